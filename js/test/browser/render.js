@@ -20,7 +20,7 @@ const engines = {
 
   async babylon(canvas, url) {
     const { BABYLON: B } = window;
-    B.MeshoptCompression.Configuration.decoder.url = '/node_modules/meshoptimizer/meshopt_decoder.cjs';
+    B.MeshoptCompression.Configuration.decoder.url = '/js/node_modules/meshoptimizer/meshopt_decoder.cjs';
     const scene = new B.Scene(new B.Engine(canvas, false, { preserveDrawingBuffer: true }));
     scene.useRightHandedSystem = true;
     scene.clearColor = new B.Color4(0, 0, 0, 1);

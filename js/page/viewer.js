@@ -6,7 +6,7 @@ import { MeshoptDecoder } from 'three/addons/libs/meshopt_decoder.module.js';
 import { DRACOLoader } from 'three/addons/loaders/DRACOLoader.js';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { highlight } from './highlight.js';
-import { readParts } from './parts.js';
+import { readParts } from '../../assets/viewer/parts.js';
 
 const element = (/** @type {string} */ selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
 const canvas = element('canvas');
@@ -21,7 +21,7 @@ scene.background = new THREE.Color(0xeef1f5);
 scene.add(camera, new THREE.HemisphereLight(0xffffff, 0x777788, 2));
 camera.add(new THREE.PointLight(0xffffff, 1.5, 0, 0));
 
-/** @type {{ model: THREE.Object3D, findPart: import('./parts.js').FindPart } | undefined} */
+/** @type {{ model: THREE.Object3D, findPart: import('../../assets/viewer/parts.js').FindPart } | undefined} */
 let shown;
 /** @type {THREE.Mesh | undefined} */
 let marker;

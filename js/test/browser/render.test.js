@@ -7,11 +7,11 @@ import { PRESETS, models, open } from './support.js';
 /** The share of the covered pixels that may differ, for edges that move within the bound. */
 const THRESHOLD = 0.005;
 
-const page = await open('/tests/browser/render.html');
+const page = await open('/js/test/browser/render.html');
 
 async function difference(engine, name) {
   const { covered, different } = await page.evaluate(
-    async (args) => (await import('/tests/browser/render.js')).compare(...args),
+    async (args) => (await import('/js/test/browser/render.js')).compare(...args),
     [engine, '/models/input.glb', `/models/${name}.glb`],
   );
   assert.ok(covered > 20000, `the input covers only ${covered} pixels`);

@@ -8,8 +8,8 @@ const material = new MeshBasicMaterial({
 
 /**
  * @param {import('three').Object3D} model
- * @param {import('./parts.js').FindPart} findPart
- * @param {import('./parts.js').Part} part
+ * @param {import('../../assets/viewer/parts.js').FindPart} findPart
+ * @param {import('../../assets/viewer/parts.js').Part} part
  * @returns {Mesh}
  */
 export function highlight(model, findPart, part) {

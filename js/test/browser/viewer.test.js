@@ -21,7 +21,7 @@ async function click(page, column, row) {
 }
 
 async function view(model) {
-  const page = await open(`/assets/viewer/index.html?model=/models/${model}.glb`);
+  const page = await open(`/js/page/index.html?model=/models/${model}.glb`);
   await page.getByText('draw calls').waitFor();
   return page;
 }
@@ -47,7 +47,7 @@ test('markup in a name or in extras stays text, and the part is highlighted', as
 });
 
 test('a dropped file opens, and a bad one is explained', async () => {
-  const page = await open('/assets/viewer/index.html');
+  const page = await open('/js/page/index.html');
   const drop = (url) => page.evaluate(async (url) => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([await (await fetch(url)).blob()], 'model.glb'));

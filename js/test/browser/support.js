@@ -9,7 +9,7 @@ import { fileURLToPath } from 'node:url';
 import { chromium } from 'playwright-core';
 
 const SITE = 'http://localhost';
-const root = fileURLToPath(new URL('../..', import.meta.url));
+const root = fileURLToPath(new URL('../../..', import.meta.url));
 const cargo = (...args) => execFileSync('cargo', ['run', '--quiet', ...args], { cwd: root });
 
 export const PRESETS = ['share', 'instance', 'web'];

@@ -1,0 +1,12 @@
+// ESLint runs from the repository's root, so that it also reaches assets/viewer/parts.js.
+
+import js from '@eslint/js';
+import globals from 'globals';
+
+export default [
+  { ignores: ['js/types/', 'js/page/dist/'] },
+  js.configs.recommended,
+  { files: ['assets/viewer/**', 'js/page/**'], languageOptions: { globals: globals.browser } },
+  { files: ['js/src/**'], languageOptions: { globals: globals['shared-node-browser'] } },
+  { files: ['js/test/**', 'js/bench/**'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+];
