@@ -27,49 +27,33 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod accessors;
-mod assemble;
-mod binary;
-mod buffers;
-mod container;
-mod document;
-mod draco;
-mod edit;
+mod codec;
 mod error;
-mod extensions;
-mod format;
-mod hierarchy;
+mod files;
 mod json;
-mod kind;
 mod limits;
-mod lists;
-mod meshopt;
-mod numbering;
-mod output;
-mod pack;
+mod model;
+mod read;
 mod references;
-mod resources;
-mod save;
-mod schema;
-mod segments;
-mod source;
-mod validate;
+mod write;
 
-pub use accessors::{Floats, IndexData, Slot};
-pub use document::Document;
-pub use edit::{Edit, NewAccessor, Usage};
+pub use codec::meshopt::{Filter, Filtered};
 pub use error::Error;
-pub use extensions::{is_known_extension, names};
-pub use format::Format;
+pub use files::save::replace_file;
+pub use files::source::Source;
 pub use gltf_json::accessor::{ComponentType, Type};
 pub use gltf_json::mesh::Mode;
 pub use json::{Object, Raw, minified};
-pub use kind::Kind;
-pub use meshopt::{Filter, Filtered};
-pub use output::{Container, Output};
-pub use save::replace_file;
-pub use schema::{Animation, Attributes, Channel, Mesh, Node, Primitive, Sampler, Scene, Skin};
-pub use source::Source;
+pub use model::accessors::{Floats, IndexData, Slot};
+pub use model::document::Document;
+pub use model::extensions::{is_known_extension, names};
+pub use model::format::Format;
+pub use model::kind::Kind;
+pub use model::schema::{
+    Animation, Attributes, Channel, Mesh, Node, Primitive, Sampler, Scene, Skin,
+};
+pub use write::edit::{Edit, NewAccessor, Usage};
+pub use write::output::{Container, Output};
 
 #[cfg(target_endian = "big")]
 compile_error!("glTF data is little-endian, and this crate borrows it in place");

@@ -12,7 +12,7 @@ pub(crate) use table::IMPLICIT;
 use walk::{Found, Trie};
 
 use crate::json::{Members, Raw, Whole, push_minified};
-use crate::kind::{Kind, PerKind};
+use crate::model::kind::{Kind, PerKind};
 
 /// Why an object is referred to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

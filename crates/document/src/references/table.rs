@@ -4,7 +4,7 @@
 //! for `extensions/name`.
 
 use super::Role::{self, *};
-use crate::kind::Kind::{self, *};
+use crate::model::kind::Kind::{self, *};
 
 pub(super) type Rule = (&'static str, Kind, Role);
 

@@ -7,12 +7,12 @@ use std::path::Path;
 use md5::{Digest, Md5};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::document::extension_list;
 use crate::error::Error;
+use crate::files::resources::quoted_data_uri;
 use crate::json::{Object, minified};
-use crate::kind::{Kind, PerKind};
-use crate::resources::quoted_data_uri;
-use crate::segments::{Segment, Segments};
+use crate::model::document::extension_list;
+use crate::model::kind::{Kind, PerKind};
+use crate::write::segments::{Segment, Segments};
 
 const ESCAPED_IN_URIS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 /// Hexadecimal digits of the content hash in the name of a separate file.

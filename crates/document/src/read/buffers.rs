@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::document::Document;
+use crate::codec::meshopt::Compression;
 use crate::error::{Error, build_each, check_each};
+use crate::files::resources::{Resource, is_data, is_remote};
+use crate::files::source::Bytes;
 use crate::json::{self, Key, Object};
-use crate::kind::Kind;
-use crate::meshopt::Compression;
-use crate::resources::{Resource, is_data, is_remote};
-use crate::schema::Stored;
-use crate::source::Bytes;
+use crate::model::document::Document;
+use crate::model::kind::Kind;
+use crate::model::schema::Stored;
 use crate::{limits, references};
 
 #[derive(Default)]

@@ -1,12 +1,12 @@
 //! The JSON of the objects that survive an edit.
 
-use crate::binary::set_offset;
-use crate::edit::NewAccessor;
 use crate::json::{Object, push_minified};
-use crate::kind::{Kind, PerKind};
-use crate::numbering::{Edited, Survivors};
-use crate::pack::Move;
+use crate::model::kind::{Kind, PerKind};
 use crate::references::push_renumbered;
+use crate::write::binary::set_offset;
+use crate::write::edit::NewAccessor;
+use crate::write::numbering::{Edited, Survivors};
+use crate::write::pack::Move;
 use gltf_json::accessor::ComponentType;
 use rayon::prelude::*;
 

@@ -9,18 +9,19 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess};
 
-use crate::buffers::Storage;
-use crate::container::{self, VERSION_1};
-use crate::draco::Decoded;
+use crate::codec::draco::Decoded;
 use crate::error::{Error, build_each};
-use crate::extensions::is_known_extension;
-use crate::hierarchy::Hierarchy;
+use crate::files::source::Source;
 use crate::json::{self, Key, Object, Raw, Whole};
-use crate::kind::{Kind, PerKind};
+use crate::limits;
+use crate::model::extensions::is_known_extension;
+use crate::model::hierarchy::Hierarchy;
+use crate::model::kind::{Kind, PerKind};
+use crate::model::schema::{Accessor, Animation, Mesh, Node, Scene, Skin, View};
+use crate::read::buffers::Storage;
+use crate::read::container::{self, VERSION_1};
+use crate::read::validate;
 use crate::references::{Role, Roles};
-use crate::schema::{Accessor, Animation, Mesh, Node, Scene, Skin, View};
-use crate::source::Source;
-use crate::{limits, validate};
 
 /// A glTF file whose indices and ranges have all been checked.
 pub struct Document<'a> {
@@ -211,6 +212,12 @@ impl<'a> Document<'a> {
     /// The canonical paths of the files that it refers to.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.storage.files().map(|(path, _)| path)
+    }
+
+    /// The container for an output at `path`: its ending decides between JSON and binary, and a
+    /// JSON file is embedded only if the input was. With any other ending, the input decides.
+    pub fn container_for(&self, path: &Path) -> crate::Container {
+        crate::files::save::container_for(self.source, self.container(""), path)
     }
 }
 

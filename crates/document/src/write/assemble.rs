@@ -2,21 +2,21 @@
 
 use serde_json::json;
 
-use crate::binary::Binary;
-use crate::buffers::Image;
-use crate::document::Document;
-use crate::edit::{Edit, require_extension, unlist_extension};
 use crate::error::Error;
-use crate::extensions::names::{DRACO, MESHOPT, MESHOPT_KHR, METADATA};
+use crate::files::resources::{image_type, quoted_data_uri};
 use crate::json::Object;
-use crate::kind::{Kind, PerKind};
-use crate::lists::{Writer, describe};
-use crate::numbering::{Edited, Survivors};
-use crate::output::{Container, Output, Parts};
-use crate::pack::{Move, Packer};
+use crate::model::document::Document;
+use crate::model::extensions::names::{DRACO, MESHOPT, MESHOPT_KHR, METADATA};
+use crate::model::kind::{Kind, PerKind};
+use crate::read::buffers::Image;
 use crate::references::{self, push_renumbered};
-use crate::resources::{image_type, quoted_data_uri};
-use crate::segments::{Segment, Segments};
+use crate::write::binary::Binary;
+use crate::write::edit::{Edit, require_extension, unlist_extension};
+use crate::write::lists::{Writer, describe};
+use crate::write::numbering::{Edited, Survivors};
+use crate::write::output::{Container, Output, Parts};
+use crate::write::pack::{Move, Packer};
+use crate::write::segments::{Segment, Segments};
 
 /// Stands in for an orphaned view where indices must not change. Likewise for the others.
 const PLACEHOLDER_VIEW: &str = r#"{"buffer":0,"byteLength":1}"#;

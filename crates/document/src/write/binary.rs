@@ -1,13 +1,13 @@
 //! The buffer of an output: stores views in it, compressed where they should be.
 
-use crate::document::Document;
-use crate::edit::Usage;
-use crate::extensions::names::{MESHOPT, MESHOPT_KHR};
+use crate::codec::meshopt::{self, Compression, Filter};
 use crate::json::Object;
-use crate::kind::Kind;
-use crate::meshopt::{self, Compression, Filter};
-use crate::pack::Stream;
-use crate::segments::{Segment, Segments};
+use crate::model::document::Document;
+use crate::model::extensions::names::{MESHOPT, MESHOPT_KHR};
+use crate::model::kind::Kind;
+use crate::write::edit::Usage;
+use crate::write::pack::Stream;
+use crate::write::segments::{Segment, Segments};
 use gltf_json::buffer::Target;
 use rayon::prelude::*;
 

@@ -7,14 +7,14 @@ use gltf_json::accessor::{ComponentType, Type};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::accessors::{Elements, IndexData, Slot};
-use crate::document::{Document, extension_list};
 use crate::error::{Error, check_each};
 use crate::json::{Object, Raw};
-use crate::kind::{Kind, PerKind};
 use crate::limits;
+use crate::model::accessors::{Elements, IndexData, Slot};
+use crate::model::document::{Document, extension_list};
+use crate::model::kind::{Kind, PerKind};
+use crate::model::schema::{Attributes, Primitive};
 use crate::references::{self, IMPLICIT, Item, Role, Roles};
-use crate::schema::{Attributes, Primitive};
 
 /// Checks every index. Returns how each object is referred to, and the extensions met on the way.
 pub(crate) fn references(

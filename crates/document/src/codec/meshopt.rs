@@ -5,10 +5,10 @@ use meshopt::ffi;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
-use crate::extensions::names::{MESHOPT, MESHOPT_KHR};
-use crate::format::Format;
 use crate::json::{self, Object};
-use crate::schema::{View, whole};
+use crate::model::extensions::names::{MESHOPT, MESHOPT_KHR};
+use crate::model::format::Format;
+use crate::model::schema::{View, whole};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "UPPERCASE")]

@@ -6,9 +6,9 @@ use std::sync::OnceLock;
 use gltf_json::accessor::{ComponentType, Type};
 use serde::{Deserialize, Deserializer};
 
-use crate::document::{Converted, Document};
-use crate::format::Format;
-use crate::schema::{Sparse, whole};
+use crate::model::document::{Converted, Document};
+use crate::model::format::Format;
+use crate::model::schema::{Sparse, whole};
 
 /// Where an object's data comes from: an accessor, or what a Draco stream decoded for one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -11,10 +11,10 @@ use gltf_json::validation::Checked;
 use serde::de::{Error as _, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
 
-use crate::accessors::Slot;
-use crate::extensions::names;
-use crate::format::Format;
 use crate::json::{Key, Members, Object, Raw, Whole};
+use crate::model::accessors::Slot;
+use crate::model::extensions::names;
+use crate::model::format::Format;
 
 #[derive(Deserialize)]
 #[non_exhaustive]

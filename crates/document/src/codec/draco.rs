@@ -6,14 +6,14 @@ use draco_core::{DataType, DecodeLimits, DecoderBuffer, Mesh, MeshDecoder, Point
 use gltf_json::accessor::{ComponentType, Type};
 use serde::Deserialize;
 
-use crate::accessors::{Elements, Slot};
-use crate::document::Document;
 use crate::error::{Error, build_each};
-use crate::extensions::names::DRACO;
-use crate::format::Format;
 use crate::json::{self, Object, Whole};
 use crate::limits;
-use crate::schema::{Primitive, whole};
+use crate::model::accessors::{Elements, Slot};
+use crate::model::document::Document;
+use crate::model::extensions::names::DRACO;
+use crate::model::format::Format;
+use crate::model::schema::{Primitive, whole};
 
 /// One attribute of a stream, or its faces.
 pub(crate) struct Decoded {

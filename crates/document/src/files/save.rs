@@ -4,14 +4,14 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use crate::document::Document;
 use crate::error::Error;
+use crate::files::source::{Bytes, Source, folder_of};
 use crate::json::Object;
-use crate::output::{Container, HASH_DIGITS, Output};
-use crate::source::{Bytes, folder_of};
+use crate::write::output::{Container, HASH_DIGITS, Output};
 
 /// Writes beside `path` and then renames, so that `path` holds either its old content or all of
 /// the new. Missing folders are created.
+#[doc(hidden)]
 pub fn replace_file(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -46,23 +46,19 @@ fn try_replace(
     temporary.persist(&path).map(drop).map_err(|error| error.error)
 }
 
-impl Document<'_> {
-    /// The container for an output at `path`: its ending decides between JSON and binary, and a
-    /// JSON file is embedded only if the input was. With any other ending, the input decides.
-    pub fn container_for(&self, path: &Path) -> Container {
-        let has_ending =
-            |ending: &str| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
-        let own = self.container("");
-        if has_ending("glb") || own == Container::Glb && !has_ending("gltf") {
-            return Container::Glb;
-        }
-        let [ours, theirs] = [self.source.folder.as_deref(), Some(folder_of(path))]
-            .map(|it| it?.canonicalize().ok());
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        match own {
-            Container::Embedded => own,
-            _ => Container::Separate { stem, keeps_image_uris: ours.is_some() && ours == theirs },
-        }
+/// The container for an output at `path`, given the input's `own`.
+pub(crate) fn container_for(source: &Source, own: Container, path: &Path) -> Container {
+    let has_ending =
+        |ending: &str| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
+    if has_ending("glb") || own == Container::Glb && !has_ending("gltf") {
+        return Container::Glb;
+    }
+    let [ours, theirs] =
+        [source.folder.as_deref(), Some(folder_of(path))].map(|it| it?.canonicalize().ok());
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    match own {
+        Container::Embedded => own,
+        _ => Container::Separate { stem, keeps_image_uris: ours.is_some() && ours == theirs },
     }
 }
 

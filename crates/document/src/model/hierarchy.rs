@@ -1,9 +1,9 @@
 //! Checks how the nodes hang together, without recursion, since a hierarchy may be very deep.
 
-use crate::document::Document;
 use crate::error::Error;
-use crate::kind::Kind;
 use crate::limits;
+use crate::model::document::Document;
+use crate::model::kind::Kind;
 
 #[derive(Default)]
 pub(crate) struct Hierarchy {

@@ -3,11 +3,11 @@
 use gltf_json::accessor::{ComponentType, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::document::{Document, extension_list};
-use crate::format::Format;
+use crate::codec::meshopt::{Filter, Filtered};
 use crate::json::Object;
-use crate::kind::{Kind, PerKind};
-use crate::meshopt::{Filter, Filtered};
+use crate::model::document::{Document, extension_list};
+use crate::model::format::Format;
+use crate::model::kind::{Kind, PerKind};
 
 /// What new data is for. Data of one use and form shares a buffer view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use crate::document::Document;
-use crate::edit::Edit;
-use crate::kind::{Kind, PerKind};
+use crate::model::document::Document;
+use crate::model::kind::{Kind, PerKind};
 use crate::references::{self, Role, Roles};
+use crate::write::edit::Edit;
 
 /// The objects of a document and of an edit, as one list of each kind.
 pub(crate) struct Edited<'e, 'a> {

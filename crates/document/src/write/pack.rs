@@ -6,16 +6,16 @@ use gltf_json::accessor::{ComponentType, Type};
 use gltf_json::mesh::Mode;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::accessors::Slot;
-use crate::binary::stream_of;
-use crate::document::Document;
-use crate::edit::{NewAccessor, Usage};
-use crate::format::Format;
-use crate::kind::Kind;
-use crate::meshopt::{Codec, Compression, Filter};
-use crate::numbering::Survivors;
+use crate::codec::meshopt::{Codec, Compression, Filter};
+use crate::model::accessors::Slot;
+use crate::model::document::Document;
+use crate::model::format::Format;
+use crate::model::kind::Kind;
 use crate::references::Role;
-use crate::segments::{Segment, Segments};
+use crate::write::binary::stream_of;
+use crate::write::edit::{NewAccessor, Usage};
+use crate::write::numbering::Survivors;
+use crate::write::segments::{Segment, Segments};
 
 /// What accessors must have in common to share a new view.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

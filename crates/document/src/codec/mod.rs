@@ -1,0 +1,4 @@
+//! The compression extensions.
+
+pub(crate) mod draco;
+pub(crate) mod meshopt;
