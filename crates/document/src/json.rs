@@ -178,6 +178,7 @@ fn for_each_unquoted(text: &str, mut visit: impl FnMut(usize, u8)) {
 }
 
 /// The same JSON without white space between its tokens.
+#[doc(hidden)]
 pub fn minified(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     push_minified(&mut out, text);

@@ -27,7 +27,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// Each module uses only those above it in this list, except that `files::save` takes an output:
+//
+// - `error`, `limits` and `json`, which holds JSON as text
+// - `files`: the file system
+// - `model`: what a file holds, as plain data
+// - `references`: the table of the places where one object names another
+// - `codec`: Draco and meshopt
+// - `read` and `write`: from a source to a model, and from a model and an edit to an output
+// - `document`: the public front of all that
+
 mod codec;
+mod document;
 mod error;
 mod files;
 mod json;
@@ -37,22 +48,25 @@ mod read;
 mod references;
 mod write;
 
-pub use codec::meshopt::{Filter, Filtered};
+pub use codec::filter::Filtered;
+pub use document::Document;
 pub use error::Error;
 pub use files::save::replace_file;
 pub use files::source::Source;
 pub use gltf_json::accessor::{ComponentType, Type};
 pub use gltf_json::mesh::Mode;
 pub use json::{Object, Raw, minified};
-pub use model::accessors::{Floats, IndexData, Slot};
-pub use model::document::Document;
-pub use model::extensions::{is_known_extension, names};
+pub use model::compression::Filter;
+pub use model::elements::{Floats, IndexData};
+pub use model::extensions::names;
 pub use model::format::Format;
 pub use model::kind::Kind;
 pub use model::schema::{
-    Animation, Attributes, Channel, Mesh, Node, Primitive, Sampler, Scene, Skin,
+    Animation, Attributes, Channel, Mesh, Node, Primitive, Sampler, Scene, Skin, Slot,
 };
-pub use write::edit::{Edit, NewAccessor, Usage};
+pub use references::is_known_extension;
+pub use write::edit::Edit;
+pub use write::new_accessor::{NewAccessor, Usage};
 pub use write::output::{Container, Output};
 
 #[cfg(target_endian = "big")]

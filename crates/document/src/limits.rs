@@ -8,12 +8,18 @@ pub(crate) const NESTING: u64 = 1000;
 pub(crate) const UNBACKED_COUNT: u64 = 1 << 24;
 /// Extra drawings of nodes that have several parents, in one scene.
 pub(crate) const REPEATED_NODES: u64 = 1 << 20;
-/// Bytes that compressed data may decode to: this allowance, plus [`EXPANSION`] times the input.
-const DECODED_ALLOWANCE: u64 = 256 << 20;
+/// Bytes that compressed data may decode to: this many, plus [`EXPANSION`] times the input.
+const DECODED_BASE: u64 = 256 << 20;
 const EXPANSION: u64 = 256;
 
 pub(crate) fn decoded_bytes(input_bytes: u64) -> u64 {
-    DECODED_ALLOWANCE + EXPANSION * input_bytes
+    DECODED_BASE + EXPANSION * input_bytes
+}
+
+/// Bytes that one Draco stream may decode to. Encoders may split or merge vertices, so what its
+/// accessors declare is only a guide.
+pub(crate) fn draco_bytes(declared_bytes: u64) -> u64 {
+    8 * declared_bytes + (1 << 20)
 }
 
 pub(crate) fn check(

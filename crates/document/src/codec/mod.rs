@@ -1,4 +1,5 @@
-//! The compression extensions.
+//! The compression codecs, from bytes to bytes.
 
 pub(crate) mod draco;
+pub(crate) mod filter;
 pub(crate) mod meshopt;

@@ -1,4 +1,8 @@
-//! The extensions that are understood: every index that they hold is in [`crate::references`].
+//! The names of extensions, and the lists in which a file declares them.
+
+use std::collections::BTreeSet;
+
+use crate::json::Object;
 
 /// The names of the extensions that code refers to.
 #[allow(missing_docs, reason = "each constant is its value")]
@@ -19,44 +23,55 @@ pub mod names {
     pub const VOLUME: &str = "KHR_materials_volume";
 }
 
-/// Those that hold no index to anything that is renumbered.
-const WITHOUT_INDICES: &[&str] = &[
-    "AGI_articulations",
-    "CESIUM_RTC",
-    "EXT_lights_image_based",
-    "EXT_texture_avif",
-    "EXT_texture_webp",
-    "GODOT_single_root",
-    "KHR_materials_anisotropy",
-    "KHR_materials_clearcoat",
-    "KHR_materials_diffuse_transmission",
-    "KHR_materials_dispersion",
-    "KHR_materials_emissive_strength",
-    "KHR_materials_ior",
-    "KHR_materials_iridescence",
-    "KHR_materials_pbrSpecularGlossiness",
-    "KHR_materials_sheen",
-    "KHR_materials_specular",
-    "KHR_materials_transmission",
-    "KHR_materials_unlit",
-    "KHR_node_hoverability",
-    "KHR_node_selectability",
-    "KHR_texture_basisu",
-    "KHR_texture_transform",
-    "KHR_xmp",
-    "KHR_xmp_json_ld",
-    "MSFT_texture_dds",
-    "VRMC_materials_hdr_emissiveMultiplier",
-    "VRMC_materials_mtoon",
-    names::INSTANCE_FEATURES,
-    names::LIGHTS,
-    names::MESH_FEATURES,
-    names::QUANTIZATION,
-    names::VISIBILITY,
-    names::VOLUME,
-];
+/// The extensions in a file that are not understood.
+pub(crate) struct Extensions {
+    /// With any, every object keeps its index.
+    pub unknown: BTreeSet<String>,
+    /// The first that forbids any change.
+    pub blocking: Option<String>,
+}
 
-/// Whether objects can be renumbered safely in a file that uses this extension.
-pub fn is_known_extension(name: &str) -> bool {
-    WITHOUT_INDICES.contains(&name) || crate::references::covers_extension(name)
+/// One of the root's two lists of extensions.
+#[derive(Clone, Copy)]
+pub(crate) enum Declared {
+    Used,
+    Required,
+}
+
+impl Declared {
+    fn key(self) -> &'static str {
+        match self {
+            Self::Used => "extensionsUsed",
+            Self::Required => "extensionsRequired",
+        }
+    }
+
+    pub fn names(self, root: &Object) -> Vec<String> {
+        root.get(self.key()).unwrap_or_default()
+    }
+
+    pub fn has(self, root: &Object, name: &str) -> bool {
+        self.names(root).iter().any(|listed| listed == name)
+    }
+
+    /// A required extension is also listed as used.
+    pub fn add(self, root: &mut Object, name: &str) {
+        if let Self::Required = self {
+            Self::Used.add(root, name);
+        }
+        if !self.has(root, name) {
+            let mut names = self.names(root);
+            names.push(name.to_owned());
+            root.set(self.key(), names);
+        }
+    }
+
+    /// Takes an extension off both lists.
+    pub fn remove(root: &mut Object, name: &str) {
+        for list in [Self::Used, Self::Required] {
+            let mut names = list.names(root);
+            names.retain(|listed| listed != name);
+            if names.is_empty() { root.remove(list.key()) } else { root.set(list.key(), names) }
+        }
+    }
 }

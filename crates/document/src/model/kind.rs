@@ -23,7 +23,8 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// Objects refer only to prunable kinds that come later than their own.
+    /// A kind that is dropped when unused comes after every kind that refers to it, so one pass
+    /// in this order finds what is still in use.
     pub(crate) const ALL: [(Self, &str); 13] = [
         (Self::Scene, "scenes"),
         (Self::Node, "nodes"),

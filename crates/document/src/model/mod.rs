@@ -1,9 +1,49 @@
-//! What a glTF file holds once it has been read.
+//! What a glTF file holds once it has been read. Nothing here checks, decodes or writes.
 
-pub(crate) mod accessors;
-pub(crate) mod document;
+pub(crate) mod compression;
+pub(crate) mod data;
+pub(crate) mod draco;
+pub(crate) mod elements;
 pub(crate) mod extensions;
 pub(crate) mod format;
 pub(crate) mod hierarchy;
 pub(crate) mod kind;
+pub(crate) mod objects;
+pub(crate) mod roles;
 pub(crate) mod schema;
+pub(crate) mod storage;
+
+use rustc_hash::FxHashMap;
+
+use crate::files::source::Source;
+use data::Data;
+use extensions::Extensions;
+use hierarchy::Hierarchy;
+use objects::Objects;
+use roles::RoleTable;
+use schema::{Animation, Mesh, Node, Scene, Skin, Slot};
+
+/// A file whose indices and ranges have all been checked.
+pub(crate) struct Model<'a> {
+    pub source: &'a Source<'a>,
+    pub is_glb: bool,
+    pub objects: Objects<'a>,
+    pub roles: RoleTable,
+    pub extensions: Extensions,
+    pub scenes: Vec<Scene>,
+    pub nodes: Vec<Node<'a>>,
+    pub meshes: Vec<Mesh<'a>>,
+    pub skins: Vec<Skin>,
+    pub animations: Vec<Animation>,
+    pub hierarchy: Hierarchy,
+    pub data: Data<'a>,
+    /// For each list of indices, its largest.
+    pub largest_index: FxHashMap<Slot, u32>,
+}
+
+impl Model<'_> {
+    /// The bytes of the file and of every file that it refers to.
+    pub fn size(&self) -> u64 {
+        self.source.bytes.len() as u64 + self.data.storage.size_of_files()
+    }
+}

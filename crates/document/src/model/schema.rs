@@ -11,10 +11,26 @@ use gltf_json::validation::Checked;
 use serde::de::{Error as _, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
 
+use super::extensions::names;
+use super::format::Format;
 use crate::json::{Key, Members, Object, Raw, Whole};
-use crate::model::accessors::Slot;
-use crate::model::extensions::names;
-use crate::model::format::Format;
+
+/// Where an object's data comes from: an accessor, or what a Draco stream decoded for one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Slot(pub(crate) u32);
+
+impl Slot {
+    /// A number below [`Document::slot_count`](crate::Document::slot_count) that is unique to this data.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl<'de> Deserialize<'de> for Slot {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        whole(deserializer).map(Self)
+    }
+}
 
 #[derive(Deserialize)]
 #[non_exhaustive]
@@ -107,7 +123,8 @@ impl Attributes<'_> {
 impl<'de: 'a, 'a> Deserialize<'de> for Attributes<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let Members(mut members) = Members::<Slot>::deserialize(deserializer)?;
-        // Comparing these common names later then touches no page of the file.
+        // The common names point at constants, so that comparing them later does not make the
+        // system load the file's JSON again.
         for (name, _) in &mut members {
             if let Some(common) =
                 ["POSITION", "NORMAL", "TEXCOORD_0"].into_iter().find(|it| it == name)
@@ -240,10 +257,9 @@ pub(crate) struct View {
     pub is_extended: bool,
 }
 
-/// A buffer or an image.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Stored<'a> {
+pub(crate) struct BufferOrImage<'a> {
     #[serde(borrow)]
     pub uri: Option<Key<'a>>,
     #[serde(default, deserialize_with = "whole")]

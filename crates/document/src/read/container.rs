@@ -4,18 +4,18 @@ use std::borrow::Cow;
 
 use crate::error::Error;
 
-pub(crate) struct Chunks<'a> {
+pub(super) struct Chunks<'a> {
     pub json: &'a str,
     pub bin: Option<&'a [u8]>,
     pub is_glb: bool,
 }
 
-pub(crate) const VERSION_1: Error = Error::NotGltf {
+pub(super) const VERSION_1: Error = Error::NotGltf {
     found: "glTF 1.0",
     advice: "export it again as glTF 2.0, or upgrade it with gltf-pipeline",
 };
 
-pub(crate) fn split(bytes: &[u8]) -> Result<Chunks<'_>, Error> {
+pub(super) fn split(bytes: &[u8]) -> Result<Chunks<'_>, Error> {
     let is_glb = bytes.starts_with(b"glTF");
     let (json, bin) = if is_glb { split_glb(bytes)? } else { (bytes, None) };
     let json = json.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(json);

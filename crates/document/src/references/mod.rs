@@ -1,63 +1,20 @@
 //! The one place that knows how objects refer to each other. Checking, pruning and renumbering
 //! all go through it.
 
+mod known;
 mod table;
 mod walk;
 
 use std::fmt::Write;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU8, Ordering};
 
+pub use known::is_known_extension;
 pub(crate) use table::IMPLICIT;
 use walk::{Found, Trie};
 
 use crate::json::{Members, Raw, Whole, push_minified};
 use crate::model::kind::{Kind, PerKind};
-
-/// Why an object is referred to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
-    /// A node's place in the hierarchy.
-    Child,
-    /// The mesh of a node, or the material of a primitive.
-    Drawn,
-    Vertices,
-    Indices,
-    /// Other data that may be moved freely.
-    Data,
-    /// A node that an animation or a skin moves.
-    Moved,
-    /// Anything else. The object must stay as it is.
-    Link,
-    /// The target of an animation, spelled as a JSON pointer.
-    Pointer,
-}
-
-/// The roles in which one object is referred to. Threads add to it at once.
-#[derive(Default)]
-pub(crate) struct Roles(AtomicU8);
-
-impl Roles {
-    pub fn add(&self, role: Role) {
-        self.0.fetch_or(1 << role as u8, Ordering::Relaxed);
-    }
-
-    pub fn has(&self, role: Role) -> bool {
-        self.0.load(Ordering::Relaxed) & 1 << role as u8 != 0
-    }
-
-    pub fn is_only(&self, role: Role) -> bool {
-        self.0.load(Ordering::Relaxed) == 1 << role as u8
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.load(Ordering::Relaxed) == 0
-    }
-
-    pub fn for_counts(count: impl Fn(Kind) -> usize) -> PerKind<Vec<Self>> {
-        PerKind::from_fn(|kind| (0..count(kind)).map(|_| Self::default()).collect())
-    }
-}
+use crate::model::roles::Role;
 
 pub(crate) struct Reference<'a> {
     pub kind: Kind,
@@ -102,14 +59,6 @@ fn trie(owner: Option<Kind>) -> &'static RuleTrie {
     static TRIES: LazyLock<(RuleTrie, PerKind<RuleTrie>)> =
         LazyLock::new(|| (build(None), PerKind::from_fn(|kind| build(Some(kind)))));
     owner.map_or(&TRIES.0, |kind| &TRIES.1[kind])
-}
-
-pub(crate) fn covers_extension(name: &str) -> bool {
-    static COVERED: LazyLock<Vec<&str>> = LazyLock::new(|| {
-        let rules = Kind::all().map(Some).chain([None]).flat_map(table::rules);
-        rules.filter_map(|rule| rule.0.split('/').find_map(|step| step.strip_prefix('@'))).collect()
-    });
-    COVERED.contains(&name)
 }
 
 /// Visits the references and extension names in the text of an object, or of the root, in order.

@@ -3,8 +3,8 @@
 //! A path runs from the owner to an index. `*` is any element or member, and `@name` is short
 //! for `extensions/name`.
 
-use super::Role::{self, *};
 use crate::model::kind::Kind::{self, *};
+use crate::model::roles::Role::{self, *};
 
 pub(super) type Rule = (&'static str, Kind, Role);
 

@@ -1,114 +1,12 @@
 //! A list of changes to a document.
 
-use gltf_json::accessor::{ComponentType, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::codec::meshopt::{Filter, Filtered};
+use super::new_accessor::NewAccessor;
 use crate::json::Object;
-use crate::model::document::{Document, extension_list};
-use crate::model::format::Format;
+use crate::model::extensions::Declared;
 use crate::model::kind::{Kind, PerKind};
-
-/// What new data is for. Data of one use and form shares a buffer view.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Usage {
-    /// The indices of a triangle list.
-    Triangles,
-    /// Other indices.
-    Indices,
-    /// Vertex positions, which also get their bounds written.
-    Positions,
-    /// Another vertex attribute. The number keeps unlike data apart, which compresses better.
-    Vertices(u8),
-    /// Data that is not drawn directly, such as that of instances, numbered likewise.
-    Other(u8),
-}
-
-impl Usage {
-    /// Vertex data is padded to four bytes an element.
-    pub(crate) fn stride(self, format: Format) -> usize {
-        match self {
-            Self::Positions | Self::Vertices(_) => format.size().next_multiple_of(4),
-            _ => format.size(),
-        }
-    }
-}
-
-/// An accessor with its data.
-#[derive(Clone, Debug)]
-pub struct NewAccessor {
-    pub(crate) usage: Usage,
-    pub(crate) format: Format,
-    pub(crate) count: usize,
-    pub(crate) filter: Filter,
-    pub(crate) bounds: Option<[[f32; 3]; 2]>,
-    words: Vec<u32>,
-}
-
-impl NewAccessor {
-    /// Stores `values`, a whole number of elements, in `format`, rounding where that needs it.
-    pub fn new(usage: Usage, format: Format, values: Vec<f32>) -> Self {
-        let (width, unit) = (format.width(), format.unit());
-        let count = values.len() / width;
-        let stored = |value: f32| {
-            if format.component == ComponentType::F32 { value } else { (value * unit).round() }
-        };
-        let bounds =
-            (usage == Usage::Positions).then(|| bounds_of(&values).map(|end| end.map(stored)));
-        let words = if format.component == ComponentType::F32 {
-            bytemuck::cast_vec(values)
-        } else {
-            let (size, stride) = (format.component.size(), usage.stride(format));
-            let mut words = vec![0_u32; (count * stride).div_ceil(4)];
-            let elements = bytemuck::cast_slice_mut::<_, u8>(&mut words).chunks_mut(stride);
-            for (element, values) in elements.zip(values.chunks_exact(width)) {
-                for (bytes, &value) in element.chunks_mut(size).zip(values) {
-                    bytes.copy_from_slice(&(stored(value) as i64).to_le_bytes()[..size]);
-                }
-            }
-            words
-        };
-        Self { usage, format, count, filter: Filter::None, bounds, words }
-    }
-
-    /// Stores values that a filter has rounded. The output must be [compressed](Edit::compress).
-    pub fn filtered(usage: Usage, shape: Type, values: Filtered) -> Self {
-        let format = values.format(shape);
-        let count = size_of_val(values.words.as_slice()) / usage.stride(format);
-        let bounds = (usage == Usage::Positions).then(|| bounds_of(&values.decoded()));
-        Self { usage, format, count, filter: values.filter, bounds, words: values.words }
-    }
-
-    /// Stores indices in 16 bits where they fit.
-    pub fn indices(usage: Usage, indices: Vec<u32>) -> Self {
-        let count = indices.len();
-        // The largest value of a type restarts a strip, so glTF forbids it.
-        let (component, words) = if indices.iter().all(|&index| index < u32::from(u16::MAX)) {
-            let pair = |pair: &[u32]| pair[0] | pair.get(1).map_or(0, |second| second << 16);
-            (ComponentType::U16, indices.chunks(2).map(pair).collect())
-        } else {
-            (ComponentType::U32, indices)
-        };
-        let format = Format::new(component, Type::Scalar, false);
-        Self { usage, format, count, filter: Filter::None, bounds: None, words }
-    }
-
-    pub(crate) fn size(&self) -> usize {
-        self.count * self.usage.stride(self.format)
-    }
-
-    pub(crate) fn into_words(self) -> Vec<u32> {
-        self.words
-    }
-}
-
-fn bounds_of(positions: &[f32]) -> [[f32; 3]; 2] {
-    let widened = |[low, high]: [[f32; 3]; 2], point: &[f32; 3]| {
-        [[0, 1, 2].map(|k| low[k].min(point[k])), [0, 1, 2].map(|k| high[k].max(point[k]))]
-    };
-    positions.as_chunks().0.iter().fold([[f32::MAX; 3], [f32::MIN; 3]], widened)
-}
+use crate::model::objects::Objects;
 
 /// Objects to add, replace and remove.
 ///
@@ -116,21 +14,28 @@ fn bounds_of(positions: &[f32]) -> [[f32; 3]; 2] {
 /// renumbers them. Meshes, materials and data that the edit leaves unreferenced are dropped.
 pub struct Edit<'a> {
     pub(crate) root: Object<'a>,
+    /// How many objects of each kind the document has.
     pub(crate) counts: PerKind<usize>,
     pub(crate) replaced: PerKind<FxHashMap<usize, String>>,
     pub(crate) added: PerKind<Vec<String>>,
     pub(crate) removed_nodes: FxHashSet<usize>,
     pub(crate) accessors: Vec<NewAccessor>,
-    pub(crate) views: Vec<Vec<u8>>,
+    pub(crate) views: Vec<NewView>,
     pub(crate) compress: bool,
 }
 
+/// A view that holds no accessors.
+pub(crate) enum NewView {
+    Bytes(Vec<u8>),
+    /// The bytes of one of the model's images.
+    Image(usize),
+}
+
 impl<'a> Edit<'a> {
-    /// No change yet.
-    pub fn new(document: &Document<'a>) -> Self {
+    pub(crate) fn of(objects: &Objects<'a>) -> Self {
         Self {
-            root: document.root.clone(),
-            counts: PerKind::from_fn(|kind| document.count(kind)),
+            root: objects.root.clone(),
+            counts: PerKind::from_fn(|kind| objects.count(kind)),
             replaced: PerKind::default(),
             added: PerKind::default(),
             removed_nodes: FxHashSet::default(),
@@ -175,7 +80,11 @@ impl<'a> Edit<'a> {
 
     /// Adds a buffer view that is never compressed, and returns its index.
     pub fn add_view(&mut self, bytes: Vec<u8>) -> usize {
-        self.views.push(bytes);
+        self.push_view(NewView::Bytes(bytes))
+    }
+
+    pub(crate) fn push_view(&mut self, view: NewView) -> usize {
+        self.views.push(view);
         self.counts[Kind::BufferView] + self.views.len() - 1
     }
 
@@ -186,32 +95,38 @@ impl<'a> Edit<'a> {
 
     /// Lists an extension as used.
     pub fn use_extension(&mut self, name: &str) {
-        list_extension(&mut self.root, "extensionsUsed", name);
+        Declared::Used.add(&mut self.root, name);
     }
 
     /// Lists an extension as used and required.
     pub fn require_extension(&mut self, name: &str) {
-        require_extension(&mut self.root, name);
+        Declared::Required.add(&mut self.root, name);
     }
 }
 
-pub(crate) fn require_extension(root: &mut Object, name: &str) {
-    list_extension(root, "extensionsUsed", name);
-    list_extension(root, "extensionsRequired", name);
+/// The objects of a model with an edit laid over them, as one list of each kind.
+#[derive(Clone, Copy)]
+pub(crate) struct Edited<'e> {
+    pub objects: &'e Objects<'e>,
+    pub edit: &'e Edit<'e>,
 }
 
-pub(crate) fn unlist_extension(root: &mut Object, name: &str) {
-    for key in ["extensionsUsed", "extensionsRequired"] {
-        let mut names = extension_list(root, key);
-        names.retain(|listed| listed != name);
-        if names.is_empty() { root.remove(key) } else { root.set(key, names) }
+impl<'e> Edited<'e> {
+    pub fn count(self, kind: Kind) -> usize {
+        let added = match kind {
+            Kind::Accessor => self.edit.accessors.len(),
+            Kind::BufferView => self.edit.views.len(),
+            _ => self.edit.added[kind].len(),
+        };
+        self.objects.count(kind) + added
     }
-}
 
-fn list_extension(root: &mut Object, key: &str, name: &str) {
-    let mut names = extension_list(root, key);
-    if !names.iter().any(|listed| listed == name) {
-        names.push(name.to_owned());
-        root.set(key, names);
+    /// New accessors and views have no text yet, and give `{}`.
+    pub fn text(self, kind: Kind, index: usize) -> &'e str {
+        let changed = match index.checked_sub(self.objects.count(kind)) {
+            Some(position) => self.edit.added[kind].get(position),
+            None => self.edit.replaced[kind].get(&index),
+        };
+        changed.map_or(self.objects.text(kind, index), String::as_str)
     }
 }

@@ -1,10 +1,146 @@
-//! Applies an edit to a document, and lays out the new file.
+//! Turns a model and an edit into a new file. [`edited`] lists the steps.
 
-pub(crate) mod assemble;
-pub(crate) mod binary;
+mod buffer;
+mod dissolve;
 pub(crate) mod edit;
-pub(crate) mod lists;
-pub(crate) mod numbering;
+mod images;
+mod linked_files;
+pub(crate) mod new_accessor;
 pub(crate) mod output;
-pub(crate) mod pack;
+mod pack;
+mod placeholders;
+mod renumber;
 pub(crate) mod segments;
+mod survivors;
+
+use std::mem::{discriminant, take};
+
+use crate::error::Error;
+use crate::json::{Object, minified};
+use crate::model::Model;
+use crate::model::extensions::Declared;
+use crate::model::extensions::names::{DRACO, MESHOPT, MESHOPT_KHR};
+use crate::model::kind::Kind;
+use buffer::Buffers;
+use edit::{Edit, Edited, NewView};
+use images::InGlb;
+use output::{Container, Draft, Output};
+use pack::Packer;
+use renumber::{PackedAccessors, Renumberer};
+use segments::Segments;
+use survivors::Survivors;
+
+pub(crate) fn edited<'a>(
+    model: &'a Model<'a>,
+    mut edit: Edit<'a>,
+    container: &Container,
+) -> Result<Output<'a>, Error> {
+    if model.extensions.blocking.is_some() {
+        return unchanged(model, container);
+    }
+    let mut draft = Draft::new(container);
+    images::place(model, &mut edit, &mut draft, InGlb::AsView);
+    let mut survivors = Survivors::find(model, &edit);
+    let accessors = store_data(model, &mut edit, &mut survivors, &mut draft);
+
+    let edited = Edited { objects: &model.objects, edit: &edit };
+    let renumberer = Renumberer::new(model, edited, &survivors, accessors);
+    for kind in Kind::all().filter(|kind| !matches!(kind, Kind::BufferView | Kind::Buffer)) {
+        draft.lists[kind] = renumberer.list(kind);
+    }
+    let mut root = edit.root.clone();
+    undeclare_unused_codecs(model, &draft, &mut root);
+    draft.finish(linked_files::embed(&model.data.storage, &renumberer.root(&root)))
+}
+
+/// Gives the draft its views and buffers: first the views that are copied, then those that the
+/// edit adds, then the packed ones.
+fn store_data<'a>(
+    model: &'a Model<'a>,
+    edit: &mut Edit,
+    survivors: &mut Survivors,
+    draft: &mut Draft<'a>,
+) -> PackedAccessors {
+    let is_dissolved = dissolve::views_to_dissolve(model, survivors, edit.compress);
+    let mut packer = Packer::new(model, edit.compress);
+    let moved = packer.move_accessors(survivors, &is_dissolved);
+    for (is_alive, &is_dissolved) in
+        survivors.is_alive[Kind::BufferView].iter_mut().zip(&is_dissolved)
+    {
+        *is_alive &= !is_dissolved;
+    }
+    let added = (survivors.among_added(Kind::Accessor, take(&mut edit.accessors)))
+        .map(|accessor| (accessor.describe(), packer.add(accessor)))
+        .collect();
+
+    let mut buffers = Buffers::new(model, &edit.root, survivors.keeps_indices);
+    let input_views = model.objects.count(Kind::BufferView);
+    for index in survivors.placed(Kind::BufferView).take_while(|&index| index < input_views) {
+        match survivors.is_alive[Kind::BufferView][index] {
+            true => buffers.copy_view(index),
+            false => buffers.add_placeholder_view(),
+        }
+    }
+    for view in survivors.among_added(Kind::BufferView, take(&mut edit.views)) {
+        buffers.add_view(match view {
+            NewView::Bytes(bytes) => Segments::owning(bytes),
+            NewView::Image(index) => Segments::borrowing(model.data.storage.image(index)),
+        });
+    }
+    let first_view = buffers.view_count();
+    buffers.add_packed_views(packer.views);
+    buffers.finish(draft, &mut edit.root);
+    PackedAccessors { moved, added, first_view }
+}
+
+/// A viewer should not have to load a decoder that nothing needs any more.
+fn undeclare_unused_codecs(model: &Model, draft: &Draft, root: &mut Object) {
+    let codecs =
+        [(DRACO, Kind::Mesh), (MESHOPT, Kind::BufferView), (MESHOPT_KHR, Kind::BufferView)];
+    for (name, carrier) in codecs {
+        if Declared::Used.has(&model.objects.root, name)
+            && !draft.lists[carrier].iter().any(|text| text.contains(name))
+        {
+            Declared::remove(root, name);
+        }
+    }
+}
+
+pub(crate) fn unchanged<'a>(
+    model: &'a Model<'a>,
+    container: &Container,
+) -> Result<Output<'a>, Error> {
+    let (objects, storage) = (&model.objects, &model.data.storage);
+    if is_in(model, container) && storage.files().next().is_none() {
+        return Ok(Output::verbatim(&model.source.bytes, &objects.root));
+    }
+    let mut edit = Edit::of(objects);
+    let mut draft = Draft::new(container);
+    images::place(model, &mut edit, &mut draft, InGlb::AsDataUri);
+    for index in 0..objects.count(Kind::Buffer) {
+        if let Some(bytes) = storage.buffer(index) {
+            let text = objects.text(Kind::Buffer, index);
+            let placed = draft.place_buffer(text, index, Segments::borrowing(bytes));
+            edit.replace(Kind::Buffer, index, placed);
+        }
+    }
+    let edited = Edited { objects, edit: &edit };
+    for kind in Kind::all() {
+        let texts = (0..objects.count(kind)).map(|index| minified(edited.text(kind, index)));
+        draft.lists[kind] = texts.collect();
+    }
+    draft.finish(linked_files::embed(storage, &minified(&objects.root.to_string())))
+}
+
+/// The container that the model came in. Separate files are named after `stem`.
+pub(crate) fn own_container(model: &Model, stem: &str) -> Container {
+    match (model.is_glb, model.data.storage.files().next()) {
+        (true, _) => Container::Glb,
+        (false, None) => Container::Embedded,
+        (false, Some(_)) => Container::separate(stem),
+    }
+}
+
+pub(crate) fn is_in(model: &Model, container: &Container) -> bool {
+    discriminant(container) == discriminant(&own_container(model, ""))
+}

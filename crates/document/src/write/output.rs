@@ -10,7 +10,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use crate::error::Error;
 use crate::files::resources::quoted_data_uri;
 use crate::json::{Object, minified};
-use crate::model::document::extension_list;
+use crate::model::extensions::Declared;
 use crate::model::kind::{Kind, PerKind};
 use crate::write::segments::{Segment, Segments};
 
@@ -45,7 +45,7 @@ impl Container {
 }
 
 /// An output under construction.
-pub(crate) struct Parts<'a> {
+pub(crate) struct Draft<'a> {
     pub container: Container,
     /// For each kind, JSON texts to be joined by commas.
     pub lists: PerKind<Vec<String>>,
@@ -54,7 +54,7 @@ pub(crate) struct Parts<'a> {
     kept_files: BTreeMap<&'a Path, usize>,
 }
 
-impl<'a> Parts<'a> {
+impl<'a> Draft<'a> {
     pub fn new(container: &Container) -> Self {
         let (files, kept_files) = Default::default();
         Self {
@@ -76,17 +76,11 @@ impl<'a> Parts<'a> {
                 buffer.set("uri", self.add_file(&stem, "bin", data))
             }
             _ => {
-                let mut text = minified(&buffer.to_string());
-                text.pop();
-                let uri = quoted_data_uri("application/octet-stream", &data.to_vec());
-                return [
-                    text.as_str(),
-                    if buffer.is_empty() { "" } else { "," },
-                    "\"uri\":",
-                    &uri,
-                    "}",
-                ]
-                .concat();
+                // The URI may be huge, so it is added after the rest has been minified.
+                let members = minified(&buffer.to_string());
+                let mut buffer = Object::parse(&members);
+                buffer.set_text("uri", quoted_data_uri("application/octet-stream", &data.to_vec()));
+                return buffer.to_string();
             }
         }
         minified(&buffer.to_string())
@@ -96,12 +90,12 @@ impl<'a> Parts<'a> {
     pub fn add_copy(&mut self, path: &Path, bytes: &'a [u8]) -> String {
         let [stem, ending] =
             [path.file_stem(), path.extension()].map(|it| it.unwrap_or_default().to_string_lossy());
-        self.add_file(&stem, &ending, Segments::of(Segment::Borrowed(bytes)))
+        self.add_file(&stem, &ending, Segments::borrowing(bytes))
     }
 
     /// Counts a file that stays where it is towards the size of the output.
-    pub fn count_kept_file(&mut self, path: Option<&'a Path>, bytes: &[u8]) {
-        self.kept_files.extend(path.map(|path| (path, bytes.len())));
+    pub fn count_kept_file(&mut self, path: &'a Path, bytes: &[u8]) {
+        self.kept_files.insert(path, bytes.len());
     }
 
     fn add_file(&mut self, stem: &str, ending: &str, data: Segments<'a>) -> String {
@@ -129,7 +123,7 @@ impl<'a> Parts<'a> {
 
     /// `root` is the minified text of the top-level members other than the lists.
     pub fn finish(mut self, mut root: String) -> Result<Output<'a>, Error> {
-        let required_extensions = extension_list(&Object::parse(&root), "extensionsRequired");
+        let required_extensions = Declared::Required.names(&Object::parse(&root));
         let mut json = Segments::default();
         root.pop();
         json.push(Segment::Owned(root.into_bytes()));
@@ -191,9 +185,9 @@ pub struct Output<'a> {
 
 impl<'a> Output<'a> {
     pub(crate) fn verbatim(bytes: &'a [u8], root: &Object) -> Self {
-        let required_extensions = extension_list(root, "extensionsRequired");
+        let required_extensions = Declared::Required.names(root);
         Self {
-            main: Segments::of(Segment::Borrowed(bytes)),
+            main: Segments::borrowing(bytes),
             files: BTreeMap::new(),
             kept_size: 0,
             required_extensions,

@@ -1,4 +1,4 @@
-//! Gathers the surviving accessors into streams, so that those of one kind share one view.
+//! Gathers accessors into new views, so that those of one use and form share a view.
 
 use std::collections::BTreeMap;
 
@@ -6,227 +6,198 @@ use gltf_json::accessor::{ComponentType, Type};
 use gltf_json::mesh::Mode;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::codec::meshopt::{Codec, Compression, Filter};
-use crate::model::accessors::Slot;
-use crate::model::document::Document;
+use super::new_accessor::{NewAccessor, Usage};
+use super::segments::{Segment, Segments};
+use super::survivors::Survivors;
+use crate::codec::meshopt;
+use crate::model::Model;
+use crate::model::compression::{Compression, Encoding, Filter};
+use crate::model::extensions::Declared;
 use crate::model::format::Format;
 use crate::model::kind::Kind;
-use crate::references::Role;
-use crate::write::binary::stream_of;
-use crate::write::edit::{NewAccessor, Usage};
-use crate::write::numbering::Survivors;
-use crate::write::segments::{Segment, Segments};
+use crate::model::roles::{Role, Roles};
+use crate::model::schema::Slot;
 
 /// What accessors must have in common to share a new view.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Stream {
+pub(super) struct ViewLayout {
     pub usage: Usage,
     pub stride: usize,
-    pub codec: Option<Codec>,
+    /// `None` for a view that is not compressed.
+    pub encoding: Option<Encoding>,
     pub filter: Filter,
 }
 
-impl Stream {
+impl ViewLayout {
     fn new(usage: Usage, format: Format, filter: Filter, compress: bool) -> Self {
         let stride = usage.stride(format);
-        let codec = match usage {
-            _ if !compress && filter == Filter::None => None,
-            Usage::Triangles | Usage::Indices if stride == 1 => None,
-            Usage::Triangles => Some(Codec::Triangles),
-            Usage::Indices => Some(Codec::Indices),
-            _ => Some(Codec::Attributes),
-        };
-        match (usage, codec) {
-            // Without compression, there is no gain in keeping unlike data apart.
-            (Usage::Positions | Usage::Vertices(_), None) => {
-                Self { usage: Usage::Positions, stride, codec, filter }
-            }
-            (Usage::Triangles | Usage::Indices, None) => {
-                Self { usage: Usage::Indices, stride, codec, filter }
-            }
-            // Validators refuse a view that holds both inverse bind matrices and animation keys.
-            (Usage::Other(_), None) => Self {
-                usage: Usage::Other((format.shape == Type::Mat4).into()),
-                stride: 4,
-                codec,
-                filter,
-            },
-            // The codec reads small elements four bytes at a time.
-            (Usage::Other(_), _) if !stride.is_multiple_of(4) => {
-                Self { usage, stride: 4, codec, filter }
-            }
-            _ => Self { usage, stride, codec, filter },
+        let is_index = matches!(usage, Usage::Triangles | Usage::Indices);
+        // The codec does not take indices of one byte, and a filter cannot do without the codec.
+        if (!compress && filter == Filter::None) || (is_index && stride == 1) {
+            return Self::uncompressed(usage, format);
         }
+        let (encoding, stride) = match usage {
+            Usage::Triangles => (Encoding::Triangles, stride),
+            Usage::Indices => (Encoding::Indices, stride),
+            _ if stride.is_multiple_of(4) => (Encoding::Attributes, stride),
+            // The codec needs whole words, so it is given other data one word at a time.
+            _ => (Encoding::Attributes, 4),
+        };
+        Self { usage, stride, encoding: Some(encoding), filter }
     }
+
+    /// Without compression there is no gain in keeping unlike data apart, so usages fold together.
+    fn uncompressed(usage: Usage, format: Format) -> Self {
+        let (usage, stride) = match usage {
+            Usage::Positions | Usage::Vertices(_) => (Usage::Positions, usage.stride(format)),
+            Usage::Triangles | Usage::Indices => (Usage::Indices, usage.stride(format)),
+            // Validators refuse a view that holds both inverse bind matrices and animation keys.
+            Usage::Other(_) => (Usage::Other((format.shape == Type::Mat4).into()), 4),
+        };
+        Self { usage, stride, encoding: None, filter: Filter::None }
+    }
+}
+
+/// A new view, before it is compressed.
+pub(super) struct PackedView<'a> {
+    pub layout: ViewLayout,
+    pub data: Segments<'a>,
 }
 
 /// Where an accessor's data has gone.
 #[derive(Clone, Copy)]
-pub(crate) struct Move {
-    pub stream: u32,
+pub(super) struct Location {
+    /// An index into [`Packer::views`].
+    pub packed_view: u32,
     pub offset: usize,
-    pub narrowed: bool,
+    /// Whether its 32-bit indices have become 16-bit ones.
+    pub is_narrowed: bool,
 }
 
-/// Collects accessors into streams.
-pub(crate) struct Packer<'d> {
-    document: &'d Document<'d>,
+pub(super) struct Packer<'a> {
+    model: &'a Model<'a>,
+    /// Whether the edit asks for everything to be compressed.
     compress_all: bool,
-    index_of: BTreeMap<Stream, u32>,
-    pub streams: Vec<(Stream, Segments<'d>)>,
+    /// The meshopt extensions that the input requires. Using them again costs no viewer anything.
+    required_meshopt: Vec<&'static str>,
+    /// Indices that are not those of a triangle list.
+    other_indices: FxHashSet<Slot>,
+    /// For each filtered view that has been needed, its bytes as the filter left them.
+    filtered_views: FxHashMap<usize, Vec<u8>>,
+    view_of_layout: BTreeMap<ViewLayout, u32>,
+    pub views: Vec<PackedView<'a>>,
 }
 
-impl<'d> Packer<'d> {
-    pub fn new(document: &'d Document, compress_all: bool) -> Self {
-        Self { document, compress_all, index_of: BTreeMap::new(), streams: Vec::new() }
+impl<'a> Packer<'a> {
+    pub fn new(model: &'a Model<'a>, compress_all: bool) -> Self {
+        let primitives = model.meshes.iter().flat_map(|mesh| &mesh.primitives);
+        let not_lists = primitives.filter(|primitive| primitive.mode != Mode::Triangles);
+        let is_required = |name: &&str| Declared::Required.has(&model.objects.root, name);
+        Self {
+            model,
+            compress_all,
+            required_meshopt: Compression::NAMES.into_iter().filter(is_required).collect(),
+            other_indices: not_lists.filter_map(|primitive| primitive.indices).collect(),
+            filtered_views: FxHashMap::default(),
+            view_of_layout: BTreeMap::new(),
+            views: Vec::new(),
+        }
     }
 
-    /// Moves the accessors that can move, and marks the views that they all leave as dead.
-    pub fn move_accessors(&mut self, survivors: &mut Survivors) -> Vec<Option<Move>> {
-        let document = self.document;
-        let is_dissolved = self.views_to_dissolve(survivors);
-        let primitives = document.meshes.iter().flat_map(|mesh| &mesh.primitives);
-        let not_lists: FxHashSet<Slot> = primitives
-            .filter(|it| it.mode != Mode::Triangles)
-            .filter_map(|it| it.indices)
-            .collect();
-        let mut unfiltered = FxHashMap::default();
-        let moves = document.accessors.iter().enumerate().map(|(index, accessor)| {
-            let view = accessor.buffer_view.filter(|&view| is_dissolved[view as usize])?;
-            let (slot, roles) = (Slot(index as u32), &survivors.roles[Kind::Accessor][index]);
-            if roles.is_empty() {
-                return None;
-            }
-            let usage = if roles.has(Role::Vertices) {
-                Usage::Vertices(accessor.component_type as u8)
-            } else if !roles.has(Role::Indices) {
-                Usage::Other(0)
-            } else if not_lists.contains(&slot) || accessor.count % 3 != 0 {
-                Usage::Indices
-            } else {
-                Usage::Triangles
-            };
-            Some(self.move_accessor(slot, view, usage, &mut unfiltered))
+    /// Moves the surviving accessors out of the views that dissolve. Returns, for each accessor of
+    /// the model, where it has gone.
+    pub fn move_accessors(
+        &mut self,
+        survivors: &Survivors,
+        is_dissolved: &[bool],
+    ) -> Vec<Option<Location>> {
+        let accessors = self.model.data.accessors.iter().zip(survivors.roles.of(Kind::Accessor));
+        let locations = accessors.zip(0..).map(|((accessor, roles), index)| {
+            let view = accessor.buffer_view? as usize;
+            let moves = is_dissolved[view] && !roles.is_empty();
+            moves.then(|| self.move_accessor(Slot(index), view, roles))
         });
-        let moves = moves.collect();
-        for (alive, dissolved) in survivors.alive[Kind::BufferView].iter_mut().zip(is_dissolved) {
-            *alive &= !dissolved;
-        }
-        moves
+        locations.collect()
     }
 
-    /// A view is copied whole when something may depend on its layout, when its accessors
-    /// overlap, or when it is compressed and all still in use.
-    fn views_to_dissolve(&self, survivors: &Survivors) -> Vec<bool> {
-        #[derive(Clone, Default)]
-        struct Tally {
-            bytes: usize,
-            has_orphan: bool,
-            is_pinned: bool,
+    pub fn add(&mut self, accessor: NewAccessor) -> Location {
+        let compress = self.compress_all || !self.required_meshopt.is_empty();
+        let layout = ViewLayout::new(accessor.usage, accessor.format, accessor.filter, compress);
+        let length = accessor.size();
+        self.push(layout, Segment::Words { words: accessor.into_words(), length })
+    }
+
+    fn move_accessor(&mut self, slot: Slot, view: usize, roles: &Roles) -> Location {
+        let data = &self.model.data;
+        let (elements, usage) = (data.elements(slot), self.usage(slot, roles));
+        // Data stays compressed only where viewers need the decoder anyway.
+        let compression = (data.storage.compressed_view(view).map(|view| &view.compression))
+            .filter(|it| self.compress_all || self.required_meshopt.contains(&it.name));
+        if let Some(compression) = compression.filter(|it| it.filter != Filter::None)
+            && let Some(bytes) = self.filtered_bytes(slot, view, compression)
+        {
+            let layout = ViewLayout::new(usage, elements.format, compression.filter, true);
+            return self.push(layout, Segment::Owned(bytes));
         }
-        let document = self.document;
-        let mut tallies = vec![Tally::default(); document.views.len()];
-        for (index, accessor) in document.accessors.iter().enumerate() {
-            let Some(view) = accessor.buffer_view else { continue };
-            let (tally, roles) =
-                (&mut tallies[view as usize], &survivors.roles[Kind::Accessor][index]);
-            if roles.is_empty() {
-                tally.has_orphan = true;
-                continue;
-            }
-            let size = accessor.format().size();
-            let filtered =
-                document.storage.compressed.get(&view).filter(|(it, _)| it.filter != Filter::None);
-            let splits_a_filter = filtered.is_some_and(|(it, _)| {
-                let stride =
-                    if roles.has(Role::Vertices) { size.next_multiple_of(4) } else { size };
-                it.byte_stride != stride
-                    || accessor.byte_offset % stride != 0
-                    || roles.has(Role::Indices)
-                    || document.elements(Slot(index as u32)).stride != stride
-            });
-            let has_one_role =
-                [Role::Vertices, Role::Indices, Role::Data].iter().any(|&it| roles.is_only(it));
-            tally.bytes += accessor.count as usize * size;
-            tally.is_pinned |=
-                !has_one_role || accessor.is_extended || splits_a_filter || accessor.count == 0;
-            tally.is_pinned |= accessor.sparse.is_some() && roles.has(Role::Indices);
-        }
-        let dissolves = |(index, tally): (usize, &Tally)| {
-            let view = &document.views[index];
-            let is_settled = view.is_extended || survivors.keeps_indices && !self.compress_all;
-            // Without compression required, a compressed view has a plain twin to keep in step.
-            let has_twin =
-                view.is_extended && document.storage.buffer(view.buffer as usize).is_some();
-            survivors.roles[Kind::BufferView][index].is_only(Role::Data)
-                && !tally.is_pinned
-                && tally.bytes <= view.byte_length
-                && (tally.has_orphan || !is_settled || has_twin && self.compress_all)
+
+        // The largest value of a type restarts a strip, so glTF forbids it.
+        let fits_16_bits = |&largest: &u32| largest < u32::from(u16::MAX);
+        let is_narrowed = elements.format.component == ComponentType::U32
+            && roles.has(Role::Indices)
+            && self.model.largest_index.get(&slot).is_some_and(fits_16_bits);
+        let format = match is_narrowed {
+            true => Format { component: ComponentType::U16, ..elements.format },
+            false => elements.format,
         };
-        tallies.iter().enumerate().map(dissolves).collect()
+        let (from, size, to) = (elements.stride, format.size(), usage.stride(format));
+        let segment = match from == size && size == to {
+            true => Segment::Borrowed(elements.bytes),
+            false => Segment::Restrided { bytes: elements.bytes, from, size, to },
+        };
+        let compress = self.compress_all || compression.is_some();
+        let layout = ViewLayout::new(usage, format, Filter::None, compress);
+        Location { is_narrowed, ..self.push(layout, segment) }
     }
 
-    fn move_accessor(
+    fn usage(&self, slot: Slot, roles: &Roles) -> Usage {
+        let accessor = &self.model.data.accessors[slot.index()];
+        if roles.has(Role::Vertices) {
+            Usage::Vertices(accessor.component_type as u8)
+        } else if !roles.has(Role::Indices) {
+            Usage::Other(0)
+        } else if self.other_indices.contains(&slot) || !accessor.count.is_multiple_of(3) {
+            Usage::Indices
+        } else {
+            Usage::Triangles
+        }
+    }
+
+    /// An accessor's bytes before their filter is undone. That form compresses well, and storing it
+    /// again loses nothing.
+    fn filtered_bytes(
         &mut self,
         slot: Slot,
-        view: u32,
-        usage: Usage,
-        unfiltered: &mut FxHashMap<u32, Vec<u8>>,
-    ) -> Move {
-        let document = self.document;
-        let elements = document.elements(slot);
-        let compression =
-            document.storage.compressed.get(&view).map(|(compression, _)| compression);
-        let compression = compression.filter(|it| self.compress_all || document.requires(it.name));
-        let compress = self.compress_all || compression.is_some();
-        if let Some(compression) = compression.filter(|it| it.filter != Filter::None) {
-            // The form before the filter is undone is what compresses well, and loses nothing.
-            let decode =
-                || compression.decode(stream_of(document, compression), false).unwrap_or_default();
-            let start = document.accessors[slot.index()].byte_offset;
-            let range = start..start + elements.count * compression.byte_stride;
-            if let Some(bytes) = unfiltered.entry(view).or_insert_with(decode).get(range) {
-                let stream = Stream::new(usage, elements.format, compression.filter, true);
-                return self.push(stream, Segment::Owned(bytes.to_vec()));
-            }
-        }
-        let narrowed = elements.format.component == ComponentType::U32
-            && matches!(usage, Usage::Triangles | Usage::Indices)
-            && document.largest_index.get(&slot.0).is_some_and(|&it| it < u32::from(u16::MAX));
-        let mut format = elements.format;
-        if narrowed {
-            format.component = ComponentType::U16;
-        }
-        let (bytes, from, size, to) =
-            (elements.bytes, elements.stride, format.size(), usage.stride(format));
-        let segment = if from == size && size == to {
-            Segment::Borrowed(bytes)
-        } else {
-            Segment::Restrided { bytes, from, size, to }
-        };
-        Move { narrowed, ..self.push(Stream::new(usage, format, Filter::None, compress), segment) }
+        view: usize,
+        compression: &Compression,
+    ) -> Option<Vec<u8>> {
+        let data = &self.model.data;
+        let bytes = self.filtered_views.entry(view).or_insert_with(|| {
+            meshopt::decode_filtered(compression, data.storage.stream(compression))
+                .unwrap_or_default()
+        });
+        let start = data.accessors[slot.index()].byte_offset;
+        let length = data.len(slot).checked_mul(compression.byte_stride)?;
+        bytes.get(start..)?.get(..length).map(<[u8]>::to_vec)
     }
 
-    pub fn add(&mut self, accessor: NewAccessor) -> Move {
-        let is_compressed = Compression::NAMES.iter().any(|name| self.document.requires(name));
-        let stream = Stream::new(
-            accessor.usage,
-            accessor.format,
-            accessor.filter,
-            self.compress_all || is_compressed,
-        );
-        let size = accessor.size();
-        self.push(stream, Segment::Words(accessor.into_words(), size))
-    }
-
-    fn push(&mut self, stream: Stream, segment: Segment<'d>) -> Move {
-        let index = *self.index_of.entry(stream).or_insert(self.streams.len() as u32);
-        if index as usize == self.streams.len() {
-            self.streams.push((stream, Segments::default()));
-        }
-        let data = &mut self.streams[index as usize].1;
+    fn push(&mut self, layout: ViewLayout, segment: Segment<'a>) -> Location {
+        let packed_view = *self.view_of_layout.entry(layout).or_insert_with(|| {
+            self.views.push(PackedView { layout, data: Segments::default() });
+            self.views.len() as u32 - 1
+        });
+        let data = &mut self.views[packed_view as usize].data;
         let offset = data.push(segment);
-        data.align(stream.stride);
-        Move { stream: index, offset, narrowed: false }
+        data.align(layout.stride);
+        Location { packed_view, offset, is_narrowed: false }
     }
 }

@@ -5,10 +5,13 @@ use std::io::{self, Write};
 pub(crate) enum Segment<'a> {
     Borrowed(&'a [u8]),
     Owned(Vec<u8>),
-    /// So many bytes of these words.
-    Words(Vec<u32>, usize),
-    /// `size` bytes from every `from` bytes, each padded to `to` bytes. With a size below the
-    /// element's, this also narrows little-endian integers.
+    /// The first `length` bytes of the words.
+    Words {
+        words: Vec<u32>,
+        length: usize,
+    },
+    /// Elements that start `from` bytes apart, written `to` bytes apart. Only the first `size`
+    /// bytes of each are kept, which also serves to narrow little-endian integers.
     Restrided {
         bytes: &'a [u8],
         from: usize,
@@ -23,7 +26,7 @@ impl Segment<'_> {
         match self {
             Self::Borrowed(bytes) => bytes.len(),
             Self::Owned(bytes) => bytes.len(),
-            Self::Words(_, length) | Self::Zeros(length) => *length,
+            Self::Words { length, .. } | Self::Zeros(length) => *length,
             Self::Restrided { bytes, from, to, .. } => bytes.len().div_ceil(*from) * to,
         }
     }
@@ -32,26 +35,31 @@ impl Segment<'_> {
         match *self {
             Self::Borrowed(bytes) => out.write_all(bytes),
             Self::Owned(ref bytes) => out.write_all(bytes),
-            Self::Words(ref words, length) => out.write_all(&bytemuck::cast_slice(words)[..length]),
+            Self::Words { ref words, length } => {
+                out.write_all(&bytemuck::cast_slice(words)[..length])
+            }
             Self::Zeros(length) => out.write_all(&vec![0; length]),
             Self::Restrided { bytes, from, size, to } => {
-                bytes.chunks(4096 * from).try_for_each(|block| {
-                    let mut packed = vec![0; block.len().div_ceil(from) * to];
-                    if (from, size, to) == (4, 2, 2) {
-                        let pairs =
-                            packed.as_chunks_mut::<2>().0.iter_mut().zip(block.as_chunks::<4>().0);
-                        pairs.for_each(|(narrow, wide)| *narrow = [wide[0], wide[1]]);
-                    } else {
-                        let pairs = packed.chunks_mut(to).zip(block.chunks(from));
-                        pairs.for_each(|(target, element)| {
-                            target[..size].copy_from_slice(&element[..size])
-                        });
-                    }
-                    out.write_all(&packed)
-                })
+                const ELEMENTS_PER_WRITE: usize = 4096;
+                let mut blocks = bytes.chunks(ELEMENTS_PER_WRITE * from);
+                blocks.try_for_each(|block| out.write_all(&restrided(block, from, size, to)))
             }
         }
     }
+}
+
+fn restrided(bytes: &[u8], from: usize, size: usize, to: usize) -> Vec<u8> {
+    let mut packed = vec![0; bytes.len().div_ceil(from) * to];
+    if (from, size, to) == (4, 2, 2) {
+        // Narrowing indices is common enough to deserve a loop that the compiler can vectorize.
+        let pairs = packed.as_chunks_mut::<2>().0.iter_mut().zip(bytes.as_chunks::<4>().0);
+        pairs.for_each(|(narrow, wide)| *narrow = [wide[0], wide[1]]);
+    } else {
+        for (target, element) in packed.chunks_mut(to).zip(bytes.chunks(from)) {
+            target[..size].copy_from_slice(&element[..size]);
+        }
+    }
+    packed
 }
 
 #[derive(Default)]
@@ -63,6 +71,14 @@ pub(crate) struct Segments<'a> {
 impl<'a> Segments<'a> {
     pub fn of(segment: Segment<'a>) -> Self {
         Self { len: segment.len(), segments: vec![segment] }
+    }
+
+    pub fn borrowing(bytes: &'a [u8]) -> Self {
+        Self::of(Segment::Borrowed(bytes))
+    }
+
+    pub fn owning(bytes: Vec<u8>) -> Self {
+        Self::of(Segment::Owned(bytes))
     }
 
     pub fn len(&self) -> usize {

@@ -1,0 +1,117 @@
+//! Meshopt's filters, which round values into a form that compresses well.
+
+use gltf_json::accessor::{ComponentType, Type};
+use meshopt::ffi;
+
+use crate::model::compression::Filter;
+use crate::model::format::Format;
+
+pub(crate) fn allows_stride(filter: Filter, stride: usize) -> bool {
+    match filter {
+        Filter::None | Filter::Exponential => true,
+        Filter::Octahedral | Filter::Color => stride == 4 || stride == 8,
+        Filter::Quaternion => stride == 8,
+    }
+}
+
+/// Undoes a filter in place. It takes words because the codec needs their alignment.
+#[allow(unsafe_code)]
+pub(crate) fn undo(filter: Filter, words: &mut [u32], stride: usize) {
+    let decode = match filter {
+        Filter::None => return,
+        Filter::Octahedral => ffi::meshopt_decodeFilterOct,
+        Filter::Quaternion => ffi::meshopt_decodeFilterQuat,
+        Filter::Exponential => ffi::meshopt_decodeFilterExp,
+        Filter::Color => ffi::meshopt_decodeFilterColor,
+    };
+    assert!(allows_stride(filter, stride) && stride > 0 && stride.is_multiple_of(4));
+    // SAFETY: calls the codec on whole elements inside `words`, at a stride that it accepts.
+    unsafe { decode(words.as_mut_ptr().cast(), size_of_val(words) / stride, stride) }
+}
+
+/// Values rounded into a filter's form.
+#[derive(Clone, Debug)]
+pub struct Filtered {
+    pub(crate) filter: Filter,
+    pub(crate) words: Vec<u32>,
+    stride: usize,
+}
+
+impl Filtered {
+    /// Unit vectors with `bits` for each of two coordinates, from 2 to 16. They decode to
+    /// normalized bytes up to 8 bits, else to shorts. The fourth component is kept as it is.
+    pub fn directions(vectors: &[[f32; 4]], bits: u32) -> Self {
+        let bits = bits.clamp(2, 16) as i32;
+        match bits {
+            ..=8 => Self::new(Filter::Octahedral, &meshopt::encode_filter_oct::<i8>(vectors, bits)),
+            _ => Self::new(Filter::Octahedral, &meshopt::encode_filter_oct::<i16>(vectors, bits)),
+        }
+    }
+
+    /// Unit quaternions with `bits` for each of three components, from 4 to 16. They decode to
+    /// normalized shorts.
+    pub fn rotations(quaternions: &[[f32; 4]], bits: u32) -> Self {
+        Self::new(
+            Filter::Quaternion,
+            &meshopt::encode_filter_quat(quaternions, bits.clamp(4, 16) as i32),
+        )
+    }
+
+    /// Vectors rounded to a power of two no larger than the step given for each component, or to
+    /// 23 bits where that is coarser. They decode to floats.
+    pub fn floats<const N: usize>(vectors: impl Iterator<Item = [(f64, f64); N]>) -> Self {
+        let encode = |(value, step)| exponential(value, step);
+        Self {
+            filter: Filter::Exponential,
+            words: vectors.flatten().map(encode).collect(),
+            stride: 4 * N,
+        }
+    }
+
+    fn new<T: bytemuck::Pod>(filter: Filter, elements: &[T]) -> Self {
+        Self { filter, words: bytemuck::pod_collect_to_vec(elements), stride: size_of::<T>() }
+    }
+
+    pub(crate) fn format(&self, shape: Type) -> Format {
+        match (self.filter, self.stride) {
+            (Filter::Exponential, _) => Format::floats(shape),
+            (_, 4) => Format::new(ComponentType::I8, shape, true),
+            _ => Format::new(ComponentType::I16, shape, true),
+        }
+    }
+
+    /// Every component as a viewer will see it, four for each direction and rotation.
+    pub fn decoded(&self) -> Vec<f32> {
+        let mut words = self.words.clone();
+        undo(self.filter, &mut words, self.stride);
+        match (self.filter, self.stride) {
+            (Filter::Exponential, _) => bytemuck::cast_vec(words),
+            (_, 4) => {
+                bytemuck::cast_slice(&words).iter().map(|&it: &i8| f32::from(it) / 127.0).collect()
+            }
+            _ => bytemuck::cast_slice(&words)
+                .iter()
+                .map(|&it: &i16| f32::from(it) / 32767.0)
+                .collect(),
+        }
+    }
+}
+
+/// A signed 8-bit exponent above a signed 24-bit mantissa.
+fn exponential(value: f64, step: f64) -> u32 {
+    const MANTISSA_BITS: i32 = 24;
+    /// The range that the extension allows.
+    const LARGEST_EXPONENT: i32 = 100;
+    /// Keeps a value just below a power of two from rounding up out of the mantissa.
+    const HEADROOM: f64 = 1.000_001;
+    const F64_BIAS: i32 = 1023;
+    const F64_FRACTION_BITS: u32 = 52;
+
+    let floor_log2 = |number: f64| (number.abs().to_bits() >> F64_FRACTION_BITS) as i32 - F64_BIAS;
+    // The sign and the leading one take two of the mantissa's bits.
+    let finest = floor_log2(value * HEADROOM) - (MANTISSA_BITS - 2);
+    let exponent = floor_log2(step).max(finest).clamp(-LARGEST_EXPONENT, LARGEST_EXPONENT);
+    let scale = f64::from_bits(((F64_BIAS - exponent) as u64) << F64_FRACTION_BITS);
+    let mantissa = (value * scale).round() as i32;
+    (exponent as u32) << MANTISSA_BITS | mantissa as u32 & ((1 << MANTISSA_BITS) - 1)
+}

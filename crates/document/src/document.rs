@@ -1,0 +1,270 @@
+//! The crate's front: a model that has been read, and everything that can be asked of it.
+
+use std::path::Path;
+
+use crate::error::Error;
+use crate::files::save;
+use crate::files::source::Source;
+use crate::json::{Object, Whole};
+use crate::model::Model;
+use crate::model::elements::{Floats, IndexData};
+use crate::model::extensions::Declared;
+use crate::model::format::Format;
+use crate::model::kind::Kind;
+use crate::model::roles::Role;
+use crate::model::schema::{Animation, Mesh, Node, Primitive, Scene, Skin, Slot};
+use crate::model::storage::Image;
+use crate::write::edit::Edit;
+use crate::write::output::{Container, Output};
+use crate::{read, write};
+
+/// A glTF file whose indices and ranges have all been checked.
+pub struct Document<'a> {
+    model: Model<'a>,
+}
+
+/// # Reading and writing
+impl<'a> Document<'a> {
+    /// Parses `source`, loads the files it refers to, decodes compressed data and checks it all.
+    pub fn read(source: &'a Source<'a>) -> Result<Self, Error> {
+        read::model(source).map(|model| Self { model })
+    }
+
+    /// Applies `edit`, drops what it orphans, and packs the data that is left.
+    ///
+    /// With a [blocking extension](Self::blocking_extension), this is [`Self::unchanged`].
+    pub fn output(&'a self, edit: Edit<'a>, container: &Container) -> Result<Output<'a>, Error> {
+        write::edited(&self.model, edit, container)
+    }
+
+    /// The document as it is, with nothing moved or dropped. Only URIs change, where the
+    /// container needs them to.
+    pub fn unchanged(&'a self, container: &Container) -> Result<Output<'a>, Error> {
+        write::unchanged(&self.model, container)
+    }
+
+    /// The container that the document came in. Separate files are named after `stem`.
+    pub fn container(&self, stem: &str) -> Container {
+        write::own_container(&self.model, stem)
+    }
+
+    /// The container for an output at `path`: its ending decides between JSON and binary, and a
+    /// JSON file is embedded only if the input was. With any other ending, the input decides.
+    pub fn container_for(&self, path: &Path) -> Container {
+        save::container_for(self.model.source, self.container(""), path)
+    }
+
+    /// Whether `container` is of the kind that the document came in.
+    pub fn is_in(&self, container: &Container) -> bool {
+        write::is_in(&self.model, container)
+    }
+
+    /// The bytes of the file and of every file that it refers to.
+    pub fn size(&self) -> u64 {
+        self.model.size()
+    }
+
+    /// The canonical paths of the files that it refers to.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.model.data.storage.files().map(|(path, _)| path)
+    }
+
+    /// Lowers the memory in use between two passes over a large mapped file. Everything can still
+    /// be read.
+    #[doc(hidden)]
+    pub fn release_pages(&self) {
+        self.model.source.bytes.release();
+        for buffer in self.model.data.storage.buffers.iter().flatten() {
+            buffer.resource.bytes.release();
+        }
+    }
+}
+
+/// # Objects
+impl<'a> Document<'a> {
+    /// The number of objects of a kind.
+    pub fn count(&self, kind: Kind) -> usize {
+        self.model.objects.count(kind)
+    }
+
+    /// The JSON of an object as the file spells it, or `{}` if there is no such object.
+    pub fn text(&self, kind: Kind, index: usize) -> &'a str {
+        self.model.objects.text(kind, index)
+    }
+
+    /// The top-level members other than the arrays of objects.
+    pub fn root(&self) -> &Object<'a> {
+        &self.model.objects.root
+    }
+
+    /// The scenes.
+    pub fn scenes(&self) -> &[Scene] {
+        &self.model.scenes
+    }
+
+    /// The index of the scene that a viewer shows first, if there is a scene.
+    pub fn default_scene(&self) -> Option<usize> {
+        let first = (!self.scenes().is_empty()).then_some(0);
+        self.root().get("scene").map(|Whole(scene)| scene).or(first)
+    }
+
+    /// The nodes. They form no cycle.
+    pub fn nodes(&self) -> &[Node<'a>] {
+        &self.model.nodes
+    }
+
+    /// The meshes.
+    pub fn meshes(&self) -> &[Mesh<'a>] {
+        &self.model.meshes
+    }
+
+    /// The skins.
+    pub fn skins(&self) -> &[Skin] {
+        &self.model.skins
+    }
+
+    /// The animations.
+    pub fn animations(&self) -> &[Animation] {
+        &self.model.animations
+    }
+
+    /// Each node's parent.
+    pub fn parents(&self) -> &[Option<u32>] {
+        &self.model.hierarchy.parents
+    }
+
+    /// Every node, each after its parent.
+    pub fn nodes_from_the_top(&self) -> &[u32] {
+        &self.model.hierarchy.from_the_top
+    }
+
+    /// A node that hangs in more than one place in a scene, which glTF forbids. If there is one,
+    /// [`Self::parents`] has only the first parent of each node.
+    pub fn shared_node(&self) -> Option<u32> {
+        self.model.hierarchy.shared_node
+    }
+
+    /// Whether an extension refers to a node, mesh or material.
+    pub fn is_linked(&self, kind: Kind, index: usize) -> bool {
+        self.model.roles.has(kind, index, Role::Link)
+    }
+
+    /// Whether an animation or a skin refers to the object.
+    pub fn is_animated(&self, kind: Kind, index: usize) -> bool {
+        [Role::Moved, Role::Pointer].into_iter().any(|role| self.model.roles.has(kind, index, role))
+    }
+}
+
+/// # Extensions
+impl Document<'_> {
+    /// Whether the file declares that it uses an extension.
+    pub fn uses(&self, extension: &str) -> bool {
+        Declared::Used.has(self.root(), extension)
+    }
+
+    /// Whether the file cannot be shown without an extension.
+    pub fn requires(&self, extension: &str) -> bool {
+        Declared::Required.has(self.root(), extension)
+    }
+
+    /// The extensions in the file that are not understood. With any, every object keeps its index.
+    pub fn unknown_extensions(&self) -> impl Iterator<Item = &str> {
+        self.model.extensions.unknown.iter().map(String::as_str)
+    }
+
+    /// An unknown extension that forbids any change: one that the file requires, or one on a
+    /// buffer or a view, where it may hold byte offsets.
+    pub fn blocking_extension(&self) -> Option<&str> {
+        self.model.extensions.blocking.as_deref()
+    }
+
+    /// False if only a [blocking extension](Self::blocking_extension) could produce its data.
+    /// Then all data reads as empty.
+    pub fn is_readable(&self) -> bool {
+        self.model.data.is_readable
+    }
+
+    /// Fails unless [`Self::is_readable`].
+    pub fn check_readable(&self) -> Result<(), Error> {
+        match self.blocking_extension().filter(|_| !self.is_readable()) {
+            Some(name) => Err(Error::invalid(
+                "buffers",
+                format!("only the unknown extension {name} can supply their data"),
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+/// # Data
+impl Document<'_> {
+    /// The number of distinct slots.
+    pub fn slot_count(&self) -> usize {
+        self.model.data.slot_count()
+    }
+
+    /// The number of elements.
+    pub fn len(&self, slot: Slot) -> usize {
+        self.model.data.len(slot)
+    }
+
+    /// How the elements are stored.
+    pub fn format(&self, slot: Slot) -> Format {
+        self.model.data.format(slot)
+    }
+
+    /// The elements as floats. Plain float data is borrowed; the rest is converted once.
+    pub fn floats(&self, slot: Slot) -> Floats<'_> {
+        self.model.data.floats(slot)
+    }
+
+    /// The elements as indices.
+    pub fn indices(&self, slot: Slot) -> IndexData<'_> {
+        self.model.data.indices(slot)
+    }
+
+    /// The vertex at each corner of each face, with strips, fans and loops expanded into lists.
+    /// `None` if [`Self::indices`], or the order of the vertices, is such a list already.
+    pub fn expanded_indices(&self, primitive: &Primitive) -> Option<Vec<u32>> {
+        self.model.data.expanded_indices(primitive)
+    }
+
+    /// The bytes that the slot takes in the file, if it is compressed there.
+    pub fn compressed_size(&self, slot: Slot) -> Option<f64> {
+        self.model.data.compressed_size(slot)
+    }
+
+    /// Whether the slot is an accessor of nothing but zeros, or one that carries an extension.
+    #[doc(hidden)]
+    pub fn is_unusual(&self, slot: Slot) -> bool {
+        self.model.data.accessor(slot).is_some_and(|accessor| {
+            let is_all_zeros = accessor.buffer_view.is_none() && accessor.sparse.is_none();
+            is_all_zeros || accessor.is_extended
+        })
+    }
+
+    /// The bytes of a buffer view, decoded if it is compressed.
+    pub fn view(&self, index: usize) -> &[u8] {
+        self.model.data.storage.view(index)
+    }
+
+    /// The encoded bytes of an image, or its URI if it is on a network.
+    pub fn image(&self, index: usize) -> &[u8] {
+        self.model.data.storage.image(index)
+    }
+
+    /// The URIs of the images that are on a network. They are never fetched, and stay as they are.
+    pub fn remote_images(&self) -> impl Iterator<Item = &str> {
+        self.model.data.storage.images.iter().filter_map(|image| match image {
+            Image::Elsewhere(uri) => uri.as_deref(),
+            _ => None,
+        })
+    }
+}
+
+impl<'a> Edit<'a> {
+    /// No change yet.
+    pub fn new(document: &Document<'a>) -> Self {
+        Self::of(&document.model.objects)
+    }
+}

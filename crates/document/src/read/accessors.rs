@@ -1,0 +1,83 @@
+//! Checks that the file can back each accessor's count.
+
+use crate::error::{Error, check_each};
+use crate::limits;
+use crate::model::Model;
+use crate::model::data::Data;
+use crate::model::elements::Elements;
+use crate::model::kind::Kind;
+use crate::model::schema::{Accessor, Sparse};
+
+pub(super) fn check_ranges(data: &Data) -> Result<(), Error> {
+    check_each(data.accessors.len(), |index| {
+        let accessor = &data.accessors[index];
+        let at = || Kind::Accessor.at(index);
+        if let Some(view) = accessor.buffer_view {
+            check_view(data, accessor, view as usize, at)?;
+        }
+        accessor.sparse.as_ref().map_or(Ok(()), |sparse| check_sparse(data, accessor, sparse, at))
+    })
+}
+
+fn check_view(
+    data: &Data,
+    accessor: &Accessor,
+    view: usize,
+    at: impl Fn() -> String,
+) -> Result<(), Error> {
+    let (bytes, stride) = (data.storage.view(view), data.storage.views[view].byte_stride.into());
+    let (offset, count, format) =
+        (accessor.byte_offset, accessor.count as usize, accessor.format());
+    let (name, size) = (|| Kind::BufferView.at(view), format.size());
+    if (1..size).contains(&stride) {
+        let problem = format!("elements of {size} bytes overlap at the stride of {}", name());
+        return Err(Error::invalid(at(), problem));
+    }
+    if Elements::within(bytes, offset, stride, count, format).is_none() {
+        let need = format!("{count} elements of {size} bytes from byte {offset}");
+        let problem = format!("{need} do not fit the {} bytes of {}", bytes.len(), name());
+        return Err(Error::invalid(at() + ".count", problem));
+    }
+    Ok(())
+}
+
+fn check_sparse(
+    data: &Data,
+    accessor: &Accessor,
+    sparse: &Sparse,
+    at: impl Fn() -> String,
+) -> Result<(), Error> {
+    let Some(elements) = data.sparse_elements(sparse, accessor.format()) else {
+        let problem = format!("{} values do not fit their views", sparse.count);
+        return Err(Error::invalid(at() + ".sparse.count", problem));
+    };
+    let count = accessor.count;
+    match elements.indices.numbers().find(|index| !(0.0..count.into()).contains(index)) {
+        Some(index) => {
+            let problem = format!("{index} is past the count of {count}");
+            Err(Error::invalid(at() + ".sparse.indices", problem))
+        }
+        None => Ok(()),
+    }
+}
+
+/// Accessors without a view are zeros that cost the file nothing, so they need limits of their own.
+pub(super) fn check_counts_without_data(model: &Model) -> Result<(), Error> {
+    let mut is_draco = vec![false; model.data.accessors.len()];
+    model.data.draco_slots.iter().for_each(|decoded| is_draco[decoded.accessor] = true);
+    let (mut total, limit) = (0, 16 * limits::decoded_bytes(model.size()));
+    for (index, accessor) in model.data.accessors.iter().enumerate() {
+        if accessor.buffer_view.is_none() && (!is_draco[index] || accessor.count as u64 > limit) {
+            let at = || Kind::Accessor.at(index) + ".count";
+            limits::check(
+                accessor.count.into(),
+                limits::UNBACKED_COUNT,
+                "a count without data",
+                at,
+            )?;
+            total += u64::from(accessor.count) * accessor.format().size() as u64;
+            limits::check(total, limit, "the size of the accessors without data", at)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,198 @@
+//! Loads the buffers, images and other files of a model, and decodes its compressed views.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::codec::meshopt;
+use crate::error::{Error, build_each, check_each};
+use crate::files::resources::{Resource, is_data, is_remote};
+use crate::files::source::{Bytes, Source};
+use crate::json::{self, Key, Object};
+use crate::model::compression::Compression;
+use crate::model::extensions::Declared;
+use crate::model::kind::Kind;
+use crate::model::objects::Objects;
+use crate::model::schema::{BufferOrImage, View};
+use crate::model::storage::{Buffer, CompressedView, Image, Storage};
+use crate::{limits, references};
+
+/// `bin` is the binary chunk of a GLB.
+pub(super) fn load<'a>(
+    source: &Source<'a>,
+    objects: &Objects<'a>,
+    views: Vec<View>,
+    bin: Option<&'a [u8]>,
+) -> Result<Storage<'a>, Error> {
+    let mut loader = Loader { source, objects, opened: FxHashMap::default() };
+    let buffers = (0..objects.count(Kind::Buffer)).map(|index| loader.buffer(index, bin));
+    let buffers = buffers.collect::<Result<_, _>>()?;
+    let images = (0..objects.count(Kind::Image)).map(|index| loader.image(index));
+    let images = images.collect::<Result<_, _>>()?;
+    let linked_files = loader.linked_files()?;
+    Ok(Storage { buffers, views, compressed_views: FxHashMap::default(), images, linked_files })
+}
+
+/// Opens each file once, however many objects name it.
+struct Loader<'d, 'a> {
+    source: &'d Source<'a>,
+    objects: &'d Objects<'a>,
+    opened: FxHashMap<String, Arc<Resource<'a>>>,
+}
+
+impl<'a> Loader<'_, 'a> {
+    fn load(&mut self, uri: &str, at: String) -> Result<Arc<Resource<'a>>, Error> {
+        if let Some(resource) = self.opened.get(uri) {
+            return Ok(resource.clone());
+        }
+        let resource = Arc::new(self.source.resource(uri, at)?);
+        if resource.path.is_some() {
+            self.opened.insert(uri.to_owned(), resource.clone());
+        }
+        Ok(resource)
+    }
+
+    fn parse(&self, kind: Kind, index: usize) -> Result<BufferOrImage<'a>, Error> {
+        json::parse(self.objects.text(kind, index), || kind.at(index))
+    }
+
+    fn buffer(&mut self, index: usize, bin: Option<&'a [u8]>) -> Result<Option<Buffer<'a>>, Error> {
+        let (buffer, at) = (self.parse(Kind::Buffer, index)?, Kind::Buffer.at(index));
+        let extensions = Object::of(buffer.extensions);
+        let is_fallback = Compression::NAMES.iter().any(|name| {
+            extensions.object(name).get("fallback") == Some(true)
+                && Declared::Required.has(&self.objects.root, name)
+        });
+        let resource = match (&buffer.uri, bin) {
+            _ if is_fallback => return Ok(None),
+            (Some(Key(uri)), _) => self.load(uri, format!("{at}.uri"))?,
+            (None, Some(bin)) if index == 0 => {
+                Arc::new(Resource { bytes: Bytes::Memory(bin.into()), path: None })
+            }
+            (None, _) => return Ok(None),
+        };
+        let (found, declared) = (resource.bytes.len(), buffer.byte_length);
+        if found < declared {
+            let hint = match resource.bytes.starts_with(b"version https://git-lfs") {
+                true => "it is a Git LFS pointer, so run `git lfs pull`",
+                false => "it may have been cut short",
+            };
+            let problem = format!("declares {declared} bytes, but its data has {found}; {hint}");
+            return Err(Error::invalid(at, problem));
+        }
+        Ok(Some(Buffer { resource, length: declared }))
+    }
+
+    fn image(&mut self, index: usize) -> Result<Image<'a>, Error> {
+        let image = self.parse(Kind::Image, index)?;
+        Ok(match (image.buffer_view, image.uri) {
+            (Some(view), _) => Image::InView(view),
+            (None, Some(Key(uri))) if !is_remote(&uri) => {
+                Image::Loaded(self.load(&uri, Kind::Image.at(index) + ".uri")?)
+            }
+            (None, uri) => Image::Elsewhere(uri.map(|uri| uri.0.into_owned())),
+        })
+    }
+
+    /// The scene can be shown without these, so one that is missing keeps its URI.
+    fn linked_files(&mut self) -> Result<BTreeMap<String, Arc<Resource<'a>>>, Error> {
+        let mut files = BTreeMap::new();
+        for quoted in references::linked_files(&self.objects.root.to_string()) {
+            let uri = serde_json::from_str::<String>(quoted).ok();
+            let Some(uri) = uri.filter(|uri| !is_data(uri)) else { continue };
+            match self.load(&uri, "extensions".to_owned()) {
+                Ok(resource) => _ = files.insert(quoted.to_owned(), resource),
+                Err(error @ Error::OutsideRoot { .. }) => return Err(error),
+                Err(_) => {}
+            }
+        }
+        Ok(files)
+    }
+}
+
+pub(super) fn decode_views(
+    storage: &mut Storage,
+    source: &Source,
+    objects: &Objects,
+) -> Result<(), Error> {
+    let limit = limits::decoded_bytes(source.bytes.len() as u64 + storage.size_of_files());
+    let mut compressed = Vec::new();
+    let mut decoded_size = 0;
+    for (index, view) in storage.views.iter().enumerate().filter(|(_, view)| view.is_extended) {
+        if let Some(compression) = parse_compression(objects, index, view)? {
+            decoded_size += view.byte_length as u64;
+            let at = || Kind::BufferView.at(index);
+            limits::check(decoded_size, limit, "the decoded size so far", at)?;
+            compressed.push((index, compression));
+        }
+    }
+
+    let decoded = build_each(compressed.len(), |position| {
+        let (index, compression) = &compressed[position];
+        let at = || extension_path(*index, compression.name);
+        let Compression { buffer, byte_offset, byte_length, .. } = *compression;
+        check_range(storage, buffer, byte_offset, byte_length, at)?;
+        meshopt::decode(compression, storage.stream(compression))
+            .ok_or_else(|| Error::invalid(at(), "the compressed data is damaged"))
+    })?;
+    for ((index, compression), decoded) in compressed.into_iter().zip(decoded) {
+        storage.compressed_views.insert(index, CompressedView { compression, decoded });
+    }
+    Ok(())
+}
+
+fn parse_compression(
+    objects: &Objects,
+    index: usize,
+    view: &View,
+) -> Result<Option<Compression>, Error> {
+    let object = Object::parse(objects.text(Kind::BufferView, index));
+    let extensions = object.object("extensions");
+    let found =
+        Compression::NAMES.into_iter().find_map(|name| Some((name, extensions.text(name)?)));
+    let Some((name, text)) = found else { return Ok(None) };
+
+    let at = || extension_path(index, name);
+    let compression = Compression { name, ..json::parse(text, at)? };
+    if !meshopt::is_decodable(&compression) {
+        return Err(Error::invalid(at(), "the mode, filter, stride and count do not go together"));
+    }
+    if compression.byte_stride.checked_mul(compression.count as usize) != Some(view.byte_length) {
+        return Err(Error::invalid(at(), "count × byteStride is not the view's byteLength"));
+    }
+    Ok(Some(compression))
+}
+
+fn extension_path(view: usize, name: &str) -> String {
+    format!("{}.extensions.{name}", Kind::BufferView.at(view))
+}
+
+/// Checks that each view that is not compressed lies within its buffer.
+pub(super) fn check_views(storage: &Storage) -> Result<(), Error> {
+    check_each(storage.views.len(), |index| {
+        if storage.compressed_view(index).is_some() {
+            return Ok(());
+        }
+        let View { buffer, byte_offset, byte_length, .. } = storage.views[index];
+        check_range(storage, buffer, byte_offset, byte_length, || Kind::BufferView.at(index))
+    })
+}
+
+fn check_range(
+    storage: &Storage,
+    buffer: u32,
+    offset: usize,
+    length: usize,
+    at: impl Fn() -> String,
+) -> Result<(), Error> {
+    let name = || Kind::Buffer.at(buffer as usize);
+    let Some(bytes) = storage.buffer(buffer as usize) else {
+        return Err(Error::invalid(name(), "has no data: neither a `uri` nor a GLB chunk"));
+    };
+    let (end, size) = (offset as u64 + length as u64, bytes.len() as u64);
+    if end > size {
+        return Err(Error::invalid(at(), format!("ends at byte {end}, but {} has {size}", name())));
+    }
+    Ok(())
+}

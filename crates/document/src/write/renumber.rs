@@ -1,0 +1,121 @@
+//! The JSON of the objects that survive an edit, under their new indices.
+
+use gltf_json::accessor::ComponentType;
+use rayon::prelude::*;
+
+use super::buffer::set_offset;
+use super::edit::Edited;
+use super::pack::Location;
+use super::placeholders;
+use super::survivors::Survivors;
+use crate::json::{Object, push_minified};
+use crate::model::Model;
+use crate::model::kind::{Kind, PerKind};
+use crate::references::push_renumbered;
+
+/// How many objects one task writes into one string.
+const OBJECTS_PER_TASK: usize = 512;
+
+/// The accessors whose data lies in packed views.
+pub(super) struct PackedAccessors {
+    /// For each accessor of the model, where it has gone if it has moved.
+    pub moved: Vec<Option<Location>>,
+    /// The text of each surviving new accessor, and where its data is.
+    pub added: Vec<(Object<'static>, Location)>,
+    /// The index of the first packed view in the output.
+    pub first_view: usize,
+}
+
+pub(super) struct Renumberer<'e> {
+    model: &'e Model<'e>,
+    edited: Edited<'e>,
+    survivors: &'e Survivors,
+    accessors: PackedAccessors,
+    new_indices: PerKind<Vec<u32>>,
+    /// The accessor that placeholder meshes draw. It comes after every other.
+    placeholder_positions: usize,
+}
+
+impl<'e> Renumberer<'e> {
+    pub fn new(
+        model: &'e Model<'e>,
+        edited: Edited<'e>,
+        survivors: &'e Survivors,
+        accessors: PackedAccessors,
+    ) -> Self {
+        let new_indices = PerKind::from_fn(|kind| survivors.new_indices(kind));
+        let placeholder_positions = survivors.placed(Kind::Accessor).count();
+        Self { model, edited, survivors, accessors, new_indices, placeholder_positions }
+    }
+
+    pub fn root(&self, root: &Object) -> String {
+        let mut out = String::new();
+        self.push_renumbered(&mut out, None, &root.to_string());
+        out
+    }
+
+    /// The objects of a kind other than views and buffers, as texts to be joined by commas.
+    pub fn list(&self, kind: Kind) -> Vec<String> {
+        let mut indices: Vec<usize> = self.survivors.placed(kind).collect();
+        if kind == Kind::Accessor {
+            indices.retain(|&index| index < self.model.objects.count(kind));
+        }
+        let mut list: Vec<String> =
+            indices.par_chunks(OBJECTS_PER_TASK).map(|it| self.joined(kind, it)).collect();
+        if kind == Kind::Accessor {
+            let added = self.accessors.added.iter();
+            list.extend(added.map(|(text, location)| self.located(text.clone(), *location)));
+            if self.survivors.placeholders(Kind::Mesh).next().is_some() {
+                list.push(placeholders::POSITIONS.to_owned());
+            }
+        }
+        list
+    }
+
+    fn joined(&self, kind: Kind, indices: &[usize]) -> String {
+        let mut out = String::new();
+        for &index in indices {
+            let text = self.edited.text(kind, index);
+            match (kind, self.survivors.is_alive[kind][index]) {
+                (Kind::Accessor, true) => self.push_accessor(&mut out, index, text),
+                (_, true) => self.push_renumbered(&mut out, Some(kind), text),
+                (Kind::Accessor, false) => out += placeholders::ACCESSOR,
+                (Kind::Mesh, false) => out += &placeholders::mesh(self.placeholder_positions),
+                (_, false) => out += "{}",
+            }
+            out.push(',');
+        }
+        out.pop();
+        out.shrink_to_fit();
+        out
+    }
+
+    fn push_accessor(&self, out: &mut String, index: usize, text: &str) {
+        let Some(location) = self.accessors.moved[index] else {
+            return self.push_renumbered(out, Some(Kind::Accessor), text);
+        };
+        // Only a sparse accessor refers to any view but the one that it is leaving.
+        if self.model.data.accessors[index].sparse.is_some() {
+            let mut renumbered = String::new();
+            self.push_renumbered(&mut renumbered, Some(Kind::Accessor), text);
+            *out += &self.located(Object::parse(&renumbered), location);
+        } else {
+            push_minified(out, &self.located(Object::parse(text), location));
+        }
+    }
+
+    fn located(&self, mut accessor: Object, location: Location) -> String {
+        accessor.set("bufferView", self.accessors.first_view + location.packed_view as usize);
+        set_offset(&mut accessor, location.offset);
+        if location.is_narrowed {
+            accessor.set("componentType", ComponentType::U16.as_gl_enum());
+        }
+        accessor.to_string()
+    }
+
+    fn push_renumbered(&self, out: &mut String, owner: Option<Kind>, text: &str) {
+        push_renumbered(out, owner, text, |kind, index| {
+            self.new_indices[kind].get(index).map_or(index, |&new| new as usize)
+        });
+    }
+}
