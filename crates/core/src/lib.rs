@@ -7,7 +7,7 @@
 //! 4. Call [`find_twins`]. Each [`Class`] names a prototype, and for each of its [`Twin`]s the
 //!    transform that lays the prototype over it.
 //!
-//! Hashes only nominate. A twin is reported after every vertex, face and attribute has been
+//! Hashes only find candidates. A twin is reported after every vertex, face and attribute has been
 //! compared, and the result is the same at any thread count.
 //!
 //! ```
@@ -29,36 +29,35 @@
 //! assert!(corner.distance(DVec3::new(9.0, 2.0, 0.0)) < 1e-6);
 //! # Ok::<(), meshtwin_core::ShapeError>(())
 //! ```
+//!
+//! # The source
+//!
+//! Each folder is a step of the method, and uses only those listed below it. Inside them, a twin is
+//! called a *copy*, and a shape that may turn out to be one is a *candidate*.
+//!
+//! | Folder | Answers |
+//! |---|---|
+//! | `search/` | Which shapes are worth comparing, and which becomes the prototype? |
+//! | `align/` | Which point of a candidate is which of the prototype's, and under what transform? |
+//! | `compare/` | With the points paired, do the faces and attributes agree? |
+//! | `mesh/` | What are a mesh's distinct points, axes and connected components? |
+//! | `math/` | Geometry and data structures that know nothing of meshes |
+//!
+//! The files beside them hold what [`find_twins`] takes and gives. A new kind of transform needs a
+//! [`Search`], a unit cloud that it does not change, and a fit in `align/pairing.rs`.
 
-mod axes;
-mod boxes;
-mod claim;
-mod classify;
-mod clusters;
-mod corners;
-mod descriptor;
+mod align;
+mod class;
+mod compare;
 mod deviation;
-mod faces;
-mod fit;
-mod frame;
-mod grid;
-mod overlay;
-mod patches;
-mod pieces;
-mod pool;
-mod primitive;
-mod prototype;
-mod rotation;
-mod seam;
-mod segment;
-mod shape;
-mod svd;
-mod twins;
-mod union_find;
-mod weld;
+mod math;
+mod mesh;
+mod search;
+mod subject;
 
+pub use class::{Class, Twin};
 pub use deviation::Deviation;
 pub use glam;
-pub use primitive::{Attribute, AttributeKind, Indices, Primitive, Topology, Values};
-pub use shape::{Shape, ShapeError};
-pub use twins::{Class, Freedom, Search, Subject, Twin, find_twins};
+pub use mesh::{Attribute, AttributeKind, Indices, Primitive, Shape, ShapeError, Topology, Values};
+pub use search::find_twins;
+pub use subject::{Freedom, Search, Subject};

@@ -19,7 +19,7 @@ pub(crate) struct PointGrid {
 
 impl PointGrid {
     /// An empty grid for welding.
-    pub fn new(capacity: usize, reach: f64) -> Self {
+    pub fn for_welding(capacity: usize, reach: f64) -> Self {
         Self::with_cell(capacity, reach, WELDING_CELL_IN_REACHES * reach)
     }
 

@@ -2,6 +2,8 @@
 
 use glam::{DMat3, DVec3};
 
+use super::matrix::rotation_through;
+
 /// `matrix = left · diagonal(values) · rightᵀ`. Both factors are rotations, so the last value
 /// carries the sign of the determinant. The values descend in size.
 pub(crate) struct Svd {
@@ -47,28 +49,10 @@ pub(crate) fn svd(matrix: DMat3) -> Svd {
     Svd { left, values, right }
 }
 
-/// The rotation whose x axis runs along `x` and whose y axis leans towards `y`. Where these say
-/// too little, any rotation that fits.
-pub(crate) fn rotation_through(x: DVec3, y: DVec3) -> DMat3 {
-    let x = x.normalize_or(DVec3::X);
-    let across = y.reject_from_normalized(x);
-    let y = if across.length_squared() > 1e-12 * y.length_squared() {
-        across.normalize_or(x.any_orthonormal_vector())
-    } else {
-        x.any_orthonormal_vector()
-    };
-    DMat3::from_cols(x, y, x.cross(y))
-}
-
-/// `a · bᵀ`.
-#[inline]
-pub(crate) fn outer(a: DVec3, b: DVec3) -> DMat3 {
-    DMat3::from_cols(a * b.x, a * b.y, a * b.z)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::math::matrix::outer;
 
     #[test]
     fn factors_matrices_of_every_rank() {

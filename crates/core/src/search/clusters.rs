@@ -1,25 +1,26 @@
-//! Divides shapes into clusters between which no match is possible, so that each can have a core
+//! Divides shapes into clusters between which no match is possible, so that each can have a thread
 //! of its own.
 
 use rustc_hash::FxHashMap;
 
-use crate::descriptor::Descriptor;
-use crate::union_find::UnionFind;
+use super::descriptor::Cluster;
+use crate::math::union_find::UnionFind;
 
 /// Fewer shapes than this are not worth dividing.
 const LEAST: usize = 256;
 
 /// Each cluster keeps the order of the shapes.
-pub(crate) fn clusters(shapes: Vec<(usize, Descriptor)>) -> Vec<Vec<(usize, Descriptor)>> {
+pub(super) fn clusters(shapes: Cluster) -> Vec<Cluster> {
     if shapes.len() < LEAST {
         return vec![shapes];
     }
-    // In a grid as wide as the widest window, twins are in one cell or in neighbouring ones.
-    let width = shapes.iter().map(|(_, it)| it.window.max(it.narrow_window)).fold(0.0, f32::max);
+    // In a grid as wide as the widest window, copies are in one cell or in neighbouring ones.
+    let width = shapes.iter().map(|it| it.descriptor.windows().max_element()).fold(0.0, f32::max);
     let mut numbers: FxHashMap<[i32; 3], u32> = FxHashMap::default();
-    let cells = shapes.iter().map(|(_, descriptor)| {
+    let cells = shapes.iter().map(|shape| {
+        let summary = shape.descriptor.summary;
         let next = numbers.len() as u32;
-        *numbers.entry([0, 1, 2].map(|k| (descriptor.summary[k] / width) as i32)).or_insert(next)
+        *numbers.entry([0, 1, 2].map(|k| (summary[k] / width) as i32)).or_insert(next)
     });
     let cells: Vec<u32> = cells.collect();
 

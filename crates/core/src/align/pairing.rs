@@ -2,41 +2,52 @@
 
 use glam::{DAffine3, DMat3, DVec3};
 
-use crate::frame::scale_along;
-use crate::shape::Shape;
-use crate::svd::{Svd, outer, svd};
+use crate::math::matrix::{outer, scale_along};
+use crate::math::svd::{Svd, svd};
+use crate::mesh::{PointId, Shape};
 
 /// Beyond this ratio between its scales, a transform magnifies the rounding of normals too much.
 const MOST_ANISOTROPY: f64 = 1e4;
+/// How many points [`Pairing::is_nearly_linear`] looks at.
+const QUICK_TEST_POINTS: usize = 8;
+/// A least-squares map can miss a point by more than the best map does, so that test allows this
+/// many times the limit.
+const QUICK_TEST_MARGIN: f64 = 3.0;
 
 /// A transform without shear along some three perpendicular axes.
 #[derive(Clone, Copy)]
-pub(crate) struct Fit {
+pub(crate) struct Alignment {
     pub transform: DAffine3,
     pub scales: DVec3,
 }
 
-impl Fit {
+impl Alignment {
+    /// The largest scale over the smallest: exactly 1 without stretch.
     pub fn anisotropy(&self) -> f64 {
         self.scales.max_element() / self.scales.min_element()
     }
 }
 
 /// Two shapes, and for each point of the copy its partner in the prototype.
-pub(crate) struct Pairing<'a> {
+pub(super) struct Pairing<'a> {
     prototype: &'a Shape<'a>,
     copy: &'a Shape<'a>,
-    partners: &'a [u32],
+    partners: &'a [PointId],
     /// The mean of `copy · prototypeᵀ` over the pairs, about the centres.
     correlation: DMat3,
     mirrored: bool,
 }
 
 impl<'a> Pairing<'a> {
-    pub fn new(prototype: &'a Shape, copy: &'a Shape, partners: &'a [u32], mirrored: bool) -> Self {
+    pub fn new(
+        prototype: &'a Shape,
+        copy: &'a Shape,
+        partners: &'a [PointId],
+        mirrored: bool,
+    ) -> Self {
         let mut sum = DMat3::ZERO;
         for (point, &partner) in copy.points.iter().zip(partners) {
-            let from = prototype.points[partner as usize].as_dvec3() - prototype.centre;
+            let from = prototype.position(partner) - prototype.centre;
             sum += outer(point.as_dvec3() - copy.centre, from);
         }
         Self { prototype, copy, partners, correlation: sum / partners.len() as f64, mirrored }
@@ -44,7 +55,7 @@ impl<'a> Pairing<'a> {
 
     /// The best rotation with one scale. A scale that moves no point by more than the resolution
     /// is rounding noise, and becomes exactly 1.
-    pub fn similarity(&self, may_scale: bool) -> Option<Fit> {
+    pub fn similarity(&self, may_scale: bool) -> Option<Alignment> {
         // In the prototype's principal axes, the decomposition starts out almost done.
         let principal = DMat3::from_quat(self.prototype.principal);
         let rotation = self.nearest_rotation(self.correlation * principal) * principal.transpose();
@@ -56,7 +67,7 @@ impl<'a> Pairing<'a> {
     }
 
     /// The best rotation after a scale along each of the prototype's `axes`.
-    pub fn stretch(&self, axes: DMat3) -> Option<Fit> {
+    pub fn stretch(&self, axes: DMat3) -> Option<Alignment> {
         let linear = self.linear() * axes;
         let guess = DVec3::from([0, 1, 2].map(|k| linear.col(k).length()));
         let correlation = self.correlation * axes;
@@ -79,11 +90,13 @@ impl<'a> Pairing<'a> {
     pub fn is_nearly_linear(&self, limit: f64) -> bool {
         // A flat direction of the prototype may hide any amount of the copy's depth.
         let Some(linear) = (self.prototype.rank() == 3).then(|| self.linear()) else { return true };
-        self.copy.points.iter().zip(self.partners).take(8).all(|(point, &partner)| {
-            let from = self.prototype.points[partner as usize].as_dvec3() - self.prototype.centre;
-            (linear * from).distance_squared(point.as_dvec3() - self.copy.centre)
-                <= 9.0 * limit * limit
-        })
+        self.copy.points.iter().zip(self.partners).take(QUICK_TEST_POINTS).all(
+            |(point, &partner)| {
+                let from = self.prototype.position(partner) - self.prototype.centre;
+                (linear * from).distance_squared(point.as_dvec3() - self.copy.centre)
+                    <= QUICK_TEST_MARGIN.powi(2) * limit * limit
+            },
+        )
     }
 
     /// The best linear map, if it leaves every point within `limit` of its partner.
@@ -99,12 +112,13 @@ impl<'a> Pairing<'a> {
         self.correlation * scale_along(DMat3::from_quat(self.prototype.principal), weights)
     }
 
-    /// The furthest that `fit` leaves a point from its partner, if that is within `limit`.
-    pub fn distance_under(&self, fit: &Fit, limit: f64) -> Option<f64> {
+    /// The furthest that `alignment` leaves a point from its partner, if that is within `limit`.
+    pub fn distance_under(&self, alignment: &Alignment, limit: f64) -> Option<f64> {
         let mut furthest = 0.0_f64;
         for (point, &partner) in self.copy.points.iter().zip(self.partners) {
-            let from = self.prototype.points[partner as usize].as_dvec3();
-            let squared = fit.transform.transform_point3(from).distance_squared(point.as_dvec3());
+            let from = self.prototype.position(partner);
+            let squared =
+                alignment.transform.transform_point3(from).distance_squared(point.as_dvec3());
             furthest = (squared <= limit * limit).then_some(furthest.max(squared))?;
         }
         Some(furthest.sqrt())
@@ -117,10 +131,12 @@ impl<'a> Pairing<'a> {
         left * DMat3::from_diagonal(handedness) * right.transpose()
     }
 
-    fn finish(&self, linear: DMat3, scales: DVec3) -> Option<Fit> {
+    /// Adds the translation between the centres. `None` for a degenerate transform.
+    fn finish(&self, linear: DMat3, scales: DVec3) -> Option<Alignment> {
         let translation = self.copy.centre - linear * self.prototype.centre;
-        let fit = Fit { transform: DAffine3::from_mat3_translation(linear, translation), scales };
-        let sound = fit.transform.is_finite() && scales.min_element() > 0.0;
-        (sound && fit.anisotropy() <= MOST_ANISOTROPY).then_some(fit)
+        let alignment =
+            Alignment { transform: DAffine3::from_mat3_translation(linear, translation), scales };
+        let sound = alignment.transform.is_finite() && scales.min_element() > 0.0;
+        (sound && alignment.anisotropy() <= MOST_ANISOTROPY).then_some(alignment)
     }
 }

@@ -1,15 +1,24 @@
 //! Brings a shape into the unit sphere, where all that can still differ is a rotation or a mirror.
 
-use glam::{DMat3, DVec3, Vec3};
+use glam::{DMat3, Vec3};
 
-use crate::shape::Shape;
-use crate::twins::Search;
+use crate::math::matrix::scale_along;
+use crate::mesh::Shape;
+use crate::subject::Search;
+
+/// The unit cloud's own f32 rounding needs this much tolerance.
+const LEAST_TOLERANCE: f64 = 1e-6;
+/// Beyond this, most shapes would be candidates for each other.
+const MOST_TOLERANCE: f64 = 0.02;
+/// Points on a surface lie about `1 / √count` apart. Beyond this share of that spacing, partners
+/// could not be told apart.
+const MOST_OF_SPACING: f64 = 0.25;
 
 /// A shape's points, centred and scaled into the unit sphere.
 pub(crate) struct UnitCloud {
     pub points: Vec<Vec3>,
     /// How far a point may lie from its partner, in these units.
-    pub slack: f32,
+    pub tolerance: f32,
 }
 
 impl UnitCloud {
@@ -30,16 +39,10 @@ impl UnitCloud {
                 (whiten / radius, gains.max_element() / radius)
             }
         };
-        // Beyond a fraction of the spacing of the points, partners could not be told apart.
-        let widest = (0.25 / (shape.points.len() as f64).sqrt()).min(0.02);
+        let widest = (MOST_OF_SPACING / (shape.points.len() as f64).sqrt()).min(MOST_TOLERANCE);
         Self {
             points: offsets.map(|offset| (to_unit * offset).as_vec3()).collect(),
-            slack: (tolerance * gain).max(1e-6).min(widest) as f32,
+            tolerance: (tolerance * gain).max(LEAST_TOLERANCE).min(widest) as f32,
         }
     }
-}
-
-/// Scales by `factors` along the columns of the rotation `axes`.
-pub(crate) fn scale_along(axes: DMat3, factors: DVec3) -> DMat3 {
-    axes * DMat3::from_diagonal(factors) * axes.transpose()
 }

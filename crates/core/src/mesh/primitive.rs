@@ -223,6 +223,27 @@ impl<'a> Primitive<'a> {
         [at(0), at(1), at(2)]
     }
 
+    /// One number made from the UVs, colours and exact attributes of a vertex, which no transform
+    /// changes. Within the default tolerances it moves by no more than a UV may.
+    #[inline]
+    pub(crate) fn attribute_key(&self, vertex: u32) -> f32 {
+        /// Unequal, so that swapped components give another key. They sum to one.
+        const COMPONENT_WEIGHTS: Vec4 = Vec4::new(0.47, 0.29, 0.17, 0.07);
+        /// The default tolerance of UVs over that of colours.
+        const COLOUR_WEIGHT: f32 = 0.025;
+
+        let mut sum = 0.0;
+        for attribute in &self.attributes {
+            let weight = match attribute.kind {
+                AttributeKind::Normal | AttributeKind::Tangent => continue,
+                AttributeKind::Colour => COLOUR_WEIGHT,
+                AttributeKind::Uv | AttributeKind::Exact => 1.0,
+            };
+            sum += weight * attribute.values.padded(vertex).dot(COMPONENT_WEIGHTS);
+        }
+        sum / self.attributes.len().max(1) as f32
+    }
+
     /// What two primitives must have in common to be comparable.
     pub(crate) fn layout(&self) -> impl Iterator<Item = (&'a str, AttributeKind, usize)> {
         self.attributes.iter().map(|it| (it.name, it.kind, it.values.width()))

@@ -7,6 +7,7 @@ use std::ops::ControlFlow;
 
 use glam::Vec4;
 
+/// The most entries in a leaf.
 const LEAF: usize = 8;
 
 #[derive(Clone, Copy)]
@@ -28,40 +29,40 @@ impl Box4 {
 }
 
 /// What to do after a box was found.
-pub(crate) enum Verdict {
+pub(crate) enum Next {
     Keep,
     /// Never find it again.
     Remove,
     Stop,
 }
 
-pub(crate) struct BoxTree {
-    entries: Vec<(Box4, u32)>,
+pub(crate) struct BoxTree<T> {
+    entries: Vec<(Box4, T)>,
     /// The box around each run of entries. Node `n` has the halves `2n + 1` and `2n + 2`.
     nodes: Vec<Box4>,
 }
 
-impl BoxTree {
-    pub fn new(mut entries: Vec<(Box4, u32)>) -> Self {
+impl<T: Copy> BoxTree<T> {
+    pub fn new(mut entries: Vec<(Box4, T)>) -> Self {
         let mut nodes = vec![Box4::EMPTY; 2 * entries.len().div_ceil(LEAF).next_power_of_two()];
         build(&mut entries, &mut nodes, 0);
         Self { entries, nodes }
     }
 
     /// Breaks if `found` stopped the search.
-    pub fn find(&mut self, point: Vec4, found: &mut impl FnMut(u32) -> Verdict) -> ControlFlow<()> {
+    pub fn find(&mut self, point: Vec4, found: &mut impl FnMut(T) -> Next) -> ControlFlow<()> {
         search(&mut self.entries, &mut self.nodes, 0, point, found)
     }
 }
 
-fn around(entries: &[(Box4, u32)]) -> Box4 {
+fn around<T>(entries: &[(Box4, T)]) -> Box4 {
     entries.iter().fold(Box4::EMPTY, |all, entry| all.union(entry.0))
 }
 
-fn build(entries: &mut [(Box4, u32)], nodes: &mut [Box4], node: usize) {
+fn build<T>(entries: &mut [(Box4, T)], nodes: &mut [Box4], node: usize) {
     nodes[node] = around(entries);
     if entries.len() > LEAF {
-        let centre = |it: &(Box4, u32)| it.0.low + it.0.high;
+        let centre = |it: &(Box4, T)| it.0.low + it.0.high;
         let centres = entries
             .iter()
             .map(centre)
@@ -73,12 +74,12 @@ fn build(entries: &mut [(Box4, u32)], nodes: &mut [Box4], node: usize) {
     }
 }
 
-fn search(
-    entries: &mut [(Box4, u32)],
+fn search<T: Copy>(
+    entries: &mut [(Box4, T)],
     nodes: &mut [Box4],
     node: usize,
     point: Vec4,
-    found: &mut impl FnMut(u32) -> Verdict,
+    found: &mut impl FnMut(T) -> Next,
 ) -> ControlFlow<()> {
     if !nodes[node].holds(point) {
         return ControlFlow::Continue(());
@@ -91,9 +92,9 @@ fn search(
     } else {
         for (bounds, item) in entries.iter_mut().filter(|entry| entry.0.holds(point)) {
             match found(*item) {
-                Verdict::Keep => {}
-                Verdict::Remove => *bounds = Box4::EMPTY,
-                Verdict::Stop => return ControlFlow::Break(()),
+                Next::Keep => {}
+                Next::Remove => *bounds = Box4::EMPTY,
+                Next::Stop => return ControlFlow::Break(()),
             }
         }
         nodes[node] = around(entries);
@@ -118,7 +119,7 @@ mod tests {
             let mut found = Vec::new();
             _ = tree.find(query, &mut |item| {
                 found.push(item);
-                if item % 2 == 0 { Verdict::Remove } else { Verdict::Keep }
+                if item % 2 == 0 { Next::Remove } else { Next::Keep }
             });
             found.sort_unstable();
             assert!(all.iter().filter(|it| it.0.holds(query)).map(|it| it.1).eq(found));

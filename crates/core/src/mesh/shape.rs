@@ -5,27 +5,11 @@ use std::hash::{Hash, Hasher};
 use glam::{DMat3, DQuat, DVec3, Vec3};
 use rustc_hash::FxHasher;
 
-use crate::corners::paint;
-use crate::primitive::Primitive;
-use crate::svd::{outer, svd};
-use crate::weld::Weld;
-
-/// Why primitives do not make a shape. `primitive` is an index into the list given.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the messages describe the variants")]
-pub enum ShapeError {
-    #[error("a shape needs a primitive")]
-    NoPrimitives,
-    #[error("primitive {primitive} has no whole face")]
-    NoFaces { primitive: usize },
-    #[error("primitive {primitive} needs positions of three floats and attributes of one to four")]
-    WrongWidth { primitive: usize },
-    #[error("primitive {primitive} uses vertex {vertex}, which its data does not hold")]
-    IndexOutOfRange { primitive: usize, vertex: u32 },
-    #[error("vertex {vertex} of primitive {primitive} has a position that is not finite")]
-    NotFinite { primitive: usize, vertex: u32 },
-}
+use super::error::ShapeError;
+use super::primitive::Primitive;
+use super::weld::{PointId, Weld};
+use crate::math::matrix::outer;
+use crate::math::svd::svd;
 
 /// Primitives that move as one, welded and measured. Two shapes match when each primitive matches
 /// the one at the same index, under one transform.
@@ -41,8 +25,8 @@ pub struct Shape<'a> {
     pub(crate) principal: DQuat,
     /// The standard deviation of the points along each principal axis, largest first.
     pub(crate) spreads: DVec3,
-    /// The middle of the range of [`paint`] over the vertices.
-    pub(crate) paint: f32,
+    /// The middle of the range of [`Primitive::attribute_key`] over the vertices.
+    pub(crate) attribute_key: f32,
     vertex_count: u32,
 }
 
@@ -66,7 +50,7 @@ impl<'a> Shape<'a> {
         let (mut least, mut most, mut vertex_count) = (f32::MAX, f32::MIN, 0);
         for (primitive, map) in primitives.iter().zip(&weld.maps) {
             for (vertex, _) in map.used() {
-                let value = paint(primitive, vertex);
+                let value = primitive.attribute_key(vertex);
                 (least, most, vertex_count) = (least.min(value), most.max(value), vertex_count + 1);
             }
         }
@@ -89,7 +73,7 @@ impl<'a> Shape<'a> {
             radius: furthest.sqrt(),
             principal: DQuat::from_mat3(&principal.right).normalize(),
             spreads: principal.values.abs().map(f64::sqrt),
-            paint: least / 2.0 + most / 2.0,
+            attribute_key: least / 2.0 + most / 2.0,
             vertex_count,
         })
     }
@@ -124,13 +108,18 @@ impl<'a> Shape<'a> {
         self.resolution
     }
 
+    #[inline]
+    pub(crate) fn position(&self, point: PointId) -> DVec3 {
+        self.points[point.index()].as_dvec3()
+    }
+
     /// 3 for a solid, 2 for a flat shape, 1 for a straight one and 0 for a point.
     pub(crate) fn rank(&self) -> usize {
         self.spreads.to_array().iter().filter(|&&spread| spread > self.resolution).count()
     }
 
     /// The thinnest extent in units of the resolution. The higher it is, the less the shape's
-    /// rounding errors grow when it is scaled to stand in for another.
+    /// rounding errors grow when it is scaled to replace another.
     pub(crate) fn precision(&self) -> f64 {
         self.spreads[self.rank().saturating_sub(1)] / self.resolution.max(f64::MIN_POSITIVE)
     }

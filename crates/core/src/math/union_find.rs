@@ -7,7 +7,7 @@ impl UnionFind {
         Self((0..count as u32).collect())
     }
 
-    /// The least member of the set that holds `item`.
+    /// The least item of the set that holds `item`.
     #[inline]
     pub fn root(&mut self, mut item: u32) -> u32 {
         while self.0[item as usize] != item {

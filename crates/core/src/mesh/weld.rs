@@ -3,11 +3,27 @@
 
 use glam::Vec3;
 
-use crate::grid::PointGrid;
-use crate::primitive::Primitive;
-use crate::shape::ShapeError;
+use super::error::ShapeError;
+use super::primitive::Primitive;
+use crate::math::point_grid::PointGrid;
 
+/// In place of the point of a vertex that no face uses.
 const UNUSED: u32 = u32::MAX;
+/// With more vertices than this in its range for each corner, a primitive lists those it uses.
+const MOST_SLOTS_PER_CORNER: usize = 8;
+/// The number of vertices whose cells are read ahead together.
+const PREFETCH_RUN: usize = 64;
+
+/// The index of a welded point in its shape. Plain `u32`s are vertices of a primitive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct PointId(pub u32);
+
+impl PointId {
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Weld {
@@ -24,17 +40,17 @@ impl Weld {
         resolution: f64,
     ) -> Result<(Self, Box<[Vec3]>), ShapeError> {
         let mut maps = Vec::with_capacity(primitives.len());
-        for primitive in primitives.iter().enumerate() {
-            maps.push(VertexMap::new(primitive)?);
+        for (index, primitive) in primitives.iter().enumerate() {
+            maps.push(VertexMap::new(index, primitive)?);
         }
-        let mut grid = PointGrid::new(maps.iter().map(VertexMap::len).sum(), resolution);
+        let mut grid = PointGrid::for_welding(maps.iter().map(VertexMap::len).sum(), resolution);
         let mut spread = 0.0_f32;
         for (index, (primitive, map)) in primitives.iter().zip(&mut maps).enumerate() {
             let position = |slot: usize| primitive.positions.vec3(map.slots.vertex(slot));
             let (first_point, count) = (grid.points.len(), map.len());
             for slot in 0..count {
-                if grid.is_large() && slot % 64 == 0 {
-                    grid.prefetch((slot..count.min(slot + 64)).map(position));
+                if grid.is_large() && slot % PREFETCH_RUN == 0 {
+                    grid.prefetch((slot..count.min(slot + PREFETCH_RUN)).map(position));
                 }
                 if map.points[slot] == UNUSED {
                     continue;
@@ -70,6 +86,7 @@ pub(crate) struct VertexMap {
     first_point: u32,
 }
 
+/// Numbers the vertices that a primitive may use from zero.
 #[derive(Clone, Debug)]
 enum Slots {
     Run { first: u32, count: u32 },
@@ -87,7 +104,7 @@ impl Slots {
 }
 
 impl VertexMap {
-    fn new((index, primitive): (usize, &Primitive)) -> Result<Self, ShapeError> {
+    fn new(index: usize, primitive: &Primitive) -> Result<Self, ShapeError> {
         let corners = primitive.corners();
         let (first, last) = corners.clone().fold((u32::MAX, 0), |(a, b), v| (a.min(v), b.max(v)));
         if primitive.corner_count() == 0 {
@@ -98,7 +115,7 @@ impl VertexMap {
             return Err(ShapeError::IndexOutOfRange { primitive: index, vertex: last });
         }
         let span = (last - first) as usize + 1;
-        let (slots, points) = if span > 8 * primitive.corner_count() {
+        let (slots, points) = if span > MOST_SLOTS_PER_CORNER * primitive.corner_count() {
             let mut vertices: Vec<u32> = corners.collect();
             vertices.sort_unstable();
             vertices.dedup();
@@ -129,18 +146,18 @@ impl VertexMap {
     }
 
     #[inline]
-    pub fn point(&self, vertex: u32) -> u32 {
+    pub fn point(&self, vertex: u32) -> PointId {
         self.point_in(self.slot(vertex))
     }
 
     #[inline]
-    fn point_in(&self, slot: usize) -> u32 {
-        self.points.get(slot).map_or(self.first_point + slot as u32, |&point| point)
+    fn point_in(&self, slot: usize) -> PointId {
+        PointId(self.points.get(slot).map_or(self.first_point + slot as u32, |&point| point))
     }
 
     /// Each used vertex with its point.
-    pub fn used(&self) -> impl Iterator<Item = (u32, u32)> {
+    pub fn used(&self) -> impl Iterator<Item = (u32, PointId)> {
         let all = (0..self.len()).map(|slot| (self.slots.vertex(slot), self.point_in(slot)));
-        all.filter(|(_, point)| *point != UNUSED)
+        all.filter(|(_, point)| point.0 != UNUSED)
     }
 }

@@ -2,25 +2,29 @@
 
 use glam::{DMat3, DQuat, DVec3};
 
-use crate::primitive::Topology;
-use crate::shape::Shape;
-use crate::svd::rotation_through;
+use super::primitive::Topology;
+use super::shape::Shape;
+use crate::math::matrix::rotation_through;
 
 /// The share of the area that right triangles must have for their corners to be no accident.
 const SQUARE_SHARE: f64 = 0.1;
+/// A corner whose cotangent is below this is square, however exact the positions are.
+const ALWAYS_SQUARE: f64 = 1e-6;
+/// A corner whose cotangent is above this is not square, however coarse the positions are.
+const NEVER_SQUARE: f64 = 0.01;
 
 impl Shape<'_> {
     /// The shape's own axes: those of its largest square corner or, without such corners, its
     /// principal axes. Of the ways to name them, this is the one nearest the coordinate axes.
     pub fn own_axes(&self) -> DQuat {
-        self.tidied(self.square_axes().unwrap_or_else(|| DMat3::from_quat(self.principal)))
+        self.canonical_axes(self.square_axes().unwrap_or_else(|| DMat3::from_quat(self.principal)))
     }
 
     /// Boxes, beams and pipes are covered in rectangles, whose sides run along their axes. Their
     /// principal axes would not do: a cube has none, and an angle bar's are askew.
     pub(crate) fn square_axes(&self) -> Option<DMat3> {
         let (mut total, mut square) = (0.0, 0.0);
-        let mut largest = (0.0, [DVec3::ZERO; 2]);
+        let (mut largest_area, mut largest_sides) = (0.0, [DVec3::ZERO; 2]);
         for primitive in self.primitives.iter().filter(|it| it.topology == Topology::Triangles) {
             for face in 0..primitive.face_count() {
                 let [a, b, c] =
@@ -31,28 +35,29 @@ impl Shape<'_> {
                 let area = long.cross(short).length();
                 total += area;
                 let lean = long.dot(short).abs();
-                if lean <= 2.0 * self.resolution * long.length() + 1e-6 * area && lean < 0.01 * area
-                {
+                let rounding = 2.0 * self.resolution * long.length();
+                if lean <= rounding + ALWAYS_SQUARE * area && lean < NEVER_SQUARE * area {
                     square += area;
-                    if area > largest.0 {
-                        largest = (area, [long, short]);
+                    if area > largest_area {
+                        (largest_area, largest_sides) = (area, [long, short]);
                     }
                 }
             }
         }
-        (square > SQUARE_SHARE * total).then(|| rotation_through(largest.1[0], largest.1[1]))
+        (square > SQUARE_SHARE * total)
+            .then(|| rotation_through(largest_sides[0], largest_sides[1]))
     }
 
     /// Reorders and flips `axes` to lie nearest the coordinate axes, and snaps to those when the
     /// difference is rounding noise.
-    pub(crate) fn tidied(&self, axes: DMat3) -> DQuat {
+    pub(crate) fn canonical_axes(&self, axes: DMat3) -> DQuat {
         let mut columns = vec![axes.x_axis, axes.y_axis, axes.z_axis];
         let [x, y] = [0, 1].map(|k| {
             columns.sort_by(|a, b| a[k].abs().total_cmp(&b[k].abs()));
             columns.pop().map_or(DVec3::ZERO, |column| column * column[k].signum())
         });
         let rotation = DQuat::from_mat3(&rotation_through(x, y)).normalize();
-        let sweep = 2.0 * rotation.xyz().length() * self.radius;
-        if sweep <= 0.25 * self.resolution { DQuat::IDENTITY } else { rotation }
+        let furthest_move = 2.0 * rotation.xyz().length() * self.radius;
+        if furthest_move <= 0.25 * self.resolution { DQuat::IDENTITY } else { rotation }
     }
 }

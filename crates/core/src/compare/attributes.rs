@@ -3,32 +3,22 @@
 use glam::{DMat3, Mat3A, Vec3A, Vec4};
 
 use crate::deviation::Deviation;
-use crate::primitive::{Attribute, AttributeKind, Primitive};
+use crate::mesh::{Attribute, AttributeKind, Primitive};
 
-/// One number from the attributes of a vertex that no transform changes. Within the default
-/// tolerances it moves by no more than a UV may.
-#[inline]
-pub(crate) fn paint(primitive: &Primitive, vertex: u32) -> f32 {
-    let mut sum = 0.0;
-    for attribute in &primitive.attributes {
-        let weight = match attribute.kind {
-            AttributeKind::Normal | AttributeKind::Tangent => continue,
-            AttributeKind::Colour => 0.025,
-            AttributeKind::Uv | AttributeKind::Exact => 1.0,
-        };
-        sum += weight * attribute.values.padded(vertex).dot(Vec4::new(0.47, 0.29, 0.17, 0.07));
-    }
-    sum / primitive.attributes.len().max(1) as f32
+#[derive(Clone, Copy)]
+pub(crate) struct Vertex<'a> {
+    pub primitive: &'a Primitive<'a>,
+    pub index: u32,
 }
 
-/// Carries a prototype's attributes to where its copy stands.
-pub(crate) struct Carrier {
+/// Turns a prototype's attributes to where its copy stands.
+pub(crate) struct AttributeTransform {
     normals: Mat3A,
     tangents: Mat3A,
     handedness: f32,
 }
 
-impl Carrier {
+impl AttributeTransform {
     pub fn new(linear: DMat3) -> Self {
         // Only directions matter, and at unit size f32 cannot overflow.
         let unit = linear / linear.determinant().abs().cbrt();
@@ -44,7 +34,7 @@ impl Carrier {
     }
 
     #[inline]
-    pub fn carried(&self, attribute: &Attribute, vertex: u32) -> Vec4 {
+    pub fn apply(&self, attribute: &Attribute, vertex: u32) -> Vec4 {
         let value = attribute.values.padded(vertex);
         let turned = |matrix: Mat3A| (matrix * Vec3A::from_vec4(value)).extend(0.0);
         match attribute.kind {
@@ -56,9 +46,9 @@ impl Carrier {
 
     /// Widens `gap` to cover every attribute of a prototype's vertex and a copy's.
     #[inline]
-    pub fn compare(&self, gap: &mut Deviation, from: (&Primitive, u32), to: (&Primitive, u32)) {
-        for (ours, theirs) in from.0.attributes.iter().zip(&to.0.attributes) {
-            widen(gap, ours.kind, self.carried(ours, from.1), theirs.values.padded(to.1));
+    pub fn compare(&self, gap: &mut Deviation, from: Vertex, to: Vertex) {
+        for (ours, theirs) in from.primitive.attributes.iter().zip(&to.primitive.attributes) {
+            widen(gap, ours.kind, self.apply(ours, from.index), theirs.values.padded(to.index));
         }
     }
 }

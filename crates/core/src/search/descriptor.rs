@@ -3,22 +3,37 @@
 use glam::Vec4;
 use md5::{Digest, Md5};
 
-use crate::frame::UnitCloud;
-use crate::twins::{Search, Subject};
+use crate::align::UnitCloud;
+use crate::subject::{Search, Subject};
 
 /// Distances are rounded to four decimals.
 const STEPS: f32 = 1e4;
+/// What rounding to those steps can add to a difference.
+const ROUNDING: f32 = 2.0 / STEPS;
+/// An attribute key beyond this, or NaN, says nothing about a shape.
+const LARGEST_KEY: f32 = 1e9;
+
+/// A shape that has no class yet.
+#[derive(Clone)]
+pub(super) struct Described {
+    /// Its index among the subjects.
+    pub subject: usize,
+    pub descriptor: Descriptor,
+}
+
+/// Shapes that may match each other, the best prototypes first.
+pub(super) type Cluster = Vec<Described>;
 
 #[derive(Clone)]
-pub(crate) struct Descriptor {
-    /// Equal digests nominate a group. They never prove a match.
+pub(super) struct Descriptor {
+    /// Shapes with equal digests are candidates for each other. That never proves a match.
     pub digest: [u8; 16],
     /// A few numbers that near misses nearly share, to index them by.
     pub summary: [f32; 4],
-    /// How far a twin's distances and summary may lie from these, rounding included.
+    /// How far a copy's distances and summary may lie from these, rounding included.
     pub window: f32,
     /// The same for the first two numbers of the summary, which may be known more closely.
-    pub narrow_window: f32,
+    narrow_window: f32,
     distances: Box<[u16]>,
 }
 
@@ -37,21 +52,27 @@ impl Descriptor {
             Search::Rigid => [1, 2].map(|axis| shape.spreads.normalize()[axis] as f32),
             Search::Stretch => [0, count / 2].map(|rank| f32::from(distances[rank]) / STEPS),
         };
-        let paint = if shape.paint.abs() < 1e9 { shape.paint } else { 0.0 };
-        let summary = [first, second, sum as f32 / count as f32 / STEPS, paint];
+        let key = if shape.attribute_key.abs() < LARGEST_KEY { shape.attribute_key } else { 0.0 };
+        let summary = [first, second, sum as f32 / count as f32 / STEPS, key];
 
         let mut bytes = Vec::with_capacity(2 * count + 16);
         bytes.extend(distances.iter().flat_map(|distance| distance.to_le_bytes()));
         bytes.extend(summary.iter().flat_map(|value| ((value * STEPS + 0.5) as i32).to_le_bytes()));
-        // The point, the centre and the radius can each be off by the slack.
-        let window = 3.0 * cloud.slack + 2.0 / STEPS;
+        // The point, the centre and the radius can each be off by the tolerance.
+        let window = 3.0 * cloud.tolerance + ROUNDING;
         let narrow_window = match search {
             Search::Rigid => {
-                cloud.slack * (shape.radius / shape.spreads.length()) as f32 + 2.0 / STEPS
+                cloud.tolerance * (shape.radius / shape.spreads.length()) as f32 + ROUNDING
             }
             Search::Stretch => window,
         };
         Self { digest: Md5::digest(bytes).into(), summary, window, narrow_window, distances }
+    }
+
+    /// Makes the windows at least as wide as those of `other`.
+    pub fn widen_to(&mut self, other: &Self) {
+        self.window = self.window.max(other.window);
+        self.narrow_window = self.narrow_window.max(other.narrow_window);
     }
 
     /// The window of each number of the summary.

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3};
 
-use crate::segment::{crossing, side};
+use super::segment::{crossing, side};
 
 /// Counter-clockwise.
 pub(crate) type FlatTriangle = [DVec2; 3];
@@ -12,17 +12,17 @@ const MOST_PAIRS: usize = 1 << 22;
 
 /// A point of a triangle, by the weights of its corners.
 #[derive(Clone, Copy)]
-pub(crate) struct Spot {
+pub(crate) struct Barycentric {
     pub triangle: usize,
     pub weights: DVec3,
 }
 
 /// Calls `visit` at each corner of each overlap of a triangle of `first` with one of `second`,
 /// while it returns true. Returns whether all were visited.
-pub(crate) fn for_each_meeting(
+pub(crate) fn for_each_overlap_corner(
     first: &[FlatTriangle],
     second: &[FlatTriangle],
-    mut visit: impl FnMut(Spot, Spot) -> bool,
+    mut visit: impl FnMut(Barycentric, Barycentric) -> bool,
 ) -> bool {
     // A line sweeps from left to right; each triangle meets those that the line still cuts.
     let mut starts: Vec<(f64, usize, usize)> = Vec::new();
@@ -39,7 +39,10 @@ pub(crate) fn for_each_meeting(
         for &other in &cut[1 - layer] {
             let (a, b) = if layer == 0 { (index, other) } else { (other, index) };
             let mut visit_pair = |ours: DVec3, theirs: DVec3| {
-                visit(Spot { triangle: a, weights: ours }, Spot { triangle: b, weights: theirs })
+                visit(
+                    Barycentric { triangle: a, weights: ours },
+                    Barycentric { triangle: b, weights: theirs },
+                )
             };
             pairs_left -= 1;
             if pairs_left == 0 || !visit_overlap(first[a], second[b], &mut visit_pair) {

@@ -1,0 +1,266 @@
+//! Matches candidates to one shape: pair the points, solve for the transform, compare the faces.
+
+use std::cell::OnceCell;
+use std::sync::OnceLock;
+
+use glam::{DMat3, Mat3A, Vec3};
+
+use super::anchors::{Anchors, CandidateCloud};
+use super::pairing::{Alignment, Pairing};
+use super::unit_cloud::UnitCloud;
+use crate::compare::{Agreement, AttributeTransform, FaceIndex, PairedCopy};
+use crate::deviation::Deviation;
+use crate::math::point_grid::PointGrid;
+use crate::mesh::PointId;
+use crate::subject::{Freedom, Search, Subject};
+
+/// The search for a rotation may visit each point this many times, plus [`EFFORT_FOR_ANY_SHAPE`].
+const EFFORT_PER_POINT: usize = 96;
+const EFFORT_FOR_ANY_SHAPE: usize = 1 << 15;
+/// Making a rotation and trying it on one point costs about as much as this many visits.
+const EFFORT_OF_ROTATION: usize = 4;
+/// Comparing the faces costs about as much as this many visits to each point.
+const EFFORT_OF_FACES: usize = 8;
+
+/// A rotation aimed by two noisy points misses the others by up to this many tolerances.
+const REACH_IN_TOLERANCES: f32 = 4.0;
+/// Partners are sought at least this far, as a share of the usual spacing of the points.
+const LEAST_REACH_IN_SPACINGS: f32 = 0.05;
+/// How far f32 positions can change the spreads of a shape, as a share of the largest.
+const SPREAD_ROUNDING: f64 = 1e-7;
+
+/// What a candidate turned out to be.
+pub(crate) enum Verdict {
+    Match(Match),
+    /// The points fit under this linear map, which shears the axes that were offered.
+    Sheared(DMat3),
+    Different,
+    /// The shape fits itself in so many ways that the search was cut short.
+    GaveUp,
+}
+
+/// How a prototype lies over a copy.
+pub(crate) struct Match {
+    pub alignment: Alignment,
+    pub agreement: Agreement,
+}
+
+/// A shape prepared for comparison with many others. Each index is built on first use.
+pub(crate) struct Prototype<'a> {
+    pub subject: &'a Subject<'a>,
+    pub search: Search,
+    faces: OnceLock<FaceIndex<'a>>,
+    points: OnceLock<PointIndex>,
+}
+
+/// The prototype's unit cloud, ready for the search for a rotation.
+struct PointIndex {
+    grid: PointGrid,
+    anchors: Anchors,
+}
+
+impl<'a> Prototype<'a> {
+    pub fn new(subject: &'a Subject<'a>, search: Search) -> Self {
+        Self { subject, search, faces: OnceLock::new(), points: OnceLock::new() }
+    }
+
+    /// Looks for a transform onto `candidate`, which has as many points. It may stretch along
+    /// `axes`.
+    pub fn judge(&self, candidate: &Subject, axes: Option<DMat3>) -> Verdict {
+        let freedom = self.subject.freedom.and(candidate.freedom);
+        let cloud = OnceCell::new();
+        let mut attempt = Attempt {
+            prototype: self,
+            candidate,
+            cloud: &cloud,
+            freedom,
+            axes: axes.filter(|_| freedom.scale),
+            mirrored: false,
+            effort_left: 0,
+            failure: Verdict::Different,
+        };
+        let mut found = attempt.run();
+        if found.is_none() && freedom.mirror {
+            attempt.mirrored = true;
+            found = attempt.run();
+        }
+        found.map_or(attempt.failure, Verdict::Match)
+    }
+
+    fn faces(&self) -> &FaceIndex<'a> {
+        self.faces.get_or_init(|| FaceIndex::new(self.subject.shape))
+    }
+
+    fn points(&self) -> &PointIndex {
+        self.points.get_or_init(|| {
+            let shape = self.subject.shape;
+            let cloud = UnitCloud::new(shape, self.subject.tolerance.distance, self.search);
+            let least_reach = LEAST_REACH_IN_SPACINGS / (cloud.points.len() as f32).sqrt();
+            let reach = (REACH_IN_TOLERANCES * cloud.tolerance).max(least_reach);
+            PointIndex {
+                grid: PointGrid::of(&cloud.points, reach.into()),
+                anchors: Anchors::new(shape, &cloud),
+            }
+        })
+    }
+}
+
+/// The search for one candidate's transform.
+struct Attempt<'a, 'p> {
+    prototype: &'a Prototype<'p>,
+    candidate: &'a Subject<'a>,
+    /// The candidate's, made only if a rotation must be searched for.
+    cloud: &'a OnceCell<CandidateCloud<'a>>,
+    freedom: Freedom,
+    axes: Option<DMat3>,
+    mirrored: bool,
+    /// In visits to a point.
+    effort_left: usize,
+    /// The verdict if no match is found.
+    failure: Verdict,
+}
+
+impl Attempt<'_, '_> {
+    fn run(&mut self) -> Option<Match> {
+        let count = self.candidate.shape.points.len();
+        self.effort_left = EFFORT_PER_POINT * count + EFFORT_FOR_ANY_SHAPE;
+        // Exporters usually keep the order of the vertices, and that needs no search.
+        let same_order: Vec<PointId> = (0..count as u32).map(PointId).collect();
+        self.try_pairing(&same_order).or_else(|| self.try_rotations(same_order))
+    }
+
+    /// Tries each rotation that lays the anchors on points like them. `partners` is scratch space.
+    fn try_rotations(&mut self, mut partners: Vec<PointId>) -> Option<Match> {
+        let PointIndex { grid, anchors } = self.prototype.points();
+        let candidate = self.cloud.get_or_init(|| {
+            let Subject { shape, tolerance, .. } = self.candidate;
+            let cloud = UnitCloud::new(shape, tolerance.distance, self.prototype.search);
+            CandidateCloud::new(shape, cloud)
+        });
+        let points = &candidate.cloud.points;
+        let count = points.len();
+        let flip = if self.mirrored { Vec3::new(-1.0, 1.0, 1.0) } else { Vec3::ONE };
+        let partner_of = |back: &Mat3A, point: Vec3| grid.nearest(*back * point);
+
+        // A point that had no partner under one rotation, such as a dent in a sphere, tends to have
+        // none under the next. So it is tested first.
+        let mut last_miss = points[0];
+        for first in anchors.first_partners(candidate) {
+            let mut tested = 0;
+            let rotations = anchors.rotations(candidate, flip, first, |back| {
+                tested += 1;
+                partner_of(back, last_miss).is_some()
+            });
+            self.spend(count + EFFORT_OF_ROTATION * (tested - rotations.len()))?;
+            for back in rotations {
+                if partner_of(&back, last_miss).is_none() {
+                    self.spend(EFFORT_OF_ROTATION)?;
+                    continue;
+                }
+                partners.clear();
+                let found = points.iter().map_while(|&point| partner_of(&back, point));
+                partners.extend(found.map(|(partner, _)| PointId(partner)));
+                last_miss = points[partners.len() % count];
+                self.spend(partners.len() + EFFORT_OF_ROTATION)?;
+                if partners.len() == count
+                    && is_one_to_one(&partners)
+                    && let Some(found) = self.try_pairing(&partners)
+                {
+                    return Some(found);
+                }
+            }
+        }
+        None
+    }
+
+    /// `None`, and the attempt has given up, if no effort was left.
+    fn spend(&mut self, effort: usize) -> Option<()> {
+        if self.effort_left == 0 {
+            self.failure = Verdict::GaveUp;
+            return None;
+        }
+        self.effort_left = self.effort_left.saturating_sub(effort);
+        Some(())
+    }
+
+    /// The match in which each point of the candidate lies on its partner, if there is one.
+    fn try_pairing(&mut self, partners: &[PointId]) -> Option<Match> {
+        let (prototype, candidate) = (self.prototype.subject.shape, self.candidate);
+        let pairing = Pairing::new(prototype, candidate.shape, partners, self.mirrored);
+        let (alignment, distance) = self.align(&pairing)?;
+
+        let used = self.deviation_of_points(&alignment, distance);
+        if !used.is_within(&candidate.tolerance) || !candidate.shape.has_layout_of(prototype) {
+            return None;
+        }
+
+        self.effort_left = self.effort_left.saturating_sub(EFFORT_OF_FACES * partners.len());
+        let Agreement { gap, leeway } = self.prototype.faces().compare(&PairedCopy {
+            shape: candidate.shape,
+            partners,
+            transform: AttributeTransform::new(alignment.transform.matrix3),
+            limit: candidate.tolerance - used,
+        })?;
+
+        // Where the triangles differ, the shading must bear the distance that the points moved.
+        let leeway_needed = if self.freedom.recut {
+            used.distance.max(candidate.shape.resolution)
+        } else {
+            f64::INFINITY
+        };
+        let agreement = Agreement { gap: used + gap, leeway };
+        (leeway >= leeway_needed).then_some(Match { alignment, agreement })
+    }
+
+    /// The simplest transform that brings every point within the tolerance of its partner, and the
+    /// furthest that it leaves one.
+    fn align(&mut self, pairing: &Pairing) -> Option<(Alignment, f64)> {
+        let limit = self.candidate.tolerance.distance;
+        if !pairing.is_nearly_linear(limit) {
+            return None;
+        }
+        if proportions_agree(self.prototype.subject, self.candidate)
+            && let Some(similarity) = pairing.similarity(self.freedom.scale)
+            && let Some(distance) = pairing.distance_under(&similarity, limit)
+        {
+            return Some((similarity, distance));
+        }
+        let axes = self.axes?;
+        if let Some(stretch) = pairing.stretch(axes)
+            && let Some(distance) = pairing.distance_under(&stretch, limit)
+        {
+            return Some((stretch, distance));
+        }
+        // What is a shear along these axes is a stretch along others, which the caller may try.
+        if matches!(self.failure, Verdict::Different)
+            && let Some(linear) = pairing.shear_within(limit)
+        {
+            self.failure = Verdict::Sheared(linear);
+        }
+        None
+    }
+
+    /// What an alignment that leaves the points `distance` apart uses of the tolerance.
+    fn deviation_of_points(&self, alignment: &Alignment, distance: f64) -> Deviation {
+        let their_weld = self.candidate.shape.weld.spread;
+        let our_weld = self.prototype.subject.shape.weld.spread * alignment.scales.max_element();
+        Deviation {
+            distance: distance + their_weld + our_weld,
+            // Stretch magnifies the f32 rounding of a normal.
+            angle: (alignment.anisotropy() - 1.0) as f32 * 2.0 * f32::EPSILON,
+            ..Deviation::default()
+        }
+    }
+}
+
+/// Whether the spreads of two shapes are in nearly the same ratios. If not, no rotation with one
+/// scale can bring their points within the tolerance.
+pub(crate) fn proportions_agree(prototype: &Subject, candidate: &Subject) -> bool {
+    let (ours, theirs) = (prototype.shape.spreads, candidate.shape.spreads);
+    theirs.reject_from(ours).length() <= candidate.tolerance.distance + SPREAD_ROUNDING * theirs.x
+}
+
+fn is_one_to_one(partners: &[PointId]) -> bool {
+    let mut taken = vec![false; partners.len()];
+    partners.iter().all(|partner| !std::mem::replace(&mut taken[partner.index()], true))
+}

@@ -1,0 +1,92 @@
+//! Groups the triangles that only one shape has into patches, each with one outline on both sides.
+
+use glam::DVec3;
+
+use crate::math::union_find::UnionFind;
+use crate::mesh::PointId;
+
+/// An edge that both shapes have lies between two patches. So its two triangles on one side are
+/// joined only if they are this much more parallel, as a cosine, than two from different sides.
+const ACROSS_SIDES_BONUS: f64 = 0.5;
+/// An edge with more triangles than this is not untangled.
+const MOST_ON_AN_EDGE: usize = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Side {
+    Prototype,
+    Copy,
+}
+
+/// A triangle that only one of the two shapes has.
+pub(super) struct LooseTriangle {
+    pub side: Side,
+    pub points: [PointId; 3],
+    pub vertices: [u32; 3],
+    /// Where the copy has these points.
+    pub corners: [DVec3; 3],
+}
+
+impl LooseTriangle {
+    /// As a vector along the normal.
+    pub fn doubled_area(&self) -> DVec3 {
+        let [a, b, c] = self.corners;
+        (b - a).cross(c - a)
+    }
+
+    /// The height over the longest edge.
+    pub fn width(&self) -> f64 {
+        self.doubled_area().length() / self.longest_edge()
+    }
+
+    pub fn longest_edge(&self) -> f64 {
+        let [a, b, c] = self.corners;
+        a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a)).sqrt()
+    }
+}
+
+struct Edge {
+    ends: (PointId, PointId),
+    /// Opposite signs cancel: the same edge on the other side, or its reverse on the same side.
+    positive: bool,
+    triangle: u32,
+}
+
+/// Joins the triangles whose edges cancel. `None` if one does not, for then the outlines differ.
+pub(super) fn join_along_edges(loose: &[LooseTriangle]) -> Option<UnionFind> {
+    let mut edges: Vec<Edge> = Vec::with_capacity(3 * loose.len());
+    for (triangle, index) in loose.iter().zip(0..) {
+        let [a, b, c] = triangle.points;
+        edges.extend([(a, b), (b, c), (c, a)].map(|(from, to)| Edge {
+            ends: (from.min(to), from.max(to)),
+            positive: (from < to) == (triangle.side == Side::Copy),
+            triangle: index,
+        }));
+    }
+    edges.sort_unstable_by_key(|edge| (edge.ends, edge.positive, edge.triangle));
+
+    let normals: Vec<DVec3> =
+        loose.iter().map(|it| it.doubled_area().normalize_or_zero()).collect();
+    let affinity = |a: &Edge, b: &Edge| {
+        let (a, b) = (a.triangle as usize, b.triangle as usize);
+        let bonus = if loose[a].side == loose[b].side { 0.0 } else { ACROSS_SIDES_BONUS };
+        normals[a].dot(normals[b]) + bonus
+    };
+    let mut sets = UnionFind::new(loose.len());
+    for run in edges.chunk_by_mut(|a, b| a.ends == b.ends) {
+        let (count, split) = (run.len(), run.partition_point(|edge| !edge.positive));
+        if 2 * split != count || count > MOST_ON_AN_EDGE {
+            return None;
+        }
+        let (negative, positive) = run.split_at_mut(split);
+        // Of the edges not yet paired, the two whose triangles suit each other best go next.
+        for next in 0..split {
+            let pairs = (next..split).flat_map(|i| (next..split).map(move |j| (i, j)));
+            let score = |&(i, j): &(usize, usize)| affinity(&negative[i], &positive[j]);
+            let (i, j) = pairs.max_by(|a, b| score(a).total_cmp(&score(b)))?;
+            negative.swap(next, i);
+            positive.swap(next, j);
+            sets.join(negative[next].triangle, positive[next].triangle);
+        }
+    }
+    Some(sets)
+}

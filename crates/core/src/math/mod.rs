@@ -1,0 +1,9 @@
+//! Geometry and data structures that know nothing of meshes.
+
+pub(crate) mod box_tree;
+pub(crate) mod matrix;
+pub(crate) mod overlay;
+pub(crate) mod point_grid;
+mod segment;
+pub(crate) mod svd;
+pub(crate) mod union_find;

@@ -1,0 +1,118 @@
+//! The shapes that still await a prototype, grouped by digest and indexed so that near misses
+//! are found without comparing all pairs.
+
+use std::collections::VecDeque;
+
+use glam::Vec4;
+use rustc_hash::FxHashMap;
+
+use super::descriptor::{Cluster, Described, Descriptor};
+use crate::math::box_tree::{Box4, BoxTree, Next};
+
+/// A look-up ends after this many groups whose summary agreed but whose distances did not.
+const MOST_FALSE_HITS: usize = 256;
+
+/// The index of a [`Group`] in its pool.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct GroupId(u32);
+
+impl GroupId {
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A shape, and where it waits.
+#[derive(Clone, Copy)]
+pub(super) struct Pooled {
+    /// Its index among the subjects.
+    pub subject: usize,
+    pub group: GroupId,
+}
+
+/// Shapes with one digest.
+struct Group {
+    /// With the widest windows of them all.
+    descriptor: Descriptor,
+    /// By their indices among the subjects.
+    waiting: VecDeque<usize>,
+}
+
+impl Group {
+    /// The summaries that its shapes' prototypes could have.
+    fn reach(&self) -> Box4 {
+        let (summary, reach) = (Vec4::from(self.descriptor.summary), self.descriptor.windows());
+        Box4 { low: summary - reach, high: summary + reach }
+    }
+}
+
+/// The groups that could hold copies of a shape.
+pub(super) struct Nearby {
+    pub groups: Vec<GroupId>,
+    /// Whether there may be more.
+    pub cut_short: bool,
+}
+
+pub(super) struct Pool {
+    groups: Vec<Group>,
+    tree: BoxTree<GroupId>,
+}
+
+impl Pool {
+    /// Also returns the shapes in the order given, which is the order in which they wait.
+    pub fn new(cluster: Cluster) -> (Self, Vec<Pooled>) {
+        let mut groups: Vec<Group> = Vec::with_capacity(cluster.len());
+        let mut by_digest: FxHashMap<[u8; 16], GroupId> = FxHashMap::default();
+        let mut shapes = Vec::with_capacity(cluster.len());
+        for Described { subject, descriptor } in cluster {
+            let id = *by_digest.entry(descriptor.digest).or_insert(GroupId(groups.len() as u32));
+            match groups.get_mut(id.index()) {
+                Some(group) => {
+                    group.descriptor.widen_to(&descriptor);
+                    group.waiting.push_back(subject);
+                }
+                None => groups.push(Group { descriptor, waiting: VecDeque::from([subject]) }),
+            }
+            shapes.push(Pooled { subject, group: id });
+        }
+        let entries = groups.iter().zip(0..).map(|(group, index)| (group.reach(), GroupId(index)));
+        (Self { tree: BoxTree::new(entries.collect()), groups }, shapes)
+    }
+
+    /// Takes `shape` out if it is next in its group.
+    pub fn take(&mut self, shape: Pooled) -> bool {
+        let waiting = &mut self.groups[shape.group.index()].waiting;
+        waiting.pop_front_if(|next| *next == shape.subject).is_some()
+    }
+
+    /// The groups with waiting shapes whose distances agree with those of `group`, itself first.
+    pub fn near(&mut self, group: GroupId) -> Nearby {
+        let own = &self.groups[group.index()];
+        let mut groups = Vec::from_iter((!own.waiting.is_empty()).then_some(group));
+        let mut false_hits = 0;
+        let search = self.tree.find(own.descriptor.summary.into(), &mut |id| {
+            let other = &self.groups[id.index()];
+            if other.waiting.is_empty() {
+                return Next::Remove;
+            }
+            if !own.descriptor.is_near(&other.descriptor, other.descriptor.window) {
+                false_hits += 1;
+            } else if id != group {
+                groups.push(id);
+            }
+            if false_hits > MOST_FALSE_HITS { Next::Stop } else { Next::Keep }
+        });
+        Nearby { groups, cut_short: search.is_break() }
+    }
+
+    /// Takes out the next shape of `group`, as a candidate.
+    pub fn lend(&mut self, group: GroupId) -> Option<Pooled> {
+        let subject = self.groups[group.index()].waiting.pop_front()?;
+        Some(Pooled { subject, group })
+    }
+
+    /// Puts back a shape that was lent. Those lent last must come back first.
+    pub fn give_back(&mut self, shape: Pooled) {
+        self.groups[shape.group.index()].waiting.push_front(shape.subject);
+    }
+}

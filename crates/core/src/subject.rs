@@ -1,0 +1,63 @@
+//! What a search is asked: the shapes, and what a match may do to each.
+
+use crate::deviation::Deviation;
+use crate::mesh::Shape;
+
+/// The transforms to look for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Search {
+    /// Translation, rotation, mirroring and one scale.
+    Rigid,
+    /// Those, or a scale along each of three perpendicular axes that the whole class shares.
+    Stretch,
+}
+
+/// What a match may do to a shape, beyond moving and turning it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Freedom {
+    /// Reflect it. A rotation is preferred where both fit.
+    pub mirror: bool,
+    /// Scale or stretch it.
+    pub scale: bool,
+    /// Cut it into other triangles even where its shading varies. That is safe only if the copy
+    /// is not stretched afterwards, since normals are blended at unit length.
+    pub recut: bool,
+}
+
+impl Freedom {
+    /// Everything is allowed.
+    pub const FULL: Self = Self { mirror: true, scale: true, recut: true };
+
+    /// What both allow.
+    #[must_use]
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            mirror: self.mirror && other.mirror,
+            scale: self.scale && other.scale,
+            recut: self.recut && other.recut,
+        }
+    }
+}
+
+/// A shape, and the limits within which a prototype may replace it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Subject<'a> {
+    /// The shape.
+    pub shape: &'a Shape<'a>,
+    /// How far its prototype may differ from it.
+    pub tolerance: Deviation,
+    /// What a transform to or from it may do.
+    pub freedom: Freedom,
+    /// Higher priorities become prototypes first. Among equals, the most precise shape does.
+    pub priority: u32,
+}
+
+impl<'a> Subject<'a> {
+    /// A subject with full freedom and priority zero.
+    pub fn new(shape: &'a Shape<'a>, tolerance: Deviation) -> Self {
+        Self { shape, tolerance, freedom: Freedom::FULL, priority: 0 }
+    }
+}
