@@ -1,13 +1,30 @@
 //! Writes a scene as a GLB: `cargo run --example scene -- frame assets/frame.glb`.
+//!
+//! The benchmark's scenes take a size, as in `boxes-20000`.
 
 use std::error::Error;
 
+use meshtwin_scenes::{Gltf, large};
+
+const USAGE: &str =
+    "usage: scene frame|gallery|plant-N|boxes-N|spheres-N|shared-positions-N|merged-N FILE.glb";
+
+fn build(name: &str) -> Option<Gltf> {
+    let sized = name.rsplit_once('-').and_then(|(kind, size)| Some((kind, size.parse().ok()?)));
+    match (name, sized) {
+        ("frame", _) => Some(meshtwin_scenes::frame()),
+        ("gallery", _) => Some(meshtwin_scenes::gallery()),
+        (_, Some(("plant", size))) => Some(large::plant(size)),
+        (_, Some(("boxes", size))) => Some(large::boxes(size)),
+        (_, Some(("spheres", size))) => Some(large::spheres(size)),
+        (_, Some(("shared-positions", size))) => Some(large::shared_positions(size)),
+        (_, Some(("merged", size))) => Some(large::merged(size)),
+        _ => None,
+    }
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<String> = std::env::args().skip(1).collect();
-    let (gltf, path) = match args.as_slice() {
-        [name, path] if name == "frame" => (meshtwin_scenes::frame(), path),
-        [name, path] if name == "gallery" => (meshtwin_scenes::gallery(), path),
-        _ => return Err("usage: scene frame|gallery FILE.glb".into()),
-    };
-    Ok(std::fs::write(path, gltf.glb())?)
+    let [name, path] = args.as_slice() else { return Err(USAGE.into()) };
+    Ok(std::fs::write(path, build(name).ok_or(USAGE)?.glb())?)
 }
