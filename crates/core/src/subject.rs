@@ -24,11 +24,14 @@ pub struct Freedom {
     /// Cut it into other triangles even where its shading varies. That is safe only if the copy
     /// is not stretched afterwards, since normals are blended at unit length.
     pub recut: bool,
+    /// List its faces in another order. Blended faces are drawn in their order, so it shows.
+    /// Without this, nothing is recut either.
+    pub reorder: bool,
 }
 
 impl Freedom {
     /// Everything is allowed.
-    pub const FULL: Self = Self { mirror: true, scale: true, recut: true };
+    pub const FULL: Self = Self { mirror: true, scale: true, recut: true, reorder: true };
 
     /// What both allow.
     #[must_use]
@@ -37,6 +40,7 @@ impl Freedom {
             mirror: self.mirror && other.mirror,
             scale: self.scale && other.scale,
             recut: self.recut && other.recut,
+            reorder: self.reorder && other.reorder,
         }
     }
 }

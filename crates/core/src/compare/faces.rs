@@ -32,6 +32,8 @@ pub(crate) struct PairedCopy<'a> {
     pub transform: AttributeTransform,
     /// What the pairing of points has left of the tolerance.
     pub limit: Deviation,
+    /// See [`Freedom::reorder`](crate::Freedom::reorder).
+    pub may_reorder: bool,
 }
 
 /// How well the faces of two shapes agree.
@@ -93,6 +95,9 @@ impl PrimitivePair<'_> {
     /// Faces that both shapes have cancel; what remains must be the same surface. `positions`
     /// keeps [`PairedCopy::positions_by_partner`] from one primitive to the next.
     fn compare(&self, positions: &OnceCell<Vec<DVec3>>) -> Option<Agreement> {
+        if !self.copy.may_reorder {
+            return Some(Agreement { gap: self.compare_in_order()?, ..Agreement::default() });
+        }
         let Cancellation { gap, left_over } = self.cancel_equal_faces()?;
         if left_over.is_empty() {
             return Some(Agreement { gap, ..Agreement::default() });
@@ -116,6 +121,18 @@ impl PrimitivePair<'_> {
             limit: self.copy.limit,
         };
         Some(Agreement { gap: gap.max(patches.deviation(&loose)?), leeway: patches.leeway(&loose) })
+    }
+
+    /// The gap between the attributes, if both shapes draw the same faces in the same order.
+    fn compare_in_order(&self) -> Option<Deviation> {
+        let mut gap = Deviation::default();
+        let mut compared_with = vec![NO_VERTEX; self.their_map.len()];
+        let mut our_faces = self.our_faces.faces.iter().flatten();
+        for theirs in (0..self.theirs.face_count()).filter_map(|index| self.their_face(index)) {
+            let ours = our_faces.next().filter(|ours| ours.points == theirs.points)?;
+            gap = self.gap_with(gap, *ours, theirs, &mut compared_with)?;
+        }
+        our_faces.next().is_none().then_some(gap)
     }
 
     /// `None` if both shapes have a face on the same points, but shade it differently.

@@ -88,6 +88,20 @@ impl<'a> Shape<'a> {
         &self.points
     }
 
+    /// Each face of one primitive, as indices into [`Self::points`]. Lines and points repeat their
+    /// last corner, and so may a triangle that welding has collapsed.
+    ///
+    /// # Panics
+    /// If the shape has no such primitive.
+    #[inline]
+    pub fn faces(&self, primitive: usize) -> impl Iterator<Item = [u32; 3]> + Clone {
+        let (map, primitive) = (&self.weld.maps[primitive], &self.primitives[primitive]);
+        (0..primitive.face_count()).map(move |face| {
+            let [a, b, c] = primitive.face(face);
+            [map.point(a).0, map.point(b).0, map.point(c).0]
+        })
+    }
+
     /// The number of vertices that the faces use.
     pub fn vertex_count(&self) -> usize {
         self.vertex_count as usize

@@ -4,3 +4,4 @@ mod meshes;
 mod mirrors_and_stretch;
 mod refusals;
 mod rigid;
+mod shapes;

@@ -179,22 +179,31 @@ impl Mesh {
 
 /// Matches under the tolerance that the optimizer would use, and checks every twin's transform.
 pub fn classes_of(shapes: Vec<Vec<Primitive>>, search: Search) -> Vec<Class> {
+    classes_with(shapes, search, |_| {})
+}
+
+/// The same, after `adjust` has seen each subject.
+pub fn classes_with(
+    shapes: Vec<Vec<Primitive>>,
+    search: Search,
+    adjust: impl Fn(&mut Subject),
+) -> Vec<Class> {
     let coordinates = (shapes.iter().flatten())
         .flat_map(|it| it.corners().flat_map(|vertex| it.positions.get(vertex).unwrap()));
     let step = f64::from(coordinates.fold(0.0_f32, |most, x| most.max(x.abs())) * f32::EPSILON);
     let shapes: Vec<_> = shapes.into_iter().map(|it| Shape::new(it, 2.0 * step).unwrap()).collect();
     let tolerance = |shape: &Shape| 1e-4 * shape.radius() + 4.0 * step;
-    let subjects: Vec<_> =
+    let mut subjects: Vec<_> =
         shapes.iter().map(|it| Subject::new(it, Deviation::allowing(tolerance(it)))).collect();
+    subjects.iter_mut().for_each(adjust);
     let classes = find_twins(&subjects, search);
     for class in &classes {
         for twin in &class.twins {
             let copy = &shapes[twin.subject];
+            let limit = subjects[twin.subject].tolerance.distance;
             for point in shapes[class.prototype].points().iter().step_by(7) {
                 let placed = twin.transform.transform_point3(point.as_dvec3());
-                assert!(
-                    copy.points().iter().any(|p| p.as_dvec3().distance(placed) <= tolerance(copy))
-                );
+                assert!(copy.points().iter().any(|p| p.as_dvec3().distance(placed) <= limit));
             }
         }
     }
@@ -202,10 +211,19 @@ pub fn classes_of(shapes: Vec<Vec<Primitive>>, search: Search) -> Vec<Class> {
 }
 
 pub fn classes(meshes: &[Mesh], search: Search) -> Vec<Class> {
+    adjusted_classes(meshes, search, |_| {})
+}
+
+pub fn adjusted_classes(
+    meshes: &[Mesh],
+    search: Search,
+    adjust: impl Fn(&mut Subject),
+) -> Vec<Class> {
     let data: Vec<_> = meshes.iter().map(Mesh::interleaved).collect();
-    classes_of(
+    classes_with(
         meshes.iter().zip(&data).map(|(mesh, data)| vec![mesh.primitive(data)]).collect(),
         search,
+        adjust,
     )
 }
 

@@ -91,6 +91,31 @@ fn a_copy_with_a_hole_or_a_doubled_face_is_never_a_twin() {
 }
 
 #[test]
+fn without_reordering_a_twin_has_the_same_faces_in_the_same_order() {
+    for_seeds(5, |rng| {
+        // The sheet is flat, so it may be recut. Its uneven columns and its UVs leave no symmetry.
+        let mut mesh = sheet();
+        mesh.vertices.iter_mut().for_each(|vertex| vertex.uv = vertex.position.truncate());
+        let (mut swapped, mut recut, mut shorter) = (mesh.clone(), mesh.clone(), mesh.clone());
+        swapped.quads.swap(0, 4);
+        recut.quads[2].rotate_left(1);
+        shorter.quads.remove(4);
+        for (other, freely, in_order) in [
+            (mesh.clone(), 1, 1),
+            (mesh.clone().soup(), 1, 1),
+            (swapped, 1, 2),
+            (recut, 1, 2),
+            (shorter, 2, 2),
+        ] {
+            let pair = [mesh.clone(), other.moved(placement(rng))];
+            assert_eq!(classes(&pair, Search::Rigid).len(), freely);
+            let found = adjusted_classes(&pair, Search::Rigid, |it| it.freedom.reorder = false);
+            assert_eq!(found.len(), in_order);
+        }
+    });
+}
+
+#[test]
 fn tangents_colours_and_custom_attributes_must_agree() {
     let positions = Values::new(&[0.0, 0.0, 0.0, 2.0, 0.0, 0.0, 0.0, 1.0, 0.0], 3);
     let original = [1.0, 0.0, 0.0, 1.0].repeat(3);
