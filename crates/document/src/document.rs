@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use crate::error::Error;
-use crate::files::save;
 use crate::files::source::Source;
 use crate::json::{Object, Whole};
 use crate::model::Model;
@@ -16,6 +15,7 @@ use crate::model::schema::{Animation, Mesh, Node, Primitive, Scene, Skin, Slot};
 use crate::model::storage::Image;
 use crate::write::edit::Edit;
 use crate::write::output::{Container, Output};
+use crate::write::save;
 use crate::{read, write};
 
 /// A glTF file whose indices and ranges have all been checked.
@@ -52,6 +52,11 @@ impl<'a> Document<'a> {
     /// JSON file is embedded only if the input was. With any other ending, the input decides.
     pub fn container_for(&self, path: &Path) -> Container {
         save::container_for(self.model.source, self.container(""), path)
+    }
+
+    /// Like [`Self::container_for`], for an output that stays in memory and so holds all its files.
+    pub fn container_named(&self, name: &str) -> Container {
+        save::container_named(self.container(""), Path::new(name))
     }
 
     /// Whether `container` is of the kind that the document came in.

@@ -27,7 +27,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// Each module uses only those above it in this list, except that `files::save` takes an output:
+// Each module uses only those above it in this list:
 //
 // - `error`, `limits` and `json`, which holds JSON as text
 // - `files`: the file system
@@ -51,8 +51,10 @@ mod write;
 pub use codec::filter::Filtered;
 pub use document::Document;
 pub use error::Error;
-pub use files::save::replace_file;
-pub use files::source::Source;
+pub use files::disk::Disk;
+pub use files::source::{Resolver, Source};
+pub use files::staging::{StagedFiles, replace_file};
+pub use files::system::{Contents, FileKind, FileSystem, FolderEntry, WriteContents};
 pub use gltf_json::accessor::{ComponentType, Type};
 pub use gltf_json::mesh::Mode;
 pub use json::{Object, Raw, minified};

@@ -1,5 +1,11 @@
-//! The file system: opening a model and what it refers to, and saving an output.
+//! Files: opening a model and what it refers to, and saving an output.
+//!
+//! Only [`disk`] touches the operating system. The rest goes through [`system::FileSystem`].
 
+pub(crate) mod bytes;
+pub(crate) mod disk;
+pub(crate) mod outdated;
 pub(crate) mod resources;
-pub(crate) mod save;
 pub(crate) mod source;
+pub(crate) mod staging;
+pub(crate) mod system;

@@ -9,7 +9,9 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
 
 use crate::error::Error;
-use crate::files::source::{Bytes, Source};
+use crate::files::bytes::Bytes;
+use crate::files::source::{Origin, Resolver, Source};
+use crate::files::system::FileKind;
 
 const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -19,12 +21,19 @@ const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
 /// The content of a URI.
 pub(crate) struct Resource<'a> {
     pub bytes: Bytes<'a>,
-    /// The canonical path, if it is a file of its own.
+    /// If it is a file of its own, its real path, or the path that a resolver was asked for.
     pub path: Option<PathBuf>,
 }
 
+/// Why a file was not loaded.
+enum Refusal {
+    Missing(io::Error),
+    OutsideRoot,
+    NoFolder,
+}
+
 impl Source<'_> {
-    pub(crate) fn resource(&self, uri: &str, at: String) -> Result<Resource<'static>, Error> {
+    pub(crate) fn resource(&self, uri: &str, at: String) -> Result<Resource<'_>, Error> {
         if let Some(data) = data_of(uri) {
             let bytes = match data.split_once(',') {
                 Some((header, text)) if header.ends_with(";base64") => LENIENT_BASE64
@@ -35,42 +44,77 @@ impl Source<'_> {
             };
             return Ok(Resource { bytes: Bytes::Memory(bytes.into()), path: None });
         }
-        let path = self.locate(uri, &at)?;
-        match Bytes::of_file(&path) {
-            Ok(bytes) => Ok(Resource { bytes, path: Some(path) }),
-            Err(cause) => Err(Error::MissingResource { at, uri: uri.to_owned(), cause }),
+        let uri = uri.to_owned();
+        if is_remote(&uri) {
+            return Err(Error::Remote { at, uri });
         }
+        // Some exporters do not encode, so a percent sign may be part of the name.
+        let decoded = percent_decode_str(&uri).decode_utf8_lossy();
+        let found = match self.file(&decoded) {
+            Err(refusal) if decoded != uri => self.file(&uri).map_err(|_| refusal),
+            found => found,
+        };
+        found.map_err(|refusal| match refusal {
+            Refusal::Missing(cause) => Error::MissingResource { at, uri, cause },
+            Refusal::OutsideRoot => Error::OutsideRoot { at, uri },
+            Refusal::NoFolder => Error::NoFolder { at, uri },
+        })
     }
 
-    fn locate(&self, uri: &str, at: &str) -> Result<PathBuf, Error> {
-        let place = || (at.to_owned(), uri.to_owned());
-        let missing =
-            |cause: io::Error| Error::MissingResource { at: place().0, uri: place().1, cause };
-        if is_remote(uri) {
-            return Err(Error::Remote { at: place().0, uri: place().1 });
+    fn file(&self, name: &str) -> Result<Resource<'_>, Refusal> {
+        let name = name.replace('\\', "/");
+        if let Some(bytes) = self.unsaved_files.get(&name) {
+            return Ok(Resource { bytes: Bytes::Memory(bytes.into()), path: Some(name.into()) });
         }
-        let Some(base) = self.folder.as_ref().or(self.resource_root.as_ref()) else {
-            return Err(Error::NoFolder { at: place().0, uri: place().1 });
-        };
-        let base = base.canonicalize().map_err(missing)?;
-        let root = self.resource_root.as_ref().and_then(|root| root.canonicalize().ok());
+        let Origin { folders, resource_root, resolver, .. } = &self.origin;
+        if let Some(resolver) = resolver {
+            return resolve(*resolver, &name);
+        }
+        let first = folders.first().or(resource_root.as_ref()).ok_or(Refusal::NoFolder)?;
+        self.file_in(first, &name).or_else(|refusal| match folders.get(1) {
+            Some(behind_link) => self.file_in(behind_link, &name).map_err(|_| refusal),
+            None => Err(refusal),
+        })
+    }
+
+    fn file_in(&self, folder: &Path, name: &str) -> Result<Resource<'static>, Refusal> {
+        let Origin { file_system, resource_root, .. } = &self.origin;
+        let folder = file_system.real_path(folder).map_err(Refusal::Missing)?;
+        let root = resource_root.as_ref().and_then(|root| file_system.real_path(root).ok());
         let allowed = |path: PathBuf| {
-            let inside = path.starts_with(&base) || root.iter().any(|root| path.starts_with(root));
-            inside
-                .then_some(path)
-                .ok_or_else(|| Error::OutsideRoot { at: place().0, uri: place().1 })
+            let inside =
+                path.starts_with(&folder) || root.iter().any(|root| path.starts_with(root));
+            inside.then_some(path).ok_or(Refusal::OutsideRoot)
         };
         // Checked before the disk is touched, so that the answer does not reveal what exists
         // outside, and again after links have been followed.
-        let find = |name: &str| {
-            let path = allowed(without_dots(&base.join(name.replace('\\', "/"))))?;
-            allowed(path.canonicalize().map_err(missing)?)
-        };
-        // Some exporters do not encode, so a percent sign may be part of the name.
-        let decoded = percent_decode_str(uri).decode_utf8_lossy();
-        let path = find(&decoded).or_else(|error| find(uri).map_err(|_| error))?;
-        if path.is_file() { Ok(path) } else { Err(missing(io::Error::other("not a regular file"))) }
+        let path = allowed(without_dots(&folder.join(name)))?;
+        let path = allowed(file_system.real_path(&path).map_err(Refusal::Missing)?)?;
+        if file_system.kind(&path).map_err(Refusal::Missing)? != FileKind::File {
+            return Err(Refusal::Missing(io::Error::other("not a regular file")));
+        }
+        let contents = file_system.read(&path).map_err(Refusal::Missing)?;
+        Ok(Resource { bytes: contents.0, path: Some(path) })
     }
+}
+
+fn resolve(resolver: &dyn Resolver, name: &str) -> Result<Resource<'static>, Refusal> {
+    let mut steps = Vec::new();
+    for step in name.split('/') {
+        match step {
+            "" | "." => {}
+            ".." if steps.last().is_some_and(|last| *last != "..") => _ = steps.pop(),
+            _ => steps.push(step),
+        }
+    }
+    let path = steps.join("/");
+    let has_drive = path.as_bytes().get(1) == Some(&b':');
+    let climbs = steps.first() == Some(&"..");
+    if name.starts_with('/') || has_drive || (climbs && !resolver.allows_parent_folders()) {
+        return Err(Refusal::OutsideRoot);
+    }
+    let bytes = resolver.resolve(&path).map_err(Refusal::Missing)?;
+    Ok(Resource { bytes: Bytes::Memory(bytes.into()), path: Some(path.into()) })
 }
 
 fn without_dots(path: &Path) -> PathBuf {

@@ -1,85 +1,109 @@
-//! The bytes of a model, and the files that it may refer to.
+//! The bytes of a model, and where the files that it refers to come from.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::{self, Read};
-use std::ops::Deref;
+use std::collections::BTreeMap;
+use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
-
-use memmap2::Mmap;
+use std::{fmt, io};
 
 use crate::error::Error;
+use crate::files::bytes::Bytes;
+use crate::files::disk::Disk;
+use crate::files::system::{FileSystem, file_behind, folder_of};
 
-/// Bytes that are mapped, borrowed or owned.
-pub(crate) enum Bytes<'a> {
-    Mapped(Mmap),
-    Memory(Cow<'a, [u8]>),
-}
+/// Supplies the buffers and images of a model in memory. A function of the path is one.
+pub trait Resolver: Sync + RefUnwindSafe {
+    /// The bytes of a file. `path` is relative to the model, decoded, and divided by `/`, as in
+    /// `textures/old brick.png`.
+    fn resolve(&self, path: &str) -> io::Result<Vec<u8>>;
 
-impl Bytes<'_> {
-    pub fn of_file(path: &Path) -> io::Result<Self> {
-        let mut file = File::open(path)?;
-        if !file.metadata()?.is_file() {
-            let mut bytes = Vec::new();
-            file.read_to_end(&mut bytes)?;
-            return Ok(Self::Memory(bytes.into()));
-        }
-        // SAFETY: the map is only read, and outputs replace files by renaming, never in place.
-        // As with any mapped file, another program must not change it meanwhile.
-        #[allow(unsafe_code)]
-        let map = unsafe { Mmap::map(&file)? };
-        Ok(Self::Mapped(map))
-    }
-
-    /// Lets the system take back the pages that have been read. They return when they are read again.
-    pub fn release(&self) {
-        #[cfg(unix)]
-        if let Self::Mapped(map) = self {
-            // SAFETY: the map is shared and read-only, so its pages come back with the same bytes.
-            #[allow(unsafe_code)]
-            let _only_a_hint = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
-        }
+    /// Whether paths may begin with `../`. Otherwise a model that names one is refused, so that a
+    /// resolver that reads from a folder cannot be led out of it.
+    fn allows_parent_folders(&self) -> bool {
+        false
     }
 }
 
-impl Deref for Bytes<'_> {
-    type Target = [u8];
+impl<F: Fn(&str) -> io::Result<Vec<u8>> + Sync + RefUnwindSafe> Resolver for F {
+    fn resolve(&self, path: &str) -> io::Result<Vec<u8>> {
+        self(path)
+    }
+}
 
-    fn deref(&self) -> &[u8] {
-        match self {
-            Self::Mapped(map) => map,
-            Self::Memory(bytes) => bytes,
-        }
+impl fmt::Debug for dyn Resolver + '_ {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("Resolver")
     }
 }
 
 /// A `.glb` or `.gltf` that has not been parsed yet. Its content decides which it is.
 pub struct Source<'a> {
     pub(crate) bytes: Bytes<'a>,
-    pub(crate) folder: Option<PathBuf>,
-    pub(crate) resource_root: Option<PathBuf>,
+    pub(crate) origin: Origin<'a>,
+    /// For an output that is read back before it is saved, its other files by name.
+    pub(crate) unsaved_files: BTreeMap<String, Vec<u8>>,
+}
+
+/// Where the other files of a model are looked for.
+#[derive(Clone)]
+pub(crate) struct Origin<'a> {
+    pub file_system: &'a dyn FileSystem,
+    /// The model's folder and then, if the model is a link into another, that one.
+    pub folders: Vec<PathBuf>,
+    pub resource_root: Option<PathBuf>,
+    /// If there is one, it is asked in place of the file system.
+    pub resolver: Option<&'a dyn Resolver>,
 }
 
 impl<'a> Source<'a> {
     /// Maps a file. It may refer to files in its own folder and below.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        let bytes = Bytes::of_file(path).map_err(|cause| Error::Read { cause })?;
-        Ok(Self { bytes, folder: Some(folder_of(path).to_owned()), resource_root: None })
+        Self::open_in(&Disk, path)
     }
 
-    /// A model in memory. It may refer to no file, unless it is given a resource root.
+    /// Like [`Self::open`], in any file system.
+    pub fn open_in(file_system: &'a dyn FileSystem, path: &Path) -> Result<Self, Error> {
+        let contents = file_system.read(path).map_err(|cause| Error::Read { cause })?;
+        let real_file = file_behind(file_system, path);
+        let mut folders = [path, &real_file]
+            .map(folder_of)
+            .map(|folder| file_system.real_path(folder).unwrap_or(folder.to_owned()))
+            .to_vec();
+        folders.dedup();
+        let mut source = Self::new(contents.0).with_file_system(file_system);
+        source.origin.folders = folders;
+        Ok(source)
+    }
+
+    /// A model in memory. It may refer to no file, unless it is given a resolver or a resource root.
     pub fn from_bytes(bytes: impl Into<Cow<'a, [u8]>>) -> Self {
-        Self { bytes: Bytes::Memory(bytes.into()), folder: None, resource_root: None }
+        Self::new(Bytes::Memory(bytes.into()))
+    }
+
+    fn new(bytes: Bytes<'a>) -> Self {
+        let origin =
+            Origin { file_system: &Disk, folders: Vec::new(), resource_root: None, resolver: None };
+        Self { bytes, origin, unsaved_files: BTreeMap::new() }
     }
 
     /// Also allows files in `root` and below. A model in memory resolves its URIs there.
     #[must_use]
     pub fn with_resource_root(mut self, root: Option<&Path>) -> Self {
-        self.resource_root = root.map(Path::to_owned);
+        self.origin.resource_root = root.map(Path::to_owned);
         self
     }
-}
 
-pub(crate) fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    /// Looks for the model's other files in this file system, and not on the disk.
+    #[must_use]
+    pub fn with_file_system(mut self, file_system: &'a dyn FileSystem) -> Self {
+        self.origin.file_system = file_system;
+        self
+    }
+
+    /// Asks `resolver` for the model's other files, and no file system.
+    #[must_use]
+    pub fn with_resolver(mut self, resolver: &'a dyn Resolver) -> Self {
+        self.origin.resolver = Some(resolver);
+        self
+    }
 }

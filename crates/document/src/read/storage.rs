@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 
 use crate::codec::meshopt;
 use crate::error::{Error, build_each, check_each};
+use crate::files::bytes::Bytes;
 use crate::files::resources::{Resource, is_data, is_remote};
-use crate::files::source::{Bytes, Source};
+use crate::files::source::Source;
 use crate::json::{self, Key, Object};
 use crate::model::compression::Compression;
 use crate::model::extensions::Declared;
@@ -20,7 +21,7 @@ use crate::{limits, references};
 
 /// `bin` is the binary chunk of a GLB.
 pub(super) fn load<'a>(
-    source: &Source<'a>,
+    source: &'a Source<'a>,
     objects: &Objects<'a>,
     views: Vec<View>,
     bin: Option<&'a [u8]>,
@@ -36,7 +37,7 @@ pub(super) fn load<'a>(
 
 /// Opens each file once, however many objects name it.
 struct Loader<'d, 'a> {
-    source: &'d Source<'a>,
+    source: &'a Source<'a>,
     objects: &'d Objects<'a>,
     opened: FxHashMap<String, Arc<Resource<'a>>>,
 }

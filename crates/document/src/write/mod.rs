@@ -10,6 +10,7 @@ pub(crate) mod output;
 mod pack;
 mod placeholders;
 mod renumber;
+pub(crate) mod save;
 pub(crate) mod segments;
 mod survivors;
 

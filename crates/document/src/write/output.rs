@@ -8,6 +8,7 @@ use md5::{Digest, Md5};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::error::Error;
+use crate::files::outdated::HASH_DIGITS;
 use crate::files::resources::quoted_data_uri;
 use crate::json::{Object, minified};
 use crate::model::extensions::Declared;
@@ -15,8 +16,6 @@ use crate::model::kind::{Kind, PerKind};
 use crate::write::segments::{Segment, Segments};
 
 const ESCAPED_IN_URIS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
-/// Hexadecimal digits of the content hash in the name of a separate file.
-pub(crate) const HASH_DIGITS: usize = 12;
 
 /// How a model is divided into files.
 #[derive(Clone, Debug, PartialEq, Eq)]

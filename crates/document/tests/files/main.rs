@@ -3,6 +3,7 @@
 mod broken;
 mod lossless;
 mod resources;
+mod saving;
 
 use meshtwin_document::{Container, Document, Edit, Error, Source};
 use meshtwin_scenes::{Gltf, Solid};

@@ -116,3 +116,22 @@ fn a_write_that_fails_leaves_the_old_file_and_nothing_else() {
         ("earlier", 1)
     );
 }
+
+#[test]
+fn a_resolver_gets_plain_paths_and_none_that_leaves_the_folder() {
+    let resolver = |path: &str| match path {
+        "sub/a b.bin" => Ok(cube().bin),
+        _ => Err(io::Error::other(format!("no {path} here"))),
+    };
+    let read = |uri: &str| {
+        let text = cube().text(Some(uri));
+        repacked(&Source::from_bytes(text.as_bytes()).with_resolver(&resolver), &Container::Glb)
+    };
+    for uri in ["sub/a%20b.bin", "./sub\\x/../a b.bin"] {
+        assert_eq!(read(uri).unwrap(), as_glb(&cube().glb()).unwrap(), "{uri}");
+    }
+    assert_refused(read("other.bin"), &["buffers[0].uri", "no other.bin here"]);
+    for uri in ["../a.bin", "sub/../../a.bin", "/a.bin", "C:\\a.bin"] {
+        assert_refused(read(uri), &["outside the model's folder"]);
+    }
+}

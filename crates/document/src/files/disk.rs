@@ -1,0 +1,123 @@
+//! The operating system's files.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+use memmap2::Mmap;
+
+use crate::files::bytes::Bytes;
+use crate::files::system::{Contents, FileKind, FileSystem, FolderEntry, WriteContents};
+
+const WRITE_BUFFER_BYTES: usize = 1 << 18;
+
+/// The operating system's files. Those that are read whole are mapped into memory.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Disk;
+
+impl FileSystem for Disk {
+    fn kind(&self, path: &Path) -> io::Result<FileKind> {
+        Ok(match fs::metadata(path)? {
+            metadata if metadata.is_file() => FileKind::File,
+            metadata if metadata.is_dir() => FileKind::Folder,
+            _ => FileKind::Special,
+        })
+    }
+
+    fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
+        path.canonicalize()
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<FolderEntry>> {
+        let describe = |entry: io::Result<fs::DirEntry>| {
+            let entry = entry?;
+            Ok(FolderEntry::new(entry.path(), entry.file_type()?.is_dir()))
+        };
+        fs::read_dir(folder)?.map(describe).collect()
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Contents> {
+        let mut file = File::open(path)?;
+        if !file.metadata()?.is_file() {
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes)?;
+            return Ok(bytes.into());
+        }
+        // SAFETY: the map is only read, and outputs replace files by renaming, never in place.
+        // As with any mapped file, another program must not change it meanwhile.
+        #[allow(unsafe_code)]
+        let map = unsafe { Mmap::map(&file)? };
+        Ok(Contents(Bytes::Mapped(map)))
+    }
+
+    fn read_start(&self, path: &Path, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        File::open(path)?.take(length as u64).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn write_temporary(
+        &self,
+        folder: &Path,
+        predecessors: &[PathBuf],
+        write: &mut WriteContents,
+    ) -> io::Result<PathBuf> {
+        let existing = predecessors.iter().filter_map(|path| fs::metadata(path).ok());
+        let permissions = existing.map(|metadata| metadata.permissions()).reduce(stricter);
+        fs::create_dir_all(folder)?;
+        let temporary = (tempfile::Builder::new().prefix(".meshtwin-").suffix(".tmp"))
+            .make_in(folder, |path| create_new(path, permissions.as_ref()))?;
+        write_buffered(temporary.as_file(), write)?;
+        if let Some(permissions) = permissions {
+            temporary.as_file().set_permissions(permissions)?;
+            // Some file systems report a full disk only now, and there is something to lose.
+            temporary.as_file().sync_data()?;
+        }
+        temporary.into_temp_path().keep().map_err(|error| error.error)
+    }
+
+    fn write_to_device(&self, path: &Path, write: &mut WriteContents) -> io::Result<()> {
+        write_buffered(&File::create(path)?, write)
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        fs::rename(from, to)
+    }
+
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        fs::remove_file(path)
+    }
+}
+
+fn write_buffered(file: &File, write: &mut WriteContents) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(WRITE_BUFFER_BYTES, file);
+    write(&mut out)?;
+    out.flush()
+}
+
+/// A private file is private from its first byte. Any other gets the usual permissions.
+#[cfg(unix)]
+fn create_new(path: &Path, permissions: Option<&Permissions>) -> io::Result<File> {
+    use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+    let mut options = File::options();
+    if let Some(permissions) = permissions {
+        options.mode(permissions.mode());
+    }
+    options.write(true).create_new(true).open(path)
+}
+
+#[cfg(not(unix))]
+fn create_new(path: &Path, _: Option<&Permissions>) -> io::Result<File> {
+    File::create_new(path)
+}
+
+#[cfg(unix)]
+fn stricter(a: Permissions, b: Permissions) -> Permissions {
+    use std::os::unix::fs::PermissionsExt;
+    Permissions::from_mode(a.mode() & b.mode())
+}
+
+#[cfg(not(unix))]
+fn stricter(a: Permissions, b: Permissions) -> Permissions {
+    if a.readonly() { a } else { b }
+}

@@ -1,0 +1,101 @@
+//! Writes files so that a full disk or a kill leaves the earlier ones whole.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use crate::error::Error;
+use crate::files::disk::Disk;
+use crate::files::outdated;
+use crate::files::system::{FileKind, FileSystem, WriteContents, file_behind, folder_of};
+
+/// Writes beside `path` and then renames, so that `path` holds either its old content or all of
+/// the new. Missing folders are created.
+#[doc(hidden)]
+pub fn replace_file(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Error> {
+    let mut write = Some(write);
+    let mut files = StagedFiles::new(&Disk);
+    files.add(path, &mut |out| write.take().map_or(Ok(()), |write| write(out)))?;
+    files.commit()
+}
+
+/// Files that have been written whole under temporary names, and have replaced nothing yet.
+/// Dropping this removes them.
+#[must_use = "nothing is replaced until `commit` is called"]
+pub struct StagedFiles<'a> {
+    file_system: &'a dyn FileSystem,
+    files: Vec<StagedFile>,
+    /// Buffers of the output that is being replaced.
+    pub(crate) outdated_buffers: Vec<PathBuf>,
+}
+
+struct StagedFile {
+    temporary: PathBuf,
+    /// The path as it was given, for messages.
+    shown: PathBuf,
+    /// Where that path leads.
+    real: PathBuf,
+}
+
+impl<'a> StagedFiles<'a> {
+    /// No files yet.
+    pub fn new(file_system: &'a dyn FileSystem) -> Self {
+        Self { file_system, files: Vec::new(), outdated_buffers: Vec::new() }
+    }
+
+    /// Writes the file that will take the place and the permissions of `path`, or of the file that
+    /// `path` links to. A device or a pipe cannot be replaced, and is written to at once.
+    pub fn add(&mut self, path: &Path, write: &mut WriteContents) -> Result<(), Error> {
+        self.add_in_place_of(path, &[], write)
+    }
+
+    /// Like [`Self::add`], for a file that is also no more open than any of `predecessors`.
+    pub(crate) fn add_in_place_of(
+        &mut self,
+        path: &Path,
+        predecessors: &[PathBuf],
+        write: &mut WriteContents,
+    ) -> Result<(), Error> {
+        let failed = |cause| Error::Write { path: path.to_owned(), cause };
+        if self.file_system.kind(path).is_ok_and(|kind| kind != FileKind::File) {
+            return self.file_system.write_to_device(path, write).map_err(failed);
+        }
+        let real = file_behind(self.file_system, path);
+        let predecessors = [predecessors, std::slice::from_ref(&real)].concat();
+        let temporary = self
+            .file_system
+            .write_temporary(folder_of(&real), &predecessors, write)
+            .map_err(failed)?;
+        self.files.push(StagedFile { temporary, shown: path.to_owned(), real });
+        Ok(())
+    }
+
+    /// Gives each file its name, in the reverse of the order in which they were added. So a file
+    /// that is added before those that it refers to never appears without them.
+    ///
+    /// Windows does not replace a file that is mapped, so drop any [`Source`](crate::Source) of
+    /// these paths first.
+    pub fn commit(mut self) -> Result<(), Error> {
+        while let Some(StagedFile { temporary, shown, real }) = self.files.last() {
+            let failed = |cause| Error::Write { path: shown.clone(), cause };
+            self.file_system.rename(temporary, real).map_err(failed)?;
+            self.files.pop();
+        }
+        for buffer in &self.outdated_buffers {
+            // The new output is whole, so a buffer that cannot be removed is no failure.
+            _ = outdated::remove_unless_needed(self.file_system, buffer);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for StagedFiles<'_> {
+    fn drop(&mut self) {
+        for file in &self.files {
+            // Something has failed already, and that is the error to report.
+            _ = self.file_system.remove(&file.temporary);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! What the crate needs of a file system, so that it also runs where the standard library has none.
+
+use std::fmt::Debug;
+use std::io::{self, Write};
+use std::panic::RefUnwindSafe;
+use std::path::{Path, PathBuf};
+
+use crate::files::bytes::Bytes;
+
+/// Where paths lead. [`Disk`](crate::Disk) is the usual one; the npm package has one over Node.js.
+pub trait FileSystem: Debug + Send + Sync + RefUnwindSafe {
+    /// What `path` is, once links have been followed.
+    fn kind(&self, path: &Path) -> io::Result<FileKind>;
+
+    /// The absolute path of something that exists, without links or dots.
+    fn real_path(&self, path: &Path) -> io::Result<PathBuf>;
+
+    /// The entries of a folder, in any order.
+    fn list(&self, folder: &Path) -> io::Result<Vec<FolderEntry>>;
+
+    /// All of a file.
+    fn read(&self, path: &Path) -> io::Result<Contents>;
+
+    /// The first `length` bytes of a file, or all of a shorter one.
+    fn read_start(&self, path: &Path, length: usize) -> io::Result<Vec<u8>>;
+
+    /// Writes a new hidden file in `folder`, which is created if it is missing, and returns its
+    /// path. If that fails, no file is left.
+    ///
+    /// The file stands in for those of `predecessors` that exist: it gets the permissions that they
+    /// all have, and reaches the disk before this returns.
+    fn write_temporary(
+        &self,
+        folder: &Path,
+        predecessors: &[PathBuf],
+        write: &mut WriteContents,
+    ) -> io::Result<PathBuf>;
+
+    /// Writes to a device or a pipe.
+    fn write_to_device(&self, path: &Path, write: &mut WriteContents) -> io::Result<()>;
+
+    /// Gives a file another name in one step, replacing any file of that name.
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
+
+    /// Removes a file.
+    fn remove(&self, path: &Path) -> io::Result<()>;
+}
+
+/// Writes the contents of a file.
+pub type WriteContents<'a> = dyn FnMut(&mut dyn Write) -> io::Result<()> + 'a;
+
+/// What a path leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FileKind {
+    /// A regular file.
+    File,
+    /// A folder.
+    Folder,
+    /// A device, a pipe or a socket.
+    Special,
+}
+
+/// Something in a folder.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct FolderEntry {
+    /// The folder's path, joined with the entry's name.
+    pub path: PathBuf,
+    /// Whether it is a folder itself. A link to one is not.
+    pub is_folder: bool,
+}
+
+impl FolderEntry {
+    /// An entry with these fields.
+    pub fn new(path: PathBuf, is_folder: bool) -> Self {
+        Self { path, is_folder }
+    }
+}
+
+/// The bytes of a file, mapped or in memory.
+pub struct Contents(pub(crate) Bytes<'static>);
+
+impl From<Vec<u8>> for Contents {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self(Bytes::Memory(bytes.into()))
+    }
+}
+
+impl AsRef<[u8]> for Contents {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The regular file that `path` leads to, or `path` itself if there is none.
+pub(crate) fn file_behind(file_system: &dyn FileSystem, path: &Path) -> PathBuf {
+    let is_file = file_system.kind(path).is_ok_and(|kind| kind == FileKind::File);
+    is_file.then(|| file_system.real_path(path).ok()).flatten().unwrap_or(path.to_owned())
+}
