@@ -141,8 +141,12 @@ impl Gltf {
     /// Adds a texture of four colours, which shows when it is turned or mirrored.
     pub fn texture(&mut self) -> usize {
         let colours = [[220, 40, 40], [40, 160, 60], [40, 80, 220], [240, 210, 60]];
-        let pixels: Vec<u8> =
-            (0..256).flat_map(|it: usize| colours[it / 4 % 2 + it / 64 % 2 * 2]).collect();
+        self.painted_texture(|x, y| colours[x / 4 % 2 + y / 4 % 2 * 2])
+    }
+
+    /// Adds a texture of 16 by 16 pixels, with the colour that `paint` gives each column and row.
+    pub fn painted_texture(&mut self, paint: impl Fn(usize, usize) -> [u8; 3]) -> usize {
+        let pixels: Vec<u8> = (0..256).flat_map(|it| paint(it % 16, it / 16)).collect();
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, 16, 16);
         encoder.set_color(png::ColorType::Rgb);

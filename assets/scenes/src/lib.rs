@@ -20,7 +20,7 @@ mod solid;
 
 pub use fastrand::Rng;
 pub use frame::frame;
-pub use gallery::gallery;
+pub use gallery::{exhibits, gallery};
 pub use glam;
 pub use gltf::Gltf;
 pub use solid::{Solid, at, placement, vector};

@@ -1,4 +1,7 @@
-//! A scene for the browser tests, in which every kind of copy is large enough to see.
+//! The scenes of the browser tests, in which every part is large enough to see.
+
+mod house;
+mod pitfalls;
 
 use fastrand::Rng;
 use glam::{DAffine3, DVec3};
@@ -8,6 +11,24 @@ use crate::gltf::Gltf;
 use crate::solid::{Solid, at};
 
 const COLUMNS: u32 = 8;
+
+/// Every scene of the browser tests, by the name that they know it by.
+pub fn exhibits() -> Vec<(&'static str, Gltf)> {
+    vec![
+        ("gallery", gallery()),
+        ("house", house::house()),
+        ("two-scenes", house::two_scenes()),
+        ("normal-map", pitfalls::normal_map()),
+        ("tangents", pitfalls::tangents()),
+        ("stretched-tangents", pitfalls::stretched_tangents()),
+        ("ellipsoids", pitfalls::ellipsoids()),
+        ("stretched-parent", pitfalls::stretched_parent()),
+        ("double-sided", pitfalls::double_sided()),
+        ("beams", pitfalls::beams()),
+        ("colours", pitfalls::colours()),
+        ("flat-faces", pitfalls::flat_faces()),
+    ]
+}
 
 /// Rows of mirrored, stretched, textured, single-sided and unique parts in the xy plane. The part
 /// in column `x` and row `y` stands at `(2x, 2y, 0)`, and is named after its kind and column.
