@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { open } from './support.js';
+import { address, open } from '../support/browser.js';
+import { optimized, original } from '../support/models.js';
 
 /** Where the viewer's first camera shows the gallery's part in this column and row. */
 async function click(page, column, row) {
@@ -21,7 +22,7 @@ async function click(page, column, row) {
 }
 
 async function view(model) {
-  const page = await open(`/js/page/index.html?model=/models/${model}.glb`);
+  const page = await open(`/js/page/index.html?model=${address(optimized('gallery', model))}`, { viewport: { width: 1000, height: 700 } });
   await page.getByText('draw calls').waitFor();
   return page;
 }
@@ -53,7 +54,7 @@ test('a dropped file opens, and a bad one is explained', async () => {
     dataTransfer.items.add(new File([await (await fetch(url)).blob()], 'model.glb'));
     dispatchEvent(new DragEvent('drop', { dataTransfer }));
   }, url);
-  await drop('/models/input.glb');
+  await drop(address(original('gallery')));
   await page.getByText('40 draw calls').waitFor();
   await drop('/README.md');
   await page.getByText('Cannot open the model').waitFor();

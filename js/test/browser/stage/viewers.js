@@ -1,0 +1,30 @@
+// Draws an input and an output in one viewer, and measures how they differ.
+
+import { coverage, difference, sideBySide, snapshot } from './pictures.js';
+
+const load = async (viewer, url) => (await import(`./viewers/${viewer}.js`)).load(url);
+
+async function shoot(viewer, url, view) {
+  const { bounds, draw } = await load(viewer, url);
+  return { bounds, framed: snapshot(await draw()), viewed: snapshot(await draw(view)) };
+}
+
+/** The latest input's pictures, since several outputs are compared with it in a row. */
+let reference;
+
+export async function compare(viewer, input, output, view) {
+  if (reference?.input !== input) reference = { input, ...(await shoot(viewer, input, view)) };
+  const [before, after] = [reference, await shoot(viewer, output, view)];
+  const figures = ({ bounds, framed, viewed }) => ({ ...bounds, framed: coverage(framed), covered: coverage(viewed) });
+  return {
+    before: figures(before),
+    after: figures(after),
+    different: difference(before.viewed, after.viewed),
+    png: sideBySide(before.viewed, after.viewed, before.framed, after.framed),
+  };
+}
+
+export async function pickInCesium(url, view, points) {
+  const { pick } = await load('cesium', url);
+  return points.map((point) => pick(view, point));
+}

@@ -1,0 +1,135 @@
+// Every preset must look like its input in every viewer. Each viewer rule is also lifted once, to
+// show that it is still needed: when such a test fails, the viewer has been mended.
+//
+// With $PICTURES set to a folder, the pictures that were compared are saved there.
+
+import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { after, before, describe, test } from 'node:test';
+import { address, stage } from '../support/browser.js';
+import { PRESETS, VIEWERS, folder, optimized, original } from '../support/models.js';
+
+/** The share of the covered pixels that may differ. */
+const ALIKE = 0.005;
+/** The share that must differ for a picture to count as wrong. */
+const WRONG = 4 * ALIKE;
+/** How many times too large or too small a viewer may take the model to be. */
+const FRAMING_FACTOR = 1.5;
+
+const GRID = { eye: [7, 6, 14], target: [5, 3, 0] };
+/** The camera for each scene. */
+const VIEWS = {
+  'gallery': { eye: [7, 4, 18], target: [7, 4, 0] },
+  'house': { eye: [7, 5, 20], target: [7, 5, 0] },
+  'normal-map': GRID,
+  'tangents': GRID,
+  'stretched-tangents': GRID,
+  'ellipsoids': GRID,
+  'stretched-parent': GRID,
+  'double-sided': GRID,
+  'colours': GRID,
+  'flat-faces': GRID,
+  // From near the far ends of the long beams, with their middles well out of sight.
+  'beams': { eye: [54, 6, 5], target: [56, 6, 0] },
+};
+
+/**
+ * What each viewer gets wrong once `--for` no longer names it: its `picture` from a given camera,
+ * its own `framing`, or `loading` the file at all. Where `also` has the same fault, it goes too.
+ */
+const FAULTS = {
+  'three': [
+    { rule: 'normal maps without tangents are not batched', scene: 'normal-map', preset: 'instance', wrong: 'picture', also: 'model-viewer' },
+  ],
+  'babylon': [
+    { rule: 'stretched copies have a mesh of their own', scene: 'ellipsoids', preset: 'share', wrong: 'picture' },
+    { rule: 'tangents are not stretched', scene: 'stretched-tangents', preset: 'share', wrong: 'picture' },
+    { rule: 'batches are not sheared', scene: 'stretched-parent', preset: 'instance', wrong: 'picture' },
+    { rule: 'KHR_meshopt_compression is not used', scene: 'gallery', preset: 'web', wrong: 'loading', also: 'cesium' },
+  ],
+  'cesium': [
+    { rule: 'instances are not stretched across their normals', scene: 'ellipsoids', preset: 'instance', wrong: 'picture' },
+    { rule: 'double-sided copies are not mirrored', scene: 'double-sided', preset: 'share', wrong: 'picture' },
+    { rule: 'tangents are not batched', scene: 'tangents', preset: 'instance', wrong: 'picture' },
+    { rule: 'a batch is as large as its bounds', scene: 'beams', preset: 'instance', wrong: 'picture' },
+    { rule: 'flat faces keep their normals', scene: 'flat-faces', preset: 'web', wrong: 'picture' },
+    { rule: 'colours stay in materials', scene: 'colours', preset: 'web', wrong: 'picture' },
+    { rule: 'KHR_meshopt_compression is not used', scene: 'gallery', preset: 'web', wrong: 'loading', also: 'babylon' },
+  ],
+  'model-viewer': [
+    { rule: 'normal maps without tangents are not batched', scene: 'normal-map', preset: 'instance', wrong: 'picture', also: 'three' },
+    { rule: 'the outermost copies are not batched', scene: 'double-sided', preset: 'instance', wrong: 'framing' },
+  ],
+};
+
+for (const viewer of VIEWERS) {
+  describe(viewer, () => {
+    let page, call;
+    before(async () => ({ page, call } = await stage('viewers.js')));
+    after(() => page.close());
+
+    /** The share of the picture that differs, and by what factor the viewer's framing is off. */
+    async function compare(scene, output) {
+      const result = await call('compare', viewer, address(original(scene)), address(output), VIEWS[scene]);
+      const { before, after, different, png } = result;
+      if (process.env.PICTURES) {
+        writeFileSync(join(process.env.PICTURES, `${viewer}_${basename(output, '.glb')}.png`), png, 'base64');
+      }
+      assert.ok(before.covered > 4000 && before.framed > 300, 'the input is hardly visible');
+      const shift = Math.hypot(...before.centre.map((it, axis) => it - after.centre[axis])) / before.radius;
+      const ratios = [after.radius / before.radius, 1 + shift, Math.sqrt(after.framed / before.framed)];
+      return { picture: different / before.covered, framing: Math.max(...ratios.flatMap((it) => [it, 1 / it])) };
+    }
+
+    async function assertAlike(scene, output) {
+      const { picture, framing } = await compare(scene, output);
+      assert.ok(picture <= ALIKE, `${(100 * picture).toFixed(1)}% of the picture differs`);
+      assert.ok(framing <= FRAMING_FACTOR, `the framing is off by a factor of ${framing.toFixed(2)}`);
+    }
+
+    for (const scene of Object.keys(VIEWS)) {
+      for (const preset of PRESETS) {
+        test(`${scene} looks the same under ${preset}`, () => assertAlike(scene, optimized(scene, preset)));
+      }
+      test(`${scene} looks the same under web for this viewer alone`, () =>
+        assertAlike(scene, optimized(scene, 'web', '--for', viewer)));
+    }
+
+    for (const { rule, scene, preset, wrong, also } of FAULTS[viewer]) {
+      test(`it still needs the rule that ${rule}`, async () => {
+        const others = VIEWERS.filter((it) => it !== viewer && it !== also);
+        const comparison = compare(scene, optimized(scene, preset, '--for', others.join(',')));
+        if (wrong === 'loading') return assert.rejects(comparison, /KHR_meshopt_compression/);
+        const measured = (await comparison)[wrong];
+        assert.ok(measured > (wrong === 'picture' ? WRONG : FRAMING_FACTOR), `its ${wrong} is off by only ${measured}`);
+      });
+    }
+
+    test('a damaged output looks different', async () => {
+      // Takes the reflection off one mirrored batch, without changing the length of the JSON.
+      const whole = readFileSync(optimized('double-sided', 'instance', '--for', 'three'), 'latin1');
+      assert.ok(whole.includes('"scale":[-1'));
+      const damaged = join(folder, 'damaged.glb');
+      writeFileSync(damaged, whole.replace('"scale":[-1', '"scale":[ 1'), 'latin1');
+      assert.ok((await compare('double-sided', damaged)).picture > WRONG);
+    });
+
+    for (const preset of viewer === 'cesium' ? PRESETS : []) {
+      test(`a click finds the right part under ${preset}`, async () => {
+        const parts = ['Column', 'Window', 'Wall', 'Railing', 'Sign'].flatMap((kind, row) =>
+          [1, 3, 6].map((column) => ({
+            name: `${kind} ${column}`,
+            // A window is picked by its frame, and a railing by one of its knobs.
+            point: [2 * column + (kind === 'Railing' ? 0.6 : 0), 2 * row + (['Window', 'Railing'].includes(kind) ? 0.62 : 0), 0],
+          })));
+        const url = address(optimized('house', preset));
+        const picked = await call('pickInCesium', url, VIEWS.house, parts.map((it) => it.point));
+        assert.deepEqual(picked.map((it) => it.name ?? it.node), parts.map((it) => it.name));
+        const features = picked.filter((it) => it.name);
+        assert.equal(features.length > 0, preset !== 'share');
+        for (const { name, extras } of features) assert.equal(JSON.parse(extras).class, `Ifc${name.split(' ')[0]}`);
+      });
+    }
+  });
+}
