@@ -26,7 +26,7 @@ function build(...target) {
 export const command = process.env.MESHTWIN ?? build('--bin', 'meshtwin');
 export const folder = mkdtempSync(join(tmpdir(), 'meshtwin-'));
 process.on('exit', () => rmSync(folder, { recursive: true }));
-execFileSync(build('--example', 'scene'), ['exhibits', folder]);
+execFileSync(build('--example', 'exhibits'), [folder]);
 export const SCENES = readdirSync(folder).map((file) => basename(file, '.glb'));
 
 /** The path of a scene as it was built. */
