@@ -9,6 +9,8 @@ use meshtwin_document::{Container, Document, Edit, Source};
 use crate::support::*;
 
 const DRACO: &str = "KHR_draco_mesh_compression";
+const MESHOPT: &str = "EXT_meshopt_compression";
+const MESHOPT_KHR: &str = "KHR_meshopt_compression";
 
 fn with_meshopt(gltf: &Gltf) -> Vec<u8> {
     let source = Source::from_bytes(gltf.glb());
@@ -78,6 +80,29 @@ fn rewritten_meshopt_data_is_encoded_again() {
     assert_eq!(result.triangles(), 100 + 4800);
     assert!(result.bytes.len() < run(&gltf, Preset::Instance).bytes.len() * 4 / 5);
     assert!(result.list("extensionsRequired").contains(&"EXT_meshopt_compression".into()));
+}
+
+#[test]
+fn input_with_the_khronos_meshopt_extension_is_read_and_written_with_it_alone() {
+    let mut gltf = rocks(8);
+    gltf.part("ball", &Solid::sphere(60, 40), None);
+    // The newer extension takes every stream that the older one does.
+    let older = with_meshopt(&gltf);
+    let mut glb = gltf::Glb::from_slice(&older).unwrap();
+    glb.json = str::from_utf8(&glb.json).unwrap().replace(MESHOPT, MESHOPT_KHR).into_bytes().into();
+    let input = glb.to_vec().unwrap();
+
+    for preset in PRESETS {
+        let result = run_with(&input, &options(preset));
+        assert!(
+            result.report.changed && (preset == Preset::Web || result.triangles() == 100 + 4800)
+        );
+        assert!(result.list("extensionsRequired").contains(&MESHOPT_KHR.into()));
+        assert!(!result.file.json.to_string().contains(MESHOPT));
+        let against_plain =
+            verify(Input::Bytes(&gltf.glb()), Input::Bytes(&result.bytes), &options(preset));
+        assert!(against_plain.unwrap().is_same());
+    }
 }
 
 #[test]

@@ -2,9 +2,12 @@
 
 mod batches;
 mod compressed;
+mod counts;
 mod extensions;
 mod matches;
+mod pipeline;
 mod random;
+mod reasons;
 mod reports;
 mod sharing;
 mod support;

@@ -134,10 +134,19 @@ fn each_scene_keeps_its_own_parts() {
     let mut gltf = rocks(12);
     gltf.json["scenes"] =
         json!([{ "nodes": [0, 1, 2, 3, 4, 5, 6] }, { "nodes": [4, 5, 6, 7, 8, 9, 10] }]);
-    for preset in [Preset::Share, Preset::Instance] {
-        assert_eq!(run(&gltf, preset).triangles(), 100);
+    for preset in PRESETS {
+        let mut result = run(&gltf, preset);
+        assert!(preset == Preset::Web || result.triangles() == 100);
+
+        // No scene shows the last copy. A third scene in both files has it compared too.
+        let hidden = result.list("nodes").iter().position(|it| it["name"] == "copy 11").unwrap();
+        let mut original = gltf.clone();
+        original.add("scenes", json!({ "nodes": [11] }));
+        result.file.add("scenes", json!({ "nodes": [hidden] }));
+        let [before, after] = [original.glb(), result.edited_glb()];
+        let comparison = verify(Input::Bytes(&before), Input::Bytes(&after), &options(preset));
+        assert!(comparison.unwrap().is_same(), "{preset}");
     }
-    assert!(run(&gltf, Preset::Web).node("copy 11").is_some());
 }
 
 #[test]

@@ -6,6 +6,8 @@ pub use meshtwin_scenes::glam::{DAffine3, DQuat, DVec3};
 pub use meshtwin_scenes::*;
 pub use serde_json::{Value, json};
 
+use crate::counts;
+
 pub const PRESETS: [Preset; 3] = [Preset::Share, Preset::Instance, Preset::Web];
 pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 
@@ -87,6 +89,11 @@ pub fn run_with(input: &[u8], options: &Options) -> Optimized {
         [new.nodes, new.meshes],
         ["nodes", "meshes"].map(|it| optimized.list(it).len() as u64)
     );
+    assert_eq!(
+        [new.stored_triangles, new.draw_calls, new.batches],
+        [optimized.triangles(), optimized.draw_calls(), optimized.batches().len() as u64],
+        "the report's triangles, draw calls and batches are not the file's"
+    );
     optimized
 }
 
@@ -111,12 +118,19 @@ impl Optimized {
             .collect()
     }
 
+    /// The output again, after a test has changed its JSON.
+    pub fn edited_glb(&self) -> Vec<u8> {
+        let mut glb = gltf::Glb::from_slice(&self.bytes).unwrap();
+        glb.json = self.file.json.to_string().into_bytes().into();
+        glb.to_vec().unwrap()
+    }
+
     pub fn triangles(&self) -> u64 {
-        self.report.after.stored_triangles
+        counts::stored_triangles(&self.file.json)
     }
 
     pub fn draw_calls(&self) -> u64 {
-        self.report.after.draw_calls
+        counts::draw_calls(&self.file.json)
     }
 
     pub fn count(&self, reason: Reason) -> u64 {
