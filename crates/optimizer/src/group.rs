@@ -21,3 +21,12 @@ pub(crate) fn grouped<K: Hash + Eq, T>(
 /// The longest run of shapes in one parallel task. Those with many copies tend to come first, and
 /// halving the list would leave them all to one core.
 pub(crate) const SHAPES_PER_TASK: usize = 32;
+
+/// A hash that is the same on every machine, for where its value could reach the output.
+pub(crate) fn stable_hash(words: impl IntoIterator<Item = u32>) -> u64 {
+    const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
+    words.into_iter().fold(ODD, |hash, word| {
+        let mixed = (hash ^ u64::from(word)).wrapping_mul(ODD);
+        mixed ^ mixed >> 29
+    })
+}

@@ -26,17 +26,24 @@
 //! # Ok::<(), meshtwin_optimizer::Error>(())
 //! ```
 
+mod attempts;
+mod budget;
 mod catalog;
+mod cost;
 mod error;
 mod group;
-mod identity;
+mod index;
 mod options;
 mod pipeline;
 mod plan;
+mod progress;
 mod reason;
 pub mod report;
 mod rewrite;
 mod scene;
+mod schema;
+mod settings;
+mod totals;
 mod transform;
 mod verify;
 

@@ -22,17 +22,6 @@ pub enum Preset {
     Web,
 }
 
-impl Preset {
-    /// The preset that this one builds on.
-    pub(crate) fn milder(self) -> Option<Self> {
-        match self {
-            Self::Share => None,
-            Self::Instance => Some(Self::Share),
-            Self::Web => Some(Self::Instance),
-        }
-    }
-}
-
 impl fmt::Display for Preset {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.serialize(f)

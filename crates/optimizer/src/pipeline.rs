@@ -1,22 +1,20 @@
-//! Runs the stages in order, and makes sure that the result is no worse than the input.
+//! Runs the stages in order, from the input to the target.
 
 use std::io::Write;
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Instant;
 
-use meshtwin_core::Deviation;
-use meshtwin_document::{Container, Document, Edit, Output, Source};
+use meshtwin_document::{Container, Document, Source};
 
-use crate::catalog::Catalog;
+use crate::attempts::{Attempt, Failure, Matched};
+use crate::catalog;
 use crate::error::Error;
-use crate::options::{Options, Preset};
-use crate::plan::Plan;
-use crate::report::{Report, Stage, StageTime, Totals};
-use crate::rewrite::{Rewritten, rewrite};
+use crate::options::Options;
+use crate::progress::{Progress, Stage};
+use crate::report::{Report, StageTime};
 use crate::scene::Scene;
-
-/// A file whose scene does not change is repacked only if that saves more than this many bytes.
-const LEAST_GAIN: u64 = 1000;
+use crate::settings::Settings;
 
 /// A model to read. Its content decides whether it is a GLB or JSON.
 #[derive(Clone, Copy, Debug)]
@@ -67,7 +65,7 @@ pub fn optimize(
     options: &Options,
     progress: impl FnMut(Stage),
 ) -> Result<Report, Error> {
-    options.validate()?;
+    let settings = Settings::new(options)?;
     let mut clock = Clock { progress, stages: Vec::new(), started: Instant::now() };
     clock.begin(Stage::Read);
     let source = input.open(options)?;
@@ -78,16 +76,29 @@ pub fn optimize(
         (_, own) => own,
     };
 
+    let unheard = Progress::new(&|_| ControlFlow::Continue(()));
+    let failed = |failure: Failure| match failure {
+        Failure::Model(cause) => input.blame()(cause),
+        Failure::Cancelled => unreachable!("nothing cancels a run"),
+    };
+
     clock.begin(Stage::Parts);
-    let scene = Scene::new(&document, options)?;
+    let scene = Scene::new(&document, &settings);
     clock.begin(Stage::Match);
     document.release_pages();
-    let (catalog, before) =
-        rayon::join(|| Catalog::new(&scene, options), || Totals::of_input(&scene));
+    let (catalog, before) = rayon::join(
+        || catalog::find_copies(&scene, catalog::weld(&scene), &settings, unheard),
+        || scene.totals(),
+    );
+    let catalog = catalog.map_err(|cancelled| failed(cancelled.into()))?;
     document.release_pages();
-    let job = Job { scene: &scene, catalog: &catalog, container: &container, before };
+    let matched = Matched { scene: &scene, catalog: &catalog, container: &container, before };
+    let mut begin = |stage: Stage| {
+        clock.begin(stage);
+        unheard
+    };
     let Attempt { plan, output, after, deviation } =
-        job.best_attempt(options, &mut clock).map_err(input.blame())?;
+        matched.best_attempt(&settings, &mut begin).map_err(failed)?;
 
     clock.begin(Stage::Write);
     match target {
@@ -107,81 +118,6 @@ pub fn optimize(
         .collect();
     report.stages = clock.finish();
     Ok(report)
-}
-
-struct Job<'j> {
-    scene: &'j Scene<'j>,
-    catalog: &'j Catalog<'j>,
-    container: &'j Container,
-    before: Totals,
-}
-
-struct Attempt<'j> {
-    plan: Plan<'j>,
-    output: Output<'j>,
-    after: Totals,
-    deviation: Deviation,
-}
-
-impl<'j> Job<'j> {
-    /// The plan works with estimates, so its result is measured. If that is worse than the input,
-    /// the next milder preset is tried.
-    fn best_attempt(
-        &self,
-        options: &Options,
-        clock: &mut Clock<impl FnMut(Stage)>,
-    ) -> Result<Attempt<'j>, meshtwin_document::Error> {
-        let document = self.scene.document;
-        let unchanged = || document.unchanged(self.container);
-        // An output that is smaller than the input needs no closer look.
-        let baseline = |after: &Totals| match document.is_in(self.container)
-            || after.bytes < self.before.bytes * 2 / 3
-        {
-            true => self.before,
-            false => Totals { bytes: unchanged().map_or(u64::MAX, |it| it.size()), ..self.before },
-        };
-        for preset in std::iter::successors(Some(options.preset), |preset| preset.milder()) {
-            clock.begin(Stage::Plan);
-            let plan = Plan::new(self.scene, self.catalog, &Options { preset, ..options.clone() });
-            if plan.shapes.is_empty() && preset != Preset::Web {
-                return self.repacked(plan, clock);
-            }
-            clock.begin(Stage::Rewrite);
-            let Rewritten { edit, totals, deviation } = rewrite(self.scene, &plan);
-            let output = document.output(edit, self.container)?;
-            let after = Totals { bytes: output.size(), ..totals };
-            let before = baseline(&after);
-            let is_better = match preset {
-                Preset::Share => {
-                    after.bytes < before.bytes && after.draw_calls <= before.draw_calls
-                }
-                _ if options.cell_size.is_some() && !plan.shapes.is_empty() => true,
-                _ => after.cost(options.draw_call_cost) < before.cost(options.draw_call_cost),
-            };
-            if is_better {
-                return Ok(Attempt { plan, output, after, deviation });
-            }
-        }
-        self.repacked(Plan::nothing(self.scene), clock)
-    }
-
-    /// The same scene, with its data packed again if that is clearly smaller.
-    fn repacked(
-        &self,
-        plan: Plan<'j>,
-        clock: &mut Clock<impl FnMut(Stage)>,
-    ) -> Result<Attempt<'j>, meshtwin_document::Error> {
-        clock.begin(Stage::Rewrite);
-        let document = self.scene.document;
-        let mut output = document.output(Edit::new(document), self.container)?;
-        if document.is_in(self.container) && output.size() + LEAST_GAIN > self.before.bytes {
-            let unchanged = document.unchanged(self.container)?;
-            output =
-                if unchanged.size() <= output.size() + LEAST_GAIN { unchanged } else { output };
-        }
-        let after = Totals { bytes: output.size(), ..self.before };
-        Ok(Attempt { plan, output, after, deviation: Deviation::default() })
-    }
 }
 
 struct Clock<F> {

@@ -90,9 +90,17 @@ pub(crate) fn angle_gap(rough: DMat3, exact: DMat3) -> f32 {
     (column_lengths(rough - exact) / column_lengths(exact)).length() as f32
 }
 
+/// Whether a transform of this [`anisotropy`] scales its axes by visibly different amounts.
+pub(crate) fn is_stretched(anisotropy: f64) -> bool {
+    const LEAST: f64 = 1.001;
+    anisotropy >= LEAST || anisotropy.is_nan()
+}
+
 pub(crate) fn has_shear(linear: DMat3) -> bool {
+    /// The cosine between two axes that exporters' rounding may leave.
+    const MOST_COSINE: f64 = 2e-5;
     let [x, y, z] = [linear.x_axis, linear.y_axis, linear.z_axis].map(DVec3::normalize_or_zero);
-    DVec3::new(x.dot(y), y.dot(z), z.dot(x)).abs().max_element() > 2e-5
+    DVec3::new(x.dot(y), y.dot(z), z.dot(x)).abs().max_element() > MOST_COSINE
 }
 
 pub(crate) fn mirrors(transform: &DAffine3) -> bool {
@@ -133,6 +141,15 @@ impl Trs {
         let rotation = DQuat::from_mat3(&(transform.matrix3 * DMat3::from_diagonal(scale.recip())))
             .normalize();
         Self { translation: transform.translation, rotation: rotation * rotation.w.signum(), scale }
+    }
+
+    /// As an instance holds it, but for the translation, which depends on the batch origin.
+    pub fn with_f32_rotation_and_scale(self) -> Self {
+        Self {
+            rotation: self.rotation.as_quat().as_dquat(),
+            scale: self.scale.as_vec3().as_dvec3(),
+            ..self
+        }
     }
 
     /// Like three.js, this takes the quaternion as it is, of unit length or not.
@@ -179,6 +196,11 @@ pub(crate) fn rounded(value: f64, step: f64) -> f64 {
     } else {
         value
     }
+}
+
+/// A step that is at most 2% finer, and short to write.
+pub(crate) fn short_step(step: f64) -> f64 {
+    rounded(step * 0.99, step / 60.0)
 }
 
 /// Writes `1` for `1.0`.

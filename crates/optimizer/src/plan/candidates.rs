@@ -1,110 +1,129 @@
-//! Turns the fragments that were chosen into geometry that could be stored.
+//! Turns the submeshes that were chosen into geometry that could be stored.
 
-use super::Planner;
-use super::prices::Extent;
-use crate::catalog::{Fit, Fragment, Level, Section};
-use crate::group::OrderedSet;
-use glam::DQuat;
-use meshtwin_core::{Primitive, Shape};
 use std::borrow::Cow;
 
-/// Geometry that could be stored once, and where it occurs.
+use glam::DQuat;
+use meshtwin_core::{Primitive, Shape};
+
+use super::planner::Planner;
+use crate::catalog::{Alignment, Catalog, ClassPart, Level, Section, Submesh};
+use crate::cost::GeometrySize;
+use crate::group::OrderedSet;
+use crate::index::{MeshClassId, MeshId, PrimitiveId, SubmeshId};
+
+/// Geometry that could be stored once, and where it is found.
 pub(super) struct Candidate<'c> {
     pub primitives: Cow<'c, [Primitive<'c>]>,
-    /// The same primitives, unless they are the rest of a split section.
+    /// The same primitives, unless they are the remainder of a split section.
     pub shape: Option<&'c Shape<'c>>,
-    pub extent: Extent,
-    pub mesh: u32,
-    pub sources: Cow<'c, [u32]>,
+    pub size: GeometrySize,
+    pub mesh: MeshId,
+    pub sources: Cow<'c, [PrimitiveId]>,
     /// Whether it is less than whole primitives, and so has no accessors of its own.
-    pub is_piece: bool,
+    pub is_split_off: bool,
     /// The axes that it must be stored in, if any copy is stretched.
     pub axes: Option<DQuat>,
     pub cut_short: bool,
-    pub occurrences: Vec<Occurrence<'c>>,
+    pub locations: Vec<Location<'c>>,
 }
 
-/// A candidate's place in the leader of a family, and so in each of its parts.
-pub(super) struct Occurrence<'c> {
-    pub family: u32,
+/// A candidate's place in the prototype of a mesh class, and so in each of that class's parts.
+pub(super) struct Location<'c> {
+    pub mesh_class: MeshClassId,
     pub level: Level,
-    pub sources: Cow<'c, [u32]>,
-    pub fit: Fit,
+    pub sources: Cow<'c, [PrimitiveId]>,
+    pub alignment: Alignment,
 }
 
-/// The fragments of one class, with one of them standing in for all.
-pub(super) fn class_candidate<'c>(
-    planner: &Planner<'_, 'c>,
-    class: u32,
-    chosen: &[&'c Fragment<'c>],
-) -> Candidate<'c> {
-    let class = &planner.catalog.classes[class as usize];
-    // On its own, a fragment is its own best prototype.
-    let is_alone = chosen.len() == 1;
-    let prototype =
-        if is_alone { chosen[0] } else { &planner.catalog.fragments[class.prototype as usize] };
-    let occurrence = |fragment: &&'c Fragment| Occurrence {
-        family: fragment.family,
-        level: fragment.level,
-        sources: Cow::Borrowed(&fragment.sources),
-        fit: if is_alone { Fit::default() } else { fragment.fit },
-    };
-    let family = &planner.catalog.families[prototype.family as usize];
-    Candidate {
-        primitives: Cow::Borrowed(prototype.shape.primitives()),
-        shape: Some(&prototype.shape),
-        extent: Extent::of(&prototype.shape),
-        mesh: family.mesh,
-        sources: Cow::Borrowed(&prototype.sources),
-        is_piece: prototype.level == Level::Piece,
-        axes: class.axes.filter(|_| !is_alone && chosen.iter().any(|it| it.fit.stretched)),
-        cut_short: class.cut_short || family.cut_short,
-        occurrences: chosen.iter().map(occurrence).collect(),
-    }
-}
-
-/// What is left of a section when all but the `staying` pieces have been split off.
-pub(super) fn rest_candidate<'c>(
-    planner: &Planner<'_, 'c>,
-    section: &Section,
-    staying: &[u32],
-) -> Candidate<'c> {
-    let fragment = |index: u32| &planner.catalog.fragments[index as usize];
-    let all = fragment(section.fragment);
-    let mut corners = section.crumbs.clone();
-    for piece in staying.iter().map(|&piece| fragment(piece)) {
-        for (source, primitive) in piece.sources.iter().zip(piece.shape.primitives()) {
-            corners[all.sources.partition_point(|other| other < source)]
-                .extend(primitive.corners());
+impl<'c> Candidate<'c> {
+    /// The chosen submeshes of one class, with one of them in the place of all.
+    pub fn of_class(catalog: &'c Catalog<'c>, chosen: &[&'c Submesh<'c>]) -> Self {
+        let class = &catalog.submesh_classes[chosen[0].class];
+        // On its own, a submesh is its own best prototype.
+        let is_alone = chosen.len() == 1;
+        let prototype = if is_alone { chosen[0] } else { &catalog.submeshes[class.prototype] };
+        let location = |submesh: &&'c Submesh| Location {
+            mesh_class: submesh.mesh_class,
+            level: submesh.level,
+            sources: Cow::Borrowed(&submesh.sources),
+            alignment: if is_alone { Alignment::default() } else { submesh.alignment },
+        };
+        let locations: Vec<Location> = chosen.iter().map(location).collect();
+        let mesh_class = &catalog.mesh_classes[prototype.mesh_class];
+        Self {
+            primitives: Cow::Borrowed(prototype.shape.primitives()),
+            shape: Some(&prototype.shape),
+            size: GeometrySize::of(&prototype.shape),
+            mesh: mesh_class.mesh,
+            sources: Cow::Borrowed(&prototype.sources),
+            is_split_off: prototype.level == Level::Component,
+            axes: class.axes.filter(|_| locations.iter().any(|it| it.alignment.stretched)),
+            cut_short: class.cut_short || mesh_class.cut_short,
+            locations,
         }
     }
-    let staying: OrderedSet<u32> = staying.iter().copied().collect();
-    let leaving = section.pieces.iter().filter(|piece| !staying.contains(*piece));
-    let filled = all
-        .sources
-        .iter()
-        .zip(all.shape.primitives())
-        .zip(corners)
-        .filter(|(_, corners)| !corners.is_empty());
-    let (sources, primitives): (Vec<u32>, Vec<Primitive>) = filled
-        .map(|((source, primitive), corners)| (source, primitive.with_indices(corners)))
-        .unzip();
-    let occurrence = Occurrence {
-        family: all.family,
-        level: Level::Piece,
-        sources: sources.clone().into(),
-        fit: Fit::default(),
-    };
-    Candidate {
-        primitives: primitives.into(),
-        shape: None,
-        extent: leaving
-            .fold(Extent::of(&all.shape), |rest, &piece| rest - Extent::of(&fragment(piece).shape)),
-        mesh: planner.catalog.families[all.family as usize].mesh,
-        sources: sources.into(),
-        is_piece: true,
-        axes: None,
-        cut_short: false,
-        occurrences: vec![occurrence],
+
+    /// What is left of a section when all but the `staying` components have been split off.
+    pub fn of_remainder(
+        catalog: &'c Catalog<'c>,
+        section: &Section,
+        staying: &[SubmeshId],
+    ) -> Self {
+        let all = &catalog.submeshes[section.submesh];
+        let mut corners = section.remainder.clone();
+        for component in staying.iter().map(|&id| &catalog.submeshes[id]) {
+            for (&source, primitive) in component.sources.iter().zip(component.shape.primitives()) {
+                corners[all.position_of(source)].extend(primitive.corners());
+            }
+        }
+        let (mut sources, mut primitives) = (Vec::new(), Vec::new());
+        for ((&source, primitive), corners) in
+            all.sources.iter().zip(all.shape.primitives()).zip(corners)
+        {
+            if !corners.is_empty() {
+                sources.push(source);
+                primitives.push(primitive.with_indices(corners));
+            }
+        }
+
+        let staying: OrderedSet<SubmeshId> = staying.iter().copied().collect();
+        let leaving = section.components.iter().filter(|id| !staying.contains(*id));
+        let sizes = leaving.map(|&id| GeometrySize::of(&catalog.submeshes[id].shape));
+        let location = Location {
+            mesh_class: all.mesh_class,
+            level: Level::Component,
+            sources: sources.clone().into(),
+            alignment: Alignment::default(),
+        };
+        Self {
+            primitives: primitives.into(),
+            shape: None,
+            size: sizes.fold(GeometrySize::of(&all.shape), |remainder, size| remainder - size),
+            mesh: catalog.mesh_classes[all.mesh_class].mesh,
+            sources: sources.into(),
+            is_split_off: true,
+            axes: None,
+            cut_short: false,
+            locations: vec![location],
+        }
+    }
+
+    /// Each part that it is found in, with its place there.
+    pub fn parts<'s>(
+        &'s self,
+        planner: &'s Planner,
+    ) -> impl Iterator<Item = (&'s Location<'c>, ClassPart<'s>)> {
+        self.locations.iter().flat_map(|location| {
+            let parts = planner.catalog.mesh_classes[location.mesh_class].parts(planner.scene);
+            parts.map(move |part| (location, part))
+        })
+    }
+
+    /// Whether its copies stand in different places in their meshes.
+    pub fn is_moved(&self, catalog: &Catalog) -> bool {
+        match self.locations.as_slice() {
+            [only] => catalog.mesh_classes[only.mesh_class].size() > 1,
+            _ => true,
+        }
     }
 }

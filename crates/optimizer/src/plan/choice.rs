@@ -1,69 +1,82 @@
-//! Chooses for each shape between leaving its copies as they are and storing it once.
+//! Chooses for each candidate between leaving its copies as they are and storing it once.
 
-use std::borrow::Cow;
-
-use glam::{DAffine3, DQuat};
+use glam::{DAffine3, DMat3, DQuat, DVec3};
 use meshtwin_core::Shape;
 use rayon::prelude::*;
 
-use super::candidates::{Candidate, Occurrence};
-use super::lots::{self, Draft};
-use super::stored::{StoredBytes, is_packed};
-use super::{Planner, Storage, StoredShape};
-use crate::catalog::{Fit, Level};
+use super::candidates::Candidate;
+use super::data::{LeftPrimitive, LeftPrimitives, Storage, StoredShape};
+use super::groups::{self, Drawing, StoredForm};
+use super::input_cost::{InputCost, is_packed};
+use super::planner::Planner;
+use crate::catalog::Level;
 use crate::group::{OrderedSet, SHAPES_PER_TASK, grouped};
-use crate::options::Preset;
+use crate::index::{IndexVec, MaterialKeyId, PrimitiveId, ShapeId, filled};
 use crate::reason::Reason;
 use crate::scene::{Layout, positions};
 use crate::transform::Bounds;
 
-type Left = Vec<Vec<(u32, Reason)>>;
+/// The estimates are good to a few bytes, and no smaller gain is worth a change.
+const LEAST_GAIN: f64 = 16.0;
+/// New accessors are considered only if they would cost less than this share of the old ones.
+const WORTH_REBUILDING: f64 = 0.9;
 
-/// The shapes to store, and for each body the primitives that are left.
+/// One way to store a candidate and draw its copies.
+struct Proposal {
+    form: StoredForm,
+    drawing: Drawing,
+    bytes_saved: f64,
+}
+
+/// The shapes to store, and the primitives that are left as they are.
 pub(super) fn choose<'c>(
     planner: &Planner<'_, 'c>,
     candidates: Vec<Candidate<'c>>,
-) -> (Vec<StoredShape<'c>>, Left) {
-    let mut drafts: Vec<Option<Draft>> = candidates
+) -> (IndexVec<ShapeId, StoredShape<'c>>, LeftPrimitives) {
+    let mut proposals: Vec<Option<Proposal>> = candidates
         .par_iter()
         .with_max_len(SHAPES_PER_TASK)
-        .map(|it| it.best_draft(planner, &planner.stored))
+        .map(|candidate| best_proposal(planner, candidate, &planner.input_cost))
         .collect();
-    let mut left = left_primitives(planner, &candidates, &drafts);
+    let mut left = left_primitives(planner, &candidates, &proposals);
     // A few primitives that are left must not keep alive a large accessor that many once shared.
-    if let Some(stored) = planner.stored.among(planner.scene, &planner.prices, &left) {
-        let undecided = drafts.par_iter_mut().zip(&candidates).filter(|(draft, _)| draft.is_none());
-        undecided.for_each(|(draft, candidate)| *draft = candidate.best_draft(planner, &stored));
-        left = left_primitives(planner, &candidates, &drafts);
+    if let Some(input_cost) = planner.input_cost.among(planner.scene, &planner.prices, &left) {
+        let declined = proposals.par_iter_mut().zip(&candidates).filter(|(it, _)| it.is_none());
+        declined.for_each(|(it, candidate)| *it = best_proposal(planner, candidate, &input_cost));
+        left = left_primitives(planner, &candidates, &proposals);
     }
-    let shapes = candidates.into_iter().zip(drafts).filter_map(|(candidate, draft)| {
-        let Draft { storage, bounds, sections, lots, bytes_saved, .. } = draft?;
-        let Candidate { primitives, mesh, sources, .. } = candidate;
+    let shapes = candidates.into_iter().zip(proposals).filter_map(|(candidate, proposal)| {
+        let Proposal { form, drawing, bytes_saved } = proposal?;
         Some(StoredShape {
-            primitives,
-            mesh,
-            sources,
-            storage,
-            bounds,
-            sections,
-            lots,
+            primitives: candidate.primitives,
+            mesh: candidate.mesh,
+            sources: candidate.sources,
+            storage: form.storage,
+            bounds: form.bounds,
+            sections: form.sections,
+            groups: drawing.groups,
             bytes_saved,
         })
     });
     (shapes.collect(), left)
 }
 
-fn left_primitives(planner: &Planner, candidates: &[Candidate], drafts: &[Option<Draft>]) -> Left {
-    let mut left: Left = vec![Vec::new(); planner.scene.bodies.len()];
-    for (candidate, _) in candidates.iter().zip(drafts).filter(|(_, draft)| draft.is_none()) {
+fn left_primitives(
+    planner: &Planner,
+    candidates: &[Candidate],
+    proposals: &[Option<Proposal>],
+) -> LeftPrimitives {
+    let mut left: LeftPrimitives = filled(Vec::new(), planner.scene.unique_meshes.len());
+    for (candidate, _) in candidates.iter().zip(proposals).filter(|(_, it)| it.is_none()) {
         let reason = match candidate.parts(planner).nth(1) {
             Some(_) => Reason::NoGain,
             None if candidate.cut_short => Reason::SearchLimit,
             None => Reason::Unique,
         };
-        for occurrence in &candidate.occurrences {
-            for (body, _) in planner.catalog.families[occurrence.family as usize].members() {
-                left[body].extend(occurrence.sources.iter().map(|&source| (source, reason)));
+        for location in &candidate.locations {
+            for (mesh, _) in planner.catalog.mesh_classes[location.mesh_class].meshes() {
+                let sources = location.sources.iter();
+                left[mesh].extend(sources.map(|&source| LeftPrimitive { source, reason }));
             }
         }
     }
@@ -71,114 +84,115 @@ fn left_primitives(planner: &Planner, candidates: &[Candidate], drafts: &[Option
     left
 }
 
-impl<'c> Candidate<'c> {
-    /// Each part that it occurs in: the occurrence, the part's index, and how its leader fits it.
-    pub fn parts<'s>(
-        &'s self,
-        planner: &'s Planner,
-    ) -> impl Iterator<Item = (&'s Occurrence<'c>, u32, &'s Fit)> {
-        self.occurrences.iter().flat_map(|occurrence| {
-            let parts = planner.catalog.families[occurrence.family as usize].parts(planner.scene);
-            parts.map(move |(index, _, fit)| (occurrence, index, fit))
-        })
-    }
+/// The cheapest way to store a candidate once. `None` if leaving it is cheaper.
+fn best_proposal(planner: &Planner, candidate: &Candidate, input: &InputCost) -> Option<Proposal> {
+    let drawn = |form: StoredForm| (groups::draw(planner, candidate, &form), form);
+    let forms = forms_to_try(planner, candidate, input);
+    let (drawing, form) = forms.map(drawn).min_by(|a, b| a.0.cost.total_cmp(&b.0.cost))?;
 
-    /// Whether its copies stand in different places in their meshes.
-    pub fn is_moved(&self, planner: &Planner) -> bool {
-        !matches!(self.occurrences.as_slice(), [only] if planner.catalog.families[only.family as usize].size() == 1)
-    }
+    let AsItIs { bytes, draws } = as_it_is(planner, candidate, input);
+    let bytes_saved = bytes - (drawing.cost - planner.prices.draws(drawing.draws));
+    // Once a section is split, its components have nothing to fall back on.
+    let must_be_stored = candidate.locations.iter().any(|it| it.level == Level::Component);
+    let gains = drawing.cost + LEAST_GAIN < bytes + planner.prices.draws(draws);
+    (must_be_stored || gains).then_some(Proposal { form, drawing, bytes_saved })
+}
 
-    /// The cheapest way to store it once. `None` if leaving it is cheaper.
-    fn best_draft(&self, planner: &Planner, stored: &StoredBytes) -> Option<Draft> {
-        let Planner { scene, catalog, prices, options, .. } = planner;
-        let (is_moved, is_web) = (self.is_moved(planner), options.preset == Preset::Web);
-        let sections = self.sections(planner);
-        let is_packed = is_packed(scene.document, self.mesh, &self.sources);
-        let has_room = self
-            .parts(planner)
-            .all(|(_, part, _)| scene.parts[part as usize].bound.allows_rounding());
+/// A candidate can keep the accessors of the input, or get new ones. This lists those of the two
+/// that are possible and could be the cheaper.
+fn forms_to_try(
+    planner: &Planner,
+    candidate: &Candidate,
+    input: &InputCost,
+) -> impl Iterator<Item = StoredForm> {
+    let Planner { scene, prices, settings, .. } = planner;
+    let Candidate { mesh, sources, primitives, .. } = candidate;
+    let (is_moved, quantizes) = (candidate.is_moved(planner.catalog), settings.can.quantize);
 
-        let may_keep = !self.is_piece && self.axes.is_none_or(|axes| axes == DQuat::IDENTITY);
-        let must_keep = may_keep && !has_room;
-        let kept = (may_keep && (is_packed || must_keep || !is_moved && !is_web)).then(|| {
-            let apart =
-                (0..self.primitives.len() as u32).map(|primitive| vec![primitive]).collect();
-            let cost = stored.of_accessors(scene.document, self.mesh, &self.sources)
-                + prices.bounds() * self.sources.len() as f64;
-            lots::draft(planner, self, Storage::Original, self.bounds(DQuat::IDENTITY), apart, cost)
-        });
-        let cost =
-            prices.data(&self.extent) + prices.accessors(&self.primitives[0], sections.len());
-        let may_gain = |kept: &Draft| {
-            is_web || cost < kept.storing * 0.9 || sections.len() < self.primitives.len()
+    let may_keep = !candidate.is_split_off && candidate.axes.is_none_or(|it| it == DQuat::IDENTITY);
+    let may_round = || candidate.parts(planner).all(|(_, it)| it.part.budget.allows_rounding());
+    let must_keep = may_keep && !may_round();
+    // Plain floats are worth keeping only where they are: moved copies want a centred shape.
+    let is_worth_keeping = is_packed(scene.document, *mesh, sources) || !is_moved && !quantizes;
+    let original = (must_keep || may_keep && is_worth_keeping).then(|| StoredForm {
+        storage: Storage::Original,
+        bounds: bounds_along(candidate, DQuat::IDENTITY),
+        sections: (0..primitives.len()).map(|primitive| vec![primitive]).collect(),
+        cost: input.of_accessors(scene.document, *mesh, sources)
+            + prices.bounds() * sources.len() as f64,
+    });
+
+    let sections = sections(planner, candidate);
+    let cost = prices.data(&candidate.size) + prices.accessors(&primitives[0], sections.len());
+    let could_beat = |original: &StoredForm| {
+        quantizes || cost < original.cost * WORTH_REBUILDING || sections.len() < primitives.len()
+    };
+    let rebuilt = (!must_keep && original.as_ref().is_none_or(could_beat)).then(|| {
+        let (frame, bounds) = match is_moved || quantizes {
+            true => centred_frame(candidate, quantizes),
+            false => (DAffine3::IDENTITY, bounds_along(candidate, DQuat::IDENTITY)),
         };
-        let rebuilt = (!must_keep && kept.as_ref().is_none_or(may_gain)).then(|| {
-            let (frame, bounds) = self.frame(is_moved || is_web, is_web);
-            lots::draft(planner, self, Storage::Rebuilt(frame), bounds, sections, cost)
-        });
-        let mut best = kept.into_iter().chain(rebuilt).min_by(|a, b| a.cost.total_cmp(&b.cost))?;
+        StoredForm { storage: Storage::Rebuilt(frame), bounds, sections, cost }
+    });
+    original.into_iter().chain(rebuilt)
+}
 
-        let (mut bytes, mut draws) = (0.0, 0.0);
-        for occurrence in &self.occurrences {
-            let family = &catalog.families[occurrence.family as usize];
-            let parts =
-                family.members().map(|(body, _)| scene.bodies[body].parts.len()).sum::<usize>();
-            bytes += match occurrence.level {
-                Level::Piece => family.size() as f64 * prices.data(&self.extent),
-                _ => stored.of_family(scene, family, &occurrence.sources),
-            };
-            draws += (parts * occurrence.sources.len()) as f64;
-        }
-        best.bytes_saved = bytes - (best.cost - prices.draws(best.draws));
-        let is_split_off = self.occurrences.iter().any(|it| it.level == Level::Piece);
-        // The estimates are good to a few bytes, and no smaller gain is worth a change.
-        (is_split_off || best.cost + 16.0 < bytes + prices.draws(draws)).then_some(best)
-    }
+/// What all copies of a candidate take in the input.
+struct AsItIs {
+    bytes: f64,
+    draws: f64,
+}
 
-    /// Groups the primitives that have one layout, and one look in every copy.
-    fn sections(&self, planner: &Planner) -> Vec<Vec<u32>> {
-        let all = 0..self.primitives.len() as u32;
-        if all.len() == 1 || planner.options.preset == Preset::Share {
-            return all.map(|primitive| vec![primitive]).collect();
-        }
-        let scene = planner.scene;
-        let outfit = |(it, part, _): (&'_ Occurrence<'c>, u32, _)| {
-            (it.sources.clone(), scene.looks.of_mesh(scene.parts[part as usize].mesh))
+fn as_it_is(planner: &Planner, candidate: &Candidate, input: &InputCost) -> AsItIs {
+    let Planner { scene, catalog, prices, .. } = planner;
+    let mut total = AsItIs { bytes: 0.0, draws: 0.0 };
+    for location in &candidate.locations {
+        let class = &catalog.mesh_classes[location.mesh_class];
+        let parts: usize = class.meshes().map(|(it, _)| scene.unique_meshes[it].parts.len()).sum();
+        total.bytes += match location.level {
+            Level::Component => class.size() as f64 * prices.data(&candidate.size),
+            Level::Whole | Level::Section => input.of_class(scene, class, &location.sources),
         };
-        let outfits: OrderedSet<(Cow<[u32]>, &[u32])> = self.parts(planner).map(outfit).collect();
-        let keyed = all.map(|primitive| {
-            let looks: Vec<u32> = outfits
-                .iter()
-                .map(|(sources, looks)| looks[sources[primitive as usize] as usize])
-                .collect();
-            (
-                (looks, Layout::of(scene.document, self.mesh, self.sources[primitive as usize])),
-                primitive,
-            )
-        });
-        grouped(keyed).into_values().collect()
+        total.draws += parts as f64 * location.sources.len() as f64;
     }
+    total
+}
 
-    /// The frame to store it in, and its box there. A shape about its centre keeps instances
-    /// precise, and one in its own axes compresses best.
-    fn frame(&self, is_centred: bool, is_compressed: bool) -> (DAffine3, Bounds) {
-        let own_axes = || self.shape.filter(|_| is_compressed).map(Shape::own_axes);
-        let axes = self.axes.or_else(own_axes).unwrap_or(DQuat::IDENTITY);
-        let bounds = self.bounds(axes);
-        if !is_centred {
-            return (DAffine3::IDENTITY, bounds);
-        }
-        let frame = DAffine3::from_rotation_translation(axes, axes * bounds.centre());
-        (frame, Bounds::around(glam::DVec3::ZERO, bounds.half()))
+/// Groups the primitives that have one layout, and one material key in every copy.
+fn sections(planner: &Planner, candidate: &Candidate) -> Vec<Vec<usize>> {
+    let (scene, all) = (planner.scene, 0..candidate.primitives.len());
+    if all.len() == 1 || !planner.settings.can.join_primitives {
+        return all.map(|primitive| vec![primitive]).collect();
     }
+    let distinct_copies: OrderedSet<(&[PrimitiveId], &[MaterialKeyId])> = candidate
+        .parts(planner)
+        .map(|(location, it)| (&*location.sources, scene.materials.of_mesh(it.part.mesh)))
+        .collect();
+    let keyed = all.map(|primitive| {
+        let keys: Vec<MaterialKeyId> = distinct_copies
+            .iter()
+            .map(|(sources, keys)| keys[sources[primitive].index()])
+            .collect();
+        let layout = Layout::of(scene.document, candidate.mesh, candidate.sources[primitive]);
+        ((keys, layout), primitive)
+    });
+    grouped(keyed).into_values().collect()
+}
 
-    fn bounds(&self, axes: DQuat) -> Bounds {
-        let turn = glam::DMat3::from_quat(axes.inverse());
-        match self.shape {
-            Some(shape) => Bounds::of(shape.points().iter().map(|point| turn * point.as_dvec3())),
-            None => {
-                Bounds::of(self.primitives.iter().flat_map(positions).map(|point| turn * point))
-            }
-        }
+/// A frame at the candidate's centre, which keeps instances precise, and its box there. A shape
+/// compresses best in its own axes.
+fn centred_frame(candidate: &Candidate, prefers_own_axes: bool) -> (DAffine3, Bounds) {
+    let own_axes = || candidate.shape.filter(|_| prefers_own_axes).map(Shape::own_axes);
+    let axes = candidate.axes.or_else(own_axes).unwrap_or(DQuat::IDENTITY);
+    let bounds = bounds_along(candidate, axes);
+    let frame = DAffine3::from_rotation_translation(axes, axes * bounds.centre());
+    (frame, Bounds::around(DVec3::ZERO, bounds.half()))
+}
+
+fn bounds_along(candidate: &Candidate, axes: DQuat) -> Bounds {
+    let turn = DMat3::from_quat(axes.inverse());
+    match candidate.shape {
+        Some(shape) => Bounds::of(shape.points().iter().map(|point| turn * point.as_dvec3())),
+        None => Bounds::of(candidate.primitives.iter().flat_map(positions).map(|it| turn * it)),
     }
 }

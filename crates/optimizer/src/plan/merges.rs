@@ -1,87 +1,43 @@
-//! Gathers the copies that `web` merges into one primitive for each look.
+//! Gathers the copies that are merged into one primitive for each static root and material key.
 
-use rustc_hash::FxHashMap;
+use super::data::{BatchOrigin, DrawnSection, Merge, MergedSection, Placement, StoredShape};
+use super::origins::{self, Tether};
+use super::planner::Planner;
+use crate::group::OrderedMap;
+use crate::index::{IndexVec, MaterialKeyId, RootId, ShapeId};
+use crate::scene::Layout;
 
-use super::cells::{self, Spot};
-use super::prices::Extent;
-use super::{Merge, MergeMember, Placement, Planner, Site, StoredShape};
-use crate::group::grouped;
-use crate::identity::FEATURE_ID;
-use crate::options::Preset;
-use crate::scene::{Layout, Scene};
-
-/// For each space and look, the number of primitives that could share the draw call of a merge.
-pub(super) struct Crowds(FxHashMap<(u32, u32), u32>);
-
-impl Crowds {
-    pub fn new(scene: &Scene, preset: Preset) -> Self {
-        let mut crowds = FxHashMap::default();
-        for part in scene.parts.iter().filter(|part| preset == Preset::Web && part.body.is_ok()) {
-            let Ok(space) = scene.space_of(part) else { continue };
-            scene
-                .looks
-                .of_mesh(part.mesh)
-                .iter()
-                .for_each(|&look| *crowds.entry((space, look)).or_default() += 1);
-        }
-        Self(crowds)
-    }
+/// What the sections in one merged mesh have in common.
+#[derive(PartialEq, Eq, Hash)]
+struct MergeKey<'a> {
+    root: RootId,
+    key: MaterialKeyId,
+    layout: Layout<'a>,
 }
 
-impl Planner<'_, '_> {
-    /// The cost of merging one copy of some geometry, if it can be merged.
-    pub(super) fn merge_cost(
-        &self,
-        primitives: &[meshtwin_core::Primitive],
-        extent: &Extent,
-        mut looks: impl Iterator<Item = u32>,
-        (space, mirrored): (u32, bool),
-    ) -> Option<f64> {
-        if self.options.preset != Preset::Web
-            || primitives.iter().flat_map(|it| &it.attributes).any(|it| it.name == FEATURE_ID)
-        {
-            return None;
-        }
-        looks.try_fold(self.prices.data(extent), |cost, look| {
-            let crowd = *self.crowds.0.get(&(space, look))?;
-            self.scene
-                .looks
-                .allows_merging(look, mirrored)
-                .then(|| cost + self.prices.draws(f64::from(crowd).recip()))
-        })
-    }
-}
-
-pub(super) fn gather(planner: &Planner, shapes: &[StoredShape]) -> Vec<Merge> {
+pub(super) fn gather(planner: &Planner, shapes: &IndexVec<ShapeId, StoredShape>) -> Vec<Merge> {
     let scene = planner.scene;
-    let mut members = Vec::new();
-    for (stored, shape) in shapes.iter().zip(0..) {
-        let lots =
-            stored.lots.iter().zip(0..).filter(|(it, _)| matches!(it.placement, Placement::Merged));
-        for (merged, lot) in lots {
-            let space = scene.hierarchy.frames
-                [scene.parts[merged.copies[0].part as usize].node as usize]
-                .space;
-            for &(section, look) in &merged.looks {
-                let source = stored.sources[stored.sections[section as usize][0] as usize];
-                let copies = merged.copies.iter().zip(0..).map(|(placed, copy)| {
-                    let spot = Spot::of_vertices(planner, placed, &stored.bounds)
-                        .expect("only such copies are merged");
-                    (spot, MergeMember { shape, lot, copy, section })
+    let mut by_key = OrderedMap::<MergeKey, Vec<(Tether, MergedSection)>>::default();
+    for (shape, stored) in shapes.iter_enumerated() {
+        let groups = stored.groups.iter().enumerate();
+        for (group, merged) in groups.filter(|(_, it)| matches!(it.placement, Placement::Merged)) {
+            let root = scene.hierarchy.nodes[scene.parts[merged.copies[0].part].node].root;
+            for &DrawnSection { section, key } in &merged.sections {
+                let layout = Layout::of(scene.document, stored.mesh, stored.source_of(section));
+                let copies = merged.copies.iter().enumerate().map(|(copy, placed)| {
+                    let tether = Tether::of_vertices(planner, placed, &stored.bounds)
+                        .expect("only copies with a tether are merged");
+                    (tether, MergedSection { shape, group, copy, section })
                 });
-                members.push((
-                    (space, look, Layout::of(scene.document, stored.mesh, source)),
-                    copies.collect::<Vec<_>>(),
-                ));
+                by_key.entry(MergeKey { root, key, layout }).or_default().extend(copies);
             }
         }
     }
-    let merges = grouped(members).into_iter().flat_map(|((space, look, _), lists)| {
-        let groups = cells::divide(planner, space, lists.into_iter().flatten().collect());
-        groups.into_iter().map(move |(origin, members)| Merge {
-            site: Site { space, origin, mirrored: false },
-            look,
-            members,
+    let merges = by_key.into_iter().flat_map(|(MergeKey { root, key, .. }, sections)| {
+        origins::divide(planner, root, sections).into_iter().map(move |cluster| Merge {
+            origin: BatchOrigin { root, position: cluster.origin, mirrored: false },
+            key,
+            sections: cluster.items,
         })
     });
     merges.collect()

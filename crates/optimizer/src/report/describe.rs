@@ -5,12 +5,13 @@ use std::cmp::Reverse;
 use meshtwin_core::Topology;
 use rustc_hash::FxHashSet;
 
-use super::pictures::Pictures;
+use super::pictures::{Pictures, example};
 use super::{Deviation, MatchKind, Outcome, Part, ReasonCount, Report, Shape, Totals, VERSION};
 use crate::catalog::Level;
 use crate::group::grouped;
+use crate::index::{IndexVec, NodeId, PartId};
 use crate::options::{Detail, Options};
-use crate::plan::{Copy, Placement, Plan, StoredShape};
+use crate::plan::{Placement, Plan, ShapeCopy, StoredShape};
 use crate::reason::Reason;
 use crate::scene::Scene;
 use crate::transform::mirrors;
@@ -59,32 +60,19 @@ impl Report {
     }
 }
 
-impl StoredShape<'_> {
-    /// Each copy once, although its sections may be in different lots.
-    fn copies(&self) -> impl Iterator<Item = &Copy> + Clone {
-        self.lots.iter().filter(|lot| lot.looks[0].0 == 0).flat_map(|lot| &lot.copies)
-    }
-
-    /// The copy that gives it its name and its picture.
-    pub(super) fn example(&self) -> &Copy {
-        let first = self.copies().min_by_key(|copy| (copy.level == Level::Piece, copy.part));
-        first.expect("a shape is stored for its copies")
-    }
-}
-
 fn describe_shape(scene: &Scene, shape: &StoredShape) -> Shape {
     let copies = shape.copies();
-    let count = |test: fn(&Copy) -> bool| copies.clone().filter(|it| test(it)).count();
+    let count = |test: fn(&ShapeCopy) -> bool| copies.clone().filter(|it| test(it)).count();
     let kinds = [
         // One copy is the prototype itself, which says nothing about how the others were found.
         (MatchKind::Rigid, count(|copy| !copy.stretched && !mirrors(&copy.transform)) > 1),
         (MatchKind::Mirrored, count(|copy| mirrors(&copy.transform)) > 0),
         (MatchKind::Stretched, count(|copy| copy.stretched) > 0),
-        (MatchKind::Piece, count(|copy| copy.level == Level::Piece) > 0),
+        (MatchKind::Piece, count(|copy| copy.level == Level::Component) > 0),
     ];
     let triangles = shape.primitives.iter().filter(|it| it.topology == Topology::Triangles);
     Shape {
-        name: scene.name(scene.parts[shape.example().part as usize].node).to_owned(),
+        name: scene.name(scene.parts[example(shape).part].node).to_owned(),
         copies: copies.clone().count() as u64,
         triangles: triangles.map(|it| it.face_count() as u64).sum(),
         kinds: kinds.into_iter().filter_map(|(kind, is_found)| is_found.then_some(kind)).collect(),
@@ -100,21 +88,22 @@ struct Fate {
     reason: Option<(Outcome, Reason)>,
 }
 
-fn fates(scene: &Scene, plan: &Plan) -> Vec<Fate> {
+fn fates(scene: &Scene, plan: &Plan) -> IndexVec<PartId, Fate> {
     let left = scene.parts.iter().map(|part| {
-        let reason = part
-            .body
-            .map_or_else(Some, |body| plan.left[body as usize].iter().map(|it| it.1).max());
+        let reason = match part.unique_mesh {
+            Ok(unique) => plan.left[unique].iter().map(|it| it.reason).max(),
+            Err(reason) => Some(reason),
+        };
         Fate {
             outcomes: u8::from(reason.is_some()) << Outcome::Left as u8,
             reason: reason.map(|it| (Outcome::Left, it)),
         }
     });
-    let mut fates: Vec<Fate> = left.collect();
+    let mut fates: IndexVec<PartId, Fate> = left.collect();
     for shape in &plan.shapes {
         let is_unique = shape.copies().nth(1).is_none();
-        for lot in &shape.lots {
-            let (outcome, reason) = match lot.placement {
+        for group in &shape.groups {
+            let (outcome, reason) = match group.placement {
                 Placement::Shared(Some(Reason::FewCopies)) if is_unique => {
                     (Outcome::Shared, Some(Reason::Unique))
                 }
@@ -122,8 +111,8 @@ fn fates(scene: &Scene, plan: &Plan) -> Vec<Fate> {
                 Placement::Batched(_) => (Outcome::Batched, None),
                 Placement::Merged => (Outcome::Merged, None),
             };
-            for copy in &lot.copies {
-                let fate = &mut fates[copy.part as usize];
+            for copy in &group.copies {
+                let fate = &mut fates[copy.part];
                 fate.outcomes |= 1 << outcome as u8;
                 fate.reason = fate.reason.or(reason.map(|it| (outcome, it)));
             }
@@ -132,15 +121,15 @@ fn fates(scene: &Scene, plan: &Plan) -> Vec<Fate> {
     fates
 }
 
-fn reasons(scene: &Scene, fates: &[Fate]) -> Vec<ReasonCount> {
+fn reasons(scene: &Scene, fates: &IndexVec<PartId, Fate>) -> Vec<ReasonCount> {
     let by_reason = grouped(
         fates.iter().zip(&scene.parts).filter_map(|(fate, part)| Some((fate.reason?, part.node))),
     );
     let counts = by_reason.into_iter().map(|((outcome, reason), nodes)| {
-        let name = |&node: &u32| {
+        let name = |&node: &NodeId| {
             Some(scene.name(node))
                 .filter(|it| !it.is_empty())
-                .map_or(format!("nodes[{node}]"), str::to_owned)
+                .map_or(format!("nodes[{}]", node.index()), str::to_owned)
         };
         let examples = nodes.iter().take(EXAMPLES).map(name).collect();
         ReasonCount {
@@ -157,10 +146,10 @@ fn reasons(scene: &Scene, fates: &[Fate]) -> Vec<ReasonCount> {
     counts
 }
 
-fn parts(scene: &Scene, fates: &[Fate], repeated: &[&StoredShape]) -> Vec<Part> {
+fn parts(scene: &Scene, fates: &IndexVec<PartId, Fate>, repeated: &[&StoredShape]) -> Vec<Part> {
     let all = [Outcome::Left, Outcome::Shared, Outcome::Batched, Outcome::Merged];
     let part = |(part, fate): (&crate::scene::Part, &Fate)| Part {
-        node: part.node,
+        node: part.node.raw(),
         name: scene.name(part.node).to_owned(),
         outcomes: all
             .into_iter()
@@ -172,7 +161,7 @@ fn parts(scene: &Scene, fates: &[Fate], repeated: &[&StoredShape]) -> Vec<Part> 
     let mut parts: Vec<Part> = scene.parts.iter().zip(fates).map(part).collect();
     for (shape, index) in repeated.iter().zip(0..) {
         for copy in shape.copies() {
-            let shapes = &mut parts[copy.part as usize].shapes;
+            let shapes = &mut parts[copy.part.index()].shapes;
             shapes.extend(Some(index).filter(|it| shapes.last() != Some(it)));
         }
     }

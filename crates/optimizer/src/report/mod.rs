@@ -4,12 +4,11 @@ mod describe;
 mod html;
 mod pictures;
 mod raster;
-mod totals;
 
 use serde::Serialize;
 
-pub(crate) use totals::Tally;
-pub use totals::Totals;
+pub use crate::progress::Stage;
+pub use crate::totals::Totals;
 
 use crate::options::Preset;
 use crate::reason::Reason;
@@ -174,33 +173,6 @@ pub enum Outcome {
     Batched,
     /// Part of a merged mesh.
     Merged,
-}
-
-/// A step of the work, in the order in which they run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Stage {
-    /// Parsing, decoding and checking the input.
-    Read,
-    /// Finding the parts and their bounds.
-    Parts,
-    /// Finding the copies.
-    Match,
-    /// Choosing what to do with them.
-    Plan,
-    /// Building the new meshes, batches and JSON.
-    Rewrite,
-    /// Writing the output.
-    Write,
-    /// Describing the result.
-    Report,
-}
-
-impl std::fmt::Display for Stage {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.serialize(f)
-    }
 }
 
 /// How long a stage took.

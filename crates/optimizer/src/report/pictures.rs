@@ -6,7 +6,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::raster::{Item, render};
-use crate::plan::{Copy, Plan, Storage, StoredShape};
+use crate::catalog::Level;
+use crate::index::{NodeId, PrimitiveId};
+use crate::plan::{Plan, ShapeCopy, StoredShape};
 use crate::scene::{Scene, core_primitives};
 
 /// How many shapes the page lists.
@@ -26,7 +28,7 @@ impl Pictures {
     /// `repeated` is in the order of the report.
     pub fn new<'a>(scene: &Scene, plan: &Plan<'a>, repeated: &[&StoredShape<'a>]) -> Self {
         let thumbnail = |(rank, shape): (usize, &&StoredShape)| {
-            let transform = placed(scene, shape, shape.example());
+            let transform = placed(scene, shape, example(shape));
             render(
                 shape.primitives.iter().map(|primitive| Item {
                     primitive,
@@ -46,27 +48,24 @@ impl Pictures {
 fn whole_scene<'a>(scene: &Scene, plan: &Plan<'a>, repeated: &[&StoredShape<'a>]) -> Vec<u8> {
     let (document, hierarchy, default_scene) =
         (scene.document, &scene.hierarchy, scene.document.default_scene());
-    let is_shown = |node: u32| {
-        default_scene.is_none()
-            || hierarchy.is_in_scene(hierarchy.frames[node as usize].space, default_scene)
+    let is_shown = |node: NodeId| {
+        default_scene.is_none() || hierarchy.is_in_scene(hierarchy.nodes[node].root, default_scene)
     };
     let ranks: FxHashMap<*const StoredShape, usize> =
         repeated.iter().map(|&it| std::ptr::from_ref(it)).zip(0..).collect();
     let stored = plan
         .shapes
         .iter()
-        .flat_map(|shape| shape.lots.iter().map(move |lot| (shape, lot)))
-        .flat_map(|(shape, lot)| {
+        .flat_map(|shape| shape.groups.iter().map(move |group| (shape, group)))
+        .flat_map(|(shape, group)| {
             let colour =
                 ranks.get(&std::ptr::from_ref(shape)).map_or(UNREPEATED, |&rank| colour(rank));
-            let copies =
-                lot.copies.iter().filter(|copy| is_shown(scene.parts[copy.part as usize].node));
+            let copies = group.copies.iter().filter(|copy| is_shown(scene.parts[copy.part].node));
             copies.flat_map(move |copy| {
                 let transform = placed(scene, shape, copy);
-                let primitives =
-                    lot.looks.iter().flat_map(|&(section, _)| &shape.sections[section as usize]);
+                let primitives = group.sections.iter().flat_map(|it| &shape.sections[it.section]);
                 primitives.map(move |&it| Item {
-                    primitive: &shape.primitives[it as usize],
+                    primitive: &shape.primitives[it],
                     transform,
                     colour,
                 })
@@ -75,14 +74,14 @@ fn whole_scene<'a>(scene: &Scene, plan: &Plan<'a>, repeated: &[&StoredShape<'a>]
 
     let mut left: Vec<(Primitive, DAffine3)> = Vec::new();
     for part in scene.parts.iter().filter(|part| is_shown(part.node) && document.is_readable()) {
-        let sources = part.body.ok().map(|body| &plan.left[body as usize]);
+        let sources = part.unique_mesh.ok().map(|unique| &plan.left[unique]);
         if sources.is_none_or(|it| !it.is_empty()) {
-            let is_left = |source: &u32| {
-                sources.is_none_or(|it| it.binary_search_by_key(source, |it| it.0).is_ok())
+            let is_left = |source: &PrimitiveId| {
+                sources.is_none_or(|it| it.binary_search_by_key(source, |it| it.source).is_ok())
             };
             let primitives = core_primitives(document, part.mesh)
                 .into_iter()
-                .zip(0..)
+                .zip((0..).map(PrimitiveId::new))
                 .filter(|(_, source)| is_left(source));
             left.extend(primitives.map(|(primitive, _)| (primitive, hierarchy.world(part.node))));
         }
@@ -95,11 +94,16 @@ fn whole_scene<'a>(scene: &Scene, plan: &Plan<'a>, repeated: &[&StoredShape<'a>]
     render(stored.chain(left), SCENE_SIZE)
 }
 
+/// The copy that gives a shape its name and its picture.
+pub(super) fn example<'s>(shape: &'s StoredShape) -> &'s ShapeCopy {
+    let first = shape.copies().min_by_key(|copy| (copy.level == Level::Component, copy.part));
+    first.expect("a shape is stored for its copies")
+}
+
 /// From a shape's primitives to one of its copies in the world.
-fn placed(scene: &Scene, shape: &StoredShape, copy: &Copy) -> DAffine3 {
-    let frame =
-        if let Storage::Rebuilt(frame) = shape.storage { frame } else { DAffine3::IDENTITY };
-    scene.hierarchy.world(scene.parts[copy.part as usize].node) * copy.transform * frame.inverse()
+fn placed(scene: &Scene, shape: &StoredShape, copy: &ShapeCopy) -> DAffine3 {
+    let frame = shape.storage.frame();
+    scene.hierarchy.world(scene.parts[copy.part].node) * copy.transform * frame.inverse()
 }
 
 /// Hues a golden angle apart, so that neighbours in rank differ most.

@@ -1,19 +1,29 @@
-//! Encodes the instances of a batch, each attribute as briefly as the bound allows.
+//! Encodes the instances of a batch, each attribute as briefly as the error budget allows.
 
 use glam::{DAffine3, DQuat, DVec3, Quat, Vec3};
 use meshtwin_core::Deviation;
 use meshtwin_document::{Edit, Filtered, Format, NewAccessor, Object, Type, Usage, names};
 use serde_json::Value;
 
-use crate::identity::{FEATURE_ID, Identities};
-use crate::options::Preset;
-use crate::plan::{Copy, Site};
+use super::table::IdentityTable;
+use crate::budget::grid_step;
+use crate::budget::share::{AFTER_ROTATION, AFTER_SCALE};
+use crate::index::MeshId;
+use crate::plan::{BatchOrigin, ShapeCopy};
 use crate::scene::Scene;
+use crate::schema::FEATURE_ID;
+use crate::settings::Capabilities;
 use crate::transform::{Bounds, Trs, angle_gap, rounded};
 
-// The share of an instance's slack that may be used up once each attribute is rounded.
-const AFTER_SCALE: f64 = 0.3;
-const AFTER_ROTATION: f64 = 0.5;
+// Each attribute has a stream of its own, which compresses better.
+const SCALES: Usage = Usage::Other(1);
+const ROTATIONS: Usage = Usage::Other(2);
+const TRANSLATIONS: Usage = Usage::Other(3);
+const ROWS: Usage = Usage::Other(4);
+
+/// The steps to try for scales, as shares of the widest that could do. Errors on three axes add up.
+const SCALE_STEPS: [f64; 2] = [0.9, 0.4];
+const ROTATION_BITS: [u32; 5] = [8, 10, 12, 14, 16];
 
 pub(super) struct Batch {
     node: Trs,
@@ -26,34 +36,25 @@ pub(super) struct Batch {
 impl Batch {
     pub fn new(
         scene: &Scene,
-        identities: &Identities,
-        site: Site,
-        copies: impl Iterator<Item = Copy> + Clone,
+        table: &IdentityTable,
+        origin: BatchOrigin,
+        copies: impl Iterator<Item = ShapeCopy> + Clone,
         bounds: Bounds,
-        preset: Preset,
+        can: &Capabilities,
     ) -> Self {
-        let node = common_transform(
-            site,
-            copies.clone().map(|copy| Trs::nearest(&copy.in_space(scene))),
-            preset,
-        );
+        let transforms = copies.clone().map(|copy| Trs::nearest(&copy.in_root(scene)));
+        let node = common_transform(origin, transforms, can);
         let (to_node, unit) = (node.matrix().inverse(), node.scale.y);
         let instances = copies.clone().map(|copy| {
-            let exact = to_node * copy.in_space(scene);
-            let precise = Trs::nearest(&exact);
-            let stored = Trs {
-                rotation: precise.rotation.as_quat().as_dquat(),
-                scale: precise.scale.as_vec3().into(),
-                ..precise
-            };
+            let exact = to_node * copy.in_root(scene);
             Instance {
                 exact,
-                stored,
-                slack: copy.slack_in_space(scene, preset).scaled(unit.recip()),
+                stored: Trs::nearest(&exact).with_f32_rotation_and_scale(),
+                remaining: copy.remaining_in_root(scene, can).scaled(unit.recip()),
             }
         });
         let mut rounder =
-            Rounder { instances: instances.collect(), bounds, quantizes: preset == Preset::Web };
+            Rounder { instances: instances.collect(), bounds, quantizes: can.quantize };
         let attributes = [
             ("SCALE", rounder.scales()),
             ("ROTATION", rounder.rotations()),
@@ -62,16 +63,15 @@ impl Batch {
         let mut attributes: Vec<_> =
             attributes.into_iter().rev().filter_map(|(name, it)| Some((name, it?))).collect();
 
-        let parts = copies.clone().map(|copy| &scene.parts[copy.part as usize]);
-        let (ids, features) = identities.features(
-            Usage::Other(4),
-            parts.clone().map(|part| identities.row(part.node)).collect(),
-        );
+        let parts = copies.clone().map(|copy| &scene.parts[copy.part]);
+        let (ids, features) =
+            table.features(ROWS, parts.clone().map(|part| table.row(part.node)).collect());
         attributes.push((FEATURE_ID, ids));
         let deviations =
             parts.zip(copies).zip(&rounder.instances).map(|((part, copy), instance)| {
                 let rounding = instance.error(&instance.stored, &bounds).scaled(unit);
-                part.bound.in_world(copy.deviation) + part.bound.space_to_world(rounding)
+                part.budget.mesh_to_world.apply(copy.deviation)
+                    + part.budget.root_to_world.apply(rounding)
             });
         Self {
             node,
@@ -82,11 +82,11 @@ impl Batch {
     }
 
     /// Adds the accessors, and returns the text of the batch's node.
-    pub fn add_to(self, edit: &mut Edit, mesh: usize) -> String {
+    pub fn add_to(self, edit: &mut Edit, mesh: MeshId) -> String {
         edit.require_extension(names::INSTANCING);
         edit.use_extension(names::INSTANCE_FEATURES);
         let mut node = Object::default();
-        node.set("mesh", mesh);
+        node.set("mesh", mesh.index());
         self.node.write(&mut node);
         node.edit(&["extensions", names::INSTANCING, "attributes"], |attributes| {
             self.attributes
@@ -102,19 +102,29 @@ impl Batch {
 
 /// What all instances have in common goes on the node: the reflection, and any scale or rotation
 /// that they share.
-fn common_transform(site: Site, all: impl Iterator<Item = Trs> + Clone, preset: Preset) -> Trs {
+fn common_transform(
+    origin: BatchOrigin,
+    all: impl Iterator<Item = Trs> + Clone,
+    can: &Capabilities,
+) -> Trs {
+    /// Scales that differ by less than this share are one. The instances make up any difference.
+    const SAME_SCALE: f64 = 1e-4;
+    const SAME_ROTATION: f64 = 1e-9;
+    // The precision in which they are written.
+    const SCALE_DIGITS: f64 = 1e-9;
+    const ROTATION_DIGITS: f64 = 1e-12;
     let first = all.clone().next().unwrap_or(Trs::IDENTITY);
-    let size = rounded(first.scale.y, first.scale.y * 1e-9);
+    let size = rounded(first.scale.y, first.scale.y * SCALE_DIGITS);
     let is_one_size =
-        all.clone().all(|it| it.scale.abs().abs_diff_eq(DVec3::splat(size), size * 1e-4));
+        all.clone().all(|it| it.scale.abs().abs_diff_eq(DVec3::splat(size), size * SAME_SCALE));
     // A rotation would turn the rows of a building askew, and those compress well.
-    let is_one_rotation = preset != Preset::Web
-        && all.clone().all(|it| it.rotation.dot(first.rotation).abs() > 1.0 - 1e-9);
+    let is_one_rotation = !can.compress
+        && all.clone().all(|it| it.rotation.dot(first.rotation).abs() > 1.0 - SAME_ROTATION);
     let rotation = if is_one_rotation { first.rotation } else { DQuat::IDENTITY };
     Trs {
-        translation: site.origin,
-        rotation: DQuat::from_array(rotation.to_array().map(|it| rounded(it, 1e-12))),
-        scale: DVec3::new(if site.mirrored { -1.0 } else { 1.0 }, 1.0, 1.0)
+        translation: origin.position,
+        rotation: DQuat::from_array(rotation.to_array().map(|it| rounded(it, ROTATION_DIGITS))),
+        scale: DVec3::new(if origin.mirrored { -1.0 } else { 1.0 }, 1.0, 1.0)
             * if is_one_size { size } else { 1.0 },
     }
 }
@@ -123,7 +133,7 @@ fn common_transform(site: Site, all: impl Iterator<Item = Trs> + Clone, preset: 
 struct Instance {
     exact: DAffine3,
     stored: Trs,
-    slack: Deviation,
+    remaining: Deviation,
 }
 
 impl Instance {
@@ -149,12 +159,12 @@ struct Rounder {
 }
 
 impl Rounder {
-    /// Makes `change` to every instance, if all then stay within `share` of their slack.
+    /// Makes `change` to every instance, if all then stay within `share` of their remaining budget.
     fn accepts(&mut self, share: f64, change: impl Fn(usize, Trs) -> Trs) -> bool {
         let fits = |(index, it): (usize, &Instance)| {
             let error = it.error(&change(index, it.stored), &self.bounds);
-            error.distance <= it.slack.distance * share
-                && error.angle <= it.slack.angle * share as f32
+            error.distance <= it.remaining.distance * share
+                && error.angle <= it.remaining.angle * share as f32
         };
         let accepted = self.instances.iter().enumerate().all(fits);
         for (index, instance) in self.instances.iter_mut().enumerate().filter(|_| accepted) {
@@ -165,12 +175,12 @@ impl Rounder {
 
     fn floats<const N: usize>(
         &self,
-        kind: u8,
+        usage: Usage,
         shape: Type,
         value: impl Fn(&Trs) -> [f32; N],
     ) -> Option<NewAccessor> {
         let values = self.instances.iter().flat_map(|it| value(&it.stored)).collect();
-        Some(NewAccessor::new(Usage::Other(kind), Format::floats(shape), values))
+        Some(NewAccessor::new(usage, Format::floats(shape), values))
     }
 
     /// Vectors rounded to the finest of the instances' steps, since one exponent compresses best.
@@ -191,17 +201,19 @@ impl Rounder {
         if self.accepts(AFTER_SCALE, |_, it| Trs { scale: DVec3::ONE, ..it }) {
             return None;
         }
-        for fineness in [0.9, 0.4].into_iter().filter(|_| self.quantizes).collect::<Vec<f64>>() {
+        for fineness in if self.quantizes { &SCALE_STEPS[..] } else { &[] } {
             let step = |it: &Instance| {
-                let for_normals = it.stored.scale * f64::from(it.slack.angle);
-                (it.slack.distance / self.bounds.reach()).min(for_normals) * AFTER_SCALE * fineness
+                let for_normals = it.stored.scale * f64::from(it.remaining.angle);
+                (it.remaining.distance / self.bounds.reach()).min(for_normals)
+                    * AFTER_SCALE
+                    * fineness
             };
             let (filtered, decoded) = self.stepped(|it| it.scale, step);
             if self.accepts(AFTER_SCALE, |index, it| Trs { scale: decoded[index], ..it }) {
-                return Some(NewAccessor::filtered(Usage::Other(1), Type::Vec3, filtered));
+                return Some(NewAccessor::filtered(SCALES, Type::Vec3, filtered));
             }
         }
-        self.floats(1, Type::Vec3, |it| it.scale.as_vec3().to_array())
+        self.floats(SCALES, Type::Vec3, |it| it.scale.as_vec3().to_array())
     }
 
     fn rotations(&mut self) -> Option<NewAccessor> {
@@ -210,15 +222,15 @@ impl Rounder {
         }
         let exact: Vec<[f32; 4]> =
             self.instances.iter().map(|it| it.stored.rotation.as_quat().to_array()).collect();
-        for bits in if self.quantizes { &[8, 10, 12, 14, 16][..] } else { &[] } {
+        for bits in if self.quantizes { &ROTATION_BITS[..] } else { &[] } {
             let filtered = Filtered::rotations(&exact, *bits);
             let decoded = filtered.decoded();
             let rotation = |index: usize| Quat::from_slice(&decoded[4 * index..]).as_dquat();
             if self.accepts(AFTER_ROTATION, |index, it| Trs { rotation: rotation(index), ..it }) {
-                return Some(NewAccessor::filtered(Usage::Other(2), Type::Vec4, filtered));
+                return Some(NewAccessor::filtered(ROTATIONS, Type::Vec4, filtered));
             }
         }
-        self.floats(2, Type::Vec4, |it| it.rotation.as_quat().to_array())
+        self.floats(ROTATIONS, Type::Vec4, |it| it.rotation.as_quat().to_array())
     }
 
     fn translations(&mut self) -> Option<NewAccessor> {
@@ -227,16 +239,16 @@ impl Rounder {
         }
         if self.quantizes {
             let left =
-                |it: &Instance| it.slack.distance - it.error(&it.stored, &self.bounds).distance;
+                |it: &Instance| it.remaining.distance - it.error(&it.stored, &self.bounds).distance;
             let (filtered, decoded) =
-                self.stepped(|it| it.translation, |it| DVec3::splat(left(it) * 2.0 / 3_f64.sqrt()));
+                self.stepped(|it| it.translation, |it| DVec3::splat(grid_step(left(it))));
             if self.accepts(1.0, |index, it| Trs { translation: decoded[index], ..it }) {
-                return Some(NewAccessor::filtered(Usage::Other(3), Type::Vec3, filtered));
+                return Some(NewAccessor::filtered(TRANSLATIONS, Type::Vec3, filtered));
             }
         }
         self.instances
             .iter_mut()
             .for_each(|it| it.stored.translation = it.stored.translation.as_vec3().into());
-        self.floats(3, Type::Vec3, |it| it.translation.as_vec3().to_array())
+        self.floats(TRANSLATIONS, Type::Vec3, |it| it.translation.as_vec3().to_array())
     }
 }

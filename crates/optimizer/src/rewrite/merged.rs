@@ -6,15 +6,24 @@ use meshtwin_document::Usage;
 use serde_json::Value;
 
 use super::accessors::{Encoded, short_positions, whole_positions};
-use super::shapes::Built;
+use super::shapes::BuiltShape;
 use super::surface::{Column, Surface};
-use crate::identity::{FEATURE_ID, Identities};
-use crate::options::Preset;
-use crate::plan::{Copy, Merge, Plan};
+use super::table::IdentityTable;
+use crate::budget::{grid_step, share};
+use crate::index::{IndexVec, ShapeId};
+use crate::plan::{Merge, Plan, ShapeCopy};
 use crate::scene::Scene;
-use crate::transform::{Bounds, Trs, rounded};
+use crate::schema::FEATURE_ID;
+use crate::settings::Capabilities;
+use crate::transform::{Bounds, Trs, rounded, short_step};
 
-pub(super) struct Merged<'a> {
+/// A 16-bit grid reaches this many steps from its centre, with room for rounding the centre.
+const GRID_REACH: f64 = 32000.0;
+/// [`short_step`] leaves at least this share of a step.
+const SHORTENED: f64 = 0.98;
+const ROWS: Usage = Usage::Vertices(u8::MAX);
+
+pub(super) struct MergedMesh<'a> {
     pub node: Trs,
     pub encoded: Encoded<'a>,
     pub features: Value,
@@ -22,116 +31,112 @@ pub(super) struct Merged<'a> {
     pub deviation: Deviation,
 }
 
-struct Member<'m, 'a> {
-    copy: Copy,
-    surface: &'m Surface<'a>,
+/// One section of one copy, in its static root.
+struct Ingredient<'i, 'a> {
+    copy: ShapeCopy,
+    surface: &'i Surface<'a>,
     bounds: Bounds,
-    slack: Deviation,
+    remaining: Deviation,
 }
 
-impl Member<'_, '_> {
-    /// The widest grid that keeps it within its bound.
+impl Ingredient<'_, '_> {
+    /// The widest grid that keeps it within its budget.
     fn step(&self) -> f64 {
-        self.slack.distance * 0.999 * 2.0 / 3_f64.sqrt()
+        grid_step(self.remaining.distance * share::MERGED_VERTICES)
     }
 
-    /// How far it differs in the world, if no member was rounded by more than `rounding`.
+    /// How far it differs in the world, if nothing was rounded by more than `rounding`.
     fn deviation_after(&self, scene: &Scene, rounding: Deviation) -> Deviation {
-        let bound = &scene.parts[self.copy.part as usize].bound;
-        bound.in_world(self.copy.deviation) + bound.space_to_world(rounding.min(self.slack))
+        let budget = &scene.parts[self.copy.part].budget;
+        budget.mesh_to_world.apply(self.copy.deviation)
+            + budget.root_to_world.apply(rounding.min(self.remaining))
     }
+}
+
+#[derive(Clone, Copy)]
+enum Positions {
+    Whole,
+    ShortFloats,
 }
 
 /// One primitive on a 16-bit grid, and one of floats for the parts that are too small for it.
 pub(super) fn build<'a>(
     scene: &Scene,
     plan: &Plan,
-    identities: &Identities,
-    built: &[Built<'a>],
+    can: &Capabilities,
+    table: &IdentityTable,
+    built: &IndexVec<ShapeId, BuiltShape<'a>>,
     merge: &Merge,
-) -> Vec<Merged<'a>> {
-    let members = merge.members.iter().map(|&member| {
-        let shape = &built[member.shape as usize];
-        let copy = shape.rounding.unencoded(plan.copy(member));
-        let bounds = plan.shapes[member.shape as usize].bounds.transformed(&copy.in_space(scene));
-        Member {
+) -> Vec<MergedMesh<'a>> {
+    let all = merge.sections.iter().map(|&merged| {
+        let shape = &built[merged.shape];
+        let copy = shape.rounding.unencoded(plan.copy(merged));
+        Ingredient {
             copy,
-            surface: &shape.surfaces[member.section as usize],
-            bounds,
-            slack: copy.slack_in_space(scene, Preset::Web),
+            surface: &shape.surfaces[merged.section],
+            bounds: plan.shapes[merged.shape].bounds.transformed(&copy.in_root(scene)),
+            remaining: copy.remaining_in_root(scene, can),
         }
     });
-    let members: Vec<Member> = members.collect();
-    let finest = around(&members).half().max_element() / 32000.0;
+    let all: Vec<Ingredient> = all.collect();
+    let finest = around(&all).half().max_element() / GRID_REACH;
     let (coarse, fine): (Vec<_>, Vec<_>) =
-        members.into_iter().partition(|it| finest > 0.0 && it.step() * 0.98 >= finest);
+        all.into_iter().partition(|it| finest > 0.0 && it.step() * SHORTENED >= finest);
 
-    let gridded = coarse.iter().map(Member::step).reduce(f64::min).map(|step| {
-        let step = rounded(step * 0.99, step / 60.0);
-        let translation = around(&coarse).centre().map(|it| rounded(it, step));
-        bake(
-            scene,
-            identities,
-            &coarse,
-            Trs { translation, scale: DVec3::splat(step), ..Trs::IDENTITY },
-            true,
-        )
-    });
+    let gridded =
+        coarse.iter().map(Ingredient::step).reduce(f64::min).map(short_step).map(|step| {
+            let translation = around(&coarse).centre().map(|it| rounded(it, step));
+            let node = Trs { translation, scale: DVec3::splat(step), ..Trs::IDENTITY };
+            bake(scene, table, &coarse, node, Positions::Whole)
+        });
     let floating = (!fine.is_empty()).then(|| {
-        bake(
-            scene,
-            identities,
-            &fine,
-            Trs { translation: merge.site.origin, ..Trs::IDENTITY },
-            false,
-        )
+        let node = Trs { translation: merge.origin.position, ..Trs::IDENTITY };
+        bake(scene, table, &fine, node, Positions::ShortFloats)
     });
     gridded.into_iter().chain(floating).collect()
 }
 
-fn around(members: &[Member]) -> Bounds {
-    members.iter().fold(Bounds::EMPTY, |all, member| all.union(member.bounds))
+fn around(ingredients: &[Ingredient]) -> Bounds {
+    ingredients.iter().fold(Bounds::EMPTY, |all, it| all.union(it.bounds))
 }
 
 fn bake<'a>(
     scene: &Scene,
-    identities: &Identities,
-    members: &[Member<'_, 'a>],
+    table: &IdentityTable,
+    ingredients: &[Ingredient<'_, 'a>],
     node: Trs,
-    is_gridded: bool,
-) -> Merged<'a> {
-    let first = members[0].surface;
+    positions: Positions,
+) -> MergedMesh<'a> {
+    let first = ingredients[0].surface;
     let columns =
         first.columns.iter().map(|column| Column { values: Vec::new(), ..*column }).collect();
     let mut surface =
         Surface { topology: first.topology, indices: Vec::new(), positions: Vec::new(), columns };
     let mut rows = Vec::new();
-    for Member { copy, surface: own, .. } in members {
+    for Ingredient { copy, surface: own, .. } in ingredients {
         // Subtracting first keeps the precision of a far origin.
-        let mut transform = copy.in_space(scene);
+        let mut transform = copy.in_root(scene);
         transform.translation -= node.translation;
         surface.append(own, &(DAffine3::from_scale(node.scale.recip()) * transform));
-        rows.resize(surface.positions.len(), identities.row(scene.parts[copy.part as usize].node));
+        rows.resize(surface.positions.len(), table.row(scene.parts[copy.part].node));
     }
 
-    let steps = members
+    let steps = ingredients
         .iter()
         .flat_map(|it| std::iter::repeat_n(DVec3::splat(it.step()), it.surface.positions.len()));
-    let (positions, moved) = if is_gridded {
-        whole_positions(&surface.positions)
-    } else {
-        short_positions(&surface.positions, steps)
+    let (positions, moved) = match positions {
+        Positions::Whole => whole_positions(&surface.positions),
+        Positions::ShortFloats => short_positions(&surface.positions, steps),
     };
-    let limit = members.iter().map(|it| it.slack).reduce(Deviation::min).unwrap_or_default();
+    let limit =
+        ingredients.iter().map(|it| it.remaining).reduce(Deviation::min).unwrap_or_default();
     let mut encoded = Encoded::quantized(surface, positions, limit, &[DVec3::ONE]);
-    let (ids, features) = identities.features(Usage::Vertices(u8::MAX), rows);
+    let (ids, features) = table.features(ROWS, rows);
     encoded.attributes.push((FEATURE_ID, ids));
 
     let mut rounding = encoded.deviation;
     rounding.distance = (moved * node.scale).length();
-    let mut deviation = Deviation::default();
-    for member in members {
-        deviation = deviation.max(member.deviation_after(scene, rounding));
-    }
-    Merged { node, encoded, features, deviation }
+    let deviations = ingredients.iter().map(|it| it.deviation_after(scene, rounding));
+    let deviation = deviations.fold(Deviation::default(), Deviation::max);
+    MergedMesh { node, encoded, features, deviation }
 }

@@ -5,20 +5,16 @@ use meshtwin_core::Deviation;
 
 use super::accessors::{Encoded, short_positions, whole_positions};
 use super::surface::Surface;
+use crate::budget::{self, share};
 use crate::group::OrderedSet;
-use crate::options::Preset;
-use crate::plan::{Copy, Placement, Storage, StoredShape, VERTEX_SHARE};
+use crate::plan::{Placement, ShapeCopy, Storage, StoredShape};
 use crate::scene::{Layout, Scene};
-use crate::transform::{Bounds, anisotropy, column_lengths, largest_stretch, rounded};
-
-/// The share of a copy's slack that `web` may spend on welding vertices that nearly agree.
-const WELD_SHARE: f64 = 1.0 / 64.0;
-/// The share of a copy's slack in angles that quantizing directions may use.
-pub(super) const DIRECTION_SHARE: f32 = 0.75;
+use crate::settings::Capabilities;
+use crate::transform::{Bounds, anisotropy, column_lengths, largest_stretch, short_step};
 
 /// The geometry of a rebuilt shape.
 #[derive(Default)]
-pub(super) struct Built<'a> {
+pub(super) struct BuiltShape<'a> {
     /// Each section that is shared or batched.
     pub encoded: Vec<Option<Encoded<'a>>>,
     /// Each section, if any is merged.
@@ -51,19 +47,19 @@ impl Default for Rounding {
 
 impl Rounding {
     /// A copy of the shape as it was encoded.
-    pub fn encoded(&self, copy: &Copy) -> Copy {
+    pub fn encoded(&self, copy: &ShapeCopy) -> ShapeCopy {
         let mut copy = self.unencoded(copy);
         copy.deviation = copy.deviation + self.attributes;
         copy.deviation.distance += (self.moved * column_lengths(copy.transform.matrix3)).length();
-        Copy { transform: copy.transform * DAffine3::from_scale(self.grid), ..copy }
+        ShapeCopy { transform: copy.transform * DAffine3::from_scale(self.grid), ..copy }
     }
 
     /// A copy of the shape's surfaces, for merging.
-    pub fn unencoded(&self, copy: &Copy) -> Copy {
+    pub fn unencoded(&self, copy: &ShapeCopy) -> ShapeCopy {
         let mut welded = self.welded.scaled(largest_stretch(copy.transform.matrix3));
         welded.angle *=
             if copy.stretched { anisotropy(copy.transform.matrix3) as f32 } else { 1.0 };
-        Copy { deviation: copy.deviation + welded, ..*copy }
+        ShapeCopy { deviation: copy.deviation + welded, ..*copy }
     }
 
     /// The box around the shape as it was encoded.
@@ -75,28 +71,32 @@ impl Rounding {
     }
 }
 
-pub(super) fn build<'a>(scene: &Scene<'a>, shape: &StoredShape, preset: Preset) -> Built<'a> {
-    let Storage::Rebuilt(frame) = shape.storage else { return Built::default() };
+pub(super) fn build<'a>(
+    scene: &Scene<'a>,
+    shape: &StoredShape,
+    can: &Capabilities,
+) -> BuiltShape<'a> {
+    let Storage::Rebuilt(frame) = shape.storage else { return BuiltShape::default() };
     let mut rounding = Rounding::default();
     let (position_step, direction_step) =
-        if preset == Preset::Web { weld_steps(scene, shape) } else { (0.0, 0.0) };
+        if can.quantize { weld_steps(scene, shape, can) } else { (0.0, 0.0) };
     rounding.welded.distance = position_step * 3_f64.sqrt();
     rounding.welded.angle = (direction_step * 3_f64.sqrt()) as f32;
-    let surface = |section: &Vec<u32>| {
-        let first = section[0] as usize;
+    let surface = |section: &Vec<usize>| {
+        let first = section[0];
         let layout = Layout::of(scene.document, shape.mesh, shape.sources[first]);
         let mut surface = Surface::empty(shape.primitives[first].topology, &layout);
-        section.iter().for_each(|&primitive| surface.gather(&shape.primitives[primitive as usize]));
+        section.iter().for_each(|&primitive| surface.gather(&shape.primitives[primitive]));
         surface.transform(&frame.inverse());
         surface.weld(position_step, direction_step);
-        if preset == Preset::Web {
+        if can.quantize {
             surface.order_faces();
         }
         surface
     };
     let mut surfaces: Vec<Surface> = shape.sections.iter().map(surface).collect();
-    if preset != Preset::Web {
-        return Built {
+    if !can.quantize {
+        return BuiltShape {
             encoded: surfaces.into_iter().map(|it| Some(Encoded::exact(it))).collect(),
             surfaces: Vec::new(),
             rounding,
@@ -104,30 +104,35 @@ pub(super) fn build<'a>(scene: &Scene<'a>, shape: &StoredShape, preset: Preset) 
     }
 
     let (merged, drawn): (Vec<_>, Vec<_>) =
-        shape.lots.iter().partition(|lot| matches!(lot.placement, Placement::Merged));
+        shape.groups.iter().partition(|group| matches!(group.placement, Placement::Merged));
     if drawn.is_empty() {
-        return Built { encoded: Vec::new(), surfaces, rounding };
+        return BuiltShape { encoded: Vec::new(), surfaces, rounding };
     }
-    let looks = drawn.iter().flat_map(|lot| &lot.looks);
-    let needed: OrderedSet<u32> = looks.clone().map(|&(section, _)| section).collect();
-    let may_scale = looks.clone().all(|&(_, look)| scene.looks.allows_scaling(look));
-    let copies = drawn.iter().flat_map(|lot| &lot.copies).map(|copy| rounding.unencoded(copy));
-    let quantizer = Quantizer::new(scene, shape, copies, may_scale);
+    let sections = drawn.iter().flat_map(|group| &group.sections);
+    let needed: OrderedSet<usize> = sections.clone().map(|it| it.section).collect();
+    let may_scale = sections.clone().all(|it| scene.materials.allows_scaling(it.key));
+    let copies = drawn.iter().flat_map(|group| &group.copies).map(|copy| rounding.unencoded(copy));
+    let quantizer = Quantizer::new(scene, shape, can, copies, may_scale);
     let own = if merged.is_empty() { std::mem::take(&mut surfaces) } else { surfaces.clone() };
     let encoded = own.into_iter().zip(0..).map(|(it, section)| {
         needed.contains(&section).then(|| quantizer.encode(it, &mut rounding))
     });
-    Built { encoded: encoded.collect(), surfaces, rounding }
+    BuiltShape { encoded: encoded.collect(), surfaces, rounding }
 }
 
-fn weld_steps(scene: &Scene, shape: &StoredShape) -> (f64, f64) {
-    let steps = shape.lots.iter().flat_map(|lot| &lot.copies).map(|copy| {
-        let (slack, linear) = (copy.slack(scene, Preset::Web), copy.transform.matrix3);
-        (slack.distance / largest_stretch(linear), f64::from(slack.angle) / anisotropy(linear))
+fn weld_steps(scene: &Scene, shape: &StoredShape, can: &Capabilities) -> (f64, f64) {
+    let steps = shape.groups.iter().flat_map(|group| &group.copies).map(|copy| {
+        let (remaining, linear) = (copy.remaining(scene, can), copy.transform.matrix3);
+        (
+            remaining.distance / largest_stretch(linear),
+            f64::from(remaining.angle) / anisotropy(linear),
+        )
     });
     let (distance, angle) = steps
-        .fold((shape.bounds.half().length() / 100.0, 1.0_f64), |a, b| (a.0.min(b.0), a.1.min(b.1)));
-    (distance * WELD_SHARE / 3_f64.sqrt(), angle * WELD_SHARE / 3_f64.sqrt())
+        .fold((budget::ceiling(shape.bounds.half().length()), 1.0_f64), |a, b| {
+            (a.0.min(b.0), a.1.min(b.1))
+        });
+    (distance * share::WELDING / 3_f64.sqrt(), angle * share::WELDING / 3_f64.sqrt())
 }
 
 /// The coarsest rounding that suits every copy of a shape.
@@ -144,30 +149,32 @@ impl Quantizer {
     fn new(
         scene: &Scene,
         shape: &StoredShape,
-        copies: impl Iterator<Item = Copy> + Clone,
+        can: &Capabilities,
+        copies: impl Iterator<Item = ShapeCopy> + Clone,
         may_scale: bool,
     ) -> Self {
         let (mut steps, mut limit) =
             (DVec3::INFINITY, Deviation::allowing(0.0) + Deviation::allowing(0.0));
         limit.uv = f32::MAX;
-        // The slack goes where it saves most bits: to the vertices, or to the copies' transforms.
+        // The budget goes where it saves most bits: to the vertices, or to the copies' transforms.
         let faces = shape.primitives.iter().map(|it| it.face_count()).sum::<usize>() as f64;
-        let share = (faces / (faces + copies.clone().count() as f64)).clamp(0.3, VERTEX_SHARE);
+        let vertices = (faces / (faces + copies.clone().count() as f64))
+            .clamp(share::LEAST_FOR_VERTICES, share::MOST_FOR_VERTICES);
         for copy in copies.clone() {
-            let (slack, scales) =
-                (copy.slack(scene, Preset::Web), column_lengths(copy.transform.matrix3));
-            // A small piece of a large part is held to its own radius.
-            let distance = slack.distance.min((shape.bounds.half() * scales).length() / 100.0);
-            steps = steps.min(share * distance * 2.0 / 3_f64.sqrt() / scales);
-            limit = limit.min(slack);
+            let (remaining, scales) =
+                (copy.remaining(scene, can), column_lengths(copy.transform.matrix3));
+            // A small component of a large part is held to its own radius.
+            let distance =
+                remaining.distance.min(budget::ceiling((shape.bounds.half() * scales).length()));
+            steps = steps.min(budget::grid_step(vertices * distance) / scales);
+            limit = limit.min(remaining);
         }
-        limit.angle *= DIRECTION_SHARE;
+        limit.angle *= share::DIRECTIONS;
         if !copies.clone().any(|copy| copy.stretched) {
-            // Rounded down to a number that is short to write.
-            steps = DVec3::splat(rounded(steps.min_element() * 0.99, steps.min_element() / 60.0));
+            steps = DVec3::splat(short_step(steps.min_element()));
         }
         let is_whole =
-            may_scale && (shape.bounds.reach() / steps).cmplt(DVec3::splat(32767.0)).all();
+            may_scale && (shape.bounds.reach() / steps).cmplt(DVec3::splat(i16::MAX.into())).all();
         let proportions = copies.map(|copy| {
             let scales =
                 column_lengths(copy.transform.matrix3) * if is_whole { steps } else { DVec3::ONE };

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::hierarchy::Hierarchy;
 use super::primitives::{attribute_kind, core_primitive, used_bounds};
+use crate::index::{IndexVec, Lookup, MeshId, NodeId};
 use crate::reason::Reason;
 use crate::transform::{Bounds, anisotropy};
 
@@ -21,11 +22,11 @@ const HARMLESS_ON_NODES: [&str; 5] = [
 pub(super) fn node_obstacle(
     document: &Document,
     hierarchy: &Hierarchy,
-    index: u32,
+    id: NodeId,
 ) -> Option<Reason> {
-    let node = &document.nodes()[index as usize];
+    let node = document.node(id);
     let extensions = Object::of(node.extensions);
-    let world = hierarchy.world(index);
+    let world = hierarchy.world(id);
     if document.shared_node().is_some() {
         Some(Reason::SharedNode)
     } else if node.skin.is_some() {
@@ -34,7 +35,7 @@ pub(super) fn node_obstacle(
         Some(Reason::AlreadyInstanced)
     } else if extensions.keys().any(|name| !HARMLESS_ON_NODES.contains(&name)) {
         Some(Reason::Extension)
-    } else if document.is_linked(Kind::Node, index as usize) {
+    } else if document.is_linked(Kind::Node, id.index()) {
         Some(Reason::Linked)
     } else {
         // Its radius, and so its bound, says nothing about the directions that it has lost.
@@ -43,7 +44,7 @@ pub(super) fn node_obstacle(
 }
 
 /// The box around each mesh, or why it must be left alone.
-pub(super) fn mesh_bounds(document: &Document) -> Vec<Result<Bounds, Reason>> {
+pub(super) fn mesh_bounds(document: &Document) -> IndexVec<MeshId, Result<Bounds, Reason>> {
     let is_blocked = document.blocking_extension().is_some();
     let bounds = |(index, mesh): (usize, &meshtwin_document::Mesh)| {
         if is_blocked {
@@ -60,7 +61,7 @@ pub(super) fn mesh_bounds(document: &Document) -> Vec<Result<Bounds, Reason>> {
                 .try_fold(Bounds::EMPTY, |all, it| Ok(all.union(primitive_bounds(document, it)?)))
         }
     };
-    document.meshes().par_iter().enumerate().map(bounds).collect()
+    document.meshes().par_iter().enumerate().map(bounds).collect::<Vec<_>>().into()
 }
 
 fn primitive_bounds(document: &Document, primitive: &Primitive) -> Result<Bounds, Reason> {

@@ -1,85 +1,101 @@
 //! Turns a document into parts: what each one draws, where, how exactly, and whether it may change.
 
-mod bodies;
-mod bound;
 mod eligibility;
 mod hierarchy;
-mod looks;
+mod materials;
+mod measures;
+mod part;
 mod primitives;
+mod tally;
+mod unique_meshes;
 
 use meshtwin_document::Document;
 use rayon::prelude::*;
 
-pub(crate) use bodies::Body;
-pub(crate) use bound::Bound;
 pub(crate) use hierarchy::Hierarchy;
-pub(crate) use looks::{Look, Looks};
+pub(crate) use materials::{MaterialKey, MaterialKeys};
+pub(crate) use part::Part;
 pub(crate) use primitives::{Layout, attribute_kind, core_primitives, positions};
+pub(crate) use tally::Tally;
+pub(crate) use unique_meshes::UniqueMesh;
 
-use crate::error::Error;
-use crate::options::Options;
+use crate::budget::ErrorBudget;
+use crate::index::{IndexVec, Lookup, MeshId, NodeId, PartId, RootId, UniqueMeshId};
 use crate::reason::Reason;
+use crate::schema;
+use crate::settings::Settings;
+use crate::totals::Totals;
 use crate::transform::Bounds;
-
-/// One drawing of a mesh.
-pub(crate) struct Part {
-    pub node: u32,
-    pub mesh: u32,
-    /// Its geometry, or why it must be left alone.
-    pub body: Result<u32, Reason>,
-    pub bound: Bound,
-}
 
 pub(crate) struct Scene<'a> {
     pub document: &'a Document<'a>,
     pub hierarchy: Hierarchy,
-    pub looks: Looks<'a>,
+    pub materials: MaterialKeys<'a>,
     /// In the order of the hierarchy.
-    pub parts: Vec<Part>,
-    pub bodies: Vec<Body>,
-    can_keep_identities: bool,
+    pub parts: IndexVec<PartId, Part>,
+    pub unique_meshes: IndexVec<UniqueMeshId, UniqueMesh>,
+    can_take_table: bool,
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(document: &'a Document<'a>, options: &Options) -> Result<Self, Error> {
-        let kept = options.kept_names()?;
-        let ((hierarchy, looks), meshes) = rayon::join(
-            || (Hierarchy::new(document, &kept), Looks::new(document, options.preset)),
+    pub fn new(document: &'a Document<'a>, settings: &Settings) -> Self {
+        let ((hierarchy, materials), meshes) = rayon::join(
+            || {
+                (
+                    Hierarchy::new(document, &settings.kept),
+                    MaterialKeys::new(document, &settings.can),
+                )
+            },
             || eligibility::mesh_bounds(document),
         );
         let part = |&node: &u32| {
-            let mesh = document.nodes()[node as usize].mesh?;
+            let node = NodeId::from_raw(node);
+            let mesh = document.mesh_of(node)?;
             let obstacle = eligibility::node_obstacle(document, &hierarchy, node);
-            let body = obstacle.or(meshes[mesh as usize].err()).map_or(Ok(0), Err);
-            Some(Part { node, mesh, body, bound: Bound::default() })
+            // The true index follows below.
+            let unique_mesh = obstacle.or(meshes[mesh].err()).map_or(Ok(UniqueMeshId::new(0)), Err);
+            Some(Part { node, mesh, unique_mesh, budget: ErrorBudget::default() })
         };
-        let mut parts: Vec<Part> =
-            document.nodes_from_the_top().par_iter().filter_map(part).collect();
-        let boxes: Vec<Bounds> = meshes.into_iter().map(|it| it.unwrap_or(Bounds::EMPTY)).collect();
-        bound::assign(&mut parts, &boxes, &hierarchy, options);
-        let bodies = bodies::assign(document, &mut parts);
-        let can_keep_identities = crate::identity::fits_schema(document);
-        Ok(Self { document, hierarchy, looks, parts, bodies, can_keep_identities })
+        let parts: Vec<Part> = document.nodes_from_the_top().par_iter().filter_map(part).collect();
+        let mut parts = IndexVec::from(parts);
+        let boxes: IndexVec<MeshId, Bounds> =
+            meshes.into_iter().map(|it| it.unwrap_or(Bounds::EMPTY)).collect();
+        measures::assign_budgets(&mut parts, &boxes, &hierarchy, settings);
+        let unique_meshes = unique_meshes::assign(document, &mut parts);
+        let can_take_table = schema::can_take_table(document);
+        Self { document, hierarchy, materials, parts, unique_meshes, can_take_table }
     }
 
     /// The node's own name, else its nearest named ancestor's, else its mesh's.
-    pub fn name(&self, node: u32) -> &'a str {
-        let nodes = self.document.nodes();
-        match (self.hierarchy.frames[node as usize].named_by, nodes[node as usize].mesh) {
-            (Some(named), _) => &nodes[named as usize].name,
-            (None, Some(mesh)) => &self.document.meshes()[mesh as usize].name,
+    pub fn name(&self, node: NodeId) -> &'a str {
+        match (self.hierarchy.nodes[node].named_by, self.document.mesh_of(node)) {
+            (Some(named), _) => &self.document.node(named).name,
+            (None, Some(mesh)) => &self.document.mesh(mesh).name,
             (None, None) => "",
         }
     }
 
-    /// The space in which a part may be batched or merged, or why it must stay on its node.
-    pub fn space_of(&self, part: &Part) -> Result<u32, Reason> {
-        let frame = &self.hierarchy.frames[part.node as usize];
-        match frame.pin {
+    /// The static root in which a part may be batched or merged, or why it must stay on its node.
+    pub fn root_of(&self, part: &Part) -> Result<RootId, Reason> {
+        let node = &self.hierarchy.nodes[part.node];
+        match node.pin {
             Some(reason) => Err(reason),
-            None if self.hierarchy.scenes_of(frame.space).is_empty() => Err(Reason::NotInScene),
-            None if !self.can_keep_identities => Err(Reason::ForeignSchema),
-            None => Ok(frame.space),
+            None if self.hierarchy.scenes_of(node.root).is_empty() => Err(Reason::NotInScene),
+            None if !self.can_take_table => Err(Reason::ForeignSchema),
+            None => Ok(node.root),
         }
+    }
+
+    /// An empty tally, but for the meshes that no node draws, which always stay.
+    pub fn tally(&self) -> Tally<'_> {
+        Tally::new(self.document, &self.hierarchy, &self.parts)
+    }
+
+    /// What the input stores and draws.
+    pub fn totals(&self) -> Totals {
+        let mut tally = self.tally();
+        self.parts.iter().for_each(|part| tally.keep_part(part));
+        let (bytes, nodes) = (self.document.size(), self.document.nodes().len() as u64);
+        Totals { bytes, nodes, ..tally.totals }
     }
 }

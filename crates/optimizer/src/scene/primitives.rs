@@ -4,6 +4,7 @@ use glam::{DVec3, Vec3A};
 use meshtwin_core::{AttributeKind, Indices, Primitive, Topology, Values};
 use meshtwin_document::{Document, Format, IndexData, Mode, Slot};
 
+use crate::index::{Lookup, MeshId, PrimitiveId};
 use crate::transform::Bounds;
 
 pub(crate) fn attribute_kind(name: &str) -> AttributeKind {
@@ -21,9 +22,8 @@ pub(crate) fn attribute_kind(name: &str) -> AttributeKind {
 pub(crate) struct Layout<'a>(pub Vec<(&'a str, Format)>);
 
 impl<'a> Layout<'a> {
-    pub fn of(document: &'a Document, mesh: u32, primitive: u32) -> Self {
-        let attributes =
-            document.meshes()[mesh as usize].primitives[primitive as usize].attributes.iter();
+    pub fn of(document: &'a Document, mesh: MeshId, primitive: PrimitiveId) -> Self {
+        let attributes = document.primitive(mesh, primitive).attributes.iter();
         let others = attributes.filter(|(name, _)| *name != "POSITION");
         Self(others.map(|(name, slot)| (name, document.format(slot))).collect())
     }
@@ -38,8 +38,8 @@ pub(super) fn topology(mode: Mode) -> Topology {
 }
 
 /// The primitives of a mesh that have positions.
-pub(crate) fn core_primitives<'a>(document: &'a Document, mesh: u32) -> Vec<Primitive<'a>> {
-    let sources = &document.meshes()[mesh as usize].primitives;
+pub(crate) fn core_primitives<'a>(document: &'a Document, mesh: MeshId) -> Vec<Primitive<'a>> {
+    let sources = &document.mesh(mesh).primitives;
     let mut primitives = Vec::with_capacity(sources.len());
     primitives.extend(sources.iter().filter_map(|source| core_primitive(document, source)));
     primitives
@@ -80,9 +80,10 @@ fn position(primitive: &Primitive, vertex: u32) -> Vec3A {
 /// The box around the positions that faces use, if they are all finite.
 pub(super) fn used_bounds(primitive: &Primitive) -> Option<Bounds> {
     let start = (Vec3A::INFINITY, Vec3A::NEG_INFINITY, Vec3A::ZERO);
-    let (low, high, poison) = primitive.corners().fold(start, |(low, high, poison), vertex| {
+    // `min` and `max` pass over NaN. A sum of zero times each point does not.
+    let (low, high, zero) = primitive.corners().fold(start, |(low, high, zero), vertex| {
         let point = position(primitive, vertex);
-        (low.min(point), high.max(point), poison + point * 0.0)
+        (low.min(point), high.max(point), zero + point * 0.0)
     });
-    poison.is_finite().then(|| Bounds { low: low.as_dvec3(), high: high.as_dvec3() })
+    zero.is_finite().then(|| Bounds { low: low.as_dvec3(), high: high.as_dvec3() })
 }

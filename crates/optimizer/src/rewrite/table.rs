@@ -5,54 +5,37 @@ use meshtwin_document::{
 };
 use serde_json::{Value, json};
 
+use crate::index::{IndexVec, Lookup, NodeId, filled};
 use crate::scene::Scene;
+use crate::schema::{CLASS, class};
 
-pub(crate) const FEATURE_ID: &str = "_FEATURE_ID_0";
-const CLASS: &str = "meshtwin_part";
-
-/// Always the same, so that a file can hold the tables of several runs.
-fn class() -> Value {
-    json!({ "properties": {
-        "name": { "type": "STRING" },
-        "parent": { "type": "SCALAR", "componentType": "UINT32" },
-        "extras": { "type": "STRING" },
-    }})
-}
-
-/// A schema in another file cannot be added to, nor can one that has a different class of our name.
-pub(crate) fn fits_schema(document: &Document) -> bool {
-    let extensions = document.root().object("extensions");
-    let metadata = extensions.object(names::METADATA);
-    let existing = metadata.object("schema").object("classes").get::<Value>(CLASS);
-    metadata.text("schemaUri").is_none() && existing.is_none_or(|it| it == class())
-}
-
-pub(crate) struct Identities {
+pub(super) struct IdentityTable {
     /// For each node, its row if it has one.
-    rows: Vec<Option<u32>>,
-    nodes: Vec<u32>,
+    rows: IndexVec<NodeId, Option<u32>>,
+    nodes: Vec<NodeId>,
     /// The index that the table will have among the file's.
     table: usize,
 }
 
-impl Identities {
+impl IdentityTable {
     /// Gives rows to `nodes`, in that order.
-    pub fn new(document: &Document, nodes: impl Iterator<Item = u32>) -> Self {
+    pub fn new(document: &Document, nodes: impl Iterator<Item = NodeId>) -> Self {
         let table = tables(&document.root().object("extensions").object(names::METADATA)).len();
-        let mut this = Self { rows: vec![None; document.nodes().len()], nodes: Vec::new(), table };
+        let mut this =
+            Self { rows: filled(None, document.nodes().len()), nodes: Vec::new(), table };
         nodes.for_each(|node| this.add(node));
         this
     }
 
-    pub fn add(&mut self, node: u32) {
-        self.rows[node as usize].get_or_insert_with(|| {
+    pub fn add(&mut self, node: NodeId) {
+        self.rows[node].get_or_insert_with(|| {
             self.nodes.push(node);
             self.nodes.len() as u32 - 1
         });
     }
 
-    pub fn row(&self, node: u32) -> u32 {
-        self.rows[node as usize].expect("every part that is batched or merged was given a row")
+    pub fn row(&self, node: NodeId) -> u32 {
+        self.rows[node].expect("every part that is batched or merged was given a row")
     }
 
     /// The accessor of some feature IDs, and the extension that explains it.
@@ -62,7 +45,7 @@ impl Identities {
         distinct.sort_unstable();
         distinct.dedup();
         // A vertex attribute cannot be a 32-bit integer.
-        let component = if self.nodes.len() < u16::MAX.into() {
+        let component = if self.nodes.len() < usize::from(u16::MAX) {
             ComponentType::U16
         } else {
             ComponentType::F32
@@ -81,15 +64,15 @@ impl Identities {
         let document = scene.document;
         let mut parents = Vec::new();
         while let Some(&node) = self.nodes.get(parents.len() / 4) {
-            let parent = document.parents()[node as usize].unwrap_or(node);
+            let parent = document.parent(node).unwrap_or(node);
             self.add(parent);
             parents.extend(self.row(parent).to_le_bytes());
         }
         if self.nodes.is_empty() {
             return;
         }
-        let extras = |&node: &u32| {
-            document.nodes()[node as usize].extras.map_or(String::new(), |it| minified(it.get()))
+        let extras = |&node: &NodeId| {
+            document.node(node).extras.map_or(String::new(), |it| minified(it.get()))
         };
         let mut columns = Object::default();
         string_column(edit, &mut columns, "name", self.nodes.iter().map(|&node| scene.name(node)));

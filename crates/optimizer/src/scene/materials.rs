@@ -8,12 +8,13 @@ use rustc_hash::FxHashMap;
 
 use super::primitives::topology;
 use crate::group::{OrderedMap, OrderedSet};
-use crate::options::Preset;
+use crate::index::{IndexVec, MaterialKeyId, MeshId, PrimitiveId};
 use crate::reason::Reason;
+use crate::settings::Capabilities;
 
-/// Primitives with one look can be drawn in one call.
+/// Primitives with one key can be drawn in one call.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Look<'a> {
+pub(crate) struct MaterialKey<'a> {
     pub topology: Topology,
     pub material: Option<u32>,
     /// The text of `KHR_materials_variants`.
@@ -22,7 +23,7 @@ pub(crate) struct Look<'a> {
     pub mesh_extras: Option<&'a str>,
 }
 
-/// What the materials of a look demand.
+/// What the materials of a key demand.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Traits {
     is_blended: bool,
@@ -32,68 +33,70 @@ pub(crate) struct Traits {
     is_unknown: bool,
 }
 
-pub(crate) struct Looks<'a> {
-    looks: OrderedMap<Look<'a>, Traits>,
-    /// Each distinct list of the looks of a mesh's primitives.
-    outfits: OrderedSet<Vec<u32>>,
-    outfit_of: Vec<u32>,
+pub(crate) struct MaterialKeys<'a> {
+    keys: OrderedMap<MaterialKey<'a>, Traits>,
+    /// Each distinct list of the keys of a mesh's primitives.
+    lists: OrderedSet<Vec<MaterialKeyId>>,
+    list_of: IndexVec<MeshId, usize>,
 }
 
-impl<'a> Looks<'a> {
-    pub fn new(document: &'a Document<'a>, preset: Preset) -> Self {
-        let materials = first_equal_materials(document, preset);
-        let mut this = Self {
-            looks: OrderedMap::default(),
-            outfits: OrderedSet::default(),
-            outfit_of: Vec::new(),
-        };
-        let mut outfit = Vec::new();
-        for mesh in document.meshes() {
-            outfit.clear();
+impl<'a> MaterialKeys<'a> {
+    pub fn new(document: &'a Document<'a>, can: &Capabilities) -> Self {
+        let materials = first_equal_materials(document, can);
+        let (mut keys, mut lists) = (OrderedMap::default(), OrderedSet::default());
+        let mut list = Vec::new();
+        let list_of = document.meshes().iter().map(|mesh| {
+            list.clear();
             for primitive in &mesh.primitives {
-                let entry = this.looks.entry(Look::of(mesh, primitive, &materials));
-                outfit.push(entry.index() as u32);
-                entry.or_insert_with_key(|look| look.traits(document));
+                let entry = keys.entry(MaterialKey::of(mesh, primitive, &materials));
+                list.push(MaterialKeyId::new(entry.index()));
+                entry.or_insert_with_key(|key| key.traits(document));
             }
-            let known = this.outfits.get_index_of(&outfit);
-            this.outfit_of
-                .push(known.unwrap_or_else(|| this.outfits.insert_full(outfit.clone()).0) as u32);
-        }
-        this
+            lists.get_index_of(&list).unwrap_or_else(|| lists.insert_full(list.clone()).0)
+        });
+        Self { list_of: list_of.collect(), keys, lists }
     }
 
-    pub fn get(&self, look: u32) -> &Look<'a> {
-        self.looks.get_index(look as usize).expect("looks are numbered by this map").0
+    pub fn get(&self, key: MaterialKeyId) -> &MaterialKey<'a> {
+        self.keys.get_index(key.index()).expect("keys are numbered by this map").0
     }
 
-    /// The look of each primitive of a mesh.
-    pub fn of_mesh(&self, mesh: u32) -> &[u32] {
-        &self.outfits[self.outfit_of[mesh as usize] as usize]
+    fn traits(&self, key: MaterialKeyId) -> Traits {
+        self.keys[key.index()]
+    }
+
+    /// The key of each primitive of a mesh.
+    pub fn of_mesh(&self, mesh: MeshId) -> &[MaterialKeyId] {
+        &self.lists[self.list_of[mesh]]
+    }
+
+    pub fn of_primitive(&self, mesh: MeshId, primitive: PrimitiveId) -> MaterialKeyId {
+        self.of_mesh(mesh)[primitive.index()]
     }
 
     /// What a transform between copies may do without changing how a mesh is shaded.
-    pub fn freedom(&self, mesh: u32) -> Freedom {
+    pub fn freedom(&self, mesh: MeshId) -> Freedom {
         let mut freedom = Freedom::FULL;
-        for traits in self.of_mesh(mesh).iter().map(|&look| self.looks[look as usize]) {
+        for traits in self.of_mesh(mesh).iter().map(|&key| self.traits(key)) {
             freedom.mirror &= !traits.has_tangent_space && !traits.is_unknown;
             freedom.scale &= !traits.has_volume && !traits.is_unknown;
         }
         freedom
     }
 
-    /// Whether a mesh with this look may be stored at another scale, to be quantized.
-    pub fn allows_scaling(&self, look: u32) -> bool {
-        let traits = self.looks[look as usize];
+    /// Whether a mesh with this key may be stored at another scale, to be quantized.
+    pub fn allows_scaling(&self, key: MaterialKeyId) -> bool {
+        let traits = self.traits(key);
         !traits.has_volume && !traits.is_unknown
     }
 
-    pub fn batch_obstacle(&self, look: u32) -> Option<Reason> {
-        let traits = self.looks[look as usize];
+    pub fn batch_obstacle(&self, key: MaterialKeyId) -> Option<Reason> {
+        let traits = self.traits(key);
         if traits.has_volume {
             Some(Reason::Volume)
         } else if traits.is_unknown {
             Some(Reason::UnknownMaterial)
-        } else if self.get(look).topology != Topology::Triangles {
+        } else if self.get(key).topology != Topology::Triangles {
             Some(Reason::NotTriangles)
         } else {
             traits.is_blended.then_some(Reason::Blended)
@@ -101,12 +104,12 @@ impl<'a> Looks<'a> {
     }
 
     /// Whether a transform may be baked into the vertices.
-    pub fn allows_merging(&self, look: u32, mirrored: bool) -> bool {
-        self.allows_scaling(look) && !(mirrored && self.looks[look as usize].has_tangent_space)
+    pub fn allows_merging(&self, key: MaterialKeyId, mirrored: bool) -> bool {
+        self.allows_scaling(key) && !(mirrored && self.traits(key).has_tangent_space)
     }
 }
 
-impl<'a> Look<'a> {
+impl<'a> MaterialKey<'a> {
     fn of(mesh: &Mesh<'a>, primitive: &Primitive<'a>, materials: &[u32]) -> Self {
         Self {
             topology: topology(primitive.mode),
@@ -141,19 +144,19 @@ impl<'a> Look<'a> {
     }
 }
 
-/// For each material, the first that can stand in for it. Only `web` overlooks names.
-fn first_equal_materials(document: &Document, preset: Preset) -> Vec<u32> {
-    let may_merge = preset != Preset::Share && document.unknown_extensions().next().is_none();
+/// For each material, the first that can be used in its place.
+fn first_equal_materials(document: &Document, can: &Capabilities) -> Vec<u32> {
+    let may_join = can.join_materials && document.unknown_extensions().next().is_none();
     let mut first_with: FxHashMap<String, u32> = FxHashMap::default();
     let first = |index: usize| {
-        if !may_merge
+        if !may_join
             || document.is_linked(Kind::Material, index)
             || document.is_animated(Kind::Material, index)
         {
             return index as u32;
         }
         let mut material = Object::parse(document.text(Kind::Material, index));
-        if preset == Preset::Web {
+        if can.ignore_material_names {
             material.remove("name");
         }
         *first_with.entry(minified(&material.to_string())).or_insert(index as u32)

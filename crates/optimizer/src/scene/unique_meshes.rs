@@ -7,44 +7,47 @@ use meshtwin_document::{Document, IndexData, Mesh, Primitive, Slot};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
-use super::Part;
+use super::part::Part;
+use crate::index::{IndexVec, Lookup, MeshId, PartId, UniqueMeshId, filled};
 
-/// Geometry that one or more meshes hold.
-pub(crate) struct Body {
+/// Geometry that one or more meshes hold, number for number.
+pub(crate) struct UniqueMesh {
     /// One of those meshes.
-    pub mesh: u32,
-    pub parts: Vec<u32>,
+    pub mesh: MeshId,
+    /// Never empty.
+    pub parts: Vec<PartId>,
 }
 
-/// Gives each part that may change its body.
-pub(super) fn assign(document: &Document, parts: &mut [Part]) -> Vec<Body> {
-    let mut is_used = vec![false; document.meshes().len()];
-    parts
-        .iter()
-        .filter(|part| part.body.is_ok())
-        .for_each(|part| is_used[part.mesh as usize] = true);
+/// Gives each part that may change its unique mesh.
+pub(super) fn assign(
+    document: &Document,
+    parts: &mut IndexVec<PartId, Part>,
+) -> IndexVec<UniqueMeshId, UniqueMesh> {
+    let mut is_used: IndexVec<MeshId, bool> = filled(false, document.meshes().len());
+    parts.iter().filter(|part| part.may_change()).for_each(|part| is_used[part.mesh] = true);
     let first_equal = first_equal_meshes(document, &is_used);
 
-    let mut body_of = vec![None; is_used.len()];
-    let mut bodies: Vec<Body> = Vec::new();
-    for (part, index) in parts.iter_mut().zip(0..).filter(|(part, _)| part.body.is_ok()) {
-        let mesh = first_equal[part.mesh as usize];
-        let body = *body_of[mesh as usize].get_or_insert_with(|| {
-            bodies.push(Body { mesh, parts: Vec::with_capacity(1) });
-            bodies.len() as u32 - 1
+    let mut unique_of: IndexVec<MeshId, Option<UniqueMeshId>> = filled(None, is_used.len());
+    let mut unique_meshes = IndexVec::new();
+    for (id, part) in parts.iter_mut_enumerated().filter(|(_, part)| part.may_change()) {
+        let mesh = first_equal[part.mesh];
+        let unique = *unique_of[mesh].get_or_insert_with(|| {
+            unique_meshes.push(UniqueMesh { mesh, parts: Vec::with_capacity(1) })
         });
-        bodies[body as usize].parts.push(index);
-        part.body = Ok(body);
+        unique_meshes[unique].parts.push(id);
+        part.unique_mesh = Ok(unique);
     }
-    bodies
+    unique_meshes
 }
 
 /// Baked copies differ in their first vertex, so only meshes that agree there are hashed in full.
-fn first_equal_meshes(document: &Document, is_used: &[bool]) -> Vec<u32> {
-    let mesh = |index: u32| &document.meshes()[index as usize];
-    let used = (0..is_used.len() as u32).into_par_iter().filter(|&index| is_used[index as usize]);
-    let mut keyed: Vec<(u64, u32)> =
-        used.map(|index| (glance(document, mesh(index)), index)).collect();
+fn first_equal_meshes(
+    document: &Document,
+    is_used: &IndexVec<MeshId, bool>,
+) -> IndexVec<MeshId, MeshId> {
+    let used = (0..is_used.len()).into_par_iter().map(MeshId::new).filter(|&mesh| is_used[mesh]);
+    let mut keyed: Vec<(u64, MeshId)> =
+        used.map(|mesh| (hash_first_vertex(document, document.mesh(mesh)), mesh)).collect();
     keyed.par_sort_unstable();
 
     let contents = Contents {
@@ -53,21 +56,22 @@ fn first_equal_meshes(document: &Document, is_used: &[bool]) -> Vec<u32> {
     };
     let alike = keyed.par_chunk_by_mut(|a, b| a.0 == b.0).filter(|run| run.len() > 1);
     let equal = alike.flat_map_iter(|run| {
-        run.par_iter_mut().for_each(|(key, index)| *key = contents.hash_mesh(mesh(*index)));
+        run.par_iter_mut().for_each(|(key, mesh)| *key = contents.hash_mesh(document.mesh(*mesh)));
         run.sort_unstable();
         let pairs = run
             .chunk_by(|a, b| a.0 == b.0)
             .flat_map(|same| same[1..].iter().map(|it| (it.1, same[0].1)));
-        pairs.filter(|&(copy, first)| are_equal(document, mesh(copy), mesh(first)))
+        pairs
+            .filter(|&(copy, first)| are_equal(document, document.mesh(copy), document.mesh(first)))
     });
-    let mut first_equal: Vec<u32> = (0..is_used.len() as u32).collect();
+    let mut first_equal: IndexVec<MeshId, MeshId> = is_used.indices().collect();
     for (copy, first) in equal.collect::<Vec<_>>() {
-        first_equal[copy as usize] = first;
+        first_equal[copy] = first;
     }
     first_equal
 }
 
-fn glance(document: &Document, mesh: &Mesh) -> u64 {
+fn hash_first_vertex(document: &Document, mesh: &Mesh) -> u64 {
     let positions =
         mesh.primitives[0].attributes.get("POSITION").map(|slot| document.floats(slot).data);
     FxBuildHasher.hash_one(positions.map(|data| bits(&data[..data.len().min(3)])))

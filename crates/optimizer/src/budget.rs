@@ -1,0 +1,302 @@
+//! The error budget: how far each part may change, and which step may spend what share of that.
+//!
+//! | | Without quantizing | Quantizing adds |
+//! |---|---|---|
+//! | Points | `tolerance × r + min(noise, r / 100)` | `min(size / 2^15, r / 100)` |
+//! | Normals and tangents | 1.5° | 1° |
+//! | UVs | 0.0001 | 0.0005 |
+//! | Colours | 1/255 | |
+//!
+//! Each step measures what it has used, and the next may use only what remains. So the shares
+//! decide how small the output is, and never whether it is right.
+
+use glam::DMat3;
+use meshtwin_core::Deviation;
+
+use crate::settings::{Capabilities, Settings};
+use crate::transform::{F32_ROUNDING, anisotropy, largest_stretch};
+
+/// What the exporter's own rounding may have done: four f32 steps, relative to the number.
+const NOISE: f64 = 4.0 * f32::EPSILON as f64;
+/// Neither noise nor quantizing may move a point by more than the radius over this.
+const RADII: f64 = 100.0;
+/// Quantizing may move a point by the scene's size over this.
+const SCENE_STEPS: f64 = 32768.0;
+const QUANTIZED_DEGREES: f32 = 1.0;
+const QUANTIZED_UV: f32 = 5e-4;
+
+/// The shares of a budget, in the order in which they are spent.
+pub(crate) mod share {
+    /// Matching leaves the distance over this for rounding the new vertices and transforms.
+    pub(super) const RESERVE_DIVISOR: f64 = 10.0;
+    /// It leaves at least this many f32 roundings at the part's own radius.
+    pub(super) const RESERVE_ROUNDINGS: f64 = 6.0;
+    /// Of the angle, for matching.
+    pub(super) const MATCHED_ANGLE: f32 = 0.98;
+    /// Of what matching may use, for its first round. The rest is for the later ones.
+    pub(super) const FIRST_ROUND: f64 = 0.5;
+    /// Of what remains, for welding vertices that nearly agree.
+    pub const WELDING: f64 = 1.0 / 64.0;
+    /// Of the remaining distance, the least for quantizing a shape's vertices.
+    pub const LEAST_FOR_VERTICES: f64 = 0.3;
+    /// And the most. The rest is for the transforms of its copies.
+    pub const MOST_FOR_VERTICES: f64 = 0.8;
+    /// Of the remaining angle, for quantizing normals and tangents.
+    pub const DIRECTIONS: f32 = 0.75;
+    /// Of what then remains, what may be used up once an instance's scale is rounded.
+    pub const AFTER_SCALE: f64 = 0.3;
+    /// Likewise once its rotation is rounded too. Its translation gets the rest.
+    pub const AFTER_ROTATION: f64 = 0.5;
+    /// For writing a node's transform in fewer digits, which saves little.
+    pub const DIGITS: f64 = 1.0 / 16.0;
+    /// Of what remains, for a merged vertex. The rest covers the rounding of this arithmetic.
+    pub const MERGED_VERTICES: f64 = 0.999;
+}
+
+/// The most that animation adds to the scale that a part has at rest.
+#[derive(Clone, Copy)]
+pub(crate) struct Motion {
+    pub growth: f32,
+    pub anisotropy: f32,
+}
+
+impl Motion {
+    pub const RIGID: Self = Self { growth: 1.0, anisotropy: 1.0 };
+
+    pub fn then(self, other: Self) -> Self {
+        Self { growth: self.growth * other.growth, anisotropy: self.anisotropy * other.anisotropy }
+    }
+}
+
+/// What a part's budget depends on. Lengths are in the world unless they say otherwise.
+pub(crate) struct Measures {
+    /// Half the diagonal of its box, or less.
+    pub radius: f64,
+    /// The size of its scene, or less.
+    pub scene_size: f64,
+    pub largest_coordinate: f64,
+    /// Half the diagonal of its mesh's box, in the mesh's units.
+    pub mesh_radius: f64,
+    pub mesh_to_world: DMat3,
+    pub root_to_world: DMat3,
+    pub motion: Motion,
+}
+
+/// How much a transform magnifies errors, at most.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Gain {
+    pub distance: f64,
+    pub angle: f32,
+}
+
+impl Gain {
+    pub fn apply(self, deviation: Deviation) -> Deviation {
+        let mut magnified = deviation.scaled(self.distance);
+        magnified.angle *= self.angle;
+        magnified
+    }
+
+    pub fn undo(self, mut deviation: Deviation) -> Deviation {
+        deviation.distance /= self.distance;
+        deviation.angle /= self.angle;
+        deviation
+    }
+}
+
+/// How far one part may change. Distances are in the units of its mesh.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ErrorBudget {
+    distance: f64,
+    /// What quantizing may add to the distance.
+    quantization: f64,
+    /// Kept back from matching.
+    reserve: f64,
+    /// How far the exporter's own rounding may have moved a point.
+    pub noise: f64,
+    /// Positions closer than this are one point.
+    pub resolution: f64,
+    pub mesh_to_world: Gain,
+    /// From the part's static root.
+    pub root_to_world: Gain,
+}
+
+impl ErrorBudget {
+    pub fn new(part: &Measures, settings: &Settings) -> Self {
+        let Measures { radius, motion, .. } = *part;
+        let (scale, squash) = (largest_stretch(part.mesh_to_world), f64::from(motion.anisotropy));
+        let size = part.scene_size.max(2.0 * radius);
+        let noise = NOISE * part.largest_coordinate.max(size);
+        let cap = settings.max_error.map_or(f64::INFINITY, |it| it / f64::from(motion.growth));
+
+        let distance = settings.tolerance * radius + noise.min(ceiling(radius));
+        let distance = (distance / squash).min(cap);
+        let quantization = (size / SCENE_STEPS).min(ceiling(radius));
+        let quantization = (quantization / squash).min(cap - distance);
+        Self {
+            distance: distance / scale,
+            quantization: quantization / scale,
+            reserve: (distance / scale / share::RESERVE_DIVISOR)
+                .max(share::RESERVE_ROUNDINGS * F32_ROUNDING * part.mesh_radius),
+            noise: noise / scale,
+            resolution: noise.min(ceiling(radius)).min(distance / 2.0) / scale / 2.0,
+            mesh_to_world: Gain {
+                distance: scale,
+                angle: (anisotropy(part.mesh_to_world) * squash) as f32,
+            },
+            root_to_world: Gain {
+                distance: largest_stretch(part.root_to_world),
+                angle: anisotropy(part.root_to_world) as f32 * motion.anisotropy,
+            },
+        }
+    }
+
+    fn unquantized(&self) -> Deviation {
+        let mut limit = Deviation::allowing(self.distance);
+        limit.angle /= self.mesh_to_world.angle;
+        limit
+    }
+
+    /// The whole budget.
+    pub fn total(&self, can: &Capabilities) -> Deviation {
+        let mut limit = self.unquantized();
+        if can.quantize {
+            limit.distance += self.quantization;
+            limit.angle += QUANTIZED_DEGREES.to_radians() / self.mesh_to_world.angle;
+            limit.uv += QUANTIZED_UV;
+        }
+        limit
+    }
+
+    /// What all rounds of matching may use together.
+    pub fn for_matching(&self) -> Deviation {
+        let mut limit = self.unquantized();
+        limit.distance = (limit.distance - self.reserve).max(0.0);
+        limit.angle *= share::MATCHED_ANGLE;
+        limit
+    }
+
+    /// Whether there is room to store the part's vertices in another frame.
+    pub fn allows_rounding(&self) -> bool {
+        self.distance > self.reserve
+    }
+
+    /// A limit in the units of the mesh, in those of the static root.
+    pub fn in_root(&self, limit: Deviation) -> Deviation {
+        self.root_to_world.undo(self.mesh_to_world.apply(limit))
+    }
+}
+
+/// The most that rounding may move a point of something with this radius.
+pub(crate) fn ceiling(radius: f64) -> f64 {
+    radius / RADII
+}
+
+/// The distance for the first round of matching. It gets more than its share if the exporter's
+/// rounding needs that.
+pub(crate) fn for_first_round(for_matching: f64, noise: f64) -> f64 {
+    for_matching.min(for_matching.max(noise) * share::FIRST_ROUND)
+}
+
+/// The budget of a component, which comes from its own radius so that a bolt is held to a bolt's
+/// standard.
+pub(crate) struct ComponentBudget {
+    pub distance: f64,
+    pub resolution: f64,
+}
+
+impl ComponentBudget {
+    /// It is no wider than `of_part`, and no finer than the `step` that its positions were stored
+    /// in allows: the prototype and the copy may each be off by one.
+    pub fn new(radius: f64, of_part: f64, noise: f64, step: f64, settings: &Settings) -> Self {
+        let noise = noise.min(ceiling(radius));
+        let distance = of_part.min((settings.tolerance * radius + noise).max(2.0 * step));
+        Self { distance, resolution: noise.min(distance) / 2.0 }
+    }
+}
+
+/// How far rounding an instance's translation to f32 may move it, and likewise its rotation and
+/// scale: half each of what the vertices leave of the `remaining` distance.
+pub(crate) fn for_f32_transform(remaining: f64, can: &Capabilities) -> f64 {
+    let vertices = if can.quantize { share::MOST_FOR_VERTICES } else { 0.0 };
+    remaining * (1.0 - vertices) / 2.0
+}
+
+/// The step of the widest cubic grid on which rounding moves no point by more than `distance`.
+pub(crate) fn grid_step(distance: f64) -> f64 {
+    distance * 2.0 / 3_f64.sqrt()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::options::Options;
+
+    fn settings() -> Settings {
+        Settings::new(&Options::default()).unwrap()
+    }
+
+    fn quantizing() -> Capabilities {
+        Capabilities { quantize: true, ..settings().can }
+    }
+
+    fn part(radius: f64, scene_size: f64) -> Measures {
+        Measures {
+            radius,
+            scene_size,
+            largest_coordinate: 0.0,
+            mesh_radius: radius,
+            mesh_to_world: DMat3::IDENTITY,
+            root_to_world: DMat3::IDENTITY,
+            motion: Motion::RIGID,
+        }
+    }
+
+    fn assert_close(found: f64, expected: f64) {
+        assert!((found / expected - 1.0).abs() < 1e-6, "{found} is not {expected}");
+    }
+
+    #[test]
+    fn follows_the_table() {
+        let budget = ErrorBudget::new(&part(2.0, 64.0), &settings());
+        let (plain, quantized) = (budget.total(&settings().can), budget.total(&quantizing()));
+        assert_close(plain.distance, 2e-4 + 64.0 * 4.0 / 8_388_608.0);
+        assert_close(quantized.distance - plain.distance, 64.0 / 32768.0);
+        assert_close(plain.angle.to_degrees().into(), 1.5);
+        assert_close(quantized.angle.to_degrees().into(), 2.5);
+        assert_close(quantized.uv.into(), 6e-4);
+    }
+
+    #[test]
+    fn a_small_part_in_a_vast_scene_is_held_to_its_own_radius() {
+        let budget = ErrorBudget::new(&part(0.01, 1e6), &settings());
+        assert_close(budget.total(&quantizing()).distance, 1e-6 + 1e-4 + 1e-4);
+    }
+
+    #[test]
+    fn the_largest_error_caps_quantizing_too_and_in_every_pose() {
+        let capped = Settings { max_error: Some(1e-4), ..settings() };
+        let growing =
+            Measures { motion: Motion { growth: 4.0, anisotropy: 1.0 }, ..part(2.0, 64.0) };
+        assert_close(ErrorBudget::new(&growing, &capped).total(&quantizing()).distance, 2.5e-5);
+    }
+
+    #[test]
+    fn a_stretched_node_narrows_what_its_mesh_may_change() {
+        let stretch = DMat3::from_diagonal([10.0, 1.0, 1.0].into());
+        let plain = ErrorBudget::new(&part(2.0, 64.0), &settings()).total(&quantizing());
+        let stretched = Measures { mesh_to_world: stretch, ..part(2.0, 64.0) };
+        let limit = ErrorBudget::new(&stretched, &settings()).total(&quantizing());
+        assert_close(limit.distance, plain.distance / 10.0);
+        assert_close(limit.angle.into(), f64::from(plain.angle) / 10.0);
+    }
+
+    #[test]
+    fn matching_leaves_room_for_rounding() {
+        let budget = ErrorBudget::new(&part(2.0, 64.0), &settings());
+        let (matching, total) = (budget.for_matching(), budget.total(&settings().can));
+        assert!(matching.distance <= 0.91 * total.distance && matching.angle < total.angle);
+        assert!(budget.allows_rounding());
+        let exact = Settings { max_error: Some(0.0), ..settings() };
+        assert!(!ErrorBudget::new(&part(2.0, 64.0), &exact).allows_rounding());
+    }
+}

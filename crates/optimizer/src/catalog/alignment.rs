@@ -1,0 +1,80 @@
+//! How a prototype lies over a copy, and how exactly it must.
+
+use glam::DAffine3;
+use meshtwin_core::{Deviation, Freedom, Shape, Subject, Twin};
+
+/// How a prototype is laid over a copy.
+#[derive(Clone, Copy)]
+pub(crate) struct Alignment {
+    pub transform: DAffine3,
+    /// In the units of the copy.
+    pub deviation: Deviation,
+    /// See [`Twin::leeway`].
+    pub leeway: f32,
+    pub stretched: bool,
+}
+
+impl Default for Alignment {
+    /// A shape over itself.
+    fn default() -> Self {
+        Self {
+            transform: DAffine3::IDENTITY,
+            deviation: Deviation::default(),
+            leeway: f32::INFINITY,
+            stretched: false,
+        }
+    }
+}
+
+impl Alignment {
+    /// This alignment, after `inner`. It must itself be without stretch.
+    pub fn after(&self, inner: &Self) -> Self {
+        Self {
+            transform: self.transform * inner.transform,
+            deviation: self.deviation + inner.deviation.scaled(self.scale()),
+            leeway: self.leeway.min(inner.leeway * self.scale() as f32),
+            stretched: inner.stretched,
+        }
+    }
+
+    /// The scale of an alignment without stretch.
+    pub(super) fn scale(&self) -> f64 {
+        self.transform.matrix3.x_axis.length()
+    }
+}
+
+impl From<&Twin> for Alignment {
+    fn from(twin: &Twin) -> Self {
+        let &Twin { transform, deviation, leeway, stretched, .. } = twin;
+        Self { transform, deviation, leeway: leeway as f32, stretched }
+    }
+}
+
+/// What a prototype must satisfy to replace a shape.
+#[derive(Clone, Copy)]
+pub(super) struct MatchLimits {
+    pub tolerance: Deviation,
+    pub freedom: Freedom,
+}
+
+impl MatchLimits {
+    pub fn stricter(self, other: Self) -> Self {
+        Self {
+            tolerance: self.tolerance.min(other.tolerance),
+            freedom: self.freedom.and(other.freedom),
+        }
+    }
+
+    /// Narrows a prototype's limits so that, if a later round replaces it in turn, its `copy`
+    /// still stays within its own.
+    pub fn narrow_for(&mut self, copy: &Self, alignment: &Alignment) {
+        let remaining = (copy.tolerance - alignment.deviation).scaled(alignment.scale().recip());
+        *self = self.stricter(Self { tolerance: remaining, ..*copy });
+    }
+
+    pub fn subject<'s>(&self, shape: &'s Shape) -> Subject<'s> {
+        let mut subject = Subject::new(shape, self.tolerance);
+        subject.freedom = self.freedom;
+        subject
+    }
+}

@@ -1,0 +1,88 @@
+//! The first round: whole meshes that are rigid copies of each other.
+
+use meshtwin_core::{Class, Search, Shape, Subject, find_twins};
+use rayon::prelude::*;
+
+use super::alignment::{Alignment, MatchLimits};
+use super::classes::MeshClass;
+use crate::budget::{self, ErrorBudget};
+use crate::group::SHAPES_PER_TASK;
+use crate::index::{IndexVec, PartId, SubmeshId, UniqueMeshId};
+use crate::scene::{Scene, UniqueMesh, core_primitives};
+
+/// Under a node that stretches more than this, other triangles would blend normals differently.
+const MOST_ANISOTROPY_TO_RECUT: f32 = 1.002;
+
+pub(crate) type Shapes<'a> = IndexVec<UniqueMeshId, Box<Shape<'a>>>;
+
+/// The shape of each unique mesh.
+pub(crate) fn weld<'a>(scene: &Scene<'a>) -> Shapes<'a> {
+    let shape = |unique: &UniqueMesh| {
+        let resolution = first_budget(scene, unique).resolution;
+        let shape = Shape::new(core_primitives(scene.document, unique.mesh), resolution);
+        Box::new(shape.expect("only meshes with finite faces in range may change"))
+    };
+    scene.unique_meshes.raw.par_iter().map(shape).collect::<Vec<_>>().into()
+}
+
+/// Each class, as yet without submeshes, and the shape of its prototype.
+pub(super) fn classify<'a>(
+    scene: &Scene<'a>,
+    shapes: Shapes<'a>,
+) -> Vec<(MeshClass, Box<Shape<'a>>)> {
+    let subject = |(unique, shape): (&UniqueMesh, _)| {
+        let mut subject: Subject = limits(scene, unique).subject(shape);
+        let noise = first_budget(scene, unique).noise;
+        subject.tolerance.distance = budget::for_first_round(subject.tolerance.distance, noise);
+        // A mesh that many parts share already is the best prototype, as they need not change.
+        subject.priority = unique.parts.len() as u32;
+        subject
+    };
+    let pairs = scene.unique_meshes.raw.par_iter().zip(shapes.raw.par_iter().map(Box::as_ref));
+    let classes = find_twins(&pairs.map(subject).collect::<Vec<_>>(), Search::Rigid);
+
+    // The classes come in the order of their prototypes.
+    let mut prototypes = classes.iter().map(|class| class.prototype).peekable();
+    let shapes = shapes.into_iter().enumerate();
+    let shapes: Vec<Box<Shape>> = shapes
+        .filter_map(|(index, shape)| prototypes.next_if_eq(&index).and(Some(shape)))
+        .collect();
+    let classes = classes.into_par_iter().with_max_len(SHAPES_PER_TASK);
+    classes.map(|class| mesh_class(scene, &class)).zip(shapes).collect()
+}
+
+fn mesh_class(scene: &Scene, class: &Class) -> MeshClass {
+    let prototype = UniqueMeshId::new(class.prototype);
+    let unique = &scene.unique_meshes[prototype];
+    let mut shared_limits = limits(scene, unique);
+    let copies = class.twins.iter().map(|twin| {
+        let (copy, alignment) = (UniqueMeshId::new(twin.subject), Alignment::from(twin));
+        shared_limits.narrow_for(&limits(scene, &scene.unique_meshes[copy]), &alignment);
+        (copy, alignment)
+    });
+    MeshClass {
+        prototype,
+        copies: copies.collect(),
+        mesh: unique.mesh,
+        whole: SubmeshId::new(0),
+        sections: Vec::new(),
+        limits: shared_limits,
+        noise: first_budget(scene, unique).noise,
+        cut_short: class.cut_short,
+    }
+}
+
+/// The strictest limits of the parts that draw a mesh.
+fn limits(scene: &Scene, unique: &UniqueMesh) -> MatchLimits {
+    let of_part = |&id: &PartId| {
+        let part = &scene.parts[id];
+        let mut freedom = scene.materials.freedom(part.mesh);
+        freedom.recut = part.budget.mesh_to_world.angle < MOST_ANISOTROPY_TO_RECUT;
+        MatchLimits { tolerance: part.budget.for_matching(), freedom }
+    };
+    unique.parts[1..].iter().map(of_part).fold(of_part(&unique.parts[0]), MatchLimits::stricter)
+}
+
+fn first_budget<'s>(scene: &'s Scene, unique: &UniqueMesh) -> &'s ErrorBudget {
+    &scene.parts[unique.parts[0]].budget
+}

@@ -1,0 +1,200 @@
+//! The cost model: what each way of storing and drawing a shape costs, in bytes.
+
+use std::ops::{Add, Sub};
+
+use meshtwin_core::{Primitive, Shape};
+
+use crate::settings::Settings;
+
+// Typical lengths of the JSON for each thing.
+const ACCESSOR_JSON: f64 = 100.0;
+const BOUNDS_JSON: f64 = 70.0;
+const PRIMITIVE_JSON: f64 = 80.0;
+const TRANSFORM_JSON: f64 = 100.0;
+const NODE_JSON: f64 = 20.0;
+const BATCH_JSON: f64 = 550.0;
+
+/// Bytes for each kind of thing.
+struct Rates {
+    /// For each byte of JSON.
+    json: f64,
+    /// For each float of a vertex.
+    float: f64,
+    corner: f64,
+    /// With its feature ID.
+    instance: f64,
+    /// For each byte of an accessor that is left as it is.
+    untouched: f64,
+}
+
+const PLAIN: Rates = Rates { json: 1.0, float: 4.0, corner: 2.0, instance: 34.0, untouched: 1.0 };
+/// After quantization and meshopt. JSON is discounted, since servers compress it well.
+const COMPRESSED: Rates =
+    Rates { json: 0.25, float: 0.75, corner: 0.4, instance: 9.0, untouched: 0.6 };
+
+/// How much data some geometry holds.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct GeometrySize {
+    floats: f64,
+    corners: f64,
+}
+
+impl GeometrySize {
+    pub fn of(shape: &Shape) -> Self {
+        let corners_of = |primitive: &Primitive| primitive.corner_count() as f64;
+        let corners: f64 = shape.primitives().iter().map(corners_of).sum();
+        let floats_at_corners: f64 =
+            shape.primitives().iter().map(|it| corners_of(it) * floats_per_vertex(it) as f64).sum();
+        Self { floats: shape.vertex_count() as f64 * (floats_at_corners / corners), corners }
+    }
+
+    pub fn scaled(self, share: f64) -> Self {
+        Self { floats: self.floats * share, corners: self.corners * share }
+    }
+}
+
+pub(crate) fn floats_per_vertex(primitive: &Primitive) -> usize {
+    3 + primitive.attributes.iter().map(|it| it.values.width()).sum::<usize>()
+}
+
+impl Add for GeometrySize {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { floats: self.floats + other.floats, corners: self.corners + other.corners }
+    }
+}
+
+impl Sub for GeometrySize {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        self + other.scaled(-1.0)
+    }
+}
+
+/// Copies that could be drawn together, and the ways that are open to them.
+#[derive(Clone, Copy)]
+pub(crate) struct Demand {
+    pub copies: f64,
+    /// Draw calls for one copy.
+    pub draws: f64,
+    /// Whether the copies need transforms that their nodes do not have yet.
+    pub is_moved: bool,
+    pub can_batch: bool,
+    /// The cost of merging one copy, if they can be merged.
+    pub merged: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Way {
+    Share,
+    Batch,
+    Merge,
+}
+
+/// A way to draw some copies, and its cost without the stored shape.
+#[derive(Clone, Copy)]
+pub(crate) struct Offer {
+    pub way: Way,
+    pub cost: f64,
+}
+
+pub(crate) struct Prices {
+    draw_call: f64,
+    rates: &'static Rates,
+}
+
+impl Prices {
+    pub fn new(settings: &Settings) -> Self {
+        let rates = if settings.can.compress { &COMPRESSED } else { &PLAIN };
+        Self { draw_call: settings.draw_call_cost as f64, rates }
+    }
+
+    pub fn draws(&self, count: f64) -> f64 {
+        count * self.draw_call
+    }
+
+    /// New vertices and indices.
+    pub fn data(&self, size: &GeometrySize) -> f64 {
+        size.floats * self.rates.float + size.corners * self.rates.corner
+    }
+
+    /// The accessors of `sections` primitives like this one.
+    pub fn accessors(&self, primitive: &Primitive, sections: usize) -> f64 {
+        // The positions and the indices, and each other attribute.
+        let each = 2 + primitive.attributes.len();
+        self.json(sections as f64 * (BOUNDS_JSON + ACCESSOR_JSON * each as f64))
+    }
+
+    /// An accessor of the input, with `plain` bytes of data unless it is `compressed`.
+    pub fn untouched(&self, plain: usize, compressed: Option<f64>) -> f64 {
+        compressed.unwrap_or(plain as f64 * self.rates.untouched) + self.json(ACCESSOR_JSON)
+    }
+
+    /// A primitive of the input, without its accessors.
+    pub fn untouched_primitive(&self) -> f64 {
+        self.json(PRIMITIVE_JSON) + self.bounds()
+    }
+
+    /// The `min` and `max` of some positions.
+    pub fn bounds(&self) -> f64 {
+        self.json(BOUNDS_JSON)
+    }
+
+    fn json(&self, length: f64) -> f64 {
+        length * self.rates.json
+    }
+
+    /// The cheapest way to draw some copies. Of equal ones, the one that changes least.
+    pub fn cheapest(&self, demand: &Demand) -> Offer {
+        let Demand { copies, draws, .. } = *demand;
+        let mesh = self.json(draws * PRIMITIVE_JSON);
+        let transform = self.json(if demand.is_moved { TRANSFORM_JSON } else { 0.0 });
+        let shared =
+            Offer { way: Way::Share, cost: mesh + copies * (transform + self.draws(draws)) };
+
+        // An instance saves its node, but keeps its name.
+        let instance = self.rates.instance - self.json(NODE_JSON).min(self.rates.instance / 2.0);
+        let batched = (demand.can_batch && copies > 1.0).then(|| Offer {
+            way: Way::Batch,
+            cost: mesh + self.json(BATCH_JSON) + self.draws(draws) + copies * instance,
+        });
+        let merged = demand.merged.map(|each| Offer { way: Way::Merge, cost: copies * each });
+        let others = batched.into_iter().chain(merged);
+        others.fold(shared, |best, other| if other.cost < best.cost { other } else { best })
+    }
+
+    /// Whether to store `each` components in an assembly, rather than batch all `count` of them.
+    pub fn joining_pays(&self, component: &GeometrySize, each: usize, count: usize) -> bool {
+        (each - 1) as f64 * self.data(component)
+            <= self.json(BATCH_JSON) + self.draw_call + count as f64 * self.rates.instance
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn way(draw_call: f64, demand: Demand) -> Way {
+        Prices { draw_call, rates: &PLAIN }.cheapest(&demand).way
+    }
+
+    const TWO: Demand =
+        Demand { copies: 2.0, draws: 1.0, is_moved: true, can_batch: true, merged: None };
+
+    #[test]
+    fn a_batch_must_pay_for_its_json() {
+        assert_eq!(way(0.0, TWO), Way::Share);
+        assert_eq!(way(2000.0, TWO), Way::Batch);
+        assert_eq!(way(0.0, Demand { copies: 100.0, ..TWO }), Way::Batch);
+        assert_eq!(way(2000.0, Demand { can_batch: false, ..TWO }), Way::Share);
+    }
+
+    #[test]
+    fn few_small_copies_are_merged_and_many_are_batched() {
+        let small = Demand { merged: Some(200.0), ..TWO };
+        assert_eq!(way(2000.0, small), Way::Merge);
+        assert_eq!(way(2000.0, Demand { copies: 100.0, ..small }), Way::Batch);
+    }
+}

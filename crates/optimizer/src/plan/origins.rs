@@ -1,0 +1,85 @@
+//! Divides copies among batch origins: into the cells that the user asks for, and wherever f32
+//! numbers relative to one origin would be too coarse.
+
+use glam::DVec3;
+
+use super::data::ShapeCopy;
+use super::planner::Planner;
+use crate::group::grouped;
+use crate::index::RootId;
+use crate::transform::{Bounds, F32_ROUNDING, largest_stretch};
+
+/// Where a copy stands in its static root, and how far from there its batch origin may be.
+#[derive(Clone, Copy)]
+pub(super) struct Tether {
+    position: DVec3,
+    length: f64,
+}
+
+impl Tether {
+    /// An instance, whose translation is rounded.
+    pub fn of_instance(planner: &Planner, copy: &ShapeCopy) -> Self {
+        Self {
+            position: copy.in_root(planner.scene).translation,
+            length: planner.f32_budget(copy) / F32_ROUNDING,
+        }
+    }
+
+    /// A merged copy, whose every vertex is rounded. `None` if no origin would do.
+    pub fn of_vertices(planner: &Planner, copy: &ShapeCopy, bounds: &Bounds) -> Option<Self> {
+        let transform = copy.in_root(planner.scene);
+        let radius = bounds.half().length() * largest_stretch(transform.matrix3);
+        let length = planner.f32_budget(copy) / F32_ROUNDING - radius;
+        (length >= 0.0)
+            .then(|| Self { position: transform.transform_point3(bounds.centre()), length })
+    }
+}
+
+/// Items that share a batch origin.
+pub(super) struct Cluster<T> {
+    pub origin: DVec3,
+    pub items: Vec<T>,
+}
+
+pub(super) fn divide<T>(
+    planner: &Planner,
+    root: RootId,
+    items: Vec<(Tether, T)>,
+) -> Vec<Cluster<T>> {
+    let world = planner.scene.hierarchy.roots[root].world;
+    let mut pending: Vec<Vec<(Tether, T)>> = match planner.settings.cell_size {
+        Some(size) => {
+            let cell = |tether: &Tether| {
+                (world.transform_point3(tether.position) / size)
+                    .floor()
+                    .to_array()
+                    .map(|it| it as i64)
+            };
+            let cells = grouped(items.into_iter().map(|item| (cell(&item.0), item)));
+            cells.into_values().rev().collect()
+        }
+        None => vec![items],
+    };
+    // Halves each list across its longest side, until one origin suits all its items.
+    let mut clusters = Vec::new();
+    while let Some(items) = pending.pop() {
+        let bounds = Bounds::of(items.iter().map(|(tether, _)| tether.position));
+        let suits = |origin: &DVec3| {
+            items.iter().all(|(tether, _)| tether.position.distance(*origin) <= tether.length)
+        };
+        // The shorter an origin is to write, the earlier it is tried.
+        let origin =
+            [DVec3::ZERO, bounds.centre().round(), bounds.centre()].into_iter().find(suits);
+        let axis = bounds.half().max_position();
+        let is_low = |(tether, _): &(Tether, T)| tether.position[axis] < bounds.centre()[axis];
+        let can_halve = items.iter().any(is_low) && !items.iter().all(is_low);
+        if origin.is_none() && can_halve {
+            let (low, high) = items.into_iter().partition(is_low);
+            pending.extend([high, low]);
+        } else {
+            let items = items.into_iter().map(|(_, item)| item).collect();
+            clusters.push(Cluster { origin: origin.unwrap_or(bounds.centre()), items });
+        }
+    }
+    clusters
+}

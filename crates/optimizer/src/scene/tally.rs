@@ -1,0 +1,83 @@
+//! Counts what a file stores and draws.
+
+use meshtwin_document::{Document, Mode, Slot};
+use rustc_hash::FxHashSet;
+
+use super::hierarchy::Hierarchy;
+use super::part::Part;
+use crate::index::{IndexVec, Lookup, MeshId, NodeId, PartId, PrimitiveId, RootId, filled};
+use crate::totals::Totals;
+
+/// Totals under construction.
+pub(crate) struct Tally<'a> {
+    pub totals: Totals,
+    document: &'a Document<'a>,
+    hierarchy: &'a Hierarchy,
+    default_scene: Option<usize>,
+    is_mesh_kept: IndexVec<MeshId, bool>,
+    /// For each slot of indices, or of positions without indices, the first positions seen with it.
+    first_positions: Vec<Option<Slot>>,
+    other_pairs: FxHashSet<(Slot, Slot)>,
+}
+
+impl<'a> Tally<'a> {
+    pub(super) fn new(
+        document: &'a Document<'a>,
+        hierarchy: &'a Hierarchy,
+        parts: &IndexVec<PartId, Part>,
+    ) -> Self {
+        let mut tally = Self {
+            totals: Totals::default(),
+            document,
+            hierarchy,
+            default_scene: document.default_scene(),
+            is_mesh_kept: filled(false, document.meshes().len()),
+            first_positions: vec![None; document.slot_count()],
+            other_pairs: FxHashSet::default(),
+        };
+        let mut is_drawn = tally.is_mesh_kept.clone();
+        parts.iter().for_each(|part| is_drawn[part.mesh] = true);
+        is_drawn.indices().filter(|&mesh| !is_drawn[mesh]).for_each(|mesh| tally.keep_mesh(mesh));
+        tally
+    }
+
+    pub fn keep_part(&mut self, part: &Part) {
+        self.keep_mesh(part.mesh);
+        self.totals.batches += u64::from(self.document.node(part.node).instances().is_some());
+        self.draw_at_node(part.node, self.document.mesh(part.mesh).primitives.len());
+    }
+
+    fn keep_mesh(&mut self, mesh: MeshId) {
+        if !std::mem::replace(&mut self.is_mesh_kept[mesh], true) {
+            self.totals.meshes += 1;
+            self.document.primitive_ids(mesh).for_each(|it| self.keep_primitive(mesh, it));
+        }
+    }
+
+    /// Triangles that several primitives share count once.
+    pub fn keep_primitive(&mut self, mesh: MeshId, primitive: PrimitiveId) {
+        let primitive = self.document.primitive(mesh, primitive);
+        let Some(positions) = primitive.attributes.get("POSITION") else { return };
+        let faces = primitive.indices.unwrap_or(positions);
+        let is_new = match &mut self.first_positions[faces.index()] {
+            Some(first) => *first != positions && self.other_pairs.insert((faces, positions)),
+            unseen => unseen.replace(positions).is_none(),
+        };
+        let corners = if is_new { self.document.len(faces) as u64 } else { 0 };
+        self.totals.stored_triangles += match primitive.mode {
+            Mode::Triangles => corners / 3,
+            Mode::TriangleStrip | Mode::TriangleFan => corners.saturating_sub(2),
+            _ => 0,
+        };
+    }
+
+    pub fn draw_at_node(&mut self, node: NodeId, primitives: usize) {
+        self.draw_in_root(self.hierarchy.nodes[node].root, primitives);
+    }
+
+    pub fn draw_in_root(&mut self, root: RootId, primitives: usize) {
+        if self.hierarchy.is_in_scene(root, self.default_scene) {
+            self.totals.draw_calls += primitives as u64;
+        }
+    }
+}
