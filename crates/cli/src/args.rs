@@ -134,6 +134,12 @@ pub struct Common {
     /// How far to go, and so which error bound applies
     #[arg(long, value_enum, default_value_t = Preset::Instance)]
     preset: Preset,
+    /// Where it must look right. Fewer viewers allow a smaller file [default: all four]
+    #[arg(long = "for", value_enum, value_name = "VIEWER,...", value_delimiter = ',')]
+    viewers: Vec<Viewer>,
+    /// What your app does not need
+    #[arg(long, value_enum, value_name = "WHAT,...", value_delimiter = ',')]
+    drop: Vec<Droppable>,
     /// How far a point may move, as a share of its part's radius
     #[arg(long, value_name = "RATIO", default_value_t = Options::default().tolerance, allow_negative_numbers = true)]
     tolerance: f64,
@@ -143,6 +149,9 @@ pub struct Common {
     /// Also allow buffers and images from this folder, not only from the model's own
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     resource_root: Option<PathBuf>,
+    /// An extension that only describes its node, so that it can move into the table of names
+    #[arg(long, value_name = "NAME")]
+    label_extension: Vec<String>,
 }
 
 /// The options that shape the result.
@@ -153,6 +162,15 @@ pub struct Shaping {
     /// Nodes whose names match stay nodes, with their own transform. May be repeated
     #[arg(long, value_name = "GLOB")]
     keep: Vec<String>,
+    /// Likewise nodes whose extras match, as in class=IfcBuildingStorey. May be repeated
+    #[arg(long, value_name = "KEY=GLOB")]
+    keep_where: Vec<String>,
+    /// Every material stays a material of its own, with its name
+    #[arg(long)]
+    keep_materials: bool,
+    /// Give this key of the extras a column in the table of names. May be repeated
+    #[arg(long, value_name = "KEY")]
+    column: Vec<String>,
     /// How many bytes one draw call is worth. 0 gives the smallest file
     #[arg(long, value_name = "BYTES", default_value = Options::default().draw_call_cost.to_string())]
     draw_call_cost: ByteSize,
@@ -163,12 +181,30 @@ pub struct Shaping {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Preset {
-    /// Copies share one mesh and every node stays. For every viewer
+    /// Copies share one mesh and every node stays. Adds no extension
     Share,
-    /// Copies become GPU instances. For three.js, Babylon.js and CesiumJS
+    /// Copies become GPU instances. For three.js, Babylon.js, CesiumJS and model-viewer. Run it
+    /// last: other tools drop the names of instances
     Instance,
-    /// Also merge the rest, quantize and compress. The smallest download
+    /// Also merge the rest, quantize and compress. The smallest download. Needs the meshopt
+    /// decoder: in model-viewer, set meshoptDecoderLocation
     Web,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Viewer {
+    Three,
+    Babylon,
+    Cesium,
+    ModelViewer,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Droppable {
+    /// UVs and tangents that no material reads
+    UnusedAttributes,
+    /// The names and extras of parts that are batched or merged
+    Names,
 }
 
 impl Common {
@@ -179,6 +215,21 @@ impl Common {
             Preset::Instance => meshtwin_optimizer::Preset::Instance,
             Preset::Web => meshtwin_optimizer::Preset::Web,
         };
+        let viewer = |viewer: &Viewer| match viewer {
+            Viewer::Three => meshtwin_optimizer::Viewer::Three,
+            Viewer::Babylon => meshtwin_optimizer::Viewer::Babylon,
+            Viewer::Cesium => meshtwin_optimizer::Viewer::Cesium,
+            Viewer::ModelViewer => meshtwin_optimizer::Viewer::ModelViewer,
+        };
+        if !self.viewers.is_empty() {
+            options.viewers = self.viewers.iter().map(viewer).collect();
+        }
+        let droppable = |what: &Droppable| match what {
+            Droppable::UnusedAttributes => meshtwin_optimizer::Droppable::UnusedAttributes,
+            Droppable::Names => meshtwin_optimizer::Droppable::Names,
+        };
+        options.drop = self.drop.iter().map(droppable).collect();
+        options.label_extensions = self.label_extension.clone();
         options.tolerance = self.tolerance;
         options.max_error = self.max_error;
         options.resource_root = self.resource_root.clone();
@@ -190,6 +241,9 @@ impl Shaping {
     pub fn options(&self) -> Options {
         let mut options = self.common.options();
         options.keep = self.keep.clone();
+        options.keep_where = self.keep_where.clone();
+        options.keep_materials = self.keep_materials;
+        options.columns = self.column.clone();
         options.draw_call_cost = self.draw_call_cost.as_u64();
         options.cell_size = self.cell_size;
         options

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use globset::{GlobBuilder, GlobSet};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
+use crate::keep::KeepRules;
 
 /// How far to go, which depends on what the viewer supports.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -23,6 +23,49 @@ pub enum Preset {
 }
 
 impl fmt::Display for Preset {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A viewer in which the output must look right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Viewer {
+    /// three.js.
+    Three,
+    /// Babylon.js.
+    Babylon,
+    /// CesiumJS.
+    Cesium,
+    /// The `<model-viewer>` element.
+    ModelViewer,
+}
+
+impl Viewer {
+    /// Every viewer whose faults are known.
+    pub const ALL: &[Self] = &[Self::Three, Self::Babylon, Self::Cesium, Self::ModelViewer];
+}
+
+impl fmt::Display for Viewer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Something that an application may not need.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Droppable {
+    /// UVs and tangents that no material or variant reads.
+    UnusedAttributes,
+    /// The identity table and the feature IDs that would be added.
+    Names,
+}
+
+impl fmt::Display for Droppable {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.serialize(f)
     }
@@ -47,12 +90,24 @@ pub enum Detail {
 pub struct Options {
     /// How far to go.
     pub preset: Preset,
+    /// Where the output must look right. Fewer viewers allow a smaller file.
+    pub viewers: Vec<Viewer>,
+    /// What the application does not need. Nothing is dropped unasked.
+    pub drop: Vec<Droppable>,
     /// How far a point may move, as a share of its part's radius. From 0 to 0.1.
     pub tolerance: f64,
     /// A distance in scene units that no point may move, whatever else would allow it.
     pub max_error: Option<f64>,
     /// Globs for the names of nodes that must stay nodes, with their own transform.
     pub keep: Vec<String>,
+    /// Patterns of the form `KEY=GLOB`. Nodes whose extras match one are kept likewise.
+    pub keep_where: Vec<String>,
+    /// Whether every material stays a material of its own, with its name.
+    pub keep_materials: bool,
+    /// Keys of the extras that each get a column of the identity table.
+    pub columns: Vec<String>,
+    /// Further extensions that only describe their node, and refer to nothing.
+    pub label_extensions: Vec<String>,
     /// How many bytes one draw call is worth.
     pub draw_call_cost: u64,
     /// Splits batches and merged meshes into cubes of this size, which a viewer can cull.
@@ -69,9 +124,15 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             preset: Preset::default(),
+            viewers: Viewer::ALL.to_vec(),
+            drop: Vec::new(),
             tolerance: 1e-4,
             max_error: None,
             keep: Vec::new(),
+            keep_where: Vec::new(),
+            keep_materials: false,
+            columns: Vec::new(),
+            label_extensions: Vec::new(),
             draw_call_cost: 2000,
             cell_size: None,
             resource_root: None,
@@ -90,17 +151,17 @@ impl Options {
             ("max error", "must be a distance of 0 or more")
         } else if self.cell_size.is_some_and(|it| !it.is_finite() || it <= 0.0) {
             ("cell size", "must be a distance above 0")
+        } else if self.viewers.is_empty() {
+            ("list of viewers", "must name at least one")
+        } else if self.columns.iter().any(String::is_empty) {
+            ("column", "must be a key of the extras")
         } else {
-            return self.kept_names().map(drop);
+            return self.keep_rules().map(drop);
         };
         Err(Error::Options { option, problem: problem.to_owned() })
     }
 
-    pub(crate) fn kept_names(&self) -> Result<GlobSet, Error> {
-        let globs =
-            self.keep.iter().map(|glob| GlobBuilder::new(glob).backslash_escape(true).build());
-        (globs.collect::<Result<Vec<_>, _>>().and_then(GlobSet::new)).map_err(|cause| {
-            Error::Options { option: "keep pattern", problem: format!("is no glob: {cause}") }
-        })
+    pub(crate) fn keep_rules(&self) -> Result<KeepRules, Error> {
+        KeepRules::new(&self.keep, &self.keep_where)
     }
 }

@@ -53,7 +53,7 @@ impl Reason {
             Self::SearchLimit => "too symmetric, or too like many others, to search in full",
             Self::NoGain => "changing it would cost more than it saves",
             Self::Animated => "animated or hideable",
-            Self::Kept => "its name matches a pattern to keep",
+            Self::Kept => "it matches a pattern to keep",
             Self::Blended => "blended, and viewers do not sort instances by depth",
             Self::NotTriangles => "lines or points, which three.js does not instance",
             Self::Volume => "its material has a thickness, which scales with the node",

@@ -1,8 +1,7 @@
 //! The options, resolved once into plain capabilities. No stage asks which preset it serves.
 
-use globset::GlobSet;
-
 use crate::error::Error;
+use crate::keep::KeepRules;
 use crate::options::{Options, Preset};
 
 /// What the stages may do.
@@ -51,8 +50,7 @@ pub(crate) struct Settings {
     pub can: Capabilities,
     pub tolerance: f64,
     pub max_error: Option<f64>,
-    /// The names of the nodes that must stay nodes.
-    pub kept: GlobSet,
+    pub kept: KeepRules,
     pub draw_call_cost: u64,
     pub cell_size: Option<f64>,
     preset: Preset,
@@ -65,7 +63,7 @@ impl Settings {
             can: Capabilities::of(options.preset),
             tolerance: options.tolerance,
             max_error: options.max_error,
-            kept: options.kept_names()?,
+            kept: options.keep_rules()?,
             draw_call_cost: options.draw_call_cost,
             cell_size: options.cell_size,
             preset: options.preset,

@@ -188,8 +188,8 @@ impl Trs {
 
 /// `value` rounded to a power of ten no larger than `step`.
 pub(crate) fn rounded(value: f64, step: f64) -> f64 {
-    let decimals = (-step.log10()).ceil().max(0.0);
-    let power = 10_f64.powi(decimals.min(300.0) as i32);
+    let decimals = (-libm::log10(step)).ceil().max(0.0);
+    let power = libm::exp10(decimals.min(300.0));
     // Past these limits the division would not give the nearest double to a short decimal.
     if decimals <= 22.0 && (value * power).abs() < 1e15 {
         (value * power).round() / power

@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use meshtwin_core::Topology;
-use rustc_hash::FxHashSet;
 
 use super::pictures::{Pictures, example};
 use super::{Deviation, MatchKind, Outcome, Part, ReasonCount, Report, Shape, Totals, VERSION};
@@ -184,18 +183,7 @@ fn warnings(scene: &Scene, reasons: &[ReasonCount], options: &Options) -> Vec<St
     if let Some(node) = document.shared_node() {
         warnings.push(format!("nodes[{node}] hangs in more than one place, which glTF forbids, so the scene is unchanged"));
     }
-    if let Ok(patterns) = options.kept_names()
-        && !patterns.is_empty()
-    {
-        let matched: FxHashSet<usize> =
-            document.nodes().iter().flat_map(|node| patterns.matches(&*node.name)).collect();
-        let idle = options.keep.iter().enumerate().filter(|(index, _)| !matched.contains(index));
-        warnings.extend(
-            idle.map(|(_, pattern)| {
-                format!("no node's name matches the pattern to keep {pattern:?}")
-            }),
-        );
-    }
+    warnings.extend(options.keep_rules().iter().flat_map(|rules| rules.warnings(document)));
     for count in reasons.iter().filter(|it| it.reason == Reason::NotFinite) {
         warnings.push(format!(
             "positions that are NaN or infinite, left as they are, in {}",

@@ -171,7 +171,7 @@ fn directions(
                 .map(|(a, b)| carried(a).distance_squared(carried(b)));
             deviation.angle = deviation
                 .angle
-                .max(2.0 * (chords.fold(0.0, f32::max).sqrt() / 2.0).min(1.0).asin());
+                .max(2.0 * libm::asinf((chords.fold(0.0, f32::max).sqrt() / 2.0).min(1.0)));
         }
         deviation.is_within(&limit).then_some(deviation)
     };

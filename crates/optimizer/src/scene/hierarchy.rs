@@ -1,13 +1,13 @@
 //! Where each node stands, and which nodes can never move apart.
 
 use glam::{DAffine3, Vec3};
-use globset::GlobSet;
 use meshtwin_document::{Document, Kind, Object, names};
 use rustc_hash::FxHashMap;
 
 use crate::budget::Motion;
 use crate::group::{OrderedSet, grouped};
 use crate::index::{IndexVec, Lookup, NodeId, RootId, SceneSetId, filled};
+use crate::keep::KeepRules;
 use crate::reason::Reason;
 use crate::transform::{Trs, has_shear, local_transform};
 
@@ -51,7 +51,7 @@ pub(crate) struct Hierarchy {
 }
 
 impl Hierarchy {
-    pub fn new(document: &Document, kept: &GlobSet) -> Self {
+    pub fn new(document: &Document, kept: &KeepRules) -> Self {
         let tops = document.scenes().iter().enumerate().flat_map(|(index, scene)| {
             scene.nodes.iter().map(move |&node| (NodeId::from_raw(node), index))
         });
@@ -138,13 +138,13 @@ impl Hierarchy {
 }
 
 /// Why a node must stay a node, if it must.
-fn pin(document: &Document, id: NodeId, kept: &GlobSet) -> Option<Reason> {
+fn pin(document: &Document, id: NodeId, kept: &KeepRules) -> Option<Reason> {
     let node = document.node(id);
     let extensions = Object::of(node.extensions);
     if document.is_animated(Kind::Node, id.index()) || extensions.text(names::VISIBILITY).is_some()
     {
         Some(Reason::Animated)
-    } else if !kept.is_empty() && !node.name.is_empty() && kept.is_match(&*node.name) {
+    } else if kept.keeps(node) {
         Some(Reason::Kept)
     } else if document.is_linked(Kind::Node, id.index()) {
         Some(Reason::Linked)
