@@ -192,6 +192,7 @@ enum Preset {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
+#[allow(clippy::enum_variant_names, reason = "model-viewer is its name")]
 enum Viewer {
     Three,
     Babylon,
