@@ -1,5 +1,6 @@
 //! Drives the real binary in a scratch folder.
 
+mod files;
 mod inspect;
 mod optimize;
 mod pipelines;

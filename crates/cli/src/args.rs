@@ -6,6 +6,8 @@ use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
 use meshtwin_optimizer::Options;
 
+use crate::host::Host;
+
 /// Finds parts of a glTF scene that are the same shape, and stores each shape once.
 #[derive(Parser)]
 #[command(
@@ -70,6 +72,9 @@ pub struct Optimize {
     /// Also write a .json or .html report. With several models, put {} where each one's name goes
     #[arg(long, value_name = "FILE")]
     pub report: Vec<PathBuf>,
+    /// Compare each result with its input, and write it only if they draw the same
+    #[arg(long)]
+    pub verify: bool,
     /// Print only warnings and errors
     #[arg(short, long)]
     pub quiet: bool,
@@ -209,7 +214,7 @@ enum Droppable {
 }
 
 impl Common {
-    pub fn options(&self) -> Options {
+    pub fn options(&self, host: &dyn Host) -> Options {
         let mut options = Options::default();
         options.preset = match self.preset {
             Preset::Share => meshtwin_optimizer::Preset::Share,
@@ -233,14 +238,15 @@ impl Common {
         options.label_extensions = self.label_extension.clone();
         options.tolerance = self.tolerance;
         options.max_error = self.max_error;
+        options.file_system = host.file_system();
         options.resource_root = self.resource_root.clone();
         options
     }
 }
 
 impl Shaping {
-    pub fn options(&self) -> Options {
-        let mut options = self.common.options();
+    pub fn options(&self, host: &dyn Host) -> Options {
+        let mut options = self.common.options(host);
         options.keep = self.keep.clone();
         options.keep_where = self.keep_where.clone();
         options.keep_materials = self.keep_materials;

@@ -1,19 +1,21 @@
 //! Turns the arguments into a list of files to read and write, and refuses any clash before
 //! anything is written.
 
-use std::collections::HashMap;
-use std::io::{self, IsTerminal};
-use std::path::{Component, Path, PathBuf};
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
-use walkdir::{DirEntry, WalkDir};
+use anyhow::{Result, bail, ensure};
+use meshtwin_optimizer::Options;
+use meshtwin_optimizer::files::{FileKind, FileSystem};
 
 use crate::WrongUsage;
 use crate::args::{Destination, Optimize};
-use crate::model::is_stream;
+use crate::folders::{Found, Listing, has_ending, is_folder, resolved};
+use crate::host::Host;
+use crate::model::{Model, is_stream};
 
 pub struct Job {
-    pub input: PathBuf,
+    pub model: Model,
     pub output: PathBuf,
     pub reports: Vec<(PathBuf, ReportFormat)>,
 }
@@ -24,10 +26,25 @@ pub enum ReportFormat {
     Html,
 }
 
+impl Job {
+    pub fn destination(&self) -> String {
+        if is_stream(&self.output) {
+            "standard output".to_owned()
+        } else {
+            self.output.display().to_string()
+        }
+    }
+}
+
 /// The jobs, and the errors for the folders that could not be searched.
-pub fn list(args: &Optimize) -> Result<(Vec<Job>, Vec<anyhow::Error>)> {
+pub fn list(
+    host: &dyn Host,
+    args: &Optimize,
+    options: &Options,
+) -> Result<(Vec<Job>, Vec<anyhow::Error>)> {
+    let file_system = &*options.file_system;
     let Destination { output, out_dir, in_place } = &args.destination;
-    let is_one_file = args.inputs.len() == 1 && !args.inputs[0].is_dir();
+    let is_one_file = args.inputs.len() == 1 && !is_folder(file_system, &args.inputs[0]);
     ensure!(
         output.is_none() || is_one_file,
         usage("-o takes one model; for several or a folder, use --out-dir or --in-place")
@@ -38,65 +55,32 @@ pub fn list(args: &Optimize) -> Result<(Vec<Job>, Vec<anyhow::Error>)> {
     );
     if let Some(output) = output {
         ensure!(
-            !is_stream(output) || !io::stdout().is_terminal(),
+            !is_stream(output) || !host.is_output_a_terminal(),
             usage("standard output is a terminal; redirect it, or name a file")
         );
         ensure!(
-            is_stream(output) || !output.is_dir(),
+            !is_folder(file_system, output),
             usage(format!("{} is a folder; use --out-dir", output.display()))
         );
     }
 
-    let (mut jobs, mut errors) = (Vec::new(), Vec::new());
-    for found in args.inputs.iter().flat_map(|input| models(input, out_dir.as_deref())) {
-        let Ok((input, name)) = found.map_err(|error| errors.push(error)) else { continue };
-        let output = output
-            .clone()
-            .or(out_dir.as_ref().map(|folder| folder.join(&name)))
-            .unwrap_or(input.clone());
+    // Earlier results are not taken as inputs.
+    let Listing { models, errors } = Listing::of(file_system, &args.inputs, out_dir.as_deref());
+    let mut jobs = Vec::new();
+    for Found { path, name } in models {
+        let in_out_dir = out_dir.as_ref().map(|folder| folder.join(&name));
+        let output = output.clone().or(in_out_dir).unwrap_or(path.clone());
         let reports =
             args.report.iter().map(|pattern| report(pattern, &name)).collect::<Result<_>>()?;
-        jobs.push(Job { input, output, reports });
+        jobs.push(Job { model: Model::new(path), output, reports });
     }
-    check_for_clashes(&jobs, *in_place)?;
+    check_for_clashes(file_system, &jobs, *in_place)?;
+    check_reports_spare_used_files(host, &jobs, options)?;
     Ok((jobs, errors))
 }
 
 fn usage(message: impl Into<String>) -> WrongUsage {
     WrongUsage(message.into())
-}
-
-/// Each model with its path below `input`. Earlier results in `out_dir` are not taken as inputs.
-fn models(input: &Path, out_dir: Option<&Path>) -> Vec<Result<(PathBuf, PathBuf)>> {
-    if is_stream(input) || !input.is_dir() {
-        return vec![Ok((input.to_owned(), input.file_name().unwrap_or_default().into()))];
-    }
-    let out_dir = out_dir.map(resolved);
-    let is_wanted = |entry: &DirEntry| {
-        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-        let is_output = entry.file_type().is_dir() && Some(resolved(entry.path())) == out_dir;
-        entry.depth() == 0 || !(is_hidden || is_output)
-    };
-    let entries = WalkDir::new(input).sort_by_file_name().into_iter().filter_entry(is_wanted);
-    let mut found: Vec<_> = entries
-        .filter_map(|entry| match entry.map(DirEntry::into_path) {
-            Ok(path)
-                if path.is_dir() || !(has_ending(&path, "glb") || has_ending(&path, "gltf")) =>
-            {
-                None
-            }
-            Ok(path) => Some(Ok((path.clone(), path.strip_prefix(input).ok()?.to_owned()))),
-            Err(error) => Some(Err(anyhow!("{error}"))),
-        })
-        .collect();
-    if found.is_empty() {
-        found.push(Err(anyhow!("{}: the folder holds no .glb or .gltf file", input.display())));
-    }
-    found
-}
-
-fn has_ending(path: &Path, ending: &str) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending))
 }
 
 fn report(pattern: &Path, name: &Path) -> Result<(PathBuf, ReportFormat)> {
@@ -109,48 +93,64 @@ fn report(pattern: &Path, name: &Path) -> Result<(PathBuf, ReportFormat)> {
     Ok((filled.map_or(pattern.to_owned(), PathBuf::from), format))
 }
 
-fn check_for_clashes(jobs: &[Job], in_place: bool) -> Result<()> {
-    let inputs: HashMap<PathBuf, &Path> =
-        jobs.iter().map(|job| (resolved(&job.input), &*job.input)).collect();
+fn check_for_clashes(file_system: &dyn FileSystem, jobs: &[Job], in_place: bool) -> Result<()> {
+    let inputs: HashSet<PathBuf> =
+        jobs.iter().map(|job| resolved(file_system, &job.model.path)).collect();
     let mut writers: HashMap<PathBuf, &Path> = HashMap::new();
     for job in jobs {
         let reports = job.reports.iter().map(|(path, _)| (path, true));
         for (path, is_report) in
             [(&job.output, false)].into_iter().chain(reports).filter(|it| !is_stream(it.0))
         {
-            let (file, shown) = (resolved(path), path.display());
-            if inputs.contains_key(&file) && (is_report || !in_place) {
-                return Err(usage(format!(
-                    "{shown} is an input; to replace inputs, use --in-place"
-                ))
-                .into());
+            let (file, shown) = (resolved(file_system, path), path.display());
+            if inputs.contains(&file) && (is_report || !in_place) {
+                bail!(usage(format!("{shown} is an input; to replace inputs, use --in-place")));
             }
-            if let Some(other) = writers.insert(file, &job.input) {
+            if let Some(other) = writers.insert(file, &job.model.path) {
                 let advice = if is_report {
                     "put {} in the report's name"
                 } else {
                     "give each once, or optimize them into different folders"
                 };
-                let (first, second) = (other.display(), job.input.display());
-                return Err(usage(format!(
-                    "{first} and {second} would both write {shown}; {advice}"
-                ))
-                .into());
+                let (first, second) = (other.display(), job.model.path.display());
+                bail!(usage(format!("{first} and {second} would both write {shown}; {advice}")));
             }
         }
     }
     Ok(())
 }
 
-/// One spelling for each file, whether it exists yet or not.
-fn resolved(path: &Path) -> PathBuf {
-    let absolute = std::path::absolute(path).unwrap_or(path.to_owned());
-    absolute.components().fold(PathBuf::new(), |mut resolved, component| {
-        if component == Component::ParentDir {
-            _ = resolved.pop()
-        } else {
-            resolved.push(component)
+/// A report's name may be that of a buffer, or of a schema that a model links to.
+fn check_reports_spare_used_files(host: &dyn Host, jobs: &[Job], options: &Options) -> Result<()> {
+    let file_system = &*options.file_system;
+    let reports = jobs.iter().flat_map(|job| &job.reports).map(|(path, _)| path);
+    let existing: HashMap<PathBuf, &PathBuf> = reports
+        .filter(|path| holds_something_else(file_system, path))
+        .map(|path| (resolved(file_system, path), path))
+        .collect();
+    if existing.is_empty() {
+        return Ok(());
+    }
+    // A named pipe can be read only once.
+    let is_pipe = |path: &Path| file_system.kind(path).is_ok_and(|kind| kind == FileKind::Special);
+    for model in jobs.iter().map(|job| &job.model).filter(|model| !is_pipe(&model.path)) {
+        // A model that cannot be read gets its error when its turn comes.
+        let used = model.input(host)?.used_files(options).unwrap_or_default();
+        if let Some(report) = used.iter().find_map(|file| existing.get(file)) {
+            let (report, model) = (report.display(), model.name());
+            bail!(usage(format!("--report {report}: {model} uses that file; choose another name")));
         }
-        resolved.canonicalize().unwrap_or(resolved)
-    })
+    }
+    Ok(())
+}
+
+/// Whether there is a file that is not an earlier report. Only then must the models be read twice.
+fn holds_something_else(file_system: &dyn FileSystem, report: &Path) -> bool {
+    const PEEK_BYTES: usize = 1024;
+    const MARKS: [&str; 2] = ["\n  \"preset\": \"", "meshtwin report</title>"];
+    if !file_system.kind(report).is_ok_and(|kind| kind == FileKind::File) {
+        return false;
+    }
+    let start = file_system.read_start(report, PEEK_BYTES).unwrap_or_default();
+    !MARKS.iter().any(|mark| String::from_utf8_lossy(&start).contains(mark))
 }

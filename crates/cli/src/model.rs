@@ -1,68 +1,66 @@
 //! A model named on the command line: a file, or standard input.
 
-use std::io::{self, Read};
-use std::path::Path;
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use meshtwin_optimizer::{Error, Input, Options, Report, Target};
+use meshtwin_optimizer::{Input, Options, Report, Target, optimize_observed};
 
-use crate::terminal::{self, Progress};
+use crate::host::Host;
+use crate::terminal::Spinner;
 
 const STANDARD_INPUT: &str = "standard input";
 
-pub enum Model<'a> {
-    File(&'a Path),
-    Piped(Vec<u8>),
+pub struct Model {
+    pub path: PathBuf,
+    /// Standard input, once it has been read.
+    piped: OnceCell<Vec<u8>>,
 }
 
 pub fn is_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-impl<'a> Model<'a> {
-    pub fn open(path: &'a Path) -> Result<Self> {
-        if !is_stream(path) {
-            return Ok(Self::File(path));
-        }
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes).context(STANDARD_INPUT)?;
-        Ok(Self::Piped(bytes))
+impl Model {
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), piped: OnceCell::new() }
     }
 
     pub fn name(&self) -> String {
-        match self {
-            Self::File(path) => path.display().to_string(),
-            Self::Piped(_) => STANDARD_INPUT.to_owned(),
+        if is_stream(&self.path) {
+            STANDARD_INPUT.to_owned()
+        } else {
+            self.path.display().to_string()
         }
     }
 
-    pub fn input(&self) -> Input<'_> {
-        match self {
-            Self::File(path) => Input::Path(path),
-            Self::Piped(bytes) => Input::Bytes(bytes),
+    pub fn input(&self, host: &dyn Host) -> Result<Input<'_>> {
+        if !is_stream(&self.path) {
+            return Ok(Input::Path(&self.path));
         }
+        let bytes = match self.piped.get() {
+            Some(bytes) => bytes,
+            None => {
+                let bytes = host.read_input().context(STANDARD_INPUT)?;
+                self.piped.get_or_init(|| bytes)
+            }
+        };
+        Ok(Input::Memory { name: STANDARD_INPUT, bytes, resolver: None })
     }
 
-    /// Optimizes it, with progress and warnings on standard error.
+    /// Optimizes it, with warnings on standard error, and progress if there is a `subject` for it.
     pub fn optimize(
         &self,
+        host: &dyn Host,
         target: Target,
         options: &Options,
-        progress: &Progress,
+        subject: Option<&str>,
     ) -> Result<Report> {
-        let name = self.name();
-        let result = meshtwin_optimizer::optimize(self.input(), target, options, |stage| {
-            progress.show(&format!("{name}: {stage}"))
-        });
-        progress.clear();
-        let report = result.map_err(named)?;
-        report.warnings.iter().for_each(|warning| terminal::warning(&format!("{name}: {warning}")));
+        let input = self.input(host)?;
+        let report = optimize_observed(input, target, options, &Spinner::new(host, subject))?;
+        for warning in &report.warnings {
+            host.warning(&format!("{}: {warning}", self.name()));
+        }
         Ok(report)
     }
-}
-
-/// The library names files in its errors. Bytes can only have come from standard input.
-pub fn named(error: Error) -> anyhow::Error {
-    let is_piped = matches!(error, Error::Model { path: None, .. });
-    if is_piped { anyhow::Error::new(error).context(STANDARD_INPUT) } else { error.into() }
 }

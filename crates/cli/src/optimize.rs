@@ -1,86 +1,96 @@
 //! `meshtwin optimize`.
 
-use std::io::{self, BufWriter};
+use std::io::BufWriter;
 
 use anyhow::{Result, anyhow};
-use meshtwin_document::replace_file;
+use meshtwin_optimizer::files::StagedFiles;
 use meshtwin_optimizer::report::Totals;
-use meshtwin_optimizer::{Detail, Options, Target};
+use meshtwin_optimizer::{Detail, Options, Report, Target};
+use serde::{Deserialize, Serialize};
 
-use crate::Status;
 use crate::args::{Budget, Optimize};
+use crate::host::Host;
 use crate::jobs::{self, Job, ReportFormat};
-use crate::model::{Model, is_stream};
+use crate::model::is_stream;
 use crate::summary::{self, count};
-use crate::terminal::{self, Forgiving, Progress};
+use crate::terminal::StandardOutput;
+use crate::{Status, batch};
 
-/// A bad file fails the run, but does not stop the others.
-pub fn run(args: &Optimize) -> Result<Status> {
-    let options = args.shaping.options();
+const OUTPUT_BUFFER_BYTES: usize = 1 << 16;
+
+/// The sums over the models that were optimized.
+#[derive(Default, Serialize, Deserialize)]
+struct Savings {
+    models: usize,
+    bytes_before: u64,
+    bytes_after: u64,
+}
+
+pub fn run(host: &dyn Host, args: &Optimize) -> Result<Status> {
+    let mut options = args.shaping.options(host);
+    options.verify = args.verify;
     options.validate()?;
-    let (jobs, errors) = jobs::list(args)?;
-    errors.iter().for_each(terminal::error);
-    let mut status = if errors.is_empty() { Status::Done } else { Status::Failed };
-    let (mut done, mut before, mut after) = (0, 0, 0);
-    for (index, job) in jobs.iter().enumerate() {
-        let position =
-            if jobs.len() > 1 { format!("{}/{} ", index + 1, jobs.len()) } else { String::new() };
-        match run_job(job, options.clone(), args.quiet, &Progress::new(!args.quiet, &position)) {
-            Ok((name, [old, new])) => {
-                (done, before, after) = (done + 1, before + old.bytes, after + new.bytes);
-                status = status.max(check_budget(&args.budget, &name, &new));
-            }
-            Err(error) => {
-                terminal::error(&error);
-                status = Status::Failed;
-            }
+    let (jobs, errors) = jobs::list(host, args, &options)?;
+    let name = |job: &Job| job.model.name();
+    let tally = batch::run::<_, Savings>(host, &errors, &jobs, name, |job, tally| {
+        let subject = match jobs.len() {
+            1 => name(job),
+            all => format!("{}/{all} {}", tally.position + 1, name(job)),
+        };
+        let report = run_job(host, job, options.clone(), (!args.quiet).then_some(&subject))?;
+        if !args.quiet {
+            host.message(&summary::summary(
+                &format!("{} → {}", name(job), job.destination()),
+                &report,
+            ));
         }
-    }
+        tally.totals.models += 1;
+        tally.totals.bytes_before += report.before.bytes;
+        tally.totals.bytes_after += report.after.bytes;
+        Ok(check_budget(host, &args.budget, &name(job), &report.after))
+    })?;
     if jobs.len() > 1 && !args.quiet {
-        terminal::message(&summary::of_run(done, jobs.len(), before, after));
+        let Savings { models, bytes_before, bytes_after } = tally.totals;
+        host.message(&summary::of_run(models, jobs.len(), bytes_before, bytes_after));
     }
-    Ok(status)
+    Ok(tally.status)
 }
 
 fn run_job(
+    host: &dyn Host,
     job: &Job,
     mut options: Options,
-    quiet: bool,
-    progress: &Progress,
-) -> Result<(String, [Totals; 2])> {
-    let details = job.reports.iter().map(|(_, format)| {
-        if *format == ReportFormat::Html { Detail::Pictures } else { Detail::Parts }
+    subject: Option<&str>,
+) -> Result<Report> {
+    let details = job.reports.iter().map(|(_, format)| match format {
+        ReportFormat::Html => Detail::Pictures,
+        ReportFormat::Json => Detail::Parts,
     });
     options.detail = details.max().unwrap_or(Detail::Summary);
-    let model = Model::open(&job.input)?;
-    let mut stdout = BufWriter::with_capacity(1 << 16, Forgiving(io::stdout()));
-    let (target, destination) = match is_stream(&job.output) {
-        true => (Target::Writer(&mut stdout), "standard output".to_owned()),
-        false => (Target::Path(&job.output), job.output.display().to_string()),
+    let mut stdout = BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, StandardOutput(host));
+    let target = if is_stream(&job.output) {
+        Target::Writer(&mut stdout)
+    } else {
+        Target::Path(&job.output)
     };
-    let report = model.optimize(target, &options, progress)?;
+    let report = job.model.optimize(host, target, &options, subject)?;
 
     // A report may be sent on, and the folders on this computer are nobody else's business.
-    let title = job
-        .input
-        .file_name()
-        .filter(|_| !is_stream(&job.input))
-        .map_or(model.name(), |it| it.display().to_string());
+    let file_name = job.model.path.file_name().filter(|_| !is_stream(&job.model.path));
+    let title = file_name.map_or(job.model.name(), |name| name.display().to_string());
+    let mut files = StagedFiles::new(&*options.file_system);
     for (path, format) in &job.reports {
-        let text = if *format == ReportFormat::Html {
-            report.to_html(&title)
-        } else {
-            report.to_json() + "\n"
+        let text = match format {
+            ReportFormat::Html => report.to_html(&title),
+            ReportFormat::Json => report.to_json() + "\n",
         };
-        replace_file(path, |out| out.write_all(text.as_bytes()))?;
+        files.add(path, &mut |out| out.write_all(text.as_bytes()))?;
     }
-    if !quiet {
-        terminal::message(&summary::summary(&format!("{} → {destination}", model.name()), &report));
-    }
-    Ok((model.name(), [report.before, report.after]))
+    files.commit()?;
+    Ok(report)
 }
 
-fn check_budget(budget: &Budget, name: &str, result: &Totals) -> Status {
+fn check_budget(host: &dyn Host, budget: &Budget, name: &str, result: &Totals) -> Status {
     let limits = [
         ("--max-bytes", "bytes", budget.max_bytes.map(|it| it.as_u64()), result.bytes),
         ("--max-draw-calls", "draw calls", budget.max_draw_calls, result.draw_calls),
@@ -88,7 +98,7 @@ fn check_budget(budget: &Budget, name: &str, result: &Totals) -> Status {
     let mut status = Status::Done;
     for (flag, unit, limit, found) in limits {
         if let Some(limit) = limit.filter(|&limit| found > limit) {
-            terminal::error(&anyhow!(
+            host.error(&anyhow!(
                 "{name}: over budget: the result has {} {unit}, and {flag} allows {}",
                 count(found),
                 count(limit)

@@ -1,10 +1,11 @@
 //! Data to standard output, messages to standard error.
 
 use std::io::{self, Write};
-use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
-use indicatif::{ProgressBar, ProgressStyle};
+use meshtwin_optimizer::{Observer, Stage};
+
+use crate::host::{Host, Stream};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -21,62 +22,75 @@ pub fn plain(text: &str) -> String {
         .collect()
 }
 
-/// A writer for which a reader that has left is no error.
-pub struct Forgiving<W>(pub W);
+impl dyn Host + '_ {
+    pub(crate) fn data(&self, text: &str) -> io::Result<()> {
+        unless_reader_left(self.write_text(Stream::Output, text))
+    }
 
-impl<W: Write> Write for Forgiving<W> {
+    pub(crate) fn message(&self, text: &str) {
+        // There is nowhere left to report a failure to.
+        _ = self.write_text(Stream::Error, text);
+    }
+
+    pub(crate) fn warning(&self, text: &str) {
+        self.message(&format!("{CAUTION}warning:{CAUTION:#} {}\n", plain(text)));
+    }
+
+    pub(crate) fn error(&self, error: &anyhow::Error) {
+        self.message(&format!("{BAD}error:{BAD:#} {}\n", plain(&format!("{error:#}"))));
+    }
+}
+
+/// Standard output, for a model.
+pub struct StandardOutput<'a>(pub &'a dyn Host);
+
+impl Write for StandardOutput<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        forgiven(self.0.write(bytes), bytes.len())
+        unless_reader_left(self.0.write_output(bytes)).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        forgiven(self.0.flush(), ())
+        Ok(())
     }
 }
 
-fn forgiven<T>(result: io::Result<T>, success: T) -> io::Result<T> {
-    result.or_else(
-        |error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(success) } else { Err(error) },
-    )
+/// A closed pipe is no error.
+fn unless_reader_left(result: io::Result<()>) -> io::Result<()> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
 }
 
-pub fn data(text: &str) -> io::Result<()> {
-    let mut out = anstream::stdout();
-    forgiven(out.write_all(text.as_bytes()).and_then(|()| out.flush()), ())
+/// A line of progress, which shows only on a terminal and goes when this is dropped.
+pub struct Spinner<'a> {
+    host: &'a dyn Host,
+    /// What is being worked on. With `--quiet` there is none, and nothing shows.
+    subject: Option<String>,
 }
 
-pub fn message(text: &str) {
-    // There is nowhere left to report a failure to.
-    _ = anstream::stderr().write_all(text.as_bytes());
+impl<'a> Spinner<'a> {
+    pub fn new(host: &'a dyn Host, subject: Option<&str>) -> Self {
+        let subject = subject.map(plain);
+        host.show_progress(subject.as_deref());
+        Self { host, subject }
+    }
 }
 
-pub fn warning(text: &str) {
-    message(&format!("{CAUTION}warning:{CAUTION:#} {}\n", plain(text)));
-}
-
-pub fn error(error: &anyhow::Error) {
-    message(&format!("{BAD}error:{BAD:#} {}\n", plain(&format!("{error:#}"))));
-}
-
-/// A spinner that shows only on a terminal.
-pub struct Progress(ProgressBar);
-
-impl Progress {
-    pub fn new(is_wanted: bool, prefix: &str) -> Self {
-        let bar = if is_wanted { ProgressBar::new_spinner() } else { ProgressBar::hidden() };
-        let style = ProgressStyle::with_template("{spinner} {elapsed} {prefix}{wide_msg}")
-            .expect("the template is valid");
-        if !bar.is_hidden() {
-            bar.enable_steady_tick(Duration::from_millis(100));
-        }
-        Self(bar.with_style(style).with_prefix(prefix.to_owned()))
+impl Observer for Spinner<'_> {
+    fn progress(&self, stage: Stage, done: f64) {
+        let Some(subject) = &self.subject else { return };
+        let share = if done > 0.0 { format!(" {:.0}%", 100.0 * done) } else { String::new() };
+        self.host.show_progress(Some(&format!("{subject}: {stage}{share}")));
     }
 
-    pub fn show(&self, text: &str) {
-        self.0.set_message(plain(text));
+    fn seconds(&self) -> f64 {
+        self.host.seconds()
     }
+}
 
-    pub fn clear(&self) {
-        self.0.finish_and_clear();
+impl Drop for Spinner<'_> {
+    fn drop(&mut self) {
+        self.host.show_progress(None);
     }
 }

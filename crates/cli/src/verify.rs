@@ -1,31 +1,30 @@
 //! `meshtwin verify`.
 
 use anyhow::{Result, ensure};
-use meshtwin_optimizer::{Comparison, Difference, Preset};
+use meshtwin_optimizer::{Comparison, Difference, Preset, verify_observed};
 
 use crate::args::Verify;
-use crate::model::{Model, is_stream, named};
-use crate::terminal::{self, BAD, DIM, GOOD, Progress};
+use crate::host::Host;
+use crate::model::{Model, is_stream};
+use crate::terminal::{BAD, DIM, GOOD, Spinner};
 use crate::{Status, WrongUsage, summary};
 
 const SHOWN: usize = 10;
 
-pub fn run(args: &Verify) -> Result<Status> {
-    let mut options = args.common.options();
+pub fn run(host: &dyn Host, args: &Verify) -> Result<Status> {
+    let mut options = args.common.options(host);
     options.verify_names = args.names;
     options.validate()?;
     let is_piped_twice = is_stream(&args.before) && is_stream(&args.after);
     ensure!(!is_piped_twice, WrongUsage("only one model can come from standard input".to_owned()));
-    let (before, after) = (Model::open(&args.before)?, Model::open(&args.after)?);
+    let (before, after) = (Model::new(&args.before), Model::new(&args.after));
 
-    let progress = Progress::new(true, "");
-    progress.show(&format!("comparing {} with {}", before.name(), after.name()));
-    let result = meshtwin_optimizer::verify(before.input(), after.input(), &options);
-    progress.clear();
-    let comparison = result.map_err(named)?;
-    terminal::data(&verdict(&comparison))?;
+    let subject = format!("{} and {}", before.name(), after.name());
+    let (before, after) = (before.input(host)?, after.input(host)?);
+    let comparison = verify_observed(before, after, &options, &Spinner::new(host, Some(&subject)))?;
+    host.data(&verdict(&comparison))?;
     if comparison.differences.len() > 1 && options.preset != Preset::Web {
-        terminal::message(
+        host.message(
             "note: a file made with --preset web or a wider --tolerance needs the same flag here\n",
         );
     }

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::progress::Cancelled;
+
 /// Why a model could not be optimized or compared.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -17,7 +19,7 @@ pub enum Error {
         problem: String,
     },
     /// A model could not be read, or its result could not be saved.
-    #[error("{}{cause}", path.as_ref().map_or(String::new(), |path| format!("{}: ", path.display())))]
+    #[error("{}{cause}", prefix(path))]
     #[non_exhaustive]
     Model {
         /// The model, unless it was given as bytes.
@@ -28,4 +30,47 @@ pub enum Error {
     /// The writer that was given for the result failed.
     #[error("cannot write the result: {0}")]
     Stream(io::Error),
+    /// With [`Options::verify`](crate::Options::verify), the result differs from the input.
+    #[error("{}the result failed verification, so nothing was written: {problem}", prefix(path))]
+    #[non_exhaustive]
+    Different {
+        /// The model, unless it was given as bytes.
+        path: Option<PathBuf>,
+        /// The first difference.
+        problem: String,
+    },
+    /// The [`Observer`](crate::Observer) asked for the run to stop.
+    #[error("cancelled")]
+    Cancelled,
+    /// Some JSON is not a report.
+    #[error("cannot read the report: {problem}")]
+    #[non_exhaustive]
+    Report {
+        /// What is wrong with it.
+        problem: String,
+    },
+}
+
+impl Error {
+    /// The variant's name in lower case, for callers in other languages.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Options { .. } => "options",
+            Self::Model { .. } => "model",
+            Self::Stream(_) => "stream",
+            Self::Different { .. } => "different",
+            Self::Cancelled => "cancelled",
+            Self::Report { .. } => "report",
+        }
+    }
+}
+
+impl From<Cancelled> for Error {
+    fn from(Cancelled: Cancelled) -> Self {
+        Self::Cancelled
+    }
+}
+
+fn prefix(path: &Option<PathBuf>) -> String {
+    path.as_ref().map_or(String::new(), |path| format!("{}: ", path.display()))
 }

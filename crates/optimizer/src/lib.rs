@@ -2,7 +2,8 @@
 //! vertices, and stores each shape once.
 //!
 //! - [`optimize_file`] and [`optimize_bytes`] do the whole job in one call. [`optimize`] also takes
-//!   streams and a progress callback.
+//!   streams and models of several files, and [`optimize_observed`] reports progress and can be
+//!   cancelled. With [`Input::Memory`] and [`Target::Memory`] it needs no files, threads or clock.
 //! - [`Options`] choose the [`Preset`] and the error bound.
 //! - The [`Report`] says what was gained, and the [`Reason`] for each part that was left alone.
 //! - [`verify`] compares what two files draw, without the code that optimizes them.
@@ -54,10 +55,18 @@ use std::path::Path;
 pub use error::Error;
 pub use meshtwin_document::Error as ModelError;
 pub use options::{Detail, Droppable, Options, Preset, Viewer};
-pub use pipeline::{Input, Target, optimize};
+pub use pipeline::{Input, Observer, OutputFiles, Target};
+pub use pipeline::{optimize, optimize_observed, verify, verify_observed};
 pub use reason::Reason;
 pub use report::{Report, Stage};
-pub use verify::{Change, Comparison, Difference, verify};
+pub use verify::{Change, Comparison, Difference};
+
+/// Where a model's files come from and go to, when that is not the disk.
+pub mod files {
+    pub use meshtwin_document::{
+        Contents, Disk, FileKind, FileSystem, FolderEntry, Resolver, StagedFiles, WriteContents,
+    };
+}
 
 /// Optimizes the file at `input` into `output`, which may be the same path.
 pub fn optimize_file(

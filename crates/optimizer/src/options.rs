@@ -2,14 +2,16 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use meshtwin_document::{Disk, FileSystem};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 use crate::keep::KeepRules;
 
 /// How far to go, which depends on what the viewer supports.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Preset {
@@ -29,7 +31,7 @@ impl fmt::Display for Preset {
 }
 
 /// A viewer in which the output must look right.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Viewer {
@@ -55,7 +57,7 @@ impl fmt::Display for Viewer {
 }
 
 /// Something that an application may not need.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Droppable {
@@ -72,7 +74,8 @@ impl fmt::Display for Droppable {
 }
 
 /// How much a [`Report`](crate::Report) holds. Each level includes those before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Detail {
     /// Totals, shapes and reasons.
@@ -84,13 +87,15 @@ pub enum Detail {
     Pictures,
 }
 
-/// Start from `Options::default()` and set the fields that you need.
-#[derive(Clone, Debug)]
+/// Start from `Options::default()` and set the fields that you need, or use [`Options::from_json`].
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Options {
     /// How far to go.
     pub preset: Preset,
     /// Where the output must look right. Fewer viewers allow a smaller file.
+    #[serde(rename = "for")]
     pub viewers: Vec<Viewer>,
     /// What the application does not need. Nothing is dropped unasked.
     pub drop: Vec<Droppable>,
@@ -118,6 +123,12 @@ pub struct Options {
     pub detail: Detail,
     /// Whether [`verify`](crate::verify()) also requires every face to belong to the same name.
     pub verify_names: bool,
+    /// Whether optimizing compares its result with the input, and fails before it writes anything
+    /// if they differ.
+    pub verify: bool,
+    /// Where paths lead. The default is the disk.
+    #[serde(skip)]
+    pub file_system: Arc<dyn FileSystem>,
 }
 
 impl Default for Options {
@@ -138,11 +149,26 @@ impl Default for Options {
             resource_root: None,
             detail: Detail::default(),
             verify_names: false,
+            verify: false,
+            file_system: Arc::new(Disk),
         }
     }
 }
 
 impl Options {
+    /// Reads an object whose keys are the fields in camel case, such as
+    /// `{"preset": "web", "maxError": 0.001}`. A key that is left out has its default, and an
+    /// unknown one is refused.
+    pub fn from_json(json: &str) -> Result<Self, Error> {
+        let wrong = |problem: String| Error::Options { option: "options", problem };
+        let object: serde_json::Map<_, _> =
+            serde_json::from_str(json).map_err(|cause| wrong(format!("are no object: {cause}")))?;
+        let options: Self = serde_path_to_error::deserialize(object)
+            .map_err(|cause| wrong(format!("are wrong at {cause}")))?;
+        options.validate()?;
+        Ok(options)
+    }
+
     /// Checks the values, as every function that takes options does first.
     pub fn validate(&self) -> Result<(), Error> {
         let (option, problem) = if !(0.0..=0.1).contains(&self.tolerance) {

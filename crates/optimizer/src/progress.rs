@@ -2,10 +2,10 @@
 
 use std::ops::{ControlFlow, Range};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-/// A step of the work, in the order in which they run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+/// A step of the work. All but the last run in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Stage {
@@ -23,6 +23,9 @@ pub enum Stage {
     Write,
     /// Describing the result.
     Report,
+    /// Comparing two models. With [`Options::verify`](crate::Options::verify) it runs before
+    /// [`Stage::Write`].
+    Verify,
 }
 
 impl std::fmt::Display for Stage {

@@ -1,9 +1,9 @@
 //! Why more was not done for a part.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// Why a part was left alone, or was shared but not batched.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "`Reason::description` says what each one means")]

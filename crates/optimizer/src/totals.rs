@@ -1,9 +1,9 @@
 //! The size of a model.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// The size of a model.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Totals {

@@ -1,8 +1,9 @@
 //! Meshopt's filters, which round values into a form that compresses well.
 
 use gltf_json::accessor::{ComponentType, Type};
-use meshopt::ffi;
+use meshoptimizer_rs::codec;
 
+use super::workspace;
 use crate::model::compression::Filter;
 use crate::model::format::Format;
 
@@ -14,19 +15,29 @@ pub(crate) fn allows_stride(filter: Filter, stride: usize) -> bool {
     }
 }
 
-/// Undoes a filter in place. It takes words because the codec needs their alignment.
-#[allow(unsafe_code)]
-pub(crate) fn undo(filter: Filter, words: &mut [u32], stride: usize) {
+/// Undoes a filter in place, on whole elements of a stride that it allows.
+pub(crate) fn undo(filter: Filter, bytes: &mut [u8], stride: usize) {
+    const BLOCK_ELEMENTS: usize = 1024;
     let decode = match filter {
         Filter::None => return,
-        Filter::Octahedral => ffi::meshopt_decodeFilterOct,
-        Filter::Quaternion => ffi::meshopt_decodeFilterQuat,
-        Filter::Exponential => ffi::meshopt_decodeFilterExp,
-        Filter::Color => ffi::meshopt_decodeFilterColor,
+        Filter::Octahedral => codec::decode_filter_oct,
+        Filter::Quaternion => codec::decode_filter_quat,
+        Filter::Exponential => codec::decode_filter_exp,
+        Filter::Color => codec::decode_filter_color,
     };
-    assert!(allows_stride(filter, stride) && stride > 0 && stride.is_multiple_of(4));
-    // SAFETY: calls the codec on whole elements inside `words`, at a stride that it accepts.
-    unsafe { decode(words.as_mut_ptr().cast(), size_of_val(words) / stride, stride) }
+    let (workspace, mut scratch) = (&mut workspace(), Vec::new());
+    let mut try_decode = |elements: &mut [u8]| {
+        elements.clone_into(&mut scratch);
+        let result = decode(&mut scratch, elements.len() / stride, stride, workspace);
+        result.map(|()| elements.copy_from_slice(&scratch))
+    };
+    // The codec stops at an element that stands for no value, such as a normal of zeros. Viewers
+    // show such files, so that element stays as it is and the others are decoded one by one.
+    for block in bytes.chunks_mut(BLOCK_ELEMENTS * stride) {
+        if try_decode(block).is_err() {
+            block.chunks_mut(stride).for_each(|element| _ = try_decode(element));
+        }
+    }
 }
 
 /// Values rounded into a filter's form.
@@ -41,20 +52,20 @@ impl Filtered {
     /// Unit vectors with `bits` for each of two coordinates, from 2 to 16. They decode to
     /// normalized bytes up to 8 bits, else to shorts. The fourth component is kept as it is.
     pub fn directions(vectors: &[[f32; 4]], bits: u32) -> Self {
-        let bits = bits.clamp(2, 16) as i32;
-        match bits {
-            ..=8 => Self::new(Filter::Octahedral, &meshopt::encode_filter_oct::<i8>(vectors, bits)),
-            _ => Self::new(Filter::Octahedral, &meshopt::encode_filter_oct::<i16>(vectors, bits)),
-        }
+        let bits = bits.clamp(2, 16);
+        let (count, stride) = (vectors.len(), if bits <= 8 { 4 } else { 8 });
+        let floats = vectors.as_flattened();
+        let encoded = codec::encode_filter_oct(count, stride, bits, floats, &mut workspace());
+        Self::new(Filter::Octahedral, encoded, stride)
     }
 
     /// Unit quaternions with `bits` for each of three components, from 4 to 16. They decode to
     /// normalized shorts.
     pub fn rotations(quaternions: &[[f32; 4]], bits: u32) -> Self {
-        Self::new(
-            Filter::Quaternion,
-            &meshopt::encode_filter_quat(quaternions, bits.clamp(4, 16) as i32),
-        )
+        let (count, stride, bits) = (quaternions.len(), 8, bits.clamp(4, 16));
+        let floats = quaternions.as_flattened();
+        let encoded = codec::encode_filter_quat(count, stride, bits, floats, &mut workspace());
+        Self::new(Filter::Quaternion, encoded, stride)
     }
 
     /// Vectors rounded to a power of two no larger than the step given for each component, or to
@@ -68,8 +79,13 @@ impl Filtered {
         }
     }
 
-    fn new<T: bytemuck::Pod>(filter: Filter, elements: &[T]) -> Self {
-        Self { filter, words: bytemuck::pod_collect_to_vec(elements), stride: size_of::<T>() }
+    fn new(
+        filter: Filter,
+        encoded: Result<Vec<u8>, meshoptimizer_rs::Error>,
+        stride: usize,
+    ) -> Self {
+        let bytes = encoded.expect("the filter allows this stride and this many bits");
+        Self { filter, words: bytemuck::pod_collect_to_vec(&bytes), stride }
     }
 
     pub(crate) fn format(&self, shape: Type) -> Format {
@@ -83,7 +99,7 @@ impl Filtered {
     /// Every component as a viewer will see it, four for each direction and rotation.
     pub fn decoded(&self) -> Vec<f32> {
         let mut words = self.words.clone();
-        undo(self.filter, &mut words, self.stride);
+        undo(self.filter, bytemuck::cast_slice_mut(&mut words), self.stride);
         match (self.filter, self.stride) {
             (Filter::Exponential, _) => bytemuck::cast_vec(words),
             (_, 4) => {
@@ -114,4 +130,17 @@ fn exponential(value: f64, step: f64) -> u32 {
     let scale = f64::from_bits(((F64_BIAS - exponent) as u64) << F64_FRACTION_BITS);
     let mantissa = (value * scale).round() as i32;
     (exponent as u32) << MANTISSA_BITS | mantissa as u32 & ((1 << MANTISSA_BITS) - 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_normal_of_zeros_does_not_stop_the_others() {
+        let along_x = [127, 0, 127, 0];
+        let mut bytes = [along_x, [0; 4], along_x].concat();
+        undo(Filter::Octahedral, &mut bytes, 4);
+        assert_eq!(bytes, [[127, 0, 0, 0], [0; 4], [127, 0, 0, 0]].concat());
+    }
 }

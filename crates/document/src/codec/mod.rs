@@ -3,3 +3,10 @@
 pub(crate) mod draco;
 pub(crate) mod filter;
 pub(crate) mod meshopt;
+
+use meshoptimizer_rs::{Limits, Workspace};
+
+/// Scratch memory for meshopt, without the codec's own limits. Reading has checked this crate's.
+fn workspace() -> Workspace {
+    Workspace::new(Limits { max_bytes: usize::MAX, max_work: u64::MAX })
+}

@@ -2,10 +2,11 @@
 
 mod describe;
 mod html;
+mod json;
 mod pictures;
 mod raster;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use crate::progress::Stage;
 pub use crate::totals::Totals;
@@ -17,7 +18,7 @@ use crate::reason::Reason;
 const VERSION: u32 = 1;
 
 /// What a run did. As JSON, its fields are in camel case.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Report {
@@ -63,7 +64,7 @@ impl Report {
 }
 
 /// The largest difference of each kind between two scenes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Deviation {
     /// Between points, in scene units.
@@ -88,7 +89,7 @@ impl Deviation {
 }
 
 /// Geometry that is stored once.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Shape {
@@ -105,7 +106,7 @@ pub struct Shape {
 }
 
 /// How a copy relates to its stored shape.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum MatchKind {
@@ -145,7 +146,7 @@ pub struct ReasonCount {
 }
 
 /// Where one drawing of a mesh went.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Part {
     /// The index of its node in the input.
@@ -161,7 +162,7 @@ pub struct Part {
 }
 
 /// What became of a part, or of some of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Outcome {
@@ -176,7 +177,7 @@ pub enum Outcome {
 }
 
 /// How long a stage took.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct StageTime {
     /// The stage.

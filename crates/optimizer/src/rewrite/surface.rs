@@ -1,6 +1,7 @@
 //! Geometry copied out of the input, to be welded, reordered and transformed.
 
 use glam::{DAffine3, DMat3, DVec3, Vec3};
+use meshoptimizer_rs::{Limits, Workspace, optimize_vertex_cache_strip};
 use meshtwin_core::{AttributeKind, Primitive, Topology};
 use meshtwin_document::Format;
 use rustc_hash::FxHashMap;
@@ -152,8 +153,12 @@ impl<'a> Surface<'a> {
     /// Orders triangles for the vertex cache, in the strips that compress best.
     pub fn order_faces(&mut self) {
         if self.topology == Topology::Triangles {
-            self.indices =
-                meshopt::optimize_vertex_cache_strip(&self.indices, self.positions.len());
+            let unlimited = Limits { max_bytes: usize::MAX, max_work: u64::MAX };
+            let (vertices, workspace) = (self.positions.len(), &mut Workspace::new(unlimited));
+            // It fails only for want of memory, and any order draws the same.
+            if let Ok(ordered) = optimize_vertex_cache_strip(&self.indices, vertices, workspace) {
+                self.indices = ordered;
+            }
             self.order_vertices();
         }
     }

@@ -18,14 +18,14 @@ mod tiles;
 use std::fmt;
 
 use meshtwin_document::Document;
+use serde_json::json;
 
 use self::model::Model;
 use self::picture::Picture;
 use self::pose::Pose;
 use self::tiles::Findings;
-use crate::error::Error;
 use crate::options::Options;
-use crate::pipeline::Input;
+use crate::progress::{Cancelled, Progress};
 use crate::report::Deviation;
 
 /// The moments at which each animation is compared, as shares of its length.
@@ -45,6 +45,18 @@ impl Comparison {
     /// Whether the files draw the same, within the bound.
     pub fn is_same(&self) -> bool {
         self.differences.is_empty()
+    }
+
+    /// The comparison as JSON.
+    pub fn to_json(&self) -> String {
+        let describe = |Difference { name, change, position, scene, .. }: &Difference| {
+            let change = change.to_string();
+            json!({ "name": name, "change": change, "position": position, "scene": scene })
+        };
+        let differences: Vec<_> = self.differences.iter().map(describe).collect();
+        let (same, deviation) = (self.is_same(), self.largest_deviation);
+        json!({ "same": same, "largestDeviation": deviation, "differences": differences })
+            .to_string()
     }
 }
 
@@ -106,18 +118,15 @@ impl fmt::Display for Change {
     }
 }
 
-/// Compares every scene of two models, at rest, morphed, and posed by each animation.
-///
-/// The bound is that of [`Options::preset`], [`Options::tolerance`] and [`Options::max_error`],
-/// for the parts of `before`. See also [`Options::verify_names`].
-pub fn verify(before: Input, after: Input, options: &Options) -> Result<Comparison, Error> {
-    options.validate()?;
-    let sources = (before.open(options)?, after.open(options)?);
-    let (old, new) = rayon::join(|| Document::read(&sources.0), || Document::read(&sources.1));
-    let (old, new) = (old.map_err(before.blame())?, new.map_err(after.blame())?);
-    old.check_readable().map_err(before.blame())?;
-    new.check_readable().map_err(after.blame())?;
-    let (old, new) = rayon::join(|| Model::new(&old), || Model::new(&new));
+/// Compares every scene of two readable models, at rest, morphed, and posed by each animation.
+pub(crate) fn compare_documents(
+    before: &Document,
+    after: &Document,
+    options: &Options,
+    progress: Progress,
+) -> Result<Comparison, Cancelled> {
+    let (old, new) = rayon::join(|| Model::new(before), || Model::new(after));
+    progress.reach(0.1)?;
     Ok(compare([&old, &new], options))
 }
 

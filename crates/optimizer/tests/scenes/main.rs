@@ -3,6 +3,7 @@
 mod batches;
 mod compressed;
 mod counts;
+mod embedding;
 mod extensions;
 mod matches;
 mod pipeline;

@@ -1,0 +1,111 @@
+//! Finds the models in a folder, and tells when two paths are one file.
+
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Error, anyhow};
+use meshtwin_optimizer::files::{FileKind, FileSystem};
+
+use crate::model::is_stream;
+
+/// A model that was named, or found in a folder.
+pub struct Found {
+    pub path: PathBuf,
+    /// Its path below the folder that was searched, or else its file's name.
+    pub name: PathBuf,
+}
+
+/// The models among some arguments, and the errors of the folders that could not be searched.
+#[derive(Default)]
+pub struct Listing {
+    pub models: Vec<Found>,
+    pub errors: Vec<Error>,
+}
+
+impl Listing {
+    /// Searches those of `inputs` that are folders, in the order of the names. Hidden entries,
+    /// links to folders, pipes and the `skipped` folder are passed over.
+    pub fn of(file_system: &dyn FileSystem, inputs: &[PathBuf], skipped: Option<&Path>) -> Self {
+        let skipped = skipped.map(|folder| resolved(file_system, folder));
+        let mut listing = Self::default();
+        for input in inputs {
+            if !is_folder(file_system, input) {
+                let name = input.file_name().unwrap_or_default().into();
+                listing.models.push(Found { path: input.clone(), name });
+                continue;
+            }
+            let before = listing.len();
+            listing.search(file_system, input, Path::new(""), skipped.as_deref());
+            if listing.len() == before {
+                let shown = input.display();
+                listing.errors.push(anyhow!("{shown}: the folder holds no .glb or .gltf file"));
+            }
+        }
+        listing
+    }
+
+    fn len(&self) -> usize {
+        self.models.len() + self.errors.len()
+    }
+
+    fn search(
+        &mut self,
+        file_system: &dyn FileSystem,
+        folder: &Path,
+        below: &Path,
+        skipped: Option<&Path>,
+    ) {
+        let mut entries = file_system.list(folder).unwrap_or_else(|cause| {
+            self.errors.push(anyhow!("{}: cannot read the folder: {cause}", folder.display()));
+            Vec::new()
+        });
+        entries.sort();
+        for entry in entries {
+            let file_name = entry.path.file_name().unwrap_or_default();
+            if file_name.as_encoded_bytes().starts_with(b".") {
+                continue;
+            }
+            let name = below.join(file_name);
+            if entry.is_folder {
+                if skipped != Some(&resolved(file_system, &entry.path)) {
+                    self.search(file_system, &entry.path, &name, skipped);
+                }
+            } else if is_model(file_system, &entry.path) {
+                self.models.push(Found { path: entry.path, name });
+            }
+        }
+    }
+}
+
+/// A pipe would block the run. A broken link counts as a model, so that it gets an error.
+fn is_model(file_system: &dyn FileSystem, path: &Path) -> bool {
+    (has_ending(path, "glb") || has_ending(path, "gltf"))
+        && file_system.kind(path).ok().is_none_or(|kind| kind == FileKind::File)
+}
+
+pub fn is_folder(file_system: &dyn FileSystem, path: &Path) -> bool {
+    !is_stream(path) && file_system.kind(path).is_ok_and(|kind| kind == FileKind::Folder)
+}
+
+pub fn has_ending(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending))
+}
+
+/// One spelling for each file, whether it exists yet or not.
+pub fn resolved(file_system: &dyn FileSystem, path: &Path) -> PathBuf {
+    if let Ok(real) = file_system.real_path(path) {
+        return real;
+    }
+    let mut steps = path.components();
+    let Some(last @ (Component::Normal(_) | Component::ParentDir)) = steps.next_back() else {
+        return path.to_owned();
+    };
+    let folder = Some(steps.as_path()).filter(|folder| !folder.as_os_str().is_empty());
+    let mut whole = resolved(file_system, folder.unwrap_or(Path::new(".")));
+    if last == Component::ParentDir {
+        whole.pop();
+    } else {
+        whole.push(last);
+    }
+    // A missing folder and a `..` may have cancelled.
+    file_system.real_path(&whole).unwrap_or(whole)
+}

@@ -1,0 +1,121 @@
+//! Runs the stages in order, from the input to the target.
+
+mod checks;
+mod input;
+mod observer;
+mod target;
+
+use meshtwin_document::{Document, Source, StagedFiles};
+
+pub use self::checks::{verify, verify_observed};
+pub use self::input::Input;
+pub use self::observer::Observer;
+pub use self::target::{OutputFiles, Target};
+
+use self::checks::{Original, check_output};
+use self::observer::{Stopwatch, Unobserved};
+use crate::attempts::{Attempt, Failure, Matched};
+use crate::catalog;
+use crate::error::Error;
+use crate::options::Options;
+use crate::progress::{Progress, Stage};
+use crate::report::Report;
+use crate::scene::Scene;
+use crate::settings::Settings;
+
+/// Optimizes a model. `progress` is called as each stage begins.
+///
+/// The work runs on the current [`rayon`] pool, and the result is the same at any thread count.
+/// Where there are no threads, it runs on the caller's.
+pub fn optimize(
+    input: Input,
+    target: Target,
+    options: &Options,
+    mut progress: impl FnMut(Stage),
+) -> Result<Report, Error> {
+    run(input, target, options, &Unobserved, &mut progress)
+}
+
+/// Like [`optimize`], with progress within each stage and a way to cancel.
+pub fn optimize_observed(
+    input: Input,
+    target: Target,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Report, Error> {
+    run(input, target, options, observer, &mut |_| {})
+}
+
+fn run(
+    input: Input,
+    target: Target,
+    options: &Options,
+    observer: &dyn Observer,
+    on_stage: &mut dyn FnMut(Stage),
+) -> Result<Report, Error> {
+    let settings = Settings::new(options)?;
+    let stopwatch = Stopwatch::new(observer);
+    let listener = |done| stopwatch.hear(done);
+    let mut begin = |stage| {
+        stopwatch.begin(stage);
+        on_stage(stage);
+        Progress::new(&listener)
+    };
+
+    begin(Stage::Read).reach(0.0)?;
+    let source = input.open(options)?;
+    let (mut report, files) = stages(input, &source, target, options, &settings, &mut begin)?;
+    // The target may be the input, and Windows does not replace a file that is mapped.
+    drop(source);
+    stopwatch.check()?;
+    files.commit().map_err(input.blame())?;
+    report.stages = stopwatch.finish();
+    Ok(report)
+}
+
+/// Everything that needs the input open.
+fn stages<'o, 'l>(
+    input: Input,
+    source: &Source,
+    target: Target,
+    options: &'o Options,
+    settings: &Settings,
+    begin: &mut dyn FnMut(Stage) -> Progress<'l>,
+) -> Result<(Report, StagedFiles<'o>), Error> {
+    let document = Document::read(source).map_err(input.blame())?;
+    let container = target.container(&document);
+
+    begin(Stage::Parts).reach(0.0)?;
+    let scene = Scene::new(&document, settings);
+
+    let progress = begin(Stage::Match);
+    progress.reach(0.0)?;
+    document.release_pages();
+    let (catalog, before) = rayon::join(
+        || catalog::find_copies(&scene, catalog::weld(&scene), settings, progress),
+        || scene.totals(),
+    );
+    let catalog = catalog?;
+    document.release_pages();
+
+    let matched = Matched { scene: &scene, catalog: &catalog, container: &container, before };
+    let Attempt { plan, output, after, deviation } =
+        matched.best_attempt(settings, begin).map_err(|failure| match failure {
+            Failure::Model(cause) => input.blame()(cause),
+            Failure::Cancelled => Error::Cancelled,
+        })?;
+
+    if options.verify {
+        let original = Original { input, source, document: &document };
+        check_output(original, &output, options, begin(Stage::Verify))?;
+    }
+
+    begin(Stage::Write).reach(0.0)?;
+    let files = target.write(&output, input, &document, &*options.file_system)?;
+
+    begin(Stage::Report).reach(0.0)?;
+    let mut report = Report::new(&scene, &plan, options, [before, after], deviation);
+    let new_extensions = output.required_extensions().filter(|it| !document.requires(it));
+    report.required_extensions = new_extensions.map(str::to_owned).collect();
+    Ok((report, files))
+}
