@@ -107,7 +107,7 @@ impl Anchors {
         gap: impl Fn(Vec3) -> f32,
         mut make: impl FnMut(Vec3) -> Option<T>,
     ) -> Vec<T> {
-        let UnitCloud { points, tolerance } = &copy.cloud;
+        let UnitCloud { points, tolerance, .. } = &copy.cloud;
         let mut found: Vec<Ranked<T>> = Vec::new();
         for (index, &point) in points.iter().enumerate() {
             let gap = gap(point);

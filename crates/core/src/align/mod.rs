@@ -7,6 +7,7 @@
 mod aim;
 mod anchors;
 mod pairing;
+mod partners;
 mod prototype;
 mod unit_cloud;
 

@@ -7,10 +7,11 @@ use glam::{DMat3, Mat3A, Vec3};
 
 use super::anchors::{Anchors, CandidateCloud};
 use super::pairing::{Alignment, Pairing};
+use super::partners::{Partners, Unpaired};
 use super::unit_cloud::UnitCloud;
 use crate::compare::{Agreement, AttributeTransform, FaceIndex, PairedCopy};
 use crate::deviation::Deviation;
-use crate::math::point_grid::PointGrid;
+use crate::math::nearest::NearestPoints;
 use crate::mesh::PointId;
 use crate::subject::{Freedom, Search, Subject};
 
@@ -55,7 +56,7 @@ pub(crate) struct Prototype<'a> {
 
 /// The prototype's unit cloud, ready for the search for a rotation.
 struct PointIndex {
-    grid: PointGrid,
+    cloud: NearestPoints,
     anchors: Anchors,
 }
 
@@ -98,7 +99,7 @@ impl<'a> Prototype<'a> {
             let least_reach = LEAST_REACH_IN_SPACINGS / (cloud.points.len() as f32).sqrt();
             let reach = (REACH_IN_TOLERANCES * cloud.tolerance).max(least_reach);
             PointIndex {
-                grid: PointGrid::of(&cloud.points, reach.into()),
+                cloud: NearestPoints::of(&cloud.points, reach.into()),
                 anchors: Anchors::new(shape, &cloud),
             }
         })
@@ -126,12 +127,12 @@ impl Attempt<'_, '_> {
         self.effort_left = EFFORT_PER_POINT * count + EFFORT_FOR_ANY_SHAPE;
         // Exporters usually keep the order of the vertices, and that needs no search.
         let same_order: Vec<PointId> = (0..count as u32).map(PointId).collect();
-        self.try_pairing(&same_order).or_else(|| self.try_rotations(same_order))
+        self.try_pairing(&same_order).or_else(|| self.try_rotations())
     }
 
-    /// Tries each rotation that lays the anchors on points like them. `partners` is scratch space.
-    fn try_rotations(&mut self, mut partners: Vec<PointId>) -> Option<Match> {
-        let PointIndex { grid, anchors } = self.prototype.points();
+    /// Tries each rotation that lays the anchors on points like them.
+    fn try_rotations(&mut self) -> Option<Match> {
+        let PointIndex { cloud, anchors } = self.prototype.points();
         let candidate = self.cloud.get_or_init(|| {
             let Subject { shape, tolerance, .. } = self.candidate;
             let cloud = UnitCloud::new(shape, tolerance.distance, self.prototype.search);
@@ -139,8 +140,9 @@ impl Attempt<'_, '_> {
         });
         let points = &candidate.cloud.points;
         let count = points.len();
+        let mut partners = Partners::new(count);
         let flip = if self.mirrored { Vec3::new(-1.0, 1.0, 1.0) } else { Vec3::ONE };
-        let partner_of = |back: &Mat3A, point: Vec3| grid.nearest(*back * point);
+        let partner_of = |back: &Mat3A, point: Vec3| cloud.nearest(*back * point).map(PointId);
 
         // A point that had no partner under one rotation, such as a dent in a sphere, tends to have
         // none under the next. So it is tested first.
@@ -157,16 +159,18 @@ impl Attempt<'_, '_> {
                     self.spend(EFFORT_OF_ROTATION)?;
                     continue;
                 }
-                partners.clear();
-                let found = points.iter().map_while(|&point| partner_of(&back, point));
-                partners.extend(found.map(|(partner, _)| PointId(partner)));
-                last_miss = points[partners.len() % count];
-                self.spend(partners.len() + EFFORT_OF_ROTATION)?;
-                if partners.len() == count
-                    && is_one_to_one(&partners)
-                    && let Some(found) = self.try_pairing(&partners)
-                {
-                    return Some(found);
+                let result = partners.pair(points.iter().map(|&point| partner_of(&back, point)));
+                let paired = partners.list().len();
+                self.spend(paired + EFFORT_OF_ROTATION)?;
+                match result {
+                    Err(Unpaired::NoPartner) => last_miss = points[paired],
+                    Err(Unpaired::PartnerTaken) => {}
+                    Ok(()) => {
+                        last_miss = points[0];
+                        if let Some(found) = self.try_pairing(partners.list()) {
+                            return Some(found);
+                        }
+                    }
                 }
             }
         }
@@ -259,9 +263,4 @@ impl Attempt<'_, '_> {
 pub(crate) fn proportions_agree(prototype: &Subject, candidate: &Subject) -> bool {
     let (ours, theirs) = (prototype.shape.spreads, candidate.shape.spreads);
     theirs.reject_from(ours).length() <= candidate.tolerance.distance + SPREAD_ROUNDING * theirs.x
-}
-
-fn is_one_to_one(partners: &[PointId]) -> bool {
-    let mut taken = vec![false; partners.len()];
-    partners.iter().all(|partner| !std::mem::replace(&mut taken[partner.index()], true))
 }

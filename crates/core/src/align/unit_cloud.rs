@@ -19,6 +19,8 @@ pub(crate) struct UnitCloud {
     pub points: Vec<Vec3>,
     /// How far a point may lie from its partner, in these units.
     pub tolerance: f32,
+    /// What the caller allowed. It is larger if `tolerance` had to be capped.
+    pub full_tolerance: f32,
 }
 
 impl UnitCloud {
@@ -40,9 +42,11 @@ impl UnitCloud {
             }
         };
         let widest = (MOST_OF_SPACING / (shape.points.len() as f64).sqrt()).min(MOST_TOLERANCE);
+        let full_tolerance = (tolerance * gain).max(LEAST_TOLERANCE);
         Self {
             points: offsets.map(|offset| (to_unit * offset).as_vec3()).collect(),
-            tolerance: (tolerance * gain).max(LEAST_TOLERANCE).min(widest) as f32,
+            tolerance: full_tolerance.min(widest) as f32,
+            full_tolerance: full_tolerance as f32,
         }
     }
 }

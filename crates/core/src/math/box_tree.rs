@@ -1,4 +1,4 @@
-//! A tree of four-dimensional boxes, which finds those that hold a point.
+//! A tree of four-dimensional boxes, which finds those that overlap another.
 //!
 //! An R-tree's bulk load splits along every axis in turn. Here some axes are often constant, and
 //! only splitting along the widest keeps look-ups logarithmic.
@@ -19,12 +19,16 @@ pub(crate) struct Box4 {
 impl Box4 {
     const EMPTY: Self = Self { low: Vec4::INFINITY, high: Vec4::NEG_INFINITY };
 
+    pub fn at(point: Vec4) -> Self {
+        Self { low: point, high: point }
+    }
+
     fn union(self, other: Self) -> Self {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
-    fn holds(&self, point: Vec4) -> bool {
-        (self.low.cmple(point) & point.cmple(self.high)).all()
+    fn overlaps(&self, other: Self) -> bool {
+        (self.low.cmple(other.high) & other.low.cmple(self.high)).all()
     }
 }
 
@@ -50,8 +54,8 @@ impl<T: Copy> BoxTree<T> {
     }
 
     /// Breaks if `found` stopped the search.
-    pub fn find(&mut self, point: Vec4, found: &mut impl FnMut(T) -> Next) -> ControlFlow<()> {
-        search(&mut self.entries, &mut self.nodes, 0, point, found)
+    pub fn find(&mut self, query: Box4, found: &mut impl FnMut(T) -> Next) -> ControlFlow<()> {
+        search(&mut self.entries, &mut self.nodes, 0, query, found)
     }
 }
 
@@ -63,10 +67,8 @@ fn build<T>(entries: &mut [(Box4, T)], nodes: &mut [Box4], node: usize) {
     nodes[node] = around(entries);
     if entries.len() > LEAF {
         let centre = |it: &(Box4, T)| it.0.low + it.0.high;
-        let centres = entries
-            .iter()
-            .map(centre)
-            .fold(Box4::EMPTY, |all, it| all.union(Box4 { low: it, high: it }));
+        let centres =
+            entries.iter().map(centre).fold(Box4::EMPTY, |all, it| all.union(Box4::at(it)));
         let (axis, middle) = ((centres.high - centres.low).max_position(), entries.len() / 2);
         entries.select_nth_unstable_by(middle, |a, b| centre(a)[axis].total_cmp(&centre(b)[axis]));
         build(&mut entries[..middle], nodes, 2 * node + 1);
@@ -78,19 +80,19 @@ fn search<T: Copy>(
     entries: &mut [(Box4, T)],
     nodes: &mut [Box4],
     node: usize,
-    point: Vec4,
+    query: Box4,
     found: &mut impl FnMut(T) -> Next,
 ) -> ControlFlow<()> {
-    if !nodes[node].holds(point) {
+    if !nodes[node].overlaps(query) {
         return ControlFlow::Continue(());
     }
     if entries.len() > LEAF {
         let (low, high) = entries.split_at_mut(entries.len() / 2);
-        search(low, nodes, 2 * node + 1, point, found)?;
-        search(high, nodes, 2 * node + 2, point, found)?;
+        search(low, nodes, 2 * node + 1, query, found)?;
+        search(high, nodes, 2 * node + 2, query, found)?;
         nodes[node] = nodes[2 * node + 1].union(nodes[2 * node + 2]);
     } else {
-        for (bounds, item) in entries.iter_mut().filter(|entry| entry.0.holds(point)) {
+        for (bounds, item) in entries.iter_mut().filter(|entry| entry.0.overlaps(query)) {
             match found(*item) {
                 Next::Keep => {}
                 Next::Remove => *bounds = Box4::EMPTY,
@@ -115,15 +117,15 @@ mod tests {
             .map(|(it, item)| (Box4 { low: it - 0.1, high: it + 0.1 }, item))
             .collect();
         let mut tree = BoxTree::new(all.clone());
-        for query in (0..300).map(|_| point()) {
+        for query in (0..300).map(|_| point()).map(|low| Box4 { low, high: low + 0.02 }) {
             let mut found = Vec::new();
             _ = tree.find(query, &mut |item| {
                 found.push(item);
                 if item % 2 == 0 { Next::Remove } else { Next::Keep }
             });
             found.sort_unstable();
-            assert!(all.iter().filter(|it| it.0.holds(query)).map(|it| it.1).eq(found));
-            all.retain(|it| it.1 % 2 == 1 || !it.0.holds(query));
+            assert!(all.iter().filter(|it| it.0.overlaps(query)).map(|it| it.1).eq(found));
+            all.retain(|it| it.1 % 2 == 1 || !it.0.overlaps(query));
         }
     }
 }

@@ -8,21 +8,84 @@ const NONE: u32 = u32::MAX;
 const CELL_IN_REACHES: f64 = 16.0;
 /// The same for welding, whose reach is far below the spacing of the points.
 const WELDING_CELL_IN_REACHES: f64 = 64.0;
+/// Welded points are more than one reach apart, so a cell this narrow holds few of them.
+const LEAST_CELL_IN_REACHES: f64 = 4.0;
+/// A grid is crowded if a look-up visits more points than this on average.
+const MOST_VISITS: usize = 16;
+/// It is also crowded if any bucket holds more than this.
+const MOST_IN_BUCKET: usize = 256;
+/// A grid with more buckets than this outgrows the processor's cache.
+const MOST_BUCKETS_IN_CACHE: usize = 1 << 17;
 
 pub(crate) struct PointGrid {
     pub points: Vec<Vec3>,
     reach: f64,
     cells_per_unit: f64,
+    /// For each bucket, the point that was added last.
     first: Vec<u32>,
+    /// For each point, the one before it in its bucket.
     next: Vec<u32>,
 }
 
-impl PointGrid {
-    /// An empty grid for welding.
-    pub fn for_welding(capacity: usize, reach: f64) -> Self {
-        Self::with_cell(capacity, reach, WELDING_CELL_IN_REACHES * reach)
+/// The result of a look-up.
+pub(crate) struct Nearest {
+    /// `None` if no point is within reach.
+    pub index: Option<u32>,
+    pub distance_squared: f32,
+    /// How many points were looked at.
+    visits: usize,
+}
+
+/// A grid that gathers points, no two of which are within reach of each other.
+pub(crate) struct WeldingGrid {
+    pub grid: PointGrid,
+    cell_in_reaches: f64,
+    /// How many more points may be visited before the cells count as crowded.
+    visits_left: usize,
+    /// The squared distance of the furthest point that was welded to another.
+    pub furthest_squared: f32,
+}
+
+impl WeldingGrid {
+    /// For this many calls of [`Self::weld`].
+    pub fn new(capacity: usize, reach: f64) -> Self {
+        Self {
+            grid: PointGrid::with_cell(capacity, reach, WELDING_CELL_IN_REACHES * reach),
+            cell_in_reaches: WELDING_CELL_IN_REACHES,
+            visits_left: MOST_VISITS.saturating_mul(capacity),
+            furthest_squared: 0.0,
+        }
     }
 
+    /// The nearest point within reach. Without one, `point` is added.
+    #[inline]
+    pub fn weld(&mut self, point: Vec3) -> u32 {
+        let Nearest { index, distance_squared, visits } = self.grid.nearest(point);
+        match self.visits_left.checked_sub(visits) {
+            Some(left) => self.visits_left = left,
+            None => self.narrow_cells(),
+        }
+        let Some(index) = index else { return self.grid.insert(point) };
+        self.furthest_squared = self.furthest_squared.max(distance_squared);
+        index
+    }
+
+    /// The reach follows the size of the scene, so a small, dense shape can fill a few wide cells.
+    #[cold]
+    fn narrow_cells(&mut self) {
+        const NARROWING: f64 = 4.0;
+        let (capacity, reach) = (self.grid.points.capacity(), self.grid.reach);
+        self.visits_left = MOST_VISITS.saturating_mul(capacity);
+        if self.cell_in_reaches > LEAST_CELL_IN_REACHES {
+            self.cell_in_reaches /= NARROWING;
+            let mut narrower = PointGrid::with_cell(capacity, reach, self.cell_in_reaches * reach);
+            self.grid.points.iter().for_each(|&point| _ = narrower.insert(point));
+            self.grid = narrower;
+        }
+    }
+}
+
+impl PointGrid {
     pub fn of(points: &[Vec3], reach: f64) -> Self {
         let mut grid = Self::with_cell(points.len(), reach, CELL_IN_REACHES * reach);
         points.iter().for_each(|&point| _ = grid.insert(point));
@@ -50,15 +113,21 @@ impl PointGrid {
         index
     }
 
-    /// Like [`Self::nearest`], but a point without a neighbour is added and is its own.
-    #[inline]
-    pub fn nearest_or_insert(&mut self, point: Vec3) -> (u32, f32) {
-        self.nearest(point).unwrap_or_else(|| (self.insert(point), 0.0))
+    /// Whether looking up its own points is slow.
+    pub fn is_crowded(&self) -> bool {
+        // Each point is visited by itself and by each one before it in its bucket, and visits those.
+        let mut earlier: Vec<u32> = Vec::with_capacity(self.next.len());
+        for &next in &self.next {
+            earlier.push(earlier.get(next as usize).map_or(0, |count| count + 1));
+        }
+        let visits: u64 = earlier.iter().map(|&count| 1 + 2 * u64::from(count)).sum();
+        visits > MOST_VISITS as u64 * earlier.len() as u64
+            || earlier.iter().any(|&count| count as usize >= MOST_IN_BUCKET)
     }
 
     /// Whether it outgrows the processor's cache.
     pub fn is_large(&self) -> bool {
-        self.first.len() > 1 << 17
+        self.first.len() > MOST_BUCKETS_IN_CACHE
     }
 
     /// Reads ahead what these points will need. No branch waits for these reads, so they overlap.
@@ -81,11 +150,12 @@ impl PointGrid {
         }
     }
 
-    /// The nearest point within reach, and its squared distance.
+    /// The nearest point within reach.
     #[inline]
-    pub fn nearest(&self, point: Vec3) -> Option<(u32, f32)> {
+    pub fn nearest(&self, point: Vec3) -> Nearest {
         let (low, high) = self.cells_in_reach(point);
-        let mut best = (NONE, (self.reach * self.reach) as f32);
+        let (mut best, mut distance_squared) = (NONE, (self.reach * self.reach) as f32);
+        let mut visits = 0;
         let straddled = (0..3).fold(0, |axes, k| axes | usize::from(low[k] != high[k]) << k);
         // Counts down through the subsets of the axes on which the reach spans two cells.
         let mut upper = straddled;
@@ -94,13 +164,14 @@ impl PointGrid {
             let mut index = self.first[self.bucket(cell)];
             while index != NONE {
                 let squared = self.points[index as usize].distance_squared(point);
-                if squared <= best.1 {
-                    best = (index, squared);
+                if squared <= distance_squared {
+                    (best, distance_squared) = (index, squared);
                 }
+                visits += 1;
                 index = self.next[index as usize];
             }
             if upper == 0 {
-                return (best.0 != NONE).then_some(best);
+                return Nearest { index: (best != NONE).then_some(best), distance_squared, visits };
             }
             upper = (upper - 1) & straddled;
         }
@@ -141,7 +212,22 @@ mod tests {
         for query in (0..3000).map(|_| point()) {
             let nearest = points.iter().map(|p| p.distance_squared(query)).reduce(f32::min);
             let expected = nearest.filter(|&squared| squared <= 0.03125 * 0.03125);
-            assert_eq!(grid.nearest(query).map(|found| found.1), expected);
+            let found = grid.nearest(query);
+            assert_eq!(found.index.map(|_| found.distance_squared), expected);
+        }
+    }
+
+    #[test]
+    fn welding_a_dense_cloud_narrows_the_cells_and_keeps_every_point() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let points: Vec<_> =
+            (0..20_000).map(|_| Vec3::new(rng.f32(), rng.f32(), rng.f32())).collect();
+        let mut welding = WeldingGrid::new(points.len(), 0.01);
+        let welded: Vec<u32> = points.iter().map(|&point| welding.weld(point)).collect();
+        for (point, index) in points.iter().zip(welded) {
+            assert!(point.distance(welding.grid.points[index as usize]) <= 0.01);
+            let found = welding.grid.nearest(*point);
+            assert!(found.index.is_some() && found.visits < 4 * MOST_VISITS);
         }
     }
 }

@@ -5,7 +5,7 @@ use glam::Vec3;
 
 use super::error::ShapeError;
 use super::primitive::Primitive;
-use crate::math::point_grid::PointGrid;
+use crate::math::point_grid::WeldingGrid;
 
 /// In place of the point of a vertex that no face uses.
 const UNUSED: u32 = u32::MAX;
@@ -43,14 +43,13 @@ impl Weld {
         for (index, primitive) in primitives.iter().enumerate() {
             maps.push(VertexMap::new(index, primitive)?);
         }
-        let mut grid = PointGrid::for_welding(maps.iter().map(VertexMap::len).sum(), resolution);
-        let mut spread = 0.0_f32;
+        let mut welding = WeldingGrid::new(maps.iter().map(VertexMap::len).sum(), resolution);
         for (index, (primitive, map)) in primitives.iter().zip(&mut maps).enumerate() {
             let position = |slot: usize| primitive.positions.vec3(map.slots.vertex(slot));
-            let (first_point, count) = (grid.points.len(), map.len());
+            let (first_point, count) = (welding.grid.points.len(), map.len());
             for slot in 0..count {
-                if grid.is_large() && slot % PREFETCH_RUN == 0 {
-                    grid.prefetch((slot..count.min(slot + PREFETCH_RUN)).map(position));
+                if welding.grid.is_large() && slot % PREFETCH_RUN == 0 {
+                    welding.grid.prefetch((slot..count.min(slot + PREFETCH_RUN)).map(position));
                 }
                 if map.points[slot] == UNUSED {
                     continue;
@@ -62,16 +61,15 @@ impl Weld {
                         vertex: map.slots.vertex(slot),
                     });
                 }
-                let (point, squared) = grid.nearest_or_insert(position);
-                (map.points[slot], spread) = (point, spread.max(squared));
+                map.points[slot] = welding.weld(position);
             }
-            if grid.points.len() - first_point == count {
+            if welding.grid.points.len() - first_point == count {
                 (map.points, map.first_point) = (Box::default(), first_point as u32);
             }
         }
         Ok((
-            Self { maps: maps.into(), spread: spread.sqrt().into() },
-            grid.points.as_slice().into(),
+            Self { maps: maps.into(), spread: welding.furthest_squared.sqrt().into() },
+            welding.grid.points.as_slice().into(),
         ))
     }
 }

@@ -1,10 +1,12 @@
 //! One prototype tries the candidates that the pool offers, and keeps those that match.
 
+use std::collections::VecDeque;
+
 use glam::{DMat3, DQuat, DVec3};
 use rayon::prelude::*;
 
 use super::limits::{RULED_OUT_PER_FAILURE, Tally};
-use super::pool::{GroupId, Nearby, Pool, Pooled};
+use super::pool::{End, GroupId, Nearby, Pool, Pooled};
 use crate::align::{Match, Prototype, Verdict, proportions_agree};
 use crate::class::{Class, Twin};
 use crate::math::svd::svd;
@@ -12,6 +14,9 @@ use crate::subject::{Search, Subject};
 
 /// A task with fewer points than this costs more to hand to another thread than to do.
 const LEAST_POINTS_PER_TASK: usize = 256;
+/// How many groups a prototype looks up at first. Listing them all would take quadratic time where
+/// thousands of shapes are near each other and none match.
+const FIRST_GROUPS: usize = 64;
 /// How many sheared candidates are looked at to infer the axes of a stretch.
 const MOST_SHEARS: usize = 16;
 
@@ -23,13 +28,22 @@ pub(super) fn claim(
     prototype: &Prototype,
     failure_limit: usize,
 ) -> (Class, Tally) {
-    let Nearby { groups, cut_short } = pool.near(own.group);
-    let mut class = Class { cut_short, ..Class::unique(own.subject) };
+    let Nearby { groups, end } = pool.near(own.group, FIRST_GROUPS);
+    let mut class = Class::unique(own.subject);
     if groups.is_empty() {
+        class.cut_short = end != End::Complete;
         return (class, Tally::default());
     }
-    let candidates = Vec::new();
-    let mut claim = Claim { subjects, pool, prototype, groups: &groups, failure_limit, candidates };
+    let mut claim = Claim {
+        subjects,
+        pool,
+        prototype,
+        own_group: own.group,
+        groups: groups.into(),
+        end,
+        failure_limit,
+        candidates: Vec::new(),
+    };
 
     let may_stretch = prototype.search == Search::Stretch;
     class.axes = may_stretch.then(|| prototype.subject.shape.own_axes());
@@ -51,8 +65,11 @@ struct Claim<'a, 'p> {
     subjects: &'a [Subject<'a>],
     pool: &'a mut Pool,
     prototype: &'a Prototype<'p>,
-    /// The groups that may still hold untried shapes.
-    groups: &'a [GroupId],
+    own_group: GroupId,
+    /// The groups of the last look-up that may still hold untried shapes.
+    groups: VecDeque<GroupId>,
+    /// How that look-up ended.
+    end: End,
     failure_limit: usize,
     candidates: Vec<Candidate>,
 }
@@ -100,16 +117,29 @@ impl Claim<'_, '_> {
     fn borrow_round(&mut self) {
         let mut room = self.tally().failures_left(self.failure_limit) * RULED_OUT_PER_FAILURE;
         while room > 0
-            && let Some((&group, later_groups)) = self.groups.split_first()
+            && let Some(shape) = self.borrow_next()
         {
-            let Some(shape) = self.pool.lend(group) else {
-                self.groups = later_groups;
-                continue;
-            };
             let ruled_out = self.prototype.search == Search::Rigid
                 && !proportions_agree(self.prototype.subject, &self.subjects[shape.subject]);
             room = room.saturating_sub(if ruled_out { 1 } else { RULED_OUT_PER_FAILURE });
             self.candidates.push(Candidate { shape, ruled_out, verdict: Verdict::Different });
+        }
+    }
+
+    fn borrow_next(&mut self) -> Option<Pooled> {
+        loop {
+            if let Some(&group) = self.groups.front() {
+                match self.pool.lend(group) {
+                    Some(shape) => return Some(shape),
+                    None => _ = self.groups.pop_front(),
+                }
+            } else if self.end == End::Enough {
+                // A look-up passes over what is on loan again, so each asks for as many more.
+                let nearby = self.pool.near(self.own_group, self.candidates.len());
+                (self.groups, self.end) = (nearby.groups.into(), nearby.end);
+            } else {
+                return None;
+            }
         }
     }
 
@@ -172,17 +202,20 @@ impl Claim<'_, '_> {
 
     /// Moves the copies into `class`, and gives the other candidates back to the pool.
     fn settle(self, class: &mut Class) {
-        class.cut_short |= !self.groups.is_empty();
+        class.cut_short = !self.groups.is_empty() || self.end != End::Complete;
         for candidate in self.candidates.into_iter().rev() {
             let stretched = candidate.is_stretched();
             match candidate.verdict {
-                Verdict::Match(Match { alignment, agreement }) => class.twins.push(Twin {
-                    subject: candidate.shape.subject,
-                    transform: alignment.transform,
-                    stretched,
-                    deviation: agreement.gap,
-                    leeway: agreement.leeway,
-                }),
+                Verdict::Match(Match { alignment, agreement }) => {
+                    self.pool.end_loan(candidate.shape);
+                    class.twins.push(Twin {
+                        subject: candidate.shape.subject,
+                        transform: alignment.transform,
+                        stretched,
+                        deviation: agreement.gap,
+                        leeway: agreement.leeway,
+                    });
+                }
                 failure => {
                     class.cut_short |= matches!(failure, Verdict::GaveUp);
                     self.pool.give_back(candidate.shape);

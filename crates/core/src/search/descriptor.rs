@@ -4,6 +4,8 @@ use glam::Vec4;
 use md5::{Digest, Md5};
 
 use crate::align::UnitCloud;
+use crate::math::box_tree::Box4;
+use crate::mesh::Shape;
 use crate::subject::{Search, Subject};
 
 /// Distances are rounded to four decimals.
@@ -34,13 +36,25 @@ pub(super) struct Descriptor {
     pub window: f32,
     /// The same for the first two numbers of the summary, which may be known more closely.
     narrow_window: f32,
+    /// Whether the unit cloud allowed less than the subject's tolerance.
+    pub is_capped: bool,
     distances: Box<[u16]>,
 }
 
 impl Descriptor {
     pub fn new(subject: &Subject, search: Search) -> Self {
-        let shape = subject.shape;
-        let cloud = UnitCloud::new(shape, subject.tolerance.distance, search);
+        let cloud = UnitCloud::new(subject.shape, subject.tolerance.distance, search);
+        Self::of(subject.shape, &cloud, cloud.tolerance, search)
+    }
+
+    /// With windows as wide as the subject's tolerance, even beyond the unit cloud's cap.
+    pub fn uncapped(subject: &Subject, search: Search) -> Self {
+        let cloud = UnitCloud::new(subject.shape, subject.tolerance.distance, search);
+        // No two distances differ by more than the radius.
+        Self::of(subject.shape, &cloud, cloud.full_tolerance.min(1.0), search)
+    }
+
+    fn of(shape: &Shape, cloud: &UnitCloud, tolerance: f32, search: Search) -> Self {
         let rounded = cloud.points.iter().map(|point| (point.length() * STEPS + 0.5) as u16);
         let mut distances: Box<[u16]> = rounded.collect();
         distances.sort_unstable();
@@ -59,14 +73,20 @@ impl Descriptor {
         bytes.extend(distances.iter().flat_map(|distance| distance.to_le_bytes()));
         bytes.extend(summary.iter().flat_map(|value| ((value * STEPS + 0.5) as i32).to_le_bytes()));
         // The point, the centre and the radius can each be off by the tolerance.
-        let window = 3.0 * cloud.tolerance + ROUNDING;
+        let window = 3.0 * tolerance + ROUNDING;
         let narrow_window = match search {
-            Search::Rigid => {
-                cloud.tolerance * (shape.radius / shape.spreads.length()) as f32 + ROUNDING
-            }
+            Search::Rigid => tolerance * (shape.radius / shape.spreads.length()) as f32 + ROUNDING,
             Search::Stretch => window,
         };
-        Self { digest: Md5::digest(bytes).into(), summary, window, narrow_window, distances }
+        let is_capped = cloud.tolerance < cloud.full_tolerance;
+        Self {
+            digest: Md5::digest(bytes).into(),
+            is_capped,
+            summary,
+            window,
+            narrow_window,
+            distances,
+        }
     }
 
     /// Makes the windows at least as wide as those of `other`.
@@ -78,6 +98,12 @@ impl Descriptor {
     /// The window of each number of the summary.
     pub fn windows(&self) -> Vec4 {
         Vec4::new(self.narrow_window, self.narrow_window, self.window, self.window)
+    }
+
+    /// The summaries that its prototype could have.
+    pub fn reach(&self) -> Box4 {
+        let summary = Vec4::from(self.summary);
+        Box4 { low: summary - self.windows(), high: summary + self.windows() }
     }
 
     /// Whether the distances agree within `window`, although the digests may not.

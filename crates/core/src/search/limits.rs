@@ -13,6 +13,8 @@ const FRUITLESS_PER_HALVING: usize = 8;
 const MOST_HALVINGS: usize = (MOST_FAILURES / LEAST_FAILURES).ilog2() as usize;
 /// Ruling out this many candidates by their proportions costs as much as one failed alignment.
 pub(super) const RULED_OUT_PER_FAILURE: usize = 256;
+/// A look-up ends after this many shapes whose summary agreed but whose distances did not.
+pub(super) const MOST_FALSE_HITS: usize = 256;
 
 /// What became of one prototype's candidates.
 #[derive(Clone, Copy, Default)]

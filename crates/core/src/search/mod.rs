@@ -4,6 +4,7 @@
 //! cluster, [`classify`] makes each free shape a prototype in turn, which [`claim`]s its copies
 //! from the [`pool`]. The [`limits`] keep that work linear.
 
+mod capped;
 mod claim;
 mod classify;
 mod clusters;
@@ -18,7 +19,7 @@ use rayon::prelude::*;
 
 use self::classify::classify;
 use self::clusters::clusters;
-use self::descriptor::{Described, Descriptor};
+use self::descriptor::{Cluster, Described, Descriptor};
 use crate::class::Class;
 use crate::subject::{Search, Subject};
 
@@ -85,8 +86,15 @@ fn classify_kind(subjects: &[Subject], shapes: &[Ranked], search: Search) -> Vec
         subject,
         descriptor: Descriptor::new(&subjects[subject], search),
     });
-    (clusters(described.collect()).into_par_iter())
+    let described: Cluster = described.collect();
+    let mut capped: Vec<usize> =
+        described.iter().filter(|it| it.descriptor.is_capped).map(|it| it.subject).collect();
+    capped.sort_unstable();
+
+    let mut classes: Vec<Class> = (clusters(described).into_par_iter())
         .with_max_len(MOST_CLUSTERS_PER_TASK)
         .flat_map_iter(|cluster| classify(subjects, cluster, search))
-        .collect()
+        .collect();
+    capped::mark_cut_short(subjects, &mut classes, &capped, search);
+    classes
 }

@@ -3,14 +3,11 @@
 
 use std::collections::VecDeque;
 
-use glam::Vec4;
 use rustc_hash::FxHashMap;
 
 use super::descriptor::{Cluster, Described, Descriptor};
+use super::limits::MOST_FALSE_HITS;
 use crate::math::box_tree::{Box4, BoxTree, Next};
-
-/// A look-up ends after this many groups whose summary agreed but whose distances did not.
-const MOST_FALSE_HITS: usize = 256;
 
 /// The index of a [`Group`] in its pool.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,21 +33,25 @@ struct Group {
     descriptor: Descriptor,
     /// By their indices among the subjects.
     waiting: VecDeque<usize>,
-}
-
-impl Group {
-    /// The summaries that its shapes' prototypes could have.
-    fn reach(&self) -> Box4 {
-        let (summary, reach) = (Vec4::from(self.descriptor.summary), self.descriptor.windows());
-        Box4 { low: summary - reach, high: summary + reach }
-    }
+    /// How many of its shapes were lent, and may yet come back.
+    on_loan: u32,
 }
 
 /// The groups that could hold copies of a shape.
 pub(super) struct Nearby {
     pub groups: Vec<GroupId>,
-    /// Whether there may be more.
-    pub cut_short: bool,
+    pub end: End,
+}
+
+/// Why a look-up ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum End {
+    /// There are no others.
+    Complete,
+    /// It found as many as were asked for. Another look-up can find more.
+    Enough,
+    /// It met too many false hits.
+    CutShort,
 }
 
 pub(super) struct Pool {
@@ -71,11 +72,16 @@ impl Pool {
                     group.descriptor.widen_to(&descriptor);
                     group.waiting.push_back(subject);
                 }
-                None => groups.push(Group { descriptor, waiting: VecDeque::from([subject]) }),
+                None => groups.push(Group {
+                    descriptor,
+                    waiting: VecDeque::from([subject]),
+                    on_loan: 0,
+                }),
             }
             shapes.push(Pooled { subject, group: id });
         }
-        let entries = groups.iter().zip(0..).map(|(group, index)| (group.reach(), GroupId(index)));
+        let entries =
+            groups.iter().zip(0..).map(|(group, index)| (group.descriptor.reach(), GroupId(index)));
         (Self { tree: BoxTree::new(entries.collect()), groups }, shapes)
     }
 
@@ -85,34 +91,47 @@ impl Pool {
         waiting.pop_front_if(|next| *next == shape.subject).is_some()
     }
 
-    /// The groups with waiting shapes whose distances agree with those of `group`, itself first.
-    pub fn near(&mut self, group: GroupId) -> Nearby {
+    /// About `wanted` groups with waiting shapes whose distances agree with those of `group`,
+    /// itself first.
+    pub fn near(&mut self, group: GroupId, wanted: usize) -> Nearby {
         let own = &self.groups[group.index()];
         let mut groups = Vec::from_iter((!own.waiting.is_empty()).then_some(group));
-        let mut false_hits = 0;
-        let search = self.tree.find(own.descriptor.summary.into(), &mut |id| {
+        let (mut false_hits, mut end) = (0, End::Complete);
+        _ = self.tree.find(Box4::at(own.descriptor.summary.into()), &mut |id| {
             let other = &self.groups[id.index()];
             if other.waiting.is_empty() {
-                return Next::Remove;
+                return if other.on_loan == 0 { Next::Remove } else { Next::Keep };
             }
             if !own.descriptor.is_near(&other.descriptor, other.descriptor.window) {
                 false_hits += 1;
             } else if id != group {
                 groups.push(id);
             }
-            if false_hits > MOST_FALSE_HITS { Next::Stop } else { Next::Keep }
+            if false_hits > MOST_FALSE_HITS {
+                end = End::CutShort;
+            } else if groups.len() >= wanted {
+                end = End::Enough;
+            }
+            if end == End::Complete { Next::Keep } else { Next::Stop }
         });
-        Nearby { groups, cut_short: search.is_break() }
+        Nearby { groups, end }
     }
 
     /// Takes out the next shape of `group`, as a candidate.
     pub fn lend(&mut self, group: GroupId) -> Option<Pooled> {
         let subject = self.groups[group.index()].waiting.pop_front()?;
+        self.groups[group.index()].on_loan += 1;
         Some(Pooled { subject, group })
     }
 
     /// Puts back a shape that was lent. Those lent last must come back first.
     pub fn give_back(&mut self, shape: Pooled) {
         self.groups[shape.group.index()].waiting.push_front(shape.subject);
+        self.end_loan(shape);
+    }
+
+    /// Notes that a shape that was lent will not come back.
+    pub fn end_loan(&mut self, shape: Pooled) {
+        self.groups[shape.group.index()].on_loan -= 1;
     }
 }

@@ -1,5 +1,6 @@
 //! Seeded property tests: true copies are always found, and near misses never are.
 
+mod limits;
 mod meshes;
 mod mirrors_and_stretch;
 mod refusals;
