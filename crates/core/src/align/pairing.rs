@@ -94,7 +94,7 @@ impl<'a> Pairing<'a> {
             |(point, &partner)| {
                 let from = self.prototype.position(partner) - self.prototype.centre;
                 (linear * from).distance_squared(point.as_dvec3() - self.copy.centre)
-                    <= QUICK_TEST_MARGIN.powi(2) * limit * limit
+                    <= QUICK_TEST_MARGIN * QUICK_TEST_MARGIN * limit * limit
             },
         )
     }

@@ -21,7 +21,7 @@ pub(crate) struct AttributeTransform {
 impl AttributeTransform {
     pub fn new(linear: DMat3) -> Self {
         // Only directions matter, and at unit size f32 cannot overflow.
-        let unit = linear / linear.determinant().abs().cbrt();
+        let unit = linear / libm::cbrt(linear.determinant().abs());
         Self {
             normals: unit.inverse().transpose().as_mat3().into(),
             tangents: unit.as_mat3().into(),

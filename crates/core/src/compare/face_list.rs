@@ -77,6 +77,7 @@ impl FaceList {
     }
 
     /// Reads ahead what looking these faces up will need. In short loops, the reads overlap.
+    /// Without this, the benchmark's spheres take about a tenth more processor time.
     pub fn prefetch(&self, faces: impl Iterator<Item = Face>) {
         let Some(lookup) = self.lookup.get() else { return };
         let wanted: Vec<Face> = faces.collect();

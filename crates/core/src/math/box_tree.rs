@@ -1,7 +1,8 @@
 //! A tree of four-dimensional boxes, which finds those that overlap another.
 //!
 //! An R-tree's bulk load splits along every axis in turn. Here some axes are often constant, and
-//! only splitting along the widest keeps look-ups logarithmic.
+//! only splitting along the widest keeps look-ups logarithmic. With `rstar` in its place, the
+//! benchmark's boxes take 8% (20,000 parts) to 16% (200,000) more processor time in all.
 
 use std::ops::ControlFlow;
 

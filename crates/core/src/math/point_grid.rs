@@ -14,11 +14,9 @@ const LEAST_CELL_IN_REACHES: f64 = 4.0;
 const MOST_VISITS: usize = 16;
 /// It is also crowded if any bucket holds more than this.
 const MOST_IN_BUCKET: usize = 256;
-/// A grid with more buckets than this outgrows the processor's cache.
-const MOST_BUCKETS_IN_CACHE: usize = 1 << 17;
 
 pub(crate) struct PointGrid {
-    pub points: Vec<Vec3>,
+    points: Vec<Vec3>,
     reach: f64,
     cells_per_unit: f64,
     /// For each bucket, the point that was added last.
@@ -38,7 +36,7 @@ pub(crate) struct Nearest {
 
 /// A grid that gathers points, no two of which are within reach of each other.
 pub(crate) struct WeldingGrid {
-    pub grid: PointGrid,
+    grid: PointGrid,
     cell_in_reaches: f64,
     /// How many more points may be visited before the cells count as crowded.
     visits_left: usize,
@@ -68,6 +66,10 @@ impl WeldingGrid {
         let Some(index) = index else { return self.grid.insert(point) };
         self.furthest_squared = self.furthest_squared.max(distance_squared);
         index
+    }
+
+    pub fn points(&self) -> &[Vec3] {
+        &self.grid.points
     }
 
     /// The reach follows the size of the scene, so a small, dense shape can fill a few wide cells.
@@ -123,31 +125,6 @@ impl PointGrid {
         let visits: u64 = earlier.iter().map(|&count| 1 + 2 * u64::from(count)).sum();
         visits > MOST_VISITS as u64 * earlier.len() as u64
             || earlier.iter().any(|&count| count as usize >= MOST_IN_BUCKET)
-    }
-
-    /// Whether it outgrows the processor's cache.
-    pub fn is_large(&self) -> bool {
-        self.first.len() > MOST_BUCKETS_IN_CACHE
-    }
-
-    /// Reads ahead what these points will need. No branch waits for these reads, so they overlap.
-    pub fn prefetch(&self, points: impl Iterator<Item = Vec3>) {
-        let Some(last) = self.points.len().checked_sub(1) else { return };
-        let mut entries = Vec::with_capacity(2 * points.size_hint().0);
-        for (low, high) in points.map(|point| self.cells_in_reach(point)) {
-            entries.push(self.bucket(low));
-            if low != high {
-                entries.push(self.bucket(high));
-            }
-        }
-        entries.iter_mut().for_each(|it| *it = last.min(self.first[*it] as usize));
-        // Few buckets hold more than two points.
-        for _ in 0..2 {
-            for entry in &mut entries {
-                std::hint::black_box(self.points[*entry].x);
-                *entry = last.min(self.next[*entry] as usize);
-            }
-        }
     }
 
     /// The nearest point within reach.

@@ -11,8 +11,6 @@ use crate::math::point_grid::WeldingGrid;
 const UNUSED: u32 = u32::MAX;
 /// With more vertices than this in its range for each corner, a primitive lists those it uses.
 const MOST_SLOTS_PER_CORNER: usize = 8;
-/// The number of vertices whose cells are read ahead together.
-const PREFETCH_RUN: usize = 64;
 
 /// The index of a welded point in its shape. Plain `u32`s are vertices of a primitive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,31 +43,25 @@ impl Weld {
         }
         let mut welding = WeldingGrid::new(maps.iter().map(VertexMap::len).sum(), resolution);
         for (index, (primitive, map)) in primitives.iter().zip(&mut maps).enumerate() {
-            let position = |slot: usize| primitive.positions.vec3(map.slots.vertex(slot));
-            let (first_point, count) = (welding.grid.points.len(), map.len());
+            let (first_point, count) = (welding.points().len(), map.len());
             for slot in 0..count {
-                if welding.grid.is_large() && slot % PREFETCH_RUN == 0 {
-                    welding.grid.prefetch((slot..count.min(slot + PREFETCH_RUN)).map(position));
-                }
                 if map.points[slot] == UNUSED {
                     continue;
                 }
-                let position = position(slot);
+                let vertex = map.slots.vertex(slot);
+                let position = primitive.positions.vec3(vertex);
                 if !position.is_finite() {
-                    return Err(ShapeError::NotFinite {
-                        primitive: index,
-                        vertex: map.slots.vertex(slot),
-                    });
+                    return Err(ShapeError::NotFinite { primitive: index, vertex });
                 }
                 map.points[slot] = welding.weld(position);
             }
-            if welding.grid.points.len() - first_point == count {
+            if welding.points().len() - first_point == count {
                 (map.points, map.first_point) = (Box::default(), first_point as u32);
             }
         }
         Ok((
             Self { maps: maps.into(), spread: welding.furthest_squared.sqrt().into() },
-            welding.grid.points.as_slice().into(),
+            welding.points().into(),
         ))
     }
 }

@@ -71,7 +71,9 @@ impl Ranked {
         Self {
             kind: Kind { layout: shape.layout_hash(), points: shape.points.len(), rank },
             priority: Reverse(*priority),
-            precision: Reverse((shape.precision().log2() * PRECISION_STEPS_PER_DOUBLING) as i32),
+            precision: Reverse(
+                (libm::log2(shape.precision()) * PRECISION_STEPS_PER_DOUBLING) as i32,
+            ),
             subject: index,
         }
     }
