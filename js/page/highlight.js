@@ -24,12 +24,12 @@ export function highlight(model, findPart, part) {
 
     if (object instanceof InstancedMesh) {
       for (let instanceId = 0; instanceId < object.count; instanceId++) {
-        if (findPart({ object, instanceId }).part !== part) continue;
+        if (findPart({ object, instanceId })?.part !== part) continue;
         const world = new Matrix4().fromArray(object.instanceMatrix.array, 16 * instanceId).premultiply(object.matrixWorld);
         for (const vertex of vertices) add(vertex, world);
       }
-    } else if (attributes._feature_id_0 || findPart({ object, face: { a: 0 } }).part === part) {
-      for (const a of vertices) if (findPart({ object, face: { a } }).part === part) add(a, object.matrixWorld);
+    } else if (attributes._feature_id_0 || findPart({ object, face: { a: 0 } })?.part === part) {
+      for (const a of vertices) if (findPart({ object, face: { a } })?.part === part) add(a, object.matrixWorld);
     }
   });
   // Relative to one corner, since f32 is too coarse for a site's own coordinates.

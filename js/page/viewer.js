@@ -66,7 +66,9 @@ function select(hit) {
   marker?.removeFromParent().geometry.dispose();
   element('#part').hidden = !hit;
   if (!hit || !shown) return;
-  const { part, kind } = shown.findPart(hit);
+  const found = shown.findPart(hit);
+  if (!found) return;
+  const { part, kind } = found;
   // Names come from the file, so they are only ever set as text.
   element('#name').textContent = part.name || '(unnamed)';
   element('#place').textContent = part.parent?.name ? `${kind}, in ${part.parent.name}` : kind;

@@ -1,13 +1,12 @@
 // Every preset must look like its input in every viewer. Each viewer rule is also lifted once, to
 // show that it is still needed: when such a test fails, the viewer has been mended.
-//
-// With $PICTURES set to a folder, the pictures that were compared are saved there.
 
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
-import { address, stage } from '../support/browser.js';
+import { address, savePicture, stage } from '../support/browser.js';
+import { ELEMENTS } from '../support/house.js';
 import { PRESETS, VIEWERS, folder, optimized, original } from '../support/models.js';
 
 /** The share of the covered pixels that may differ. */
@@ -73,9 +72,7 @@ for (const viewer of VIEWERS) {
     async function compare(scene, output) {
       const result = await call('compare', viewer, address(original(scene)), address(output), VIEWS[scene]);
       const { before, after, different, png } = result;
-      if (process.env.PICTURES) {
-        writeFileSync(join(process.env.PICTURES, `${viewer}_${basename(output, '.glb')}.png`), png, 'base64');
-      }
+      savePicture(`${viewer} ${basename(output, '.glb')}`, png);
       assert.ok(before.covered > 4000 && before.framed > 300, 'the input is hardly visible');
       const shift = Math.hypot(...before.centre.map((it, axis) => it - after.centre[axis])) / before.radius;
       const ratios = [after.radius / before.radius, 1 + shift, Math.sqrt(after.framed / before.framed)];
@@ -117,14 +114,9 @@ for (const viewer of VIEWERS) {
 
     for (const preset of viewer === 'cesium' ? PRESETS : []) {
       test(`a click finds the right part under ${preset}`, async () => {
-        const parts = ['Column', 'Window', 'Wall', 'Railing', 'Sign'].flatMap((kind, row) =>
-          [1, 3, 6].map((column) => ({
-            name: `${kind} ${column}`,
-            // A window is picked by its frame, and a railing by one of its knobs.
-            point: [2 * column + (kind === 'Railing' ? 0.6 : 0), 2 * row + (['Window', 'Railing'].includes(kind) ? 0.62 : 0), 0],
-          })));
+        const parts = ELEMENTS.filter(({ kind, column }) => kind !== 'Cable' && column % 3 === 1);
         const url = address(optimized('house', preset));
-        const picked = await call('pickInCesium', url, VIEWS.house, parts.map((it) => it.point));
+        const picked = await call('pickInCesium', url, VIEWS.house, parts.map((it) => [...it.points[0], 0]));
         assert.deepEqual(picked.map((it) => it.name ?? it.node), parts.map((it) => it.name));
         const features = picked.filter((it) => it.name);
         assert.equal(features.length > 0, preset !== 'share');

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { basename, join, relative, sep } from 'node:path';
 import { after } from 'node:test';
 import { chromium } from 'playwright-core';
@@ -54,4 +54,9 @@ export async function stage(module) {
   const call = (name, ...args) =>
     page.evaluate(async ([module, name, args]) => (await import(`./${module}`))[name](...args), [module, name, args]);
   return { page, call };
+}
+
+/** With `$PICTURES` set to a folder, keeps a PNG, given in base64, for a person to look at. */
+export function savePicture(name, png) {
+  if (process.env.PICTURES) writeFileSync(join(process.env.PICTURES, `${name.replace(/\W+/g, '-')}.png`), png, 'base64');
 }

@@ -13,7 +13,8 @@ export const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
 /** At this price, even four mirrored copies are worth a batch. */
 const DRAW_CALL_COST = '500';
 
-function build(...target) {
+/** Builds one target with cargo, and returns the path of its program. */
+export function build(...target) {
   const messages = execFileSync('cargo', ['build', '--quiet', '--message-format=json', ...target], {
     cwd: ROOT,
     encoding: 'utf8',
@@ -34,12 +35,22 @@ export function original(scene) {
   return join(folder, `${scene}.glb`);
 }
 
+/** The path of a file that the first release wrote. */
+export function fixture(name) {
+  return join(ROOT, 'tests/fixtures', name);
+}
+
 /** The path of a scene after `optimize` with a preset and any further arguments. */
 export function optimized(scene, preset, ...args) {
-  const output = join(folder, `${[scene, preset, ...args].join('_').replace(/[^\w-]/g, '_')}.glb`);
+  return optimizedAgain(original(scene), preset, ...args);
+}
+
+/** The same for the model at any path. */
+export function optimizedAgain(input, preset, ...args) {
+  const output = join(folder, `${[basename(input, '.glb'), preset, ...args].join('_').replace(/[^\w-]/g, '_')}.glb`);
   if (!existsSync(output)) {
     const options = ['--preset', preset, '--draw-call-cost', DRAW_CALL_COST, ...args];
-    execFileSync(command, ['optimize', original(scene), '-o', output, '--quiet', ...options]);
+    execFileSync(command, ['optimize', input, '-o', output, '--quiet', ...options]);
   }
   return output;
 }

@@ -55,6 +55,16 @@ pub fn house() -> Gltf {
     builder.gltf
 }
 
+/// The [`house`] with nothing to tell its elements apart: all are called `Element`, and have no extras.
+pub fn namesakes() -> Gltf {
+    let mut gltf = house();
+    let nodes = gltf.json["nodes"].as_array_mut().expect("the house has nodes");
+    for node in nodes.iter_mut().filter(|node| node.get("mesh").is_some()) {
+        *node = json!({ "name": "Element", "mesh": node["mesh"] });
+    }
+    gltf
+}
+
 /// Three rows of copies on unnamed nodes, whose meshes have names such as `Valve 1-5` for row 1 and
 /// column 5. The first scene shows rows 0 and 1, and the second rows 1 and 2.
 pub fn two_scenes() -> Gltf {
@@ -108,7 +118,7 @@ impl Builder {
             Kind::Column => vec![primitive(&self.rock, turned, paint)],
             Kind::Window => vec![
                 primitive(&window_frame(), placed, self.paints[1]),
-                primitive(&Solid::cuboid(1.0, 1.0, 0.05), placed, self.glass),
+                primitive(&Solid::cuboid(0.7, 0.7, 0.05), placed, self.glass),
             ],
             Kind::Wall => vec![primitive(&Solid::rod(3 + column, 0.8, 0.3), turned, paint)],
             Kind::Railing => {

@@ -17,6 +17,7 @@ pub fn exhibits() -> Vec<(&'static str, Gltf)> {
     vec![
         ("gallery", gallery()),
         ("house", house::house()),
+        ("namesakes", house::namesakes()),
         ("two-scenes", house::two_scenes()),
         ("normal-map", pitfalls::normal_map()),
         ("tangents", pitfalls::tangents()),

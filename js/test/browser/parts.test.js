@@ -1,0 +1,219 @@
+// `meshtwin/three` and `parts.js` must behave the same on a model and on all its outputs.
+
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import { address, savePicture, stage } from '../support/browser.js';
+import { ELEMENTS } from '../support/house.js';
+import { PRESETS, ROOT, fixture, optimized, optimizedAgain, original } from '../support/models.js';
+
+const { call } = await stage('parts.js');
+/** Runs `action` in the page, with the model at `path`. */
+const run = (path, action, argument) => call('run', String(action), address(path), argument);
+
+const CURRENT_PARTS_JS = '/assets/viewer/parts.js';
+const RELEASED_PARTS_JS = '/js/test/support/parts-0.1.0.js';
+
+/** The model itself and its outputs, by a label. */
+function versionsOf(scene) {
+  return {
+    'never optimized': original(scene),
+    ...Object.fromEntries(PRESETS.map((preset) => [preset, optimized(scene, preset)])),
+    // Colours move to instances and vertices, and flat faces lose their normals.
+    'web for three.js': optimized(scene, 'web', '--for', 'three'),
+  };
+}
+
+const HOUSES = {
+  ...versionsOf('house'),
+  'web with a kept storey and window': optimized('house', 'web', '--keep', 'Storey 1', '--keep', 'Window 3'),
+  'instance and then web': optimizedAgain(optimized('house', 'instance'), 'web'),
+  'web of the first release': fixture('house-0.1.0-web.glb'),
+};
+
+/** Two parts of each kind. */
+const SOME = ELEMENTS.filter(({ column }) => column === 3 || column === 6).map(({ name }) => name);
+const each = (names, properties) => names.map((name) => [name, properties]);
+
+/** Changes whose picture is compared with what three.js alone makes of them on the input. */
+const CHANGES = {
+  'hiding parts': { changes: each(SOME, { visible: false }) },
+  'hiding a storey but for two parts': {
+    changes: [['Storey 0', { visible: false }], ...each(['Window 2', 'Wall 5'], { visible: true })],
+  },
+  'hiding parts and their shadows': { changes: each(['Storey 0', 'Railing 2'], { visible: false }), shadows: true },
+  'colouring parts': { changes: SOME.map((name, index) => [name, { color: index % 2 ? 'red' : '#30c0ff' }]) },
+  'colouring the house, and one storey back': { changes: [['House', { color: 'orange' }], ['Storey 1', { color: null }]] },
+  'fading parts': { changes: each(SOME, { opacity: 0.3 }), addsCalls: true },
+  'fading and colouring a storey': {
+    changes: [['Storey 1', { opacity: 0.4, color: 'lime' }], ['Sign 1', { opacity: 1 }], ['Railing 4', { visible: false }]],
+    addsCalls: true,
+  },
+  "changing parts in the app's own materials": {
+    changes: [['Storey 0', { color: 'red' }], ...each(SOME, { visible: false })],
+    ownMaterial: true,
+  },
+  'undoing everything': {
+    changes: [['House', { visible: false, color: 'red', opacity: 0.5 }], ['House', { visible: true, color: null, opacity: 1 }]],
+    isUndone: true,
+  },
+};
+
+/** Pixels. One part covers about 250. */
+const MOST_WRONG = 12;
+
+for (const [version, path] of Object.entries(HOUSES)) {
+  describe(version, () => {
+    for (const [title, { changes, addsCalls, isUndone, ...options }] of Object.entries(CHANGES)) {
+      test(`${title} gives the input's picture`, async () => {
+        const result = await call('compareChanges', address(original('house')), address(path), changes, options);
+        savePicture(`${version} ${title}`, result.png);
+        assert.ok(result.covered > 5000, 'the model is hardly visible');
+        assert.ok(isUndone ? result.changed === 0 : result.changed > 1000, `${result.changed} pixels changed`);
+        assert.ok(result.wrong <= MOST_WRONG, `${result.wrong} pixels are wrong`);
+        if (!addsCalls) assert.ok(result.addedCalls <= 0, `${result.addedCalls} draw calls were added`);
+      });
+    }
+
+    test('the tree is that of the input', async () => {
+      const paths = await run(path, async ({ Parts, gltf }) => {
+        const parts = await Parts.of(gltf);
+        const pathOf = (part) => (part.parent ? `${pathOf(part.parent)}/${part.name}` : part.name);
+        const below = (part) => [part, ...part.children.flatMap(below)];
+        return [[...parts], parts.roots.flatMap(below)].map((all) => all.map(pathOf).sort());
+      });
+      const expected = ['House', 'House/Storey 0', 'House/Storey 1', ...ELEMENTS.map((it) => `House/${it.storey}/${it.name}`)].sort();
+      assert.deepEqual(paths, [expected, expected]);
+    });
+
+    test('a part is found by its name, its GUID and every piece', async () => {
+      const found = await run(path, async ({ Parts, gltf, hitsAt }, elements) => {
+        const parts = await Parts.of(gltf);
+        return elements.map(({ name, guid, points }) => {
+          const part = parts.get(guid);
+          const others = [parts.get(name), ...points.map((point) => parts.pick(hitsAt(...point)[0]))];
+          return { name: part.name, extras: part.extras, isSame: others.every((it) => it === part) };
+        });
+      }, ELEMENTS);
+      assert.deepEqual(found, ELEMENTS.map(({ name, extras }) => ({ name, extras, isSame: true })));
+    });
+
+    test('a hidden part is not picked, until it is shown again', async () => {
+      const picks = await run(path, async ({ Parts, gltf, hitsAt }, elements) => {
+        const parts = await Parts.of(gltf);
+        const pickAll = () => elements.flatMap(({ points }) => points.map((point) => parts.pick(hitsAt(...point))?.name ?? null));
+        for (const { name, column } of elements) parts.get(name).visible = column % 2 === 0;
+        const halfHidden = pickAll();
+        const hitsOnHidden = elements.filter((it) => it.column % 2 && it.kind !== 'Cable').flatMap((it) => hitsAt(...it.points[0]));
+        parts.get('House').visible = true;
+        return { halfHidden, hitsOnHidden: hitsOnHidden.length, shown: pickAll() };
+      }, ELEMENTS);
+      const names = (isShown) => ELEMENTS.flatMap((it) => it.points.map(() => (isShown(it) ? it.name : null)));
+      assert.deepEqual(picks, { halfHidden: names((it) => it.column % 2 === 0), hitsOnHidden: 0, shown: names(() => true) });
+    });
+
+    test("boxes are the input's, and follow the model", async () => {
+      const gaps = await run(path, async ({ THREE, Parts, loader, gltf }, input) => {
+        const [parts, reference] = await Promise.all([Parts.of(gltf), loader.loadAsync(input)]);
+        for (const { scene } of [gltf, reference]) scene.rotateY(0.7).translateX(5);
+        reference.scene.updateMatrixWorld();
+        parts.get('Storey 0').visible = false;
+        return [...parts].map((part) => {
+          const node = reference.scene.getObjectByName(THREE.PropertyBinding.sanitizeNodeName(part.name));
+          const [box, expected] = [part.box(), new THREE.Box3().setFromObject(node, true)];
+          return box.min.distanceTo(expected.min) + box.max.distanceTo(expected.max);
+        });
+      }, address(original('house')));
+      assert.ok(Math.max(...gaps) < 0.005, `a box is off by ${Math.max(...gaps)}`);
+    });
+
+    test('parts.js gives one part for all pieces of an element', async () => {
+      const found = await run(path, async ({ gltf, hitsAt }, [module, elements]) => {
+        const findPart = await (await import(module)).readParts(gltf);
+        return elements.map(({ points }) => {
+          const [part, ...others] = points.map((point) => findPart(hitsAt(...point)[0]).part);
+          return { name: part.name, extras: part.extras, storey: part.parent.name, isSame: others.every((it) => it === part) };
+        });
+      }, [CURRENT_PARTS_JS, ELEMENTS]);
+      assert.deepEqual(found, ELEMENTS.map(({ name, extras, storey }) => ({ name, extras, storey, isSame: true })));
+    });
+
+    test('the released parts.js still picks rightly', async () => {
+      // It never could pick lines and points in a merged mesh.
+      const solids = ELEMENTS.filter((it) => it.kind !== 'Cable');
+      const found = await run(path, async ({ gltf, hitsAt }, [module, elements]) => {
+        const findPart = await (await import(module)).readParts(gltf);
+        const labelAt = (point) => (({ name, extras }) => ({ name, extras }))(findPart(hitsAt(...point)[0]).part);
+        return elements.map(({ points }) => points.map(labelAt));
+      }, [RELEASED_PARTS_JS, solids]);
+      assert.deepEqual(found, solids.map(({ name, extras, points }) => points.map(() => ({ name, extras }))));
+    });
+  });
+}
+
+for (const [version, path] of Object.entries({ ...versionsOf('namesakes'), 'the first release': fixture('namesakes-0.1.0.glb') })) {
+  test(`elements of one name stay apart, and each stays whole: ${version}`, async () => {
+    const counts = await run(path, async ({ Parts, gltf, hitsAt }, elements) => {
+      const parts = await Parts.of(gltf);
+      const picked = elements.map(({ points }) => new Set(points.map((point) => parts.pick(hitsAt(...point)))));
+      return {
+        named: parts.getAll('Element').length,
+        picked: new Set(picked.flatMap((it) => [...it])).size,
+        split: picked.filter((it) => it.size > 1).length,
+      };
+    }, ELEMENTS);
+    assert.deepEqual(counts, { named: ELEMENTS.length, picked: ELEMENTS.length, split: 0 });
+  });
+}
+
+for (const [version, path] of Object.entries(versionsOf('two-scenes'))) {
+  test(`parts of both scenes are picked and hidden, under their meshes' names: ${version}`, async () => {
+    const names = await run(path, async ({ Parts, gltf, hitsAt }, module) => {
+      const [parts, findPart] = await Promise.all([Parts.of(gltf), (await import(module)).readParts(gltf)]);
+      const column = (pick) => gltf.scenes.map((scene) => [0, 1, 2].map((row) => pick(hitsAt(10, 2 * row, scene)[0])?.name ?? null));
+      const [picked, found] = [column((hit) => parts.pick(hit)), column((hit) => findPart(hit)?.part)];
+      parts.get('Valve 1-5').visible = false;
+      return { picked, found, afterHiding: column((hit) => hit && { name: 'hit' }) };
+    }, CURRENT_PARTS_JS);
+    const expected = [['Valve 0-5', 'Valve 1-5', null], [null, 'Valve 1-5', 'Valve 2-5']];
+    assert.deepEqual(names, { picked: expected, found: expected, afterHiding: [['hit', null, null], [null, null, 'hit']] });
+  });
+}
+
+for (const name of ['frame-0.1.0.glb', 'frame-0.1.0-web.glb']) {
+  test(`the released ${name} has the parts of the sample`, async () => {
+    const listParts = async ({ Parts, gltf }) =>
+      [...(await Parts.of(gltf))].map((part) => JSON.stringify([part.name, part.extras, part.parent?.name, part.box().isEmpty()])).sort();
+    const expected = await run(join(ROOT, 'assets/frame.glb'), listParts);
+    assert.ok(expected.length > 100);
+    assert.deepEqual(await run(fixture(name), listParts), expected);
+  });
+}
+
+test("a miss and another model's object give no part", async () => {
+  const results = await run(HOUSES.web, async ({ Parts, loader, url, gltf, hitsAt }, module) => {
+    const [parts, findPart] = await Promise.all([Parts.of(gltf), (await import(module)).readParts(gltf)]);
+    const [foreign] = hitsAt(0, 0, (await loader.loadAsync(url)).scene);
+    const nothings = [parts.pick(undefined), parts.pick([]), parts.pick(foreign), parts.get('nobody'), findPart(undefined), findPart(foreign)];
+    return { isHit: Boolean(foreign), found: nothings.filter((it) => it !== undefined).length, isCached: parts === await Parts.of(gltf) };
+  }, CURRENT_PARTS_JS);
+  assert.deepEqual(results, { isHit: true, found: 0, isCached: true });
+});
+
+test('what was set can be read back, and a wrong value is refused', async () => {
+  const results = await run(HOUSES.web, async ({ Parts, gltf }) => {
+    const parts = await Parts.of(gltf);
+    const state = ({ visible, color, opacity }) => [visible, color?.getHexString() ?? null, opacity];
+    Object.assign(parts.get('Storey 0'), { visible: false, color: 'red', opacity: 0.3 });
+    const wall = parts.get('Wall 1');
+    const errors = [{ color: 'reddish' }, { opacity: 30 }, { opacity: NaN }].map((properties) => {
+      try {
+        return Object.assign(wall, properties) && 'accepted';
+      } catch (error) {
+        return error.name;
+      }
+    });
+    return { errors, wall: state(wall), sign: state(parts.get('Sign 1')) };
+  });
+  assert.deepEqual(results, { errors: ['TypeError', 'RangeError', 'RangeError'], wall: [false, 'ff0000', 0.3], sign: [true, null, 1] });
+});
