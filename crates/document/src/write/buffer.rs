@@ -1,55 +1,53 @@
 //! The buffers of an output: stores views in them, compressed where they should be.
 
+use std::collections::BTreeSet;
+
 use gltf_json::buffer::Target;
 use rayon::prelude::*;
-use serde_json::json;
+use serde_json::{Map, json};
 
+use super::compression::{Compressor, EncodedView};
 use super::new_accessor::Usage;
 use super::output::Draft;
-use super::pack::{PackedView, ViewLayout};
+use super::pack::PackedView;
 use super::placeholders;
 use super::segments::{Segment, Segments};
-use crate::codec::meshopt;
 use crate::json::{Object, minified};
 use crate::model::Model;
 use crate::model::compression::Filter;
 use crate::model::extensions::Declared;
-use crate::model::extensions::names::{MESHOPT, MESHOPT_KHR, METADATA};
+use crate::model::extensions::names::METADATA;
 use crate::model::kind::Kind;
-
-/// About what the meshopt extension adds to the JSON of a view, in bytes.
-const EXTENSION_COST: usize = 128;
 
 /// Builds buffer 0, which holds all data, and the fallback buffer, which has none: compressed
 /// views name it as the place that they decode into.
-pub(super) struct Buffers<'a> {
+pub(super) struct Buffers<'a, 'c> {
     model: &'a Model<'a>,
+    compressor: &'c Compressor,
     data: Segments<'a>,
     alignment: usize,
     /// The fallback buffer comes after the input's buffers if those keep their indices.
     fallback_index: usize,
     fallback_length: usize,
-    /// The meshopt extension that new views use.
-    meshopt: &'static str,
+    /// The extensions of the views that decode into the fallback buffer.
+    fallback_users: BTreeSet<&'static str>,
     /// The text of each view so far.
     views: Vec<String>,
 }
 
-/// A new view as it will be stored.
-struct EncodedView<'a> {
-    layout: ViewLayout,
-    decoded_length: usize,
-    data: Segments<'a>,
-}
-
-impl<'a> Buffers<'a> {
+impl<'a, 'c> Buffers<'a, 'c> {
     /// `root` is the output's.
-    pub fn new(model: &'a Model<'a>, root: &Object, keeps_indices: bool) -> Self {
+    pub fn new(
+        model: &'a Model<'a>,
+        compressor: &'c Compressor,
+        root: &Object,
+        keeps_indices: bool,
+    ) -> Self {
         // Property tables may hold 64-bit values.
         let has_tables = root.object("extensions").text(METADATA).is_some();
-        let uses_khr = Declared::Used.has(&model.objects.root, MESHOPT_KHR);
         Self {
             model,
+            compressor,
             data: Segments::default(),
             alignment: if has_tables { 8 } else { 4 },
             fallback_index: if keeps_indices {
@@ -58,7 +56,7 @@ impl<'a> Buffers<'a> {
                 1
             },
             fallback_length: 0,
-            meshopt: if uses_khr { MESHOPT_KHR } else { MESHOPT },
+            fallback_users: BTreeSet::new(),
             views: Vec::new(),
         }
     }
@@ -67,17 +65,31 @@ impl<'a> Buffers<'a> {
         self.views.len()
     }
 
-    /// Adds a view of the model as it is, compressed or not.
+    /// Adds a view of the model, whole.
     pub fn copy_view(&mut self, index: usize) {
         let storage = &self.model.data.storage;
         let mut view = Object::parse(self.model.objects.text(Kind::BufferView, index));
-        match storage.uncompressed_view(index) {
-            Some(bytes) => self.store(&mut view, Segments::borrowing(bytes)),
-            None => self.reserve_fallback(&mut view, storage.views[index].byte_length),
+        let uncompressed = storage.uncompressed_view(index);
+        if let Some(bytes) = uncompressed {
+            self.store(&mut view, Segments::borrowing(bytes));
         }
         if let Some(compression) = storage.compressed_view(index).map(|it| &it.compression) {
-            let stream = Segments::borrowing(storage.stream(compression));
-            view.edit(&["extensions", compression.name], |it| self.store(it, stream));
+            let (name, stream) = match self.compressor.transcode(self.model, index) {
+                Some((filter, stream)) => {
+                    switch_extension(
+                        &mut view,
+                        compression.name,
+                        self.compressor.extension,
+                        filter,
+                    );
+                    (self.compressor.extension, Segments::owning(stream))
+                }
+                None => (compression.name, Segments::borrowing(storage.stream(compression))),
+            };
+            if uncompressed.is_none() {
+                self.reserve_fallback(&mut view, storage.views[index].byte_length, name);
+            }
+            view.edit(&["extensions", name], |extension| self.store(extension, stream));
         }
         self.views.push(minified(&view.to_string()));
     }
@@ -93,23 +105,28 @@ impl<'a> Buffers<'a> {
         self.views.push(view.to_string());
     }
 
+    /// Adds a view that holds no accessors, compressed if that pays.
+    pub fn add_numbers(&mut self, bytes: Vec<u8>, stride: usize) {
+        // The numbers may be a table's 64-bit values, which need their alignment once decoded.
+        self.fallback_length = self.fallback_length.next_multiple_of(self.alignment);
+        self.add_encoded_view(self.compressor.encode_numbers(bytes, stride));
+    }
+
     pub fn add_packed_views(&mut self, views: Vec<PackedView<'a>>) {
-        let encoded: Vec<_> = views.into_par_iter().map(|it| encode(it, self.meshopt)).collect();
+        let encoded: Vec<_> = views.into_par_iter().map(|it| self.compressor.encode(it)).collect();
         encoded.into_iter().for_each(|view| self.add_encoded_view(view));
     }
 
     fn add_encoded_view(&mut self, EncodedView { layout, decoded_length, data }: EncodedView<'a>) {
         let mut view = Object::default();
         if let Some(encoding) = layout.encoding {
-            self.reserve_fallback(&mut view, decoded_length);
-            view.edit(&["extensions", self.meshopt], |extension| {
+            self.reserve_fallback(&mut view, decoded_length, self.compressor.extension);
+            view.edit(&["extensions", self.compressor.extension], |extension| {
                 self.store(extension, data);
                 extension.set("byteStride", layout.stride);
                 extension.set("count", decoded_length / layout.stride);
                 extension.set("mode", encoding);
-                if layout.filter != Filter::None {
-                    extension.set("filter", layout.filter);
-                }
+                set_filter(extension, layout.filter);
             });
         } else {
             self.store(&mut view, data);
@@ -132,7 +149,8 @@ impl<'a> Buffers<'a> {
         point_at(holder, 0, offset, length);
     }
 
-    fn reserve_fallback(&mut self, view: &mut Object, length: usize) {
+    fn reserve_fallback(&mut self, view: &mut Object, length: usize, extension: &'static str) {
+        self.fallback_users.insert(extension);
         point_at(view, self.fallback_index, self.fallback_length, length);
         self.fallback_length += length.next_multiple_of(4);
     }
@@ -165,29 +183,36 @@ impl<'a> Buffers<'a> {
             });
         }
 
-        if self.fallback_length > 0 {
-            Declared::Required.add(root, self.meshopt);
-            let extensions = json!({ self.meshopt: { "fallback": true } });
-            let buffer = json!({ "byteLength": self.fallback_length, "extensions": extensions });
-            buffers.push(buffer.to_string());
+        if !self.fallback_users.is_empty() {
+            let mut extensions = Map::new();
+            for name in self.fallback_users {
+                Declared::Required.add(root, name);
+                extensions.insert(name.to_owned(), json!({ "fallback": true }));
+            }
+            let length = self.fallback_length.max(1);
+            buffers.push(json!({ "byteLength": length, "extensions": extensions }).to_string());
         }
         draft.lists[Kind::BufferView] = self.views;
         draft.lists[Kind::Buffer] = buffers;
     }
 }
 
-/// Compresses a view if its layout asks for that and it pays. Filtered data has no choice.
-fn encode<'a>(PackedView { layout, data }: PackedView<'a>, extension: &str) -> EncodedView<'a> {
-    let decoded_length = data.len();
-    let stream = layout
-        .encoding
-        .and_then(|encoding| meshopt::encode(&data.to_vec(), layout.stride, encoding, extension))
-        .filter(|it| it.len() + EXTENSION_COST < decoded_length || layout.filter != Filter::None);
-    match stream {
-        Some(stream) => EncodedView { layout, decoded_length, data: Segments::owning(stream) },
-        None => {
-            EncodedView { layout: ViewLayout { encoding: None, ..layout }, decoded_length, data }
-        }
+/// Moves a view from one meshopt extension to the other.
+fn switch_extension(view: &mut Object, from: &str, to: &str, filter: Filter) {
+    view.edit(&["extensions"], |extensions| {
+        let mut extension = extensions.object(from);
+        set_filter(&mut extension, filter);
+        let text = extension.to_string();
+        extensions.remove(from);
+        extensions.set_text(to, text);
+    });
+}
+
+fn set_filter(extension: &mut Object, filter: Filter) {
+    if filter == Filter::None {
+        extension.remove("filter")
+    } else {
+        extension.set("filter", filter)
     }
 }
 

@@ -22,11 +22,17 @@ pub struct Edit<'a> {
     pub(crate) accessors: Vec<NewAccessor>,
     pub(crate) views: Vec<NewView>,
     pub(crate) compress: bool,
+    pub(crate) allows_khr_meshopt: bool,
 }
 
 /// A view that holds no accessors.
 pub(crate) enum NewView {
     Bytes(Vec<u8>),
+    /// Numbers, in elements of `stride` bytes.
+    Compressible {
+        bytes: Vec<u8>,
+        stride: usize,
+    },
     /// The bytes of one of the model's images.
     Image(usize),
 }
@@ -42,6 +48,7 @@ impl<'a> Edit<'a> {
             accessors: Vec::new(),
             views: Vec::new(),
             compress: false,
+            allows_khr_meshopt: false,
         }
     }
 
@@ -83,6 +90,13 @@ impl<'a> Edit<'a> {
         self.push_view(NewView::Bytes(bytes))
     }
 
+    /// Adds a buffer view of whole elements of `stride` bytes, and returns its index. It is
+    /// compressed if the edit [compresses](Self::compress) and that makes it smaller. The codec
+    /// takes a stride of 2, or a multiple of 4.
+    pub fn add_compressed_view(&mut self, bytes: Vec<u8>, stride: usize) -> usize {
+        self.push_view(NewView::Compressible { bytes, stride })
+    }
+
     pub(crate) fn push_view(&mut self, view: NewView) -> usize {
         self.views.push(view);
         self.counts[Kind::BufferView] + self.views.len() - 1
@@ -91,6 +105,12 @@ impl<'a> Edit<'a> {
     /// Compresses all accessors with meshopt, not only those of a file that already is.
     pub fn compress(&mut self) {
         self.compress = true;
+    }
+
+    /// Compresses with `KHR_meshopt_compression`, which is smaller but which fewer viewers read.
+    /// Otherwise an edit that [compresses](Self::compress) needs only `EXT_meshopt_compression`.
+    pub fn allow_khr_meshopt(&mut self) {
+        self.allows_khr_meshopt = true;
     }
 
     /// Lists an extension as used.

@@ -1,6 +1,7 @@
 //! Turns a model and an edit into a new file. [`edited`] lists the steps.
 
 mod buffer;
+mod compression;
 mod dissolve;
 pub(crate) mod edit;
 mod images;
@@ -23,6 +24,7 @@ use crate::model::extensions::Declared;
 use crate::model::extensions::names::{DRACO, MESHOPT, MESHOPT_KHR};
 use crate::model::kind::Kind;
 use buffer::Buffers;
+use compression::Compressor;
 use edit::{Edit, Edited, NewView};
 use images::InGlb;
 use output::{Container, Draft, Output};
@@ -63,18 +65,19 @@ fn store_data<'a>(
     draft: &mut Draft<'a>,
 ) -> PackedAccessors {
     let is_dissolved = dissolve::views_to_dissolve(model, survivors, edit.compress);
-    let mut packer = Packer::new(model, edit.compress);
-    let moved = packer.move_accessors(survivors, &is_dissolved);
     for (is_alive, &is_dissolved) in
         survivors.is_alive[Kind::BufferView].iter_mut().zip(&is_dissolved)
     {
         *is_alive &= !is_dissolved;
     }
+    let compressor = Compressor::new(model, edit, survivors);
+    let mut packer = Packer::new(model, &compressor);
+    let moved = packer.move_accessors(survivors, &is_dissolved);
     let added = (survivors.among_added(Kind::Accessor, take(&mut edit.accessors)))
         .map(|accessor| (accessor.describe(), packer.add(accessor)))
         .collect();
 
-    let mut buffers = Buffers::new(model, &edit.root, survivors.keeps_indices);
+    let mut buffers = Buffers::new(model, &compressor, &edit.root, survivors.keeps_indices);
     let input_views = model.objects.count(Kind::BufferView);
     for index in survivors.placed(Kind::BufferView).take_while(|&index| index < input_views) {
         match survivors.is_alive[Kind::BufferView][index] {
@@ -83,10 +86,13 @@ fn store_data<'a>(
         }
     }
     for view in survivors.among_added(Kind::BufferView, take(&mut edit.views)) {
-        buffers.add_view(match view {
-            NewView::Bytes(bytes) => Segments::owning(bytes),
-            NewView::Image(index) => Segments::borrowing(model.data.storage.image(index)),
-        });
+        match view {
+            NewView::Bytes(bytes) => buffers.add_view(Segments::owning(bytes)),
+            NewView::Compressible { bytes, stride } => buffers.add_numbers(bytes, stride),
+            NewView::Image(index) => {
+                buffers.add_view(Segments::borrowing(model.data.storage.image(index)))
+            }
+        }
     }
     let first_view = buffers.view_count();
     buffers.add_packed_views(packer.views);

@@ -6,13 +6,13 @@ use gltf_json::accessor::{ComponentType, Type};
 use gltf_json::mesh::Mode;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::compression::Compressor;
 use super::new_accessor::{NewAccessor, Usage};
 use super::segments::{Segment, Segments};
 use super::survivors::Survivors;
 use crate::codec::meshopt;
 use crate::model::Model;
 use crate::model::compression::{Compression, Encoding, Filter};
-use crate::model::extensions::Declared;
 use crate::model::format::Format;
 use crate::model::kind::Kind;
 use crate::model::roles::{Role, Roles};
@@ -74,12 +74,9 @@ pub(super) struct Location {
     pub is_narrowed: bool,
 }
 
-pub(super) struct Packer<'a> {
+pub(super) struct Packer<'a, 'c> {
     model: &'a Model<'a>,
-    /// Whether the edit asks for everything to be compressed.
-    compress_all: bool,
-    /// The meshopt extensions that the input requires. Using them again costs no viewer anything.
-    required_meshopt: Vec<&'static str>,
+    compressor: &'c Compressor,
     /// Indices that are not those of a triangle list.
     other_indices: FxHashSet<Slot>,
     /// For each filtered view that has been needed, its bytes as the filter left them.
@@ -88,15 +85,13 @@ pub(super) struct Packer<'a> {
     pub views: Vec<PackedView<'a>>,
 }
 
-impl<'a> Packer<'a> {
-    pub fn new(model: &'a Model<'a>, compress_all: bool) -> Self {
+impl<'a, 'c> Packer<'a, 'c> {
+    pub fn new(model: &'a Model<'a>, compressor: &'c Compressor) -> Self {
         let primitives = model.meshes.iter().flat_map(|mesh| &mesh.primitives);
         let not_lists = primitives.filter(|primitive| primitive.mode != Mode::Triangles);
-        let is_required = |name: &&str| Declared::Required.has(&model.objects.root, name);
         Self {
             model,
-            compress_all,
-            required_meshopt: Compression::NAMES.into_iter().filter(is_required).collect(),
+            compressor,
             other_indices: not_lists.filter_map(|primitive| primitive.indices).collect(),
             filtered_views: FxHashMap::default(),
             view_of_layout: BTreeMap::new(),
@@ -121,7 +116,7 @@ impl<'a> Packer<'a> {
     }
 
     pub fn add(&mut self, accessor: NewAccessor) -> Location {
-        let compress = self.compress_all || !self.required_meshopt.is_empty();
+        let compress = self.compressor.compresses_new_accessors();
         let layout = ViewLayout::new(accessor.usage, accessor.format, accessor.filter, compress);
         let length = accessor.size();
         self.push(layout, Segment::Words { words: accessor.into_words(), length })
@@ -130,10 +125,10 @@ impl<'a> Packer<'a> {
     fn move_accessor(&mut self, slot: Slot, view: usize, roles: &Roles) -> Location {
         let data = &self.model.data;
         let (elements, usage) = (data.elements(slot), self.usage(slot, roles));
-        // Data stays compressed only where viewers need the decoder anyway.
         let compression = (data.storage.compressed_view(view).map(|view| &view.compression))
-            .filter(|it| self.compress_all || self.required_meshopt.contains(&it.name));
+            .filter(|it| self.compressor.recompresses(it));
         if let Some(compression) = compression.filter(|it| it.filter != Filter::None)
+            && self.compressor.has_filter(compression.filter)
             && let Some(bytes) = self.filtered_bytes(slot, view, compression)
         {
             let layout = ViewLayout::new(usage, elements.format, compression.filter, true);
@@ -154,7 +149,7 @@ impl<'a> Packer<'a> {
             true => Segment::Borrowed(elements.bytes),
             false => Segment::Restrided { bytes: elements.bytes, from, size, to },
         };
-        let compress = self.compress_all || compression.is_some();
+        let compress = self.compressor.compresses_all || compression.is_some();
         let layout = ViewLayout::new(usage, format, Filter::None, compress);
         Location { is_narrowed, ..self.push(layout, segment) }
     }

@@ -2,20 +2,9 @@
 
 use meshtwin_document::{Container, Document, Edit, Kind, Source};
 use meshtwin_scenes::Solid;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{as_glb, cube, repacked};
-
-fn positions(bytes: &[u8]) -> Vec<f32> {
-    let source = Source::from_bytes(bytes);
-    let document = Document::read(&source).unwrap();
-    let slot = document.meshes()[0].primitives[0].attributes.get("POSITION").unwrap();
-    document.floats(slot).iter().flatten().copied().collect()
-}
-
-fn json_of(glb: &[u8]) -> Value {
-    serde_json::from_slice(&gltf::Glb::from_slice(glb).unwrap().json).unwrap()
-}
+use crate::{as_glb, cube, json_of, positions, repacked};
 
 #[test]
 fn digits_extras_and_extensions_survive() {

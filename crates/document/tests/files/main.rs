@@ -1,12 +1,14 @@
 //! Reads and writes files: well-formed, untidy and broken.
 
 mod broken;
+mod compression;
 mod lossless;
 mod resources;
 mod saving;
 
 use meshtwin_document::{Container, Document, Edit, Error, Source};
 use meshtwin_scenes::{Gltf, Solid};
+use serde_json::Value;
 
 fn cube() -> Gltf {
     let mut gltf = Gltf::new();
@@ -25,6 +27,38 @@ fn repacked(source: &Source, container: &Container) -> Result<Vec<u8>, Error> {
 
 fn as_glb(bytes: &[u8]) -> Result<Vec<u8>, Error> {
     repacked(&Source::from_bytes(bytes), &Container::Glb)
+}
+
+/// The GLB that an edit makes of a model.
+fn edited(bytes: &[u8], change: impl FnOnce(&Document, &mut Edit)) -> Vec<u8> {
+    let source = Source::from_bytes(bytes);
+    let document = Document::read(&source).unwrap();
+    let (mut edit, mut written) = (Edit::new(&document), Vec::new());
+    change(&document, &mut edit);
+    document.output(edit, &Container::Glb).unwrap().write_to(&mut written).unwrap();
+    written
+}
+
+fn with_document<T>(bytes: &[u8], look: impl FnOnce(&Document) -> T) -> T {
+    look(&Document::read(&Source::from_bytes(bytes)).unwrap())
+}
+
+/// Those of the first primitive.
+fn positions(bytes: &[u8]) -> Vec<f32> {
+    with_document(bytes, |document| {
+        let slot = document.meshes()[0].primitives[0].attributes.get("POSITION").unwrap();
+        document.floats(slot).iter().flatten().copied().collect()
+    })
+}
+
+fn json_of(glb: &[u8]) -> Value {
+    serde_json::from_slice(&gltf::Glb::from_slice(glb).unwrap().json).unwrap()
+}
+
+fn ball() -> Gltf {
+    let mut gltf = Gltf::new();
+    gltf.part("ball", &Solid::sphere(30, 20), None);
+    gltf
 }
 
 #[track_caller]
