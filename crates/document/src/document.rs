@@ -208,6 +208,11 @@ impl Document<'_> {
         self.model.data.slot_count()
     }
 
+    /// The slot of an accessor that the JSON names by its index, if there is such an accessor.
+    pub fn slot(&self, accessor: usize) -> Option<Slot> {
+        (accessor < self.count(Kind::Accessor)).then_some(Slot(accessor as u32))
+    }
+
     /// The number of elements.
     pub fn len(&self, slot: Slot) -> usize {
         self.model.data.len(slot)

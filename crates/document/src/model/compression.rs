@@ -16,7 +16,9 @@ pub(crate) enum Encoding {
 }
 
 /// A reversible change of form that makes data compress better. The decoder undoes it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize,
+)]
 #[serde(rename_all = "UPPERCASE")]
 #[non_exhaustive]
 #[doc(hidden)]

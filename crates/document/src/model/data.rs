@@ -1,11 +1,12 @@
 //! Reads accessors of every form: strided, sparse, normalized, zero-filled and Draco.
 
-use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use gltf_json::accessor::{ComponentType, Type};
 use gltf_json::mesh::Mode;
 
+use super::draco::DracoPart;
 use super::elements::{Elements, Floats, IndexData};
 use super::format::Format;
 use super::schema::{Accessor, Primitive, Slot, Sparse};
@@ -16,6 +17,7 @@ pub(crate) struct Data<'a> {
     pub storage: Storage<'a>,
     pub accessors: Vec<Accessor>,
     pub draco_slots: Vec<DracoSlot>,
+    pub slot_of_draco_part: BTreeMap<DracoPart, Slot>,
     /// False if only an unknown extension explains the data. Then it all reads as empty.
     pub is_readable: bool,
     /// For each slot, its data as 32-bit values, if it had to be converted. In most files none has.
@@ -24,8 +26,8 @@ pub(crate) struct Data<'a> {
 
 /// One attribute of a Draco stream, or its faces.
 pub(crate) struct DracoSlot {
-    /// The accessor that describes it.
-    pub accessor: usize,
+    /// The accessor that describes it. Faces may lack one.
+    pub accessor: Option<usize>,
     /// Its share of the stream's bytes.
     pub stored_size: f64,
     pub bytes: Vec<u8>,
@@ -46,8 +48,8 @@ pub(crate) struct SparseElements<'a> {
 
 impl<'a> Data<'a> {
     pub fn new(storage: Storage<'a>, accessors: Vec<Accessor>, is_readable: bool) -> Self {
-        let (draco_slots, converted) = Default::default();
-        Self { storage, accessors, draco_slots, is_readable, converted }
+        let (draco_slots, slot_of_draco_part, converted) = Default::default();
+        Self { storage, accessors, draco_slots, slot_of_draco_part, is_readable, converted }
     }
 
     pub fn slot_count(&self) -> usize {
@@ -118,10 +120,11 @@ impl<'a> Data<'a> {
         if matches!(primitive.mode, Mode::Points | Mode::Lines | Mode::Triangles) {
             return None;
         }
-        let list: Cow<[u32]> = match primitive.indices.map(|slot| self.indices(slot)) {
-            Some(IndexData::U16(indices)) => indices.iter().map(|&index| index.into()).collect(),
-            Some(IndexData::U32(indices)) => indices.into(),
-            None => (0..primitive.attributes.get("POSITION").map_or(0, |it| self.len(it)) as u32)
+        let list: Vec<u32> = match primitive.indices {
+            Some(slot) => self.indices(slot).to_vec(),
+            None => (0
+                ..primitive.attributes.get("POSITION").map_or(0, |it| self.elements(it).count)
+                    as u32)
                 .collect(),
         };
         let triples = list.array_windows::<3>();

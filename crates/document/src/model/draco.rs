@@ -35,7 +35,22 @@ struct Extension {
     attributes: BTreeMap<String, Whole<u32>>,
 }
 
+/// What a slot holds of a stream. Equal parts are one slot, whichever primitive asks.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum DracoPart {
+    Attribute { view: usize, id: u32, accessor: Slot },
+    Faces { view: usize, accessor: Option<Slot> },
+}
+
 impl DracoSource {
+    pub fn attribute(&self, attribute: &DracoAttribute) -> DracoPart {
+        DracoPart::Attribute { view: self.view, id: attribute.id, accessor: attribute.accessor }
+    }
+
+    pub fn faces(&self) -> DracoPart {
+        DracoPart::Faces { view: self.view, accessor: self.indices }
+    }
+
     /// The primitive's slots must still be its accessors. `at` gives the path of the extension.
     pub fn of(primitive: &Primitive, at: impl FnOnce() -> String) -> Result<Option<Self>, Error> {
         let extensions = Object::of(primitive.extensions);

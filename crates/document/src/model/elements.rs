@@ -36,6 +36,15 @@ pub enum IndexData<'a> {
     U32(&'a [u32]),
 }
 
+impl IndexData<'_> {
+    pub(crate) fn to_vec(self) -> Vec<u32> {
+        match self {
+            Self::U16(indices) => indices.iter().map(|&index| index.into()).collect(),
+            Self::U32(indices) => indices.to_vec(),
+        }
+    }
+}
+
 /// Stored elements, before any sparse values are laid over them. No bytes means all zeros.
 #[derive(Clone, Copy)]
 pub(crate) struct Elements<'a> {

@@ -64,7 +64,12 @@ fn check_sparse(
 /// Accessors without a view are zeros that cost the file nothing, so they need limits of their own.
 pub(super) fn check_counts_without_data(model: &Model) -> Result<(), Error> {
     let mut is_draco = vec![false; model.data.accessors.len()];
-    model.data.draco_slots.iter().for_each(|decoded| is_draco[decoded.accessor] = true);
+    model
+        .data
+        .draco_slots
+        .iter()
+        .filter_map(|slot| slot.accessor)
+        .for_each(|it| is_draco[it] = true);
     let (mut total, limit) = (0, 16 * limits::decoded_bytes(model.size()));
     for (index, accessor) in model.data.accessors.iter().enumerate() {
         if accessor.buffer_view.is_none() && (!is_draco[index] || accessor.count as u64 > limit) {

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use gltf_json::mesh::Mode;
+
 use crate::codec::draco::{Decoded, DracoMesh};
 use crate::error::{Error, build_each};
 use crate::limits;
 use crate::model::Model;
 use crate::model::data::{Data, DracoSlot};
-use crate::model::draco::DracoSource;
+use crate::model::draco::{DracoPart, DracoSource};
 use crate::model::extensions::names::DRACO;
-use crate::model::schema::Slot;
+use crate::model::schema::{Primitive, Slot};
 
 #[derive(Clone, Copy)]
 struct PrimitiveIndex {
@@ -37,18 +39,33 @@ pub(super) fn decode(model: &mut Model) -> Result<(), Error> {
     })?;
 
     for ((source, users), slots) in sources.into_iter().zip(decoded) {
-        let first = model.data.slot_count() as u32;
-        let has_faces = slots.len() > source.attributes.len();
+        let data = &mut model.data;
+        for (part, decoded) in slots {
+            let next = Slot(data.slot_count() as u32);
+            if *data.slot_of_draco_part.entry(part).or_insert(next) == next {
+                data.draco_slots.push(decoded);
+            }
+        }
         for user in users {
             let primitive = &mut model.meshes[user.mesh].primitives[user.primitive];
-            for (attribute, slot) in source.attributes.iter().zip(first..) {
-                primitive.attributes.0[attribute.position].1 = Slot(slot);
-            }
-            primitive.indices = has_faces.then_some(Slot(first + source.attributes.len() as u32));
+            point_at_slots(primitive, &source, data);
         }
-        model.data.draco_slots.extend(slots);
     }
     Ok(())
+}
+
+fn point_at_slots(primitive: &mut Primitive, source: &DracoSource, data: &Data) {
+    for attribute in &source.attributes {
+        primitive.attributes.0[attribute.position].1 =
+            data.slot_of_draco_part[&source.attribute(attribute)];
+    }
+    primitive.indices = data.slot_of_draco_part.get(&source.faces()).copied();
+    // A stream holds a list of triangles, even where the primitive declares a strip.
+    if primitive.indices.is_some()
+        && matches!(primitive.mode, Mode::TriangleStrip | Mode::TriangleFan)
+    {
+        primitive.mode = Mode::Triangles;
+    }
 }
 
 fn primitives_by_source(model: &Model) -> Result<Vec<(DracoSource, Vec<PrimitiveIndex>)>, Error> {
@@ -70,12 +87,11 @@ fn declared_size(data: &Data, source: &DracoSource) -> u64 {
     accessors.map(|it| 4 * data.len(it) as u64 * data.format(it).width() as u64).sum()
 }
 
-/// The attributes in the order of the source, and then the faces if there are any.
-fn decode_source(data: &Data, source: &DracoSource) -> Result<Vec<DracoSlot>, String> {
+fn decode_source(data: &Data, source: &DracoSource) -> Result<Vec<(DracoPart, DracoSlot)>, String> {
     let stream = data.storage.view(source.view);
     let mesh = DracoMesh::decode(stream, limits::draco_bytes(declared_size(data, source)))?;
-    let slot = |accessor: Slot, Decoded { bytes, format }| DracoSlot {
-        accessor: accessor.index(),
+    let slot = |accessor: Option<Slot>, Decoded { bytes, format }| DracoSlot {
+        accessor: accessor.map(Slot::index),
         stored_size: 0.0,
         bytes,
         format,
@@ -87,16 +103,12 @@ fn decode_source(data: &Data, source: &DracoSource) -> Result<Vec<DracoSlot>, St
             mesh.attribute(attribute.id, data.format(attribute.accessor)).ok_or_else(|| {
                 format!("attribute {} of the stream does not fit its accessor", attribute.id)
             })?;
-        slots.push(slot(attribute.accessor, decoded));
+        slots.push((source.attribute(attribute), slot(Some(attribute.accessor), decoded)));
     }
-    // A stream may have faces although its primitive has no indices.
-    let accessor_of_faces = source.indices.or(source.attributes.first().map(|it| it.accessor));
-    if let Some((accessor, faces)) = accessor_of_faces.zip(mesh.faces()) {
-        slots.push(slot(accessor, faces));
-    }
+    slots.extend(mesh.faces().map(|faces| (source.faces(), slot(source.indices, faces))));
 
-    let total: usize = slots.iter().map(|slot| slot.bytes.len()).sum();
-    for slot in &mut slots {
+    let total: usize = slots.iter().map(|(_, slot)| slot.bytes.len()).sum();
+    for (_, slot) in &mut slots {
         slot.stored_size = stream.len() as f64 * slot.bytes.len() as f64 / total.max(1) as f64;
     }
     Ok(slots)

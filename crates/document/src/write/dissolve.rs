@@ -46,7 +46,7 @@ fn occupancy_of_views(model: &Model, survivors: &Survivors) -> Vec<Occupancy> {
     for (index, accessor) in model.data.accessors.iter().enumerate() {
         let Some(view) = accessor.buffer_view.map(|view| view as usize) else { continue };
         let (occupancy, roles) = (&mut views[view], &survivors.roles.of(Kind::Accessor)[index]);
-        if roles.is_empty() {
+        if !survivors.needs_stored_data(index) {
             occupancy.has_orphan = true;
             continue;
         }

@@ -1,5 +1,7 @@
 //! A list of changes to a document.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::new_accessor::NewAccessor;
@@ -7,6 +9,7 @@ use crate::json::Object;
 use crate::model::extensions::Declared;
 use crate::model::kind::{Kind, PerKind};
 use crate::model::objects::Objects;
+use crate::model::schema::Slot;
 
 /// Objects to add, replace and remove.
 ///
@@ -21,6 +24,9 @@ pub struct Edit<'a> {
     pub(crate) removed_nodes: FxHashSet<usize>,
     pub(crate) accessors: Vec<NewAccessor>,
     pub(crate) views: Vec<NewView>,
+    pub(crate) replaced_slots: BTreeMap<Slot, NewAccessor>,
+    pub(crate) removes_draco: bool,
+    pub(crate) deduplicates: bool,
     pub(crate) compress: bool,
     pub(crate) allows_khr_meshopt: bool,
 }
@@ -47,6 +53,9 @@ impl<'a> Edit<'a> {
             removed_nodes: FxHashSet::default(),
             accessors: Vec::new(),
             views: Vec::new(),
+            replaced_slots: BTreeMap::new(),
+            removes_draco: false,
+            deduplicates: false,
             compress: false,
             allows_khr_meshopt: false,
         }
@@ -63,9 +72,17 @@ impl<'a> Edit<'a> {
     }
 
     /// Gives an object of the document a new text. Accessors, views and buffers are rebuilt on
-    /// writing, and cannot be replaced.
+    /// writing, and cannot be replaced in this way.
     pub fn replace(&mut self, kind: Kind, index: usize, text: String) {
         self.replaced[kind].insert(index, text);
+    }
+
+    /// Gives a new text to an object of the document, or to one that [`Self::add`] has added.
+    pub(crate) fn rewrite(&mut self, kind: Kind, index: usize, text: String) {
+        match index.checked_sub(self.counts[kind]) {
+            Some(position) => self.added[kind][position] = text,
+            None => self.replace(kind, index, text),
+        }
     }
 
     /// Adds an object other than an accessor, a view or a buffer, and returns its index.
@@ -85,6 +102,25 @@ impl<'a> Edit<'a> {
         self.counts[Kind::Accessor] + self.accessors.len() - 1
     }
 
+    /// Gives a slot new data, in any format, for everything that refers to it. The accessor keeps
+    /// its index, name and extras, and gets new bounds if glTF requires them.
+    ///
+    /// A slot that Draco decoded takes its primitives [out of Draco](Self::remove_draco).
+    pub fn replace_accessor(&mut self, slot: Slot, accessor: NewAccessor) {
+        self.replaced_slots.insert(slot, accessor);
+    }
+
+    /// Writes the data of every Draco primitive as new, ordinary accessors, so that the output
+    /// needs no Draco decoder.
+    pub fn remove_draco(&mut self) {
+        self.removes_draco = true;
+    }
+
+    /// Stores equal images once, and likewise the equal accessors that the edit adds or replaces.
+    pub fn deduplicate(&mut self) {
+        self.deduplicates = true;
+    }
+
     /// Adds a buffer view that is never compressed, and returns its index.
     pub fn add_view(&mut self, bytes: Vec<u8>) -> usize {
         self.push_view(NewView::Bytes(bytes))
@@ -102,7 +138,8 @@ impl<'a> Edit<'a> {
         self.counts[Kind::BufferView] + self.views.len() - 1
     }
 
-    /// Compresses all accessors with meshopt, not only those of a file that already is.
+    /// Compresses all accessors with meshopt, not only those of a file that already is. It
+    /// also leaves out the members of accessors and primitives that are at their default.
     pub fn compress(&mut self) {
         self.compress = true;
     }

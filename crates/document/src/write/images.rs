@@ -1,8 +1,9 @@
-//! Gives each image that has a URI its place in the output's container.
+//! Gives each image its place in the output's container.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
-use super::edit::{Edit, NewView};
+use super::edit::{Edit, Edited, NewView};
+use super::equal::first_equals;
 use super::output::{Container, Draft};
 use crate::files::resources::{image_type, quoted_data_uri};
 use crate::json::Object;
@@ -10,44 +11,89 @@ use crate::model::Model;
 use crate::model::kind::Kind;
 use crate::model::storage::Image;
 
-/// How an image is stored inside a GLB.
+/// Whether the output's buffers can take images.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum InGlb {
-    AsView,
-    /// For a file whose buffers must stay as they are.
-    AsDataUri,
+pub(super) enum Views {
+    MayBeAdded,
+    Fixed,
 }
 
-pub(super) fn place<'a>(model: &'a Model, edit: &mut Edit, draft: &mut Draft<'a>, in_glb: InGlb) {
-    // Images that name one file share its bytes, and so share a view.
-    let mut view_of_bytes = FxHashMap::default();
-    for (index, image) in model.data.storage.images.iter().enumerate() {
-        let Image::Loaded(resource) = image else { continue };
-        let (bytes, path) = (&*resource.bytes, resource.path.as_deref());
-        let mut text = Object::parse(model.objects.text(Kind::Image, index));
-        match (&draft.container, path, image_type(bytes)) {
-            (Container::Glb, _, Some(media_type)) if in_glb == InGlb::AsView => {
-                let view = *view_of_bytes
-                    .entry(bytes.as_ptr())
-                    .or_insert_with(|| edit.push_view(NewView::Image(index)));
-                text.remove("uri");
-                text.set("bufferView", view);
-                text.set("mimeType", media_type);
-            }
-            // It has a data URI already.
-            (_, None, _) => continue,
-            (Container::Separate { keeps_image_uris: true, .. }, Some(path), _) => {
-                draft.count_kept_file(path, bytes);
-                continue;
-            }
-            (Container::Separate { .. }, Some(path), _) => {
-                text.set("uri", draft.add_copy(path, bytes));
-            }
-            (_, Some(_), media_type) => {
-                let media_type = media_type.unwrap_or("application/octet-stream");
-                text.set_text("uri", quoted_data_uri(media_type, bytes));
-            }
+pub(super) fn place<'a>(model: &'a Model, edit: &mut Edit, draft: &mut Draft<'a>, views: Views) {
+    let is_glb = draft.container == Container::Glb;
+    let first_equal = first_equal_images(model, edit, is_glb && views == Views::MayBeAdded);
+    let repeats = first_equal.iter().enumerate().filter(|&(index, &first)| first != index);
+    let repeated: FxHashSet<usize> = repeats.map(|(_, &first)| first).collect();
+    for (index, &first) in first_equal.iter().enumerate() {
+        if first == index {
+            // Images can share a view, but not a data URI.
+            let prefers_view = views == Views::MayBeAdded && (is_glb || repeated.contains(&index));
+            place_one(model, edit, draft, index, prefers_view);
+        } else {
+            share_place(model, edit, index, first);
         }
-        edit.replace(Kind::Image, index, text.to_string());
     }
+}
+
+/// For each image, the first whose data it can share.
+fn first_equal_images(model: &Model, edit: &Edit, embeds_files: bool) -> Vec<usize> {
+    let storage = &model.data.storage;
+    let images = (0..storage.images.len()).map(|index| (index, storage.image(index)));
+    // An unknown extension may refer to the view that an image would give up.
+    if edit.deduplicates && model.extensions.unknown.is_empty() {
+        let content = |(index, bytes)| match storage.images[index] {
+            Image::Elsewhere(_) => Err(index),
+            _ => Ok(bytes),
+        };
+        return first_equals(images.map(content));
+    }
+    // Images that name one file have its bytes at one address.
+    let file = |(index, bytes): (usize, &[u8])| match storage.images[index] {
+        Image::Loaded(_) if embeds_files && !bytes.is_empty() => Ok(bytes.as_ptr()),
+        _ => Err(index),
+    };
+    first_equals(images.map(file))
+}
+
+fn place_one<'a>(
+    model: &'a Model,
+    edit: &mut Edit,
+    draft: &mut Draft<'a>,
+    index: usize,
+    prefers_view: bool,
+) {
+    let Image::Loaded(resource) = &model.data.storage.images[index] else { return };
+    let (bytes, path) = (&*resource.bytes, resource.path.as_deref());
+    let mut text = Object::parse(model.objects.text(Kind::Image, index));
+    match (&draft.container, path, image_type(bytes)) {
+        (Container::Separate { keeps_image_uris: true, .. }, Some(path), _) => {
+            return draft.count_kept_file(path, bytes);
+        }
+        (Container::Separate { .. }, Some(path), _) => text.set("uri", draft.add_copy(path, bytes)),
+        (_, _, Some(media_type)) if prefers_view => {
+            text.remove("uri");
+            text.set("bufferView", edit.push_view(NewView::Image(index)));
+            text.set("mimeType", media_type);
+        }
+        // It has a data URI already.
+        (_, None, _) => return,
+        (_, Some(_), media_type) => {
+            let media_type = media_type.unwrap_or("application/octet-stream");
+            text.set_text("uri", quoted_data_uri(media_type, bytes));
+        }
+    }
+    edit.replace(Kind::Image, index, text.to_string());
+}
+
+/// Points an image at the data of the `first` that equals it, which has its place already.
+fn share_place(model: &Model, edit: &mut Edit, index: usize, first: usize) {
+    let first = Object::parse(Edited { objects: &model.objects, edit }.text(Kind::Image, first));
+    let mut image = Object::parse(model.objects.text(Kind::Image, index));
+    for key in ["uri", "bufferView", "mimeType"] {
+        match first.text(key) {
+            Some(text) => image.set_text(key, text),
+            None => image.remove(key),
+        }
+    }
+    let text = image.to_string();
+    edit.replace(Kind::Image, index, text);
 }

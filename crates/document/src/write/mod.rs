@@ -1,9 +1,14 @@
 //! Turns a model and an edit into a new file. [`edited`] lists the steps.
 
+mod accessors;
 mod buffer;
 mod compression;
+mod corners;
+mod defaults;
 mod dissolve;
+mod draco;
 pub(crate) mod edit;
+mod equal;
 mod images;
 mod linked_files;
 pub(crate) mod new_accessor;
@@ -11,6 +16,7 @@ pub(crate) mod output;
 mod pack;
 mod placeholders;
 mod renumber;
+mod replace;
 pub(crate) mod save;
 pub(crate) mod segments;
 mod survivors;
@@ -26,10 +32,10 @@ use crate::model::kind::Kind;
 use buffer::Buffers;
 use compression::Compressor;
 use edit::{Edit, Edited, NewView};
-use images::InGlb;
+use images::Views;
 use output::{Container, Draft, Output};
 use pack::Packer;
-use renumber::{PackedAccessors, Renumberer};
+use renumber::Renumberer;
 use segments::Segments;
 use survivors::Survivors;
 
@@ -42,12 +48,26 @@ pub(crate) fn edited<'a>(
         return unchanged(model, container);
     }
     let mut draft = Draft::new(container);
-    images::place(model, &mut edit, &mut draft, InGlb::AsView);
+    let ordered = corners::ordered_indices(model);
+    images::place(model, &mut edit, &mut draft, Views::MayBeAdded);
+    replace::prepare(model, &mut edit, &ordered);
+    draco::take_out(model, &mut edit, &ordered);
+
     let mut survivors = Survivors::find(model, &edit);
-    let accessors = store_data(model, &mut edit, &mut survivors, &mut draft);
+    let is_dissolved = dissolve::views_to_dissolve(model, &survivors, edit.compress);
+    survivors.drop_views(&is_dissolved);
+    let compressor = Compressor::new(model, &edit, &survivors);
+    let mut packer = Packer::new(model, &compressor, &ordered);
+    let accessors = accessors::pack(model, &mut edit, &mut survivors, &is_dissolved, &mut packer);
+
+    let mut buffers = Buffers::new(model, &compressor, &edit.root, survivors.keeps_indices);
+    store_whole_views(model, &mut edit, &survivors, &mut buffers);
+    let first_packed_view = buffers.view_count();
+    buffers.add_packed_views(packer.views);
+    buffers.finish(&mut draft, &mut edit.root);
 
     let edited = Edited { objects: &model.objects, edit: &edit };
-    let renumberer = Renumberer::new(model, edited, &survivors, accessors);
+    let renumberer = Renumberer::new(model, edited, &survivors, accessors, first_packed_view);
     for kind in Kind::all().filter(|kind| !matches!(kind, Kind::BufferView | Kind::Buffer)) {
         draft.lists[kind] = renumberer.list(kind);
     }
@@ -56,28 +76,13 @@ pub(crate) fn edited<'a>(
     draft.finish(linked_files::embed(&model.data.storage, &renumberer.root(&root)))
 }
 
-/// Gives the draft its views and buffers: first the views that are copied, then those that the
-/// edit adds, then the packed ones.
-fn store_data<'a>(
+/// Stores the views that are copied, and then those that the edit adds.
+fn store_whole_views<'a>(
     model: &'a Model<'a>,
     edit: &mut Edit,
-    survivors: &mut Survivors,
-    draft: &mut Draft<'a>,
-) -> PackedAccessors {
-    let is_dissolved = dissolve::views_to_dissolve(model, survivors, edit.compress);
-    for (is_alive, &is_dissolved) in
-        survivors.is_alive[Kind::BufferView].iter_mut().zip(&is_dissolved)
-    {
-        *is_alive &= !is_dissolved;
-    }
-    let compressor = Compressor::new(model, edit, survivors);
-    let mut packer = Packer::new(model, &compressor);
-    let moved = packer.move_accessors(survivors, &is_dissolved);
-    let added = (survivors.among_added(Kind::Accessor, take(&mut edit.accessors)))
-        .map(|accessor| (accessor.describe(), packer.add(accessor)))
-        .collect();
-
-    let mut buffers = Buffers::new(model, &compressor, &edit.root, survivors.keeps_indices);
+    survivors: &Survivors,
+    buffers: &mut Buffers<'a, '_>,
+) {
     let input_views = model.objects.count(Kind::BufferView);
     for index in survivors.placed(Kind::BufferView).take_while(|&index| index < input_views) {
         match survivors.is_alive[Kind::BufferView][index] {
@@ -85,7 +90,7 @@ fn store_data<'a>(
             false => buffers.add_placeholder_view(),
         }
     }
-    for view in survivors.among_added(Kind::BufferView, take(&mut edit.views)) {
+    for (_, view) in survivors.among_added(Kind::BufferView, take(&mut edit.views)) {
         match view {
             NewView::Bytes(bytes) => buffers.add_view(Segments::owning(bytes)),
             NewView::Compressible { bytes, stride } => buffers.add_numbers(bytes, stride),
@@ -94,10 +99,6 @@ fn store_data<'a>(
             }
         }
     }
-    let first_view = buffers.view_count();
-    buffers.add_packed_views(packer.views);
-    buffers.finish(draft, &mut edit.root);
-    PackedAccessors { moved, added, first_view }
 }
 
 /// A viewer should not have to load a decoder that nothing needs any more.
@@ -123,7 +124,7 @@ pub(crate) fn unchanged<'a>(
     }
     let mut edit = Edit::of(objects);
     let mut draft = Draft::new(container);
-    images::place(model, &mut edit, &mut draft, InGlb::AsDataUri);
+    images::place(model, &mut edit, &mut draft, Views::Fixed);
     for index in 0..objects.count(Kind::Buffer) {
         if let Some(bytes) = storage.buffer(index) {
             let text = objects.text(Kind::Buffer, index);

@@ -1,14 +1,17 @@
 //! Data that an edit adds, in the form in which it will be stored.
 
+use std::hash::Hash;
+
 use gltf_json::accessor::{ComponentType, Type};
 
-use crate::codec::filter::Filtered;
+use crate::codec::filter::{self, Filtered};
 use crate::json::Object;
 use crate::model::compression::Filter;
+use crate::model::elements::Elements;
 use crate::model::format::Format;
 
 /// What new data is for. Data of one use and form shares a buffer view.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Usage {
     /// The indices of a triangle list.
@@ -40,7 +43,9 @@ pub struct NewAccessor {
     pub(crate) format: Format,
     pub(crate) count: usize,
     pub(crate) filter: Filter,
-    pub(crate) bounds: Option<[[f32; 3]; 2]>,
+    /// The accessor of the input whose name and extras it takes, if it gets a new index.
+    pub(crate) successor_of: Option<usize>,
+    bounds: Option<Bounds>,
     /// The bytes, held as words so that floats and indices move in without a copy.
     words: Vec<u32>,
 }
@@ -53,8 +58,7 @@ impl NewAccessor {
         let stored = |value: f32| {
             if format.component == ComponentType::F32 { value } else { (value * unit).round() }
         };
-        let bounds =
-            (usage == Usage::Positions).then(|| bounds_of(&values).map(|end| end.map(stored)));
+        let bounds = (usage == Usage::Positions).then(|| Bounds::of(&values, width).map(stored));
         let words = if format.component == ComponentType::F32 {
             bytemuck::cast_vec(values)
         } else {
@@ -68,15 +72,24 @@ impl NewAccessor {
             }
             words
         };
-        Self { usage, format, count, filter: Filter::None, bounds, words }
+        Self { usage, format, count, filter: Filter::None, successor_of: None, bounds, words }
     }
 
     /// Stores values that a filter has rounded. The output must be [compressed](crate::Edit::compress).
     pub fn filtered(usage: Usage, shape: Type, values: Filtered) -> Self {
         let format = values.format(shape);
         let count = size_of_val(values.words.as_slice()) / usage.stride(format);
-        let bounds = (usage == Usage::Positions).then(|| bounds_of(&values.decoded()));
-        Self { usage, format, count, filter: values.filter, bounds, words: values.words }
+        let bounds =
+            (usage == Usage::Positions).then(|| Bounds::of(&values.decoded(), format.width()));
+        Self {
+            usage,
+            format,
+            count,
+            filter: values.filter,
+            successor_of: None,
+            bounds,
+            words: values.words,
+        }
     }
 
     /// Stores indices in 16 bits where they fit.
@@ -90,23 +103,44 @@ impl NewAccessor {
             (ComponentType::U32, indices)
         };
         let format = Format::new(component, Type::Scalar, false);
-        Self { usage, format, count, filter: Filter::None, bounds: None, words }
+        Self { usage, format, count, filter: Filter::None, successor_of: None, bounds: None, words }
     }
 
-    /// Its JSON, less its place in a view.
-    pub(crate) fn describe(&self) -> Object<'static> {
-        let mut text = Object::default();
+    /// Finds its bounds, if it has none yet.
+    pub(crate) fn measure(&mut self) {
+        if self.bounds.is_some() {
+            return;
+        }
+        let (mut words, stride) = (self.words.clone(), self.usage.stride(self.format));
+        filter::undo(self.filter, &mut words, stride);
+        let elements =
+            Elements::within(bytemuck::cast_slice(&words), 0, stride, self.count, self.format);
+        let values: Vec<f32> =
+            elements.into_iter().flat_map(Elements::numbers).map(|it| it as f32).collect();
+        self.bounds = Some(Bounds::of(&values, self.format.width()));
+    }
+
+    /// Its JSON, less its place in a view, laid over that of the accessor that it replaces.
+    pub(crate) fn describe<'a>(&self, mut text: Object<'a>) -> Object<'a> {
+        for outdated in ["bufferView", "byteOffset", "sparse", "normalized", "min", "max"] {
+            text.remove(outdated);
+        }
         text.set("componentType", self.format.component.as_gl_enum());
         if self.format.normalized {
             text.set("normalized", true);
         }
         text.set("type", self.format.shape);
         text.set("count", self.count);
-        for (key, bound) in ["min", "max"].into_iter().zip(self.bounds.into_iter().flatten()) {
-            let is_whole = bound.iter().all(|value| value.fract() == 0.0 && value.abs() < 1e9);
-            if is_whole { text.set(key, bound.map(|it| it as i64)) } else { text.set(key, bound) }
+        if let Some(Bounds { min, max }) = &self.bounds {
+            set_bound(&mut text, "min", min);
+            set_bound(&mut text, "max", max);
         }
         text
+    }
+
+    /// Equal for accessors that may share their bytes.
+    pub(crate) fn content(&self) -> impl Hash + Eq {
+        (self.usage, self.format, self.filter, self.count, &self.words)
     }
 
     pub(crate) fn size(&self) -> usize {
@@ -118,9 +152,36 @@ impl NewAccessor {
     }
 }
 
-fn bounds_of(positions: &[f32]) -> [[f32; 3]; 2] {
-    let widened = |[low, high]: [[f32; 3]; 2], point: &[f32; 3]| {
-        [[0, 1, 2].map(|k| low[k].min(point[k])), [0, 1, 2].map(|k| high[k].max(point[k]))]
-    };
-    positions.as_chunks().0.iter().fold([[f32::MAX; 3], [f32::MIN; 3]], widened)
+/// The least and the greatest stored value of each component.
+#[derive(Clone, Debug)]
+struct Bounds {
+    min: Vec<f32>,
+    max: Vec<f32>,
+}
+
+impl Bounds {
+    fn of(values: &[f32], width: usize) -> Self {
+        let (mut min, mut max) = (vec![f32::MAX; width], vec![f32::MIN; width]);
+        for element in values.chunks_exact(width) {
+            for ((min, max), &value) in min.iter_mut().zip(&mut max).zip(element) {
+                (*min, *max) = (min.min(value), max.max(value));
+            }
+        }
+        Self { min, max }
+    }
+
+    fn map(mut self, change: impl Fn(f32) -> f32) -> Self {
+        self.min.iter_mut().chain(&mut self.max).for_each(|value| *value = change(*value));
+        self
+    }
+}
+
+/// Whole numbers are written without a fraction.
+fn set_bound(text: &mut Object, key: &str, bound: &[f32]) {
+    const LARGEST_WHOLE: f32 = 1e9;
+    if bound.iter().all(|value| value.fract() == 0.0 && value.abs() < LARGEST_WHOLE) {
+        text.set(key, bound.iter().map(|&value| value as i64).collect::<Vec<_>>());
+    } else {
+        text.set(key, bound);
+    }
 }

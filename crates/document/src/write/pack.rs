@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use gltf_json::accessor::{ComponentType, Type};
-use gltf_json::mesh::Mode;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::compression::Compressor;
@@ -77,8 +76,8 @@ pub(super) struct Location {
 pub(super) struct Packer<'a, 'c> {
     model: &'a Model<'a>,
     compressor: &'c Compressor,
-    /// Indices that are not those of a triangle list.
-    other_indices: FxHashSet<Slot>,
+    /// The indices that must keep their exact order.
+    ordered: &'c FxHashSet<Slot>,
     /// For each filtered view that has been needed, its bytes as the filter left them.
     filtered_views: FxHashMap<usize, Vec<u8>>,
     view_of_layout: BTreeMap<ViewLayout, u32>,
@@ -86,13 +85,15 @@ pub(super) struct Packer<'a, 'c> {
 }
 
 impl<'a, 'c> Packer<'a, 'c> {
-    pub fn new(model: &'a Model<'a>, compressor: &'c Compressor) -> Self {
-        let primitives = model.meshes.iter().flat_map(|mesh| &mesh.primitives);
-        let not_lists = primitives.filter(|primitive| primitive.mode != Mode::Triangles);
+    pub fn new(
+        model: &'a Model<'a>,
+        compressor: &'c Compressor,
+        ordered: &'c FxHashSet<Slot>,
+    ) -> Self {
         Self {
             model,
             compressor,
-            other_indices: not_lists.filter_map(|primitive| primitive.indices).collect(),
+            ordered,
             filtered_views: FxHashMap::default(),
             view_of_layout: BTreeMap::new(),
             views: Vec::new(),
@@ -109,13 +110,24 @@ impl<'a, 'c> Packer<'a, 'c> {
         let accessors = self.model.data.accessors.iter().zip(survivors.roles.of(Kind::Accessor));
         let locations = accessors.zip(0..).map(|((accessor, roles), index)| {
             let view = accessor.buffer_view? as usize;
-            let moves = is_dissolved[view] && !roles.is_empty();
+            let moves = is_dissolved[view] && survivors.needs_stored_data(index as usize);
             moves.then(|| self.move_accessor(Slot(index), view, roles))
         });
         locations.collect()
     }
 
-    pub fn add(&mut self, accessor: NewAccessor) -> Location {
+    /// Stores new accessors, and returns where each has gone. `first_equal` gives, for each, the
+    /// first whose data it shares.
+    pub fn add_all(&mut self, accessors: Vec<NewAccessor>, first_equal: &[usize]) -> Vec<Location> {
+        let mut locations = Vec::with_capacity(accessors.len());
+        for (accessor, &first) in accessors.into_iter().zip(first_equal) {
+            let shared = locations.get(first).copied();
+            locations.push(shared.unwrap_or_else(|| self.add(accessor)));
+        }
+        locations
+    }
+
+    fn add(&mut self, accessor: NewAccessor) -> Location {
         let compress = self.compressor.compresses_new_accessors();
         let layout = ViewLayout::new(accessor.usage, accessor.format, accessor.filter, compress);
         let length = accessor.size();
@@ -160,7 +172,7 @@ impl<'a, 'c> Packer<'a, 'c> {
             Usage::Vertices(accessor.component_type as u8)
         } else if !roles.has(Role::Indices) {
             Usage::Other(0)
-        } else if self.other_indices.contains(&slot) || !accessor.count.is_multiple_of(3) {
+        } else if self.ordered.contains(&slot) || !accessor.count.is_multiple_of(3) {
             Usage::Indices
         } else {
             Usage::Triangles

@@ -3,12 +3,14 @@
 use gltf_json::accessor::ComponentType;
 use rayon::prelude::*;
 
+use super::accessors::PackedAccessors;
 use super::buffer::set_offset;
+use super::defaults;
 use super::edit::Edited;
 use super::pack::Location;
 use super::placeholders;
 use super::survivors::Survivors;
-use crate::json::{Object, push_minified};
+use crate::json::{Object, minified, push_minified};
 use crate::model::Model;
 use crate::model::kind::{Kind, PerKind};
 use crate::references::push_renumbered;
@@ -16,21 +18,13 @@ use crate::references::push_renumbered;
 /// How many objects one task writes into one string.
 const OBJECTS_PER_TASK: usize = 512;
 
-/// The accessors whose data lies in packed views.
-pub(super) struct PackedAccessors {
-    /// For each accessor of the model, where it has gone if it has moved.
-    pub moved: Vec<Option<Location>>,
-    /// The text of each surviving new accessor, and where its data is.
-    pub added: Vec<(Object<'static>, Location)>,
-    /// The index of the first packed view in the output.
-    pub first_view: usize,
-}
-
 pub(super) struct Renumberer<'e> {
     model: &'e Model<'e>,
     edited: Edited<'e>,
     survivors: &'e Survivors,
-    accessors: PackedAccessors,
+    accessors: PackedAccessors<'e>,
+    /// The index of the first packed view in the output.
+    first_packed_view: usize,
     new_indices: PerKind<Vec<u32>>,
     /// The accessor that placeholder meshes draw. It comes after every other.
     placeholder_positions: usize,
@@ -41,11 +35,20 @@ impl<'e> Renumberer<'e> {
         model: &'e Model<'e>,
         edited: Edited<'e>,
         survivors: &'e Survivors,
-        accessors: PackedAccessors,
+        accessors: PackedAccessors<'e>,
+        first_packed_view: usize,
     ) -> Self {
         let new_indices = PerKind::from_fn(|kind| survivors.new_indices(kind));
         let placeholder_positions = survivors.placed(Kind::Accessor).count();
-        Self { model, edited, survivors, accessors, new_indices, placeholder_positions }
+        Self {
+            model,
+            edited,
+            survivors,
+            accessors,
+            first_packed_view,
+            new_indices,
+            placeholder_positions,
+        }
     }
 
     pub fn root(&self, root: &Object) -> String {
@@ -64,7 +67,7 @@ impl<'e> Renumberer<'e> {
             indices.par_chunks(OBJECTS_PER_TASK).map(|it| self.joined(kind, it)).collect();
         if kind == Kind::Accessor {
             let added = self.accessors.added.iter();
-            list.extend(added.map(|(text, location)| self.located(text.clone(), *location)));
+            list.extend(added.map(|(text, at)| minified(&self.located(text.clone(), *at))));
             if self.survivors.placeholders(Kind::Mesh).next().is_some() {
                 list.push(placeholders::POSITIONS.to_owned());
             }
@@ -76,9 +79,11 @@ impl<'e> Renumberer<'e> {
         let mut out = String::new();
         for &index in indices {
             let text = self.edited.text(kind, index);
+            let text =
+                if self.edited.edit.compress { defaults::omit(kind, text) } else { text.into() };
             match (kind, self.survivors.is_alive[kind][index]) {
-                (Kind::Accessor, true) => self.push_accessor(&mut out, index, text),
-                (_, true) => self.push_renumbered(&mut out, Some(kind), text),
+                (Kind::Accessor, true) => self.push_accessor(&mut out, index, &text),
+                (_, true) => self.push_renumbered(&mut out, Some(kind), &text),
                 (Kind::Accessor, false) => out += placeholders::ACCESSOR,
                 (Kind::Mesh, false) => out += &placeholders::mesh(self.placeholder_positions),
                 (_, false) => out += "{}",
@@ -91,7 +96,7 @@ impl<'e> Renumberer<'e> {
     }
 
     fn push_accessor(&self, out: &mut String, index: usize, text: &str) {
-        let Some(location) = self.accessors.moved[index] else {
+        let Some(location) = self.accessors.of_model[index] else {
             return self.push_renumbered(out, Some(Kind::Accessor), text);
         };
         // Only a sparse accessor refers to any view but the one that it is leaving.
@@ -105,7 +110,7 @@ impl<'e> Renumberer<'e> {
     }
 
     fn located(&self, mut accessor: Object, location: Location) -> String {
-        accessor.set("bufferView", self.accessors.first_view + location.packed_view as usize);
+        accessor.set("bufferView", self.first_packed_view + location.packed_view as usize);
         set_offset(&mut accessor, location.offset);
         if location.is_narrowed {
             accessor.set("componentType", ComponentType::U16.as_gl_enum());

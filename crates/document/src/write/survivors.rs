@@ -1,6 +1,7 @@
 //! Which objects survive an edit, and at which indices.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::edit::{Edit, Edited};
 use crate::model::Model;
@@ -15,6 +16,10 @@ pub(super) struct Survivors {
     pub is_alive: PerKind<Vec<bool>>,
     /// Whether an unknown extension may hold indices, so that none may change.
     pub keeps_indices: bool,
+    /// For each new accessor that has given way to an equal one, that one.
+    merged_accessors: Vec<(usize, usize)>,
+    /// The accessors of the input whose data the edit replaces.
+    replaced_accessors: FxHashSet<usize>,
     counts_in_input: PerKind<usize>,
 }
 
@@ -25,6 +30,8 @@ impl Survivors {
             roles: RoleTable::new(|kind| edited.count(kind)),
             is_alive: PerKind::default(),
             keeps_indices: !model.extensions.unknown.is_empty(),
+            merged_accessors: Vec::new(),
+            replaced_accessors: edit.replaced_slots.keys().map(|slot| slot.index()).collect(),
             counts_in_input: PerKind::from_fn(|kind| model.objects.count(kind)),
         };
         if this.keeps_indices {
@@ -79,6 +86,24 @@ impl Survivors {
         }
     }
 
+    /// Whether the data that an accessor of the input has in its view is still needed.
+    pub fn needs_stored_data(&self, accessor: usize) -> bool {
+        self.is_alive[Kind::Accessor][accessor] && !self.replaced_accessors.contains(&accessor)
+    }
+
+    /// Drops the views of the model for which `is_dropped` holds.
+    pub fn drop_views(&mut self, is_dropped: &[bool]) {
+        for (is_alive, &is_dropped) in self.is_alive[Kind::BufferView].iter_mut().zip(is_dropped) {
+            *is_alive &= !is_dropped;
+        }
+    }
+
+    /// Drops a new accessor, and sends what refers to it to an `equal` one.
+    pub fn merge_accessor(&mut self, index: usize, equal: usize) {
+        self.is_alive[Kind::Accessor][index] = false;
+        self.merged_accessors.push((index, equal));
+    }
+
     /// Whether an object takes a place in the output, if only as a placeholder.
     pub fn has_place(&self, kind: Kind, index: usize) -> bool {
         self.is_alive[kind][index] || self.keeps_indices && index < self.counts_in_input[kind]
@@ -94,13 +119,14 @@ impl Survivors {
         self.placed(kind).filter(move |&index| !self.is_alive[kind][index])
     }
 
-    /// Those that survive of the objects of a kind that the edit has added.
-    pub fn among_added<T>(&self, kind: Kind, added: Vec<T>) -> impl Iterator<Item = T> {
-        let is_alive = &self.is_alive[kind][self.counts_in_input[kind]..];
-        added.into_iter().zip(is_alive).filter_map(|(object, is_alive)| is_alive.then_some(object))
+    /// Those that survive of the objects of a kind that the edit has added, with their indices.
+    pub fn among_added<T>(&self, kind: Kind, added: Vec<T>) -> impl Iterator<Item = (usize, T)> {
+        (self.counts_in_input[kind]..)
+            .zip(added)
+            .filter(move |&(index, _)| self.is_alive[kind][index])
     }
 
-    /// For each object, how many before it have a place.
+    /// Each object's index in the output.
     pub fn new_indices(&self, kind: Kind) -> Vec<u32> {
         let mut next = 0;
         let new_index = |index: usize| {
@@ -108,6 +134,12 @@ impl Survivors {
             next += u32::from(self.has_place(kind, index));
             own
         };
-        (0..self.is_alive[kind].len()).map(new_index).collect()
+        let mut indices: Vec<u32> = (0..self.is_alive[kind].len()).map(new_index).collect();
+        if kind == Kind::Accessor {
+            self.merged_accessors
+                .iter()
+                .for_each(|&(index, equal)| indices[index] = indices[equal]);
+        }
+        indices
     }
 }

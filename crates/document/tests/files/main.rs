@@ -2,7 +2,10 @@
 
 mod broken;
 mod compression;
+mod draco;
+mod equal;
 mod lossless;
+mod replacing;
 mod resources;
 mod saving;
 

@@ -1,0 +1,65 @@
+//! Finds a place for the data of every accessor that cannot stay in its view.
+
+use std::mem::take;
+
+use super::edit::Edit;
+use super::equal::first_equals;
+use super::new_accessor::NewAccessor;
+use super::pack::{Location, Packer};
+use super::survivors::Survivors;
+use crate::json::Object;
+use crate::model::Model;
+use crate::model::kind::Kind;
+
+/// The accessors whose data lies in packed views.
+pub(super) struct PackedAccessors<'a> {
+    /// For each accessor of the model, where its data is if it has moved or been replaced.
+    pub of_model: Vec<Option<Location>>,
+    /// The text of each surviving new accessor, and where its data is.
+    pub added: Vec<(Object<'a>, Location)>,
+}
+
+pub(super) fn pack<'a>(
+    model: &Model<'a>,
+    edit: &mut Edit,
+    survivors: &mut Survivors,
+    is_dissolved: &[bool],
+    packer: &mut Packer,
+) -> PackedAccessors<'a> {
+    let mut of_model = packer.move_accessors(survivors, is_dissolved);
+
+    let replaced = take(&mut edit.replaced_slots).into_iter().map(|(slot, it)| (slot.index(), it));
+    let is_needed =
+        |index: usize| index < of_model.len() && survivors.is_alive[Kind::Accessor][index];
+    let (indices, accessors): (Vec<usize>, Vec<NewAccessor>) = replaced
+        .filter(|&(index, _)| is_needed(index))
+        .chain(survivors.among_added(Kind::Accessor, take(&mut edit.accessors)))
+        .unzip();
+    let first_equal = match edit.deduplicates {
+        true => first_equals(accessors.iter().map(NewAccessor::content)),
+        false => (0..accessors.len()).collect(),
+    };
+
+    // An accessor that inherits an index, a name or extras can share only its bytes.
+    let input_count = of_model.len();
+    let is_anonymous =
+        |at: usize| indices[at] >= input_count && accessors[at].successor_of.is_none();
+    let mut texts = Vec::new();
+    for (at, accessor) in accessors.iter().enumerate().filter(|&(at, _)| indices[at] >= input_count)
+    {
+        let first = first_equal[at];
+        if first != at && is_anonymous(first) && is_anonymous(at) {
+            survivors.merge_accessor(indices[at], indices[first]);
+        } else {
+            let old = accessor.successor_of.map(|it| model.objects.text(Kind::Accessor, it));
+            texts.push((at, accessor.describe(old.map(Object::parse).unwrap_or_default())));
+        }
+    }
+
+    let locations = packer.add_all(accessors, &first_equal);
+    for (&index, &location) in indices.iter().zip(&locations).filter(|(it, _)| **it < input_count) {
+        of_model[index] = Some(location);
+    }
+    let added = texts.into_iter().map(|(at, text)| (text, locations[at])).collect();
+    PackedAccessors { of_model, added }
+}
