@@ -13,6 +13,7 @@ use crate::model::kind::Kind;
 use crate::model::roles::Role;
 use crate::model::schema::{Animation, Mesh, Node, Primitive, Scene, Skin, Slot};
 use crate::model::storage::Image;
+use crate::read::options::ReadOptions;
 use crate::write::edit::Edit;
 use crate::write::output::{Container, Output};
 use crate::write::save;
@@ -27,7 +28,12 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     /// Parses `source`, loads the files it refers to, decodes compressed data and checks it all.
     pub fn read(source: &'a Source<'a>) -> Result<Self, Error> {
-        read::model(source).map(|model| Self { model })
+        Self::read_with(source, &ReadOptions::default())
+    }
+
+    /// Like [`Self::read`], with options.
+    pub fn read_with(source: &'a Source<'a>, options: &ReadOptions) -> Result<Self, Error> {
+        read::model(source, options).map(|model| Self { model })
     }
 
     /// Applies `edit`, drops what it orphans, and packs the data that is left.
@@ -154,6 +160,12 @@ impl<'a> Document<'a> {
         self.model.roles.has(kind, index, Role::Link)
     }
 
+    /// Whether an identity table names the node as that of one of its rows. An edit may change
+    /// such a node, but must not remove it.
+    pub fn is_listed_in_table(&self, node: usize) -> bool {
+        self.model.roles.has(Kind::Node, node, Role::Listed)
+    }
+
     /// Whether an animation or a skin refers to the object.
     pub fn is_animated(&self, kind: Kind, index: usize) -> bool {
         [Role::Moved, Role::Pointer].into_iter().any(|role| self.model.roles.has(kind, index, role))
@@ -170,6 +182,12 @@ impl Document<'_> {
     /// Whether the file cannot be shown without an extension.
     pub fn requires(&self, extension: &str) -> bool {
         Declared::Required.has(self.root(), extension)
+    }
+
+    /// Whether an extension only describes what carries it, and refers to nothing. It does not
+    /// count as unknown, and an output that no longer holds it does not declare it.
+    pub fn is_label_extension(&self, name: &str) -> bool {
+        self.model.extensions.labels.contains(name)
     }
 
     /// The extensions in the file that are not understood. With any, every object keeps its index.

@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 use serde::de::{self, Deserializer, MapAccess};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use serde_path_to_error::Path;
 
 use crate::error::Error;
 
@@ -152,11 +153,19 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(
         // Tracking the path is slow, so it is done only once something has failed.
         let tracked =
             serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text));
-        let path = tracked.map(|_: T| ()).err().map(|error| error.path().to_string());
-        let path = path.filter(|path| path != ".").map_or(String::new(), |path| format!(".{path}"));
-        let position = format!(" at line {} column {}", error.line(), error.column());
-        Error::invalid(at() + &path, error.to_string().trim_end_matches(&position))
+        let tracked = tracked.map(|_: T| ()).err();
+        let (path, problem) = explain(tracked.as_ref().map(|it| it.path()), &error);
+        Error::invalid(at() + &path, problem)
     })
+}
+
+/// The path of a fault within an object, such as `.primitives[2]`, and the problem. The line and
+/// column are left out, since they count from the object and not from the file.
+pub(crate) fn explain(path: Option<&Path>, error: &serde_json::Error) -> (String, String) {
+    let path = path.filter(|path| path.iter().len() > 0);
+    let position = format!(" at line {} column {}", error.line(), error.column());
+    let problem = error.to_string().trim_end_matches(&position).to_owned();
+    (path.map_or(String::new(), |path| format!(".{path}")), problem)
 }
 
 /// Calls `visit` with each byte of valid JSON that is outside a string, and its position.

@@ -66,6 +66,7 @@ pub use model::kind::Kind;
 pub use model::schema::{
     Animation, Attributes, Channel, Mesh, Node, Primitive, Sampler, Scene, Skin, Slot,
 };
+pub use read::options::ReadOptions;
 pub use references::is_known_extension;
 pub use write::edit::Edit;
 pub use write::new_accessor::{NewAccessor, Usage};

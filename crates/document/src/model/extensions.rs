@@ -23,9 +23,11 @@ pub mod names {
     pub const VOLUME: &str = "KHR_materials_volume";
 }
 
-/// The extensions in a file that are not understood.
+/// What is made of the extensions in a file.
 pub(crate) struct Extensions {
-    /// With any, every object keeps its index.
+    /// The label extensions, whether the file uses them or not.
+    pub labels: BTreeSet<String>,
+    /// Those that are not understood. With any, every object keeps its index.
     pub unknown: BTreeSet<String>,
     /// The first that forbids any change.
     pub blocking: Option<String>,

@@ -1,6 +1,6 @@
 //! Why each object is referred to, which decides what may be done with it.
 
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicU16, Ordering};
 
 use super::kind::{Kind, PerKind};
 
@@ -19,25 +19,29 @@ pub(crate) enum Role {
     Moved,
     /// Anything else. The object must stay as it is.
     Link,
+    /// A node that is linked together with all its descendants.
+    Subtree,
+    /// A node that a row of an identity table names. It must stay a node, but may change.
+    Listed,
     /// The target of an animation, spelled as a JSON pointer.
     Pointer,
 }
 
 /// The roles in which one object is referred to. Threads add to it at once.
 #[derive(Default)]
-pub(crate) struct Roles(AtomicU8);
+pub(crate) struct Roles(AtomicU16);
 
 impl Roles {
     pub fn add(&self, role: Role) {
-        self.0.fetch_or(1 << role as u8, Ordering::Relaxed);
+        self.0.fetch_or(1 << role as u16, Ordering::Relaxed);
     }
 
     pub fn has(&self, role: Role) -> bool {
-        self.0.load(Ordering::Relaxed) & 1 << role as u8 != 0
+        self.0.load(Ordering::Relaxed) & 1 << role as u16 != 0
     }
 
     pub fn is_only(&self, role: Role) -> bool {
-        self.0.load(Ordering::Relaxed) == 1 << role as u8
+        self.0.load(Ordering::Relaxed) == 1 << role as u16
     }
 
     pub fn is_empty(&self) -> bool {

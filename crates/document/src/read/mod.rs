@@ -7,6 +7,7 @@ mod extensions;
 mod geometry;
 mod hierarchy;
 mod objects;
+pub(crate) mod options;
 mod roles;
 mod storage;
 
@@ -18,8 +19,9 @@ use crate::model::Model;
 use crate::model::data::Data;
 use crate::model::kind::Kind;
 use objects::typed;
+use options::ReadOptions;
 
-pub(crate) fn model<'a>(source: &'a Source<'a>) -> Result<Model<'a>, Error> {
+pub(crate) fn model<'a>(source: &'a Source<'a>, options: &ReadOptions) -> Result<Model<'a>, Error> {
     let chunks = container::split(&source.bytes)?;
     let objects = objects::parse(chunks.json)?;
     let (roles, extension_names) = roles::find(&objects)?;
@@ -31,8 +33,10 @@ pub(crate) fn model<'a>(source: &'a Source<'a>) -> Result<Model<'a>, Error> {
     let animations = typed(&objects, Kind::Animation)?;
     let accessors = typed(&objects, Kind::Accessor)?;
     let views = typed(&objects, Kind::BufferView)?;
-    let extensions = extensions::classify(extension_names, &objects, &views);
+    let extensions =
+        extensions::classify(extension_names, extensions::labels(options), &objects, &views);
     let hierarchy = hierarchy::build(&nodes, &scenes)?;
+    roles::link_subtrees(&roles, &hierarchy);
 
     let mut storage = storage::load(source, &objects, views, chunks.bin)?;
     let lacks_a_buffer = storage.buffers.iter().any(Option::is_none);

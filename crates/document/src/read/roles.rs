@@ -5,10 +5,11 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::error::{Error, check_each};
 use crate::model::extensions::Declared;
+use crate::model::hierarchy::Hierarchy;
 use crate::model::kind::Kind;
 use crate::model::objects::Objects;
 use crate::model::roles::{Role, RoleTable};
-use crate::references::{self, IMPLICIT, Item};
+use crate::references::{self, IMPLICIT, Item, Reference, is_known_extension};
 
 /// Also returns the names of the extensions that are declared, or met on the way.
 pub(super) fn find(objects: &Objects) -> Result<(RoleTable, BTreeSet<String>), Error> {
@@ -41,25 +42,67 @@ struct Finder {
     extensions: Mutex<BTreeSet<String>>,
 }
 
+struct BadValue<'a> {
+    /// A slice of the text that is being visited.
+    text: &'a str,
+    problem: String,
+}
+
 impl Finder {
     /// Visits the text of one object, or of the root. `at` gives its JSON path.
     fn visit(&self, owner: Option<Kind>, text: &str, at: impl Fn() -> String) -> Result<(), Error> {
-        let mut first_dangling = None;
-        let walked = references::visit(owner, text, |item| match item {
-            Item::Extension(name) => {
-                let mut names = self.extensions.lock().unwrap_or_else(PoisonError::into_inner);
-                names.insert(name.to_owned());
-            }
-            Item::Reference(to) => match to.index.and_then(|it| self.roles.of(to.kind).get(it)) {
-                Some(target) => target.add(to.role),
-                None => _ = first_dangling.get_or_insert(to),
-            },
+        let mut first_fault = None;
+        let walked = references::visit(owner, text, |item| {
+            let checked = match item {
+                Item::Extension { name, text } => self.note_extension(name, text),
+                Item::Reference(reference) => self.note_reference(&reference),
+            };
+            first_fault = first_fault.take().or(checked.err());
         });
-        walked.map_err(|problem| Error::invalid(at(), problem))?;
+        let (path, problem) = match (first_fault, walked) {
+            (Some(fault), _) => (references::path_to(text, fault.text), fault.problem),
+            (None, Err(fault)) => (fault.path, fault.problem),
+            (None, Ok(())) => return Ok(()),
+        };
+        Err(Error::invalid((at() + &path).trim_start_matches('.'), problem))
+    }
 
-        let Some(to) = first_dangling else { return Ok(()) };
-        let (list, count) = (to.kind.key(), self.roles.of(to.kind).len());
-        let problem = format!("refers to {list}[{:.40}], but `{list}` has {count}", to.text);
-        Err(Error::invalid((at() + &to.path(text)).trim_start_matches('.'), problem))
+    fn note_extension<'a>(&self, name: &str, text: Option<&'a str>) -> Result<(), BadValue<'a>> {
+        self.extensions.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned());
+        match text {
+            Some(text) if text.starts_with('[') && is_known_extension(name) => {
+                Err(BadValue { text, problem: "expected an object".to_owned() })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn note_reference<'a>(&self, to: &Reference<'a>) -> Result<(), BadValue<'a>> {
+        let targets = self.roles.of(to.kind);
+        match to.index.and_then(|index| targets.get(index)) {
+            Some(target) => target.add(to.role),
+            // It stands in `extras`, which another tool copies although it drops nodes.
+            None if to.role == Role::Listed => {}
+            None => {
+                let (list, count) = (to.kind.key(), targets.len());
+                let problem =
+                    format!("refers to {list}[{:.40}], but `{list}` has {count}", to.text);
+                return Err(BadValue { text: to.text, problem });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Links each node that is named as a whole subtree, and every node below it.
+pub(super) fn link_subtrees(roles: &RoleTable, hierarchy: &Hierarchy) {
+    let nodes = roles.of(Kind::Node);
+    for &index in &hierarchy.from_the_top {
+        let (node, parent) = (&nodes[index as usize], hierarchy.parents[index as usize]);
+        if node.has(Role::Subtree) || parent.is_some_and(|it| nodes[it as usize].has(Role::Subtree))
+        {
+            node.add(Role::Subtree);
+            node.add(Role::Link);
+        }
     }
 }

@@ -43,9 +43,13 @@ const WITHOUT_INDICES: &[&str] = &[
     names::VOLUME,
 ];
 
+/// Label extensions describe what carries them, and refer to nothing.
+pub(crate) const LABELS: &[&str] =
+    &["HYPAR_info", "HYPAR_representation_info", "PTC_onshape_metadata"];
+
 /// Whether objects can be renumbered safely in a file that uses this extension.
 pub fn is_known_extension(name: &str) -> bool {
-    WITHOUT_INDICES.contains(&name) || has_rules(name)
+    WITHOUT_INDICES.contains(&name) || LABELS.contains(&name) || has_rules(name)
 }
 
 fn has_rules(name: &str) -> bool {

@@ -8,9 +8,10 @@ mod walk;
 use std::fmt::Write;
 use std::sync::LazyLock;
 
+pub(crate) use known::LABELS;
 pub use known::is_known_extension;
 pub(crate) use table::IMPLICIT;
-use walk::{Found, Trie};
+use walk::{Fault, Found, Trie};
 
 use crate::json::{Members, Raw, Whole, push_minified};
 use crate::model::kind::{Kind, PerKind};
@@ -25,36 +26,41 @@ pub(crate) struct Reference<'a> {
     pub text: &'a str,
 }
 
-impl Reference<'_> {
-    /// Its JSON path within the text of its `owner`, such as `primitives[2].indices`.
-    pub fn path(&self, owner: &str) -> String {
-        let holds = |raw: &Raw| raw.get().as_bytes().as_ptr_range().contains(&self.text.as_ptr());
-        let (mut path, mut text) = (String::new(), owner);
-        loop {
-            let members = serde_json::from_str::<Members<Raw>>(text).map_or(Vec::new(), |it| it.0);
-            let elements = serde_json::from_str::<Vec<Raw>>(text).unwrap_or_default();
-            let member = members
-                .into_iter()
-                .find(|it| holds(&it.1))
-                .map(|(key, raw)| (format!(".{key}"), raw));
-            let element =
-                elements.iter().position(holds).map(|it| (format!("[{it}]"), elements[it]));
-            let Some((step, inner)) = member.or(element) else { return path };
-            (path, text) = (path + &step, inner.get());
+/// The JSON path of `part`, a slice of `owner`, such as `.primitives[2].indices`.
+pub(crate) fn path_to(owner: &str, part: &str) -> String {
+    let holds = |raw: &Raw| raw.get().as_bytes().as_ptr_range().contains(&part.as_ptr());
+    let (mut path, mut text) = (String::new(), owner);
+    while text.as_ptr() != part.as_ptr() {
+        let members = serde_json::from_str::<Members<Raw>>(text).map_or(Vec::new(), |it| it.0);
+        let elements = serde_json::from_str::<Vec<Raw>>(text).unwrap_or_default();
+        if let Some((key, inner)) = members.iter().find(|(_, raw)| holds(raw)) {
+            (path, text) = (format!("{path}.{key}"), inner.get());
+        } else if let Some(index) = elements.iter().position(holds) {
+            (path, text) = (format!("{path}[{index}]"), elements[index].get());
+        } else {
+            break;
         }
     }
+    path
 }
 
 pub(crate) enum Item<'a, 'k> {
     Reference(Reference<'a>),
-    Extension(&'k str),
+    /// It comes with its text if the table has no path into it at this place.
+    Extension {
+        name: &'k str,
+        text: Option<&'a str>,
+    },
 }
 
 type RuleTrie = Trie<&'static table::Rule>;
 
 fn trie(owner: Option<Kind>) -> &'static RuleTrie {
     fn build(owner: Option<Kind>) -> RuleTrie {
-        Trie::new(table::rules(owner).iter().map(|rule| (rule.0, rule)))
+        let mut trie = Trie::new();
+        table::other_objects(owner).iter().for_each(|path| trie.add(path, None));
+        table::rules(owner).iter().for_each(|rule| trie.add(rule.0, Some(rule)));
+        trie
     }
     static TRIES: LazyLock<(RuleTrie, PerKind<RuleTrie>)> =
         LazyLock::new(|| (build(None), PerKind::from_fn(|kind| build(Some(kind)))));
@@ -66,9 +72,9 @@ pub(crate) fn visit<'a>(
     owner: Option<Kind>,
     text: &'a str,
     mut visit: impl FnMut(Item<'a, '_>),
-) -> Result<(), String> {
+) -> Result<(), Fault> {
     trie(owner).walk(text, &mut |found| match found {
-        Found::Extension(name) => visit(Item::Extension(name)),
+        Found::Extension { name, text } => visit(Item::Extension { name, text }),
         Found::Leaf(&(_, _, role @ Role::Pointer), text) => {
             if let Some((kind, index, _)) = split_pointer(text) {
                 visit(Item::Reference(Reference { kind, index: Some(index), role, text }));
@@ -126,7 +132,8 @@ pub(crate) fn push_renumbered(
 /// The quoted URIs in the root's text that name files other than buffers and images.
 pub(crate) fn linked_files(root: &str) -> Vec<&str> {
     let mut uris = Vec::new();
-    let trie = Trie::new(table::LINKED_FILES.iter().map(|&path| (path, ())));
+    let mut trie = Trie::new();
+    table::LINKED_FILES.iter().for_each(|path| trie.add(path, Some(())));
     _ = trie.walk(root, &mut |found| {
         if let Found::Leaf((), uri) = found {
             uris.push(uri);

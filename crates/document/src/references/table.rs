@@ -1,6 +1,6 @@
 //! Every place where one glTF object refers to another.
 //!
-//! A path runs from the owner to an index. `*` is any element or member, and `@name` is short
+//! A path runs from the owner to an index. `*` is any element, `?` any member, and `@name` is short
 //! for `extensions/name`.
 
 use crate::model::kind::Kind::{self, *};
@@ -56,7 +56,7 @@ const NODE: &[Rule] = &[
     ("mesh", Mesh, Drawn),
     ("camera", Camera, Link),
     ("skin", Skin, Link),
-    ("@EXT_mesh_gpu_instancing/attributes/*", Accessor, Data),
+    ("@EXT_mesh_gpu_instancing/attributes/?", Accessor, Data),
     ("@MSFT_lod/ids/*", Node, Link),
     ("@MAXAR_mesh_variants/mappings/*/mesh", Mesh, Link),
     ("@VRMC_node_constraint/constraint/*/source", Node, Link),
@@ -64,8 +64,8 @@ const NODE: &[Rule] = &[
 
 #[rustfmt::skip]
 const MESH: &[Rule] = &[
-    ("primitives/*/attributes/*", Accessor, Vertices),
-    ("primitives/*/targets/*/*", Accessor, Vertices),
+    ("primitives/*/attributes/?", Accessor, Vertices),
+    ("primitives/*/targets/*/?", Accessor, Vertices),
     ("primitives/*/indices", Accessor, Indices),
     ("primitives/*/material", Material, Drawn),
     ("primitives/*/@KHR_materials_variants/mappings/*/material", Material, Link),
@@ -81,7 +81,7 @@ const MESH: &[Rule] = &[
     ("primitives/*/@EXT_mesh_primitive_edge_visibility/lineStrings/*/indices", Accessor, Link),
     ("primitives/*/@EXT_mesh_primitive_edge_visibility/lineStrings/*/material", Material, Link),
     ("@EXT_mesh_primitive_restart/primitiveGroups/*/indices", Accessor, Link),
-    ("@EXT_mesh_manifold/manifoldPrimitive/attributes/*", Accessor, Link),
+    ("@EXT_mesh_manifold/manifoldPrimitive/attributes/?", Accessor, Link),
     ("@EXT_mesh_manifold/manifoldPrimitive/indices", Accessor, Link),
     ("@EXT_mesh_manifold/mergeIndices", Accessor, Link),
     ("@EXT_mesh_manifold/mergeValues", Accessor, Link),
@@ -90,12 +90,13 @@ const MESH: &[Rule] = &[
 #[rustfmt::skip]
 const ROOT: &[Rule] = &[
     ("scene", Scene, Link),
-    ("@EXT_structural_metadata/propertyTables/*/properties/*/values", BufferView, Link),
-    ("@EXT_structural_metadata/propertyTables/*/properties/*/arrayOffsets", BufferView, Link),
-    ("@EXT_structural_metadata/propertyTables/*/properties/*/stringOffsets", BufferView, Link),
-    ("@EXT_feature_metadata/featureTables/*/properties/*/bufferView", BufferView, Link),
-    ("@EXT_feature_metadata/featureTables/*/properties/*/arrayOffsetBufferView", BufferView, Link),
-    ("@EXT_feature_metadata/featureTables/*/properties/*/stringOffsetBufferView", BufferView, Link),
+    ("@EXT_structural_metadata/propertyTables/*/properties/?/values", BufferView, Link),
+    ("@EXT_structural_metadata/propertyTables/*/properties/?/arrayOffsets", BufferView, Link),
+    ("@EXT_structural_metadata/propertyTables/*/properties/?/stringOffsets", BufferView, Link),
+    ("@EXT_structural_metadata/propertyTables/*/extras/meshtwinNodes/?", Node, Listed),
+    ("@EXT_feature_metadata/featureTables/?/properties/?/bufferView", BufferView, Link),
+    ("@EXT_feature_metadata/featureTables/?/properties/?/arrayOffsetBufferView", BufferView, Link),
+    ("@EXT_feature_metadata/featureTables/?/properties/?/stringOffsetBufferView", BufferView, Link),
     ("@EXT_lights_ies/lights/*/bufferView", BufferView, Link),
     ("@NV_materials_mdl/modules/*/bufferView", BufferView, Link),
     ("@NV_materials_mdl/bsdfMeasurements/*/bufferView", BufferView, Link),
@@ -103,21 +104,57 @@ const ROOT: &[Rule] = &[
     ("@VRM/firstPerson/firstPersonBone", Node, Link),
     ("@VRM/firstPerson/meshAnnotations/*/mesh", Mesh, Link),
     ("@VRM/blendShapeMaster/blendShapeGroups/*/binds/*/mesh", Mesh, Link),
-    ("@VRM/secondaryAnimation/boneGroups/*/bones/*", Node, Link),
+    // Each names the root of a chain that swings.
+    ("@VRM/secondaryAnimation/boneGroups/*/bones/*", Node, Subtree),
     ("@VRM/secondaryAnimation/boneGroups/*/center", Node, Link),
     ("@VRM/secondaryAnimation/colliderGroups/*/node", Node, Link),
-    ("@VRMC_vrm/humanoid/humanBones/*/node", Node, Link),
+    ("@VRMC_vrm/humanoid/humanBones/?/node", Node, Link),
     ("@VRMC_vrm/firstPerson/meshAnnotations/*/node", Node, Link),
-    ("@VRMC_vrm/expressions/*/*/morphTargetBinds/*/node", Node, Link),
-    ("@VRMC_vrm/expressions/*/*/materialColorBinds/*/material", Material, Link),
-    ("@VRMC_vrm/expressions/*/*/textureTransformBinds/*/material", Material, Link),
+    ("@VRMC_vrm/expressions/preset/?/morphTargetBinds/*/node", Node, Link),
+    ("@VRMC_vrm/expressions/custom/?/morphTargetBinds/*/node", Node, Link),
+    ("@VRMC_vrm/expressions/preset/?/materialColorBinds/*/material", Material, Link),
+    ("@VRMC_vrm/expressions/custom/?/materialColorBinds/*/material", Material, Link),
+    ("@VRMC_vrm/expressions/preset/?/textureTransformBinds/*/material", Material, Link),
+    ("@VRMC_vrm/expressions/custom/?/textureTransformBinds/*/material", Material, Link),
     ("@VRMC_springBone/colliders/*/node", Node, Link),
     ("@VRMC_springBone/springs/*/joints/*/node", Node, Link),
     ("@VRMC_springBone/springs/*/center", Node, Link),
-    ("@VRMC_vrm_animation/humanoid/humanBones/*/node", Node, Link),
-    ("@VRMC_vrm_animation/expressions/*/*/node", Node, Link),
+    ("@VRMC_vrm_animation/humanoid/humanBones/?/node", Node, Link),
+    ("@VRMC_vrm_animation/expressions/preset/?/node", Node, Link),
+    ("@VRMC_vrm_animation/expressions/custom/?/node", Node, Link),
     ("@VRMC_vrm_animation/lookAt/node", Node, Link),
 ];
+
+/// The places where an object belongs, besides those that the rules lead through.
+#[rustfmt::skip]
+pub(super) fn other_objects(owner: Option<Kind>) -> &'static [&'static str] {
+    match owner {
+        None => &[
+            "asset",
+            "@KHR_lights_punctual/lights/*/spot",
+            "@KHR_materials_variants/variants/*",
+            "@EXT_structural_metadata/schema/classes/?/properties/?",
+        ],
+        Some(Node) => &["@EXT_instance_features/featureIds/*"],
+        Some(Camera) => &["perspective", "orthographic"],
+        Some(Mesh) => &[
+            "primitives/*/@KHR_draco_mesh_compression/attributes",
+            "primitives/*/@EXT_mesh_features/featureIds/*/texture",
+        ],
+        Some(Material) => &[
+            "@KHR_materials_anisotropy/~Texture",
+            "@KHR_materials_clearcoat/~Texture",
+            "@KHR_materials_diffuse_transmission/~Texture",
+            "@KHR_materials_iridescence/~Texture",
+            "@KHR_materials_pbrSpecularGlossiness/~Texture",
+            "@KHR_materials_sheen/~Texture",
+            "@KHR_materials_specular/~Texture",
+            "@KHR_materials_transmission/~Texture",
+            "@KHR_materials_volume/~Texture",
+        ],
+        _ => &[],
+    }
+}
 
 /// Extensions that refer to objects without naming an index: one object, or all of a kind.
 pub(crate) const IMPLICIT: &[(&str, Kind, Option<usize>)] = &[

@@ -1,4 +1,17 @@
 //! Follows a set of paths through JSON text in one pass.
+//!
+//! The steps of a path are divided by `/`:
+//!
+//! | Step | Means |
+//! |---|---|
+//! | `name` | That member |
+//! | `@name` | That extension, so `extensions/name` |
+//! | `~Name` | Any member whose name ends so |
+//! | `?` | Any member |
+//! | `*` | Any element of an array |
+//!
+//! Any other step than `*` says that the value is an object, and an array there is an error. Serde
+//! would take it for a struct, whose indices no path would then reach.
 
 use std::fmt;
 
@@ -6,6 +19,9 @@ use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess};
 
 use crate::json::{Key, Raw};
+
+const ANY_ELEMENT: &str = "*";
+const ANY_MEMBER: &str = "?";
 
 /// Paths that share their beginnings.
 pub(super) struct Trie<T> {
@@ -16,50 +32,83 @@ pub(super) struct Trie<T> {
 pub(super) enum Found<'a, 'k, T> {
     /// The text at the end of a path.
     Leaf(T, &'a str),
-    /// The name of an extension on an object along the way.
-    Extension(&'k str),
+    /// An extension on an object along the way, with its text unless a path leads into it.
+    Extension { name: &'k str, text: Option<&'a str> },
+}
+
+/// Why a walk failed.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Fault {
+    /// The JSON path within the text, such as `.primitives[2]`.
+    pub path: String,
+    pub problem: String,
 }
 
 impl<T: Copy> Trie<T> {
-    pub fn new(paths: impl Iterator<Item = (&'static str, T)>) -> Self {
-        let empty = || Self { branches: Vec::new(), leaf: None };
-        let mut root = Self { branches: vec![("extensions", empty())], leaf: None };
-        for (path, leaf) in paths {
-            let steps = path.split('/').flat_map(|step| match step.strip_prefix('@') {
-                Some(extension) => vec!["extensions", extension],
-                None => vec![step],
-            });
-            let end = steps.fold(&mut root, |trie, step| {
-                let known = trie.branches.iter().position(|(name, _)| *name == step);
-                let index = known.unwrap_or_else(|| {
-                    trie.branches.push((step, empty()));
-                    trie.branches.len() - 1
-                });
-                &mut trie.branches[index].1
-            });
-            end.leaf = Some(leaf);
-        }
-        root
+    pub fn new() -> Self {
+        Self { branches: Vec::new(), leaf: None }
     }
 
-    /// Values that do not have the shape that a path expects are passed over.
+    /// A path without a `leaf` only says that an object belongs at its end.
+    pub fn add(&mut self, path: &'static str, leaf: Option<T>) {
+        let steps = path.split('/').flat_map(|step| match step.strip_prefix('@') {
+            Some(extension) => vec!["extensions", extension],
+            None => vec![step],
+        });
+        let end = steps.fold(self, |trie, step| {
+            let known = trie.branches.iter().position(|(name, _)| *name == step);
+            let index = known.unwrap_or_else(|| {
+                trie.branches.push((step, Self::new()));
+                trie.branches.len() - 1
+            });
+            &mut trie.branches[index].1
+        });
+        end.leaf = leaf;
+    }
+
     pub fn walk<'a>(
         &self,
         text: &'a str,
         visit: &mut dyn FnMut(Found<'a, '_, T>),
-    ) -> Result<(), String> {
-        let walk = Walk { trie: self, in_extensions: false, visit };
-        walk.deserialize(&mut serde_json::Deserializer::from_str(text)).map_err(|it| it.to_string())
+    ) -> Result<(), Fault> {
+        let reader = || serde_json::Deserializer::from_str(text);
+        let walk = Walk { trie: self, place: Place::Ordinary, visit };
+        let Err(error) = walk.deserialize(&mut reader()) else { return Ok(()) };
+
+        // Tracking the path is slow, so it is done only once something has failed.
+        let mut track = serde_path_to_error::Track::new();
+        let walk = Walk { trie: self, place: Place::Ordinary, visit: &mut |_| {} };
+        _ = walk.deserialize(serde_path_to_error::Deserializer::new(&mut reader(), &mut track));
+        let (path, problem) = crate::json::explain(Some(&track.path()), &error);
+        Err(Fault { path, problem })
     }
 
-    fn branch(&self, key: &str) -> Option<&Self> {
-        self.branches.iter().find(|(name, _)| *name == key || *name == "*").map(|(_, trie)| trie)
+    fn exact(&self, step: &str) -> Option<&Self> {
+        self.branches.iter().find(|(name, _)| *name == step).map(|(_, trie)| trie)
     }
+
+    /// Some exporters write an object where an array belongs, so `*` also takes members.
+    fn member(&self, key: &str) -> Option<&Self> {
+        let matches = |step: &str| match step.strip_prefix('~') {
+            Some(ending) => key.ends_with(ending),
+            None => step == key || step == ANY_MEMBER || step == ANY_ELEMENT,
+        };
+        self.branches.iter().find(|(step, _)| matches(step)).map(|(_, trie)| trie)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Ordinary,
+    /// The `extensions` of an object.
+    Extensions,
+    /// In or below `extras`, where anything is allowed.
+    Extras,
 }
 
 struct Walk<'a, 'w, T> {
     trie: &'w Trie<T>,
-    in_extensions: bool,
+    place: Place,
     visit: &'w mut dyn FnMut(Found<'a, '_, T>),
 }
 
@@ -76,6 +125,7 @@ impl<'a, T: Copy> DeserializeSeed<'a> for Walk<'a, '_, T> {
     }
 }
 
+/// Implements methods of a visitor that have nothing to do.
 macro_rules! pass_over {
     ($($method:ident($($value:ty)?)),*) => {
         $(fn $method<E>(self $(, _: $value)?) -> Result<(), E> { Ok(()) })*
@@ -90,30 +140,41 @@ impl<'a, T: Copy> de::Visitor<'a> for Walk<'a, '_, T> {
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<(), A::Error> {
+        let no_paths = Trie::new();
         while let Some(Key(key)) = map.next_key()? {
-            if self.in_extensions {
-                (self.visit)(Found::Extension(&key));
-            }
-            let in_extensions = key == "extensions";
-            match self.trie.branch(&key) {
-                Some(trie) => {
-                    map.next_value_seed(Walk { trie, in_extensions, visit: self.visit })?
+            let place = match (self.place, &*key) {
+                (Place::Extras, _) | (Place::Ordinary, "extras") => Place::Extras,
+                (Place::Ordinary, "extensions") => Place::Extensions,
+                _ => Place::Ordinary,
+            };
+            let branch =
+                self.trie.member(&key).or((place == Place::Extensions).then_some(&no_paths));
+            match (branch, self.place) {
+                (Some(trie), _) => {
+                    if self.place == Place::Extensions {
+                        (self.visit)(Found::Extension { name: &key, text: None });
+                    }
+                    map.next_value_seed(Walk { trie, place, visit: self.visit })?;
                 }
-                None => map.next_value::<IgnoredAny>().map(drop)?,
+                (None, Place::Extensions) => {
+                    let text = Some(map.next_value::<Raw>()?.get());
+                    (self.visit)(Found::Extension { name: &key, text });
+                }
+                (None, _) => _ = map.next_value::<IgnoredAny>()?,
             }
         }
         Ok(())
     }
 
     fn visit_seq<A: SeqAccess<'a>>(self, mut seq: A) -> Result<(), A::Error> {
-        if let Some(trie) = self.trie.branch("*") {
-            while seq
-                .next_element_seed(Walk { trie, in_extensions: false, visit: self.visit })?
-                .is_some()
-            {}
-            return Ok(());
+        let place = self.place;
+        match self.trie.exact(ANY_ELEMENT) {
+            Some(trie) => {
+                while seq.next_element_seed(Walk { trie, place, visit: self.visit })?.is_some() {}
+            }
+            None if place == Place::Extras => while seq.next_element::<IgnoredAny>()?.is_some() {},
+            None => return Err(de::Error::custom("expected an object")),
         }
-        while seq.next_element::<IgnoredAny>()?.is_some() {}
         Ok(())
     }
 

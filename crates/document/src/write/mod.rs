@@ -72,7 +72,7 @@ pub(crate) fn edited<'a>(
         draft.lists[kind] = renumberer.list(kind);
     }
     let mut root = edit.root.clone();
-    undeclare_unused_codecs(model, &draft, &mut root);
+    undeclare_unused_extensions(model, &draft, &mut root);
     draft.finish(linked_files::embed(&model.data.storage, &renumberer.root(&root)))
 }
 
@@ -101,15 +101,20 @@ fn store_whole_views<'a>(
     }
 }
 
-/// A viewer should not have to load a decoder that nothing needs any more.
-fn undeclare_unused_codecs(model: &Model, draft: &Draft, root: &mut Object) {
-    let codecs =
-        [(DRACO, Kind::Mesh), (MESHOPT, Kind::BufferView), (MESHOPT_KHR, Kind::BufferView)];
-    for (name, carrier) in codecs {
-        if Declared::Used.has(&model.objects.root, name)
-            && !draft.lists[carrier].iter().any(|text| text.contains(name))
-        {
-            Declared::remove(root, name);
+/// Takes codecs and labels that the output no longer holds off its lists. A viewer should not have
+/// to load a decoder that nothing needs.
+fn undeclare_unused_extensions(model: &Model, draft: &Draft, root: &mut Object) {
+    for name in Declared::Used.names(&model.objects.root) {
+        let carriers: Vec<Kind> = match &*name {
+            DRACO => vec![Kind::Mesh],
+            MESHOPT | MESHOPT_KHR => vec![Kind::BufferView],
+            _ if model.extensions.labels.contains(&name) => Kind::all().collect(),
+            _ => continue,
+        };
+        let in_root = ["asset", "extensions"].into_iter().filter_map(|key| root.text(key));
+        let in_lists = carriers.iter().flat_map(|&kind| &draft.lists[kind]).map(String::as_str);
+        if !in_root.chain(in_lists).any(|text| text.contains(&name)) {
+            Declared::remove(root, &name);
         }
     }
 }

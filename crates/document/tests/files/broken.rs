@@ -100,3 +100,47 @@ fn compressed_data_that_is_damaged_or_would_balloon() {
     assert_refused(compressed(24), &["bufferViews[0]", "damaged"]);
     assert_refused(compressed(4_000_000_000), &["bufferViews[0]", "limit"]);
 }
+
+/// The JSON pointers and paths of all the objects within `value`, outside `extras`.
+fn objects_in(value: &Value, pointer: &str, path: &str, found: &mut Vec<(String, String)>) {
+    if let Value::Object(members) = value {
+        found.push((pointer.to_owned(), path.trim_start_matches('.').to_owned()));
+        for (key, member) in members.iter().filter(|(key, _)| *key != "extras") {
+            objects_in(member, &format!("{pointer}/{key}"), &format!("{path}.{key}"), found);
+        }
+    }
+    for (index, element) in value.as_array().into_iter().flatten().enumerate() {
+        objects_in(element, &format!("{pointer}/{index}"), &format!("{path}[{index}]"), found);
+    }
+}
+
+#[test]
+fn no_array_is_taken_for_an_object_at_any_depth() {
+    let mut gltf = cube();
+    let (material, texture) = (gltf.material("paint", [1.0; 4]), gltf.texture());
+    let moved = json!({ "index": texture, "extensions": { "KHR_texture_transform": {} } });
+    gltf.json["materials"][material]["normalTexture"] = moved.clone();
+    gltf.extend("/materials/0", "KHR_materials_sheen", json!({ "sheenColorTexture": moved }));
+    gltf.json["meshes"][0]["primitives"][0]["targets"] = json!([{ "POSITION": 0 }]);
+    gltf.json["accessors"][1]["sparse"] = json!({
+        "count": 1, "indices": { "bufferView": 2, "componentType": 5121 }, "values": { "bufferView": 0 },
+    });
+    gltf.extend("/nodes/0", "EXT_mesh_gpu_instancing", json!({ "attributes": { "SCALE": 0 } }));
+    gltf.extend("", "KHR_lights_punctual", json!({ "lights": [{ "type": "spot", "spot": {} }] }));
+    gltf.add("cameras", json!({ "type": "perspective", "perspective": { "yfov": 1, "znear": 1 } }));
+    gltf.animate(json!({ "node": 0, "path": "scale" }), &[[1.0; 3]; 2]);
+    gltf.json["nodes"][0]["extras"] = json!([{ "extensions": [] }]);
+    assert!(as_glb(&gltf.glb()).is_ok());
+
+    let mut objects = Vec::new();
+    objects_in(&gltf.json, "", "", &mut objects);
+    assert!(objects.len() > 40);
+    for (pointer, path) in &objects[1..] {
+        let mut damaged = gltf.clone();
+        let object = damaged.json.pointer_mut(pointer).unwrap();
+        *object = object.as_object().unwrap().values().cloned().collect();
+        let expected =
+            if path == "asset" { "asset.version" } else { &format!("{path}: expected an object") };
+        assert_refused(as_glb(&damaged.glb()), &[expected]);
+    }
+}

@@ -4,6 +4,7 @@ mod broken;
 mod compression;
 mod draco;
 mod equal;
+mod extensions;
 mod lossless;
 mod replacing;
 mod resources;
