@@ -68,9 +68,10 @@ pub use model::schema::{
 };
 pub use read::options::ReadOptions;
 pub use references::is_known_extension;
+pub use write::category::Category;
 pub use write::edit::Edit;
 pub use write::new_accessor::{NewAccessor, Usage};
-pub use write::output::{Container, Output};
+pub use write::output::{Breakdown, Container, Output};
 
 #[cfg(target_endian = "big")]
 compile_error!("glTF data is little-endian, and this crate borrows it in place");

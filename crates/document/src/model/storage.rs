@@ -1,6 +1,7 @@
 //! The bytes behind buffers, views, images and linked files.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -29,6 +30,13 @@ pub(crate) struct Buffer<'a> {
 pub(crate) struct CompressedView {
     pub compression: Compression,
     pub decoded: Vec<u8>,
+}
+
+/// Bytes of a buffer that a view uses, compressed or not.
+pub(crate) struct UsedRange {
+    pub buffer: usize,
+    pub bytes: Range<usize>,
+    pub view: usize,
 }
 
 pub(crate) enum Image<'a> {
@@ -74,6 +82,30 @@ impl Storage<'_> {
     pub fn stream(&self, compression: &Compression) -> &[u8] {
         self.slice(compression.buffer, compression.byte_offset, compression.byte_length)
             .unwrap_or_default()
+    }
+
+    /// In the order of the buffers, and of where they start. They may overlap.
+    pub fn ranges_in_use(&self) -> Vec<UsedRange> {
+        let mut ranges = Vec::with_capacity(self.views.len());
+        for (index, view) in self.views.iter().enumerate() {
+            let stream = self
+                .compressed_view(index)
+                .map(|it| &it.compression)
+                .map(|it| (it.buffer, it.byte_offset, it.byte_length));
+            for (buffer, offset, length) in
+                stream.into_iter().chain([(view.buffer, view.byte_offset, view.byte_length)])
+            {
+                if self.slice(buffer, offset, length).is_some() {
+                    ranges.push(UsedRange {
+                        buffer: buffer as usize,
+                        bytes: offset..offset + length,
+                        view: index,
+                    });
+                }
+            }
+        }
+        ranges.sort_by_key(|range| (range.buffer, range.bytes.start));
+        ranges
     }
 
     /// The encoded bytes of an image, or its URI if it is on a network.

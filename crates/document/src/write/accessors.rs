@@ -56,7 +56,7 @@ pub(super) fn pack<'a>(
         }
     }
 
-    let locations = packer.add_all(accessors, &first_equal);
+    let locations = packer.add_all(&indices, accessors, &first_equal);
     for (&index, &location) in indices.iter().zip(&locations).filter(|(it, _)| **it < input_count) {
         of_model[index] = Some(location);
     }

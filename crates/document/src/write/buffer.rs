@@ -6,9 +6,10 @@ use gltf_json::buffer::Target;
 use rayon::prelude::*;
 use serde_json::{Map, json};
 
+use super::category::Category;
 use super::compression::{Compressor, EncodedView};
+use super::draft::Draft;
 use super::new_accessor::Usage;
-use super::output::Draft;
 use super::pack::PackedView;
 use super::placeholders;
 use super::segments::{Segment, Segments};
@@ -66,12 +67,12 @@ impl<'a, 'c> Buffers<'a, 'c> {
     }
 
     /// Adds a view of the model, whole.
-    pub fn copy_view(&mut self, index: usize) {
+    pub fn copy_view(&mut self, index: usize, category: Category) {
         let storage = &self.model.data.storage;
         let mut view = Object::parse(self.model.objects.text(Kind::BufferView, index));
         let uncompressed = storage.uncompressed_view(index);
         if let Some(bytes) = uncompressed {
-            self.store(&mut view, Segments::borrowing(bytes));
+            self.store(&mut view, Segments::borrowing(bytes).marked(category));
         }
         if let Some(compression) = storage.compressed_view(index).map(|it| &it.compression) {
             let (name, stream) = match self.compressor.transcode(self.model, index) {
@@ -89,7 +90,9 @@ impl<'a, 'c> Buffers<'a, 'c> {
             if uncompressed.is_none() {
                 self.reserve_fallback(&mut view, storage.views[index].byte_length, name);
             }
-            view.edit(&["extensions", name], |extension| self.store(extension, stream));
+            view.edit(&["extensions", name], |extension| {
+                self.store(extension, stream.marked(category))
+            });
         }
         self.views.push(minified(&view.to_string()));
     }
@@ -106,10 +109,11 @@ impl<'a, 'c> Buffers<'a, 'c> {
     }
 
     /// Adds a view that holds no accessors, compressed if that pays.
-    pub fn add_numbers(&mut self, bytes: Vec<u8>, stride: usize) {
+    pub fn add_numbers(&mut self, bytes: Vec<u8>, stride: usize, category: Category) {
         // The numbers may be a table's 64-bit values, which need their alignment once decoded.
         self.fallback_length = self.fallback_length.next_multiple_of(self.alignment);
-        self.add_encoded_view(self.compressor.encode_numbers(bytes, stride));
+        let view = self.compressor.encode_numbers(bytes, stride);
+        self.add_encoded_view(EncodedView { data: view.data.marked(category), ..view });
     }
 
     pub fn add_packed_views(&mut self, views: Vec<PackedView<'a>>) {
@@ -169,18 +173,18 @@ impl<'a, 'c> Buffers<'a, 'c> {
         let mut first = Object::parse(objects.text(Kind::Buffer, 0));
         first.remove("extensions");
         first.set("byteLength", self.data.len());
-        let mut buffers = vec![draft.place_buffer(&first.to_string(), 0, self.data)];
+        draft.add_buffer(first, self.data);
 
         for index in 1..self.fallback_index {
             // A buffer that no view uses is taken to belong to an unknown extension.
             let is_foreign = self.model.roles.is_unreferenced(Kind::Buffer, index);
-            buffers.push(match self.model.data.storage.buffer(index) {
-                Some(bytes) if is_foreign => {
-                    let text = objects.text(Kind::Buffer, index);
-                    draft.place_buffer(text, index, Segments::borrowing(bytes))
-                }
-                _ => placeholders::BUFFER.to_owned(),
-            });
+            match self.model.data.storage.buffer(index).filter(|_| is_foreign) {
+                Some(bytes) => draft.add_buffer(
+                    Object::parse(objects.text(Kind::Buffer, index)),
+                    Segments::borrowing(bytes),
+                ),
+                None => draft.add_buffer_text(placeholders::BUFFER),
+            }
         }
 
         if !self.fallback_users.is_empty() {
@@ -190,10 +194,11 @@ impl<'a, 'c> Buffers<'a, 'c> {
                 extensions.insert(name.to_owned(), json!({ "fallback": true }));
             }
             let length = self.fallback_length.max(1);
-            buffers.push(json!({ "byteLength": length, "extensions": extensions }).to_string());
+            draft.add_buffer_text(
+                &json!({ "byteLength": length, "extensions": extensions }).to_string(),
+            );
         }
         draft.lists[Kind::BufferView] = self.views;
-        draft.lists[Kind::Buffer] = buffers;
     }
 }
 

@@ -71,7 +71,11 @@ impl Compressor {
         let stream = (layout.encoding.and_then(encode))
             .filter(|stream| pays(stream, decoded_length) || layout.filter != Filter::None);
         match stream {
-            Some(stream) => EncodedView { layout, decoded_length, data: Segments::owning(stream) },
+            Some(stream) => EncodedView {
+                layout,
+                decoded_length,
+                data: Segments::owning(stream).marked_like(&data),
+            },
             None => EncodedView {
                 layout: ViewLayout { encoding: None, ..layout },
                 decoded_length,

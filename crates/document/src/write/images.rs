@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
+use super::draft::Draft;
 use super::edit::{Edit, Edited, NewView};
 use super::equal::first_equals;
-use super::output::{Container, Draft};
+use super::output::Container;
 use crate::files::resources::{image_type, quoted_data_uri};
 use crate::json::Object;
 use crate::model::Model;
@@ -66,9 +67,11 @@ fn place_one<'a>(
     let mut text = Object::parse(model.objects.text(Kind::Image, index));
     match (&draft.container, path, image_type(bytes)) {
         (Container::Separate { keeps_image_uris: true, .. }, Some(path), _) => {
-            return draft.count_kept_file(path, bytes);
+            return draft.keep_image(path, bytes);
         }
-        (Container::Separate { .. }, Some(path), _) => text.set("uri", draft.add_copy(path, bytes)),
+        (Container::Separate { .. }, Some(path), _) => {
+            text.set("uri", draft.copy_image(path, bytes))
+        }
         (_, _, Some(media_type)) if prefers_view => {
             text.remove("uri");
             text.set("bufferView", edit.push_view(NewView::Image(index)));

@@ -2,13 +2,17 @@
 
 mod accessors;
 mod buffer;
+pub(crate) mod category;
+mod classify;
 mod compression;
 mod corners;
 mod defaults;
 mod dissolve;
 mod draco;
+mod draft;
 pub(crate) mod edit;
 mod equal;
+mod glb;
 mod images;
 mod linked_files;
 pub(crate) mod new_accessor;
@@ -20,24 +24,29 @@ mod replace;
 pub(crate) mod save;
 pub(crate) mod segments;
 mod survivors;
+mod unchanged;
 
 use std::mem::{discriminant, take};
 
 use crate::error::Error;
-use crate::json::{Object, minified};
+use crate::json::Object;
 use crate::model::Model;
 use crate::model::extensions::Declared;
 use crate::model::extensions::names::{DRACO, MESHOPT, MESHOPT_KHR};
 use crate::model::kind::Kind;
 use buffer::Buffers;
+use category::Category;
+use classify::Categories;
 use compression::Compressor;
+use draft::Draft;
 use edit::{Edit, Edited, NewView};
 use images::Views;
-use output::{Container, Draft, Output};
+use output::{Container, Output};
 use pack::Packer;
 use renumber::Renumberer;
 use segments::Segments;
 use survivors::Survivors;
+pub(crate) use unchanged::unchanged;
 
 pub(crate) fn edited<'a>(
     model: &'a Model<'a>,
@@ -54,14 +63,16 @@ pub(crate) fn edited<'a>(
     draco::take_out(model, &mut edit, &ordered);
 
     let mut survivors = Survivors::find(model, &edit);
+    let categories =
+        Categories::new(model, Edited { objects: &model.objects, edit: &edit }, &survivors.roles);
     let is_dissolved = dissolve::views_to_dissolve(model, &survivors, edit.compress);
     survivors.drop_views(&is_dissolved);
     let compressor = Compressor::new(model, &edit, &survivors);
-    let mut packer = Packer::new(model, &compressor, &ordered);
+    let mut packer = Packer::new(model, &compressor, &ordered, &categories.accessors);
     let accessors = accessors::pack(model, &mut edit, &mut survivors, &is_dissolved, &mut packer);
 
     let mut buffers = Buffers::new(model, &compressor, &edit.root, survivors.keeps_indices);
-    store_whole_views(model, &mut edit, &survivors, &mut buffers);
+    store_whole_views(model, &mut edit, &survivors, &categories.views, &mut buffers);
     let first_packed_view = buffers.view_count();
     buffers.add_packed_views(packer.views);
     buffers.finish(&mut draft, &mut edit.root);
@@ -81,22 +92,27 @@ fn store_whole_views<'a>(
     model: &'a Model<'a>,
     edit: &mut Edit,
     survivors: &Survivors,
+    categories: &[Category],
     buffers: &mut Buffers<'a, '_>,
 ) {
     let input_views = model.objects.count(Kind::BufferView);
     for index in survivors.placed(Kind::BufferView).take_while(|&index| index < input_views) {
         match survivors.is_alive[Kind::BufferView][index] {
-            true => buffers.copy_view(index),
+            true => buffers.copy_view(index, categories[index]),
             false => buffers.add_placeholder_view(),
         }
     }
-    for (_, view) in survivors.among_added(Kind::BufferView, take(&mut edit.views)) {
+    for (index, view) in survivors.among_added(Kind::BufferView, take(&mut edit.views)) {
         match view {
-            NewView::Bytes(bytes) => buffers.add_view(Segments::owning(bytes)),
-            NewView::Compressible { bytes, stride } => buffers.add_numbers(bytes, stride),
-            NewView::Image(index) => {
-                buffers.add_view(Segments::borrowing(model.data.storage.image(index)))
+            NewView::Bytes(bytes) => {
+                buffers.add_view(Segments::owning(bytes).marked(categories[index]))
             }
+            NewView::Compressible { bytes, stride } => {
+                buffers.add_numbers(bytes, stride, categories[index])
+            }
+            NewView::Image(image) => buffers.add_view(
+                Segments::borrowing(model.data.storage.image(image)).marked(Category::Images),
+            ),
         }
     }
 }
@@ -117,32 +133,6 @@ fn undeclare_unused_extensions(model: &Model, draft: &Draft, root: &mut Object) 
             Declared::remove(root, &name);
         }
     }
-}
-
-pub(crate) fn unchanged<'a>(
-    model: &'a Model<'a>,
-    container: &Container,
-) -> Result<Output<'a>, Error> {
-    let (objects, storage) = (&model.objects, &model.data.storage);
-    if is_in(model, container) && storage.files().next().is_none() {
-        return Ok(Output::verbatim(&model.source.bytes, &objects.root));
-    }
-    let mut edit = Edit::of(objects);
-    let mut draft = Draft::new(container);
-    images::place(model, &mut edit, &mut draft, Views::Fixed);
-    for index in 0..objects.count(Kind::Buffer) {
-        if let Some(bytes) = storage.buffer(index) {
-            let text = objects.text(Kind::Buffer, index);
-            let placed = draft.place_buffer(text, index, Segments::borrowing(bytes));
-            edit.replace(Kind::Buffer, index, placed);
-        }
-    }
-    let edited = Edited { objects, edit: &edit };
-    for kind in Kind::all() {
-        let texts = (0..objects.count(kind)).map(|index| minified(edited.text(kind, index)));
-        draft.lists[kind] = texts.collect();
-    }
-    draft.finish(linked_files::embed(storage, &minified(&objects.root.to_string())))
 }
 
 /// The container that the model came in. Separate files are named after `stem`.

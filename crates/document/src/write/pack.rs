@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use gltf_json::accessor::{ComponentType, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::category::Category;
 use super::compression::Compressor;
 use super::new_accessor::{NewAccessor, Usage};
 use super::segments::{Segment, Segments};
@@ -78,6 +79,8 @@ pub(super) struct Packer<'a, 'c> {
     compressor: &'c Compressor,
     /// The indices that must keep their exact order.
     ordered: &'c FxHashSet<Slot>,
+    /// For each accessor, what it is for.
+    categories: &'c [Category],
     /// For each filtered view that has been needed, its bytes as the filter left them.
     filtered_views: FxHashMap<usize, Vec<u8>>,
     view_of_layout: BTreeMap<ViewLayout, u32>,
@@ -89,11 +92,13 @@ impl<'a, 'c> Packer<'a, 'c> {
         model: &'a Model<'a>,
         compressor: &'c Compressor,
         ordered: &'c FxHashSet<Slot>,
+        categories: &'c [Category],
     ) -> Self {
         Self {
             model,
             compressor,
             ordered,
+            categories,
             filtered_views: FxHashMap::default(),
             view_of_layout: BTreeMap::new(),
             views: Vec::new(),
@@ -116,22 +121,27 @@ impl<'a, 'c> Packer<'a, 'c> {
         locations.collect()
     }
 
-    /// Stores new accessors, and returns where each has gone. `first_equal` gives, for each, the
+    /// Stores new accessors that have these `indices`, and returns where each has gone. `first_equal` gives, for each, the
     /// first whose data it shares.
-    pub fn add_all(&mut self, accessors: Vec<NewAccessor>, first_equal: &[usize]) -> Vec<Location> {
+    pub fn add_all(
+        &mut self,
+        indices: &[usize],
+        accessors: Vec<NewAccessor>,
+        first_equal: &[usize],
+    ) -> Vec<Location> {
         let mut locations = Vec::with_capacity(accessors.len());
-        for (accessor, &first) in accessors.into_iter().zip(first_equal) {
+        for ((accessor, &index), &first) in accessors.into_iter().zip(indices).zip(first_equal) {
             let shared = locations.get(first).copied();
-            locations.push(shared.unwrap_or_else(|| self.add(accessor)));
+            locations.push(shared.unwrap_or_else(|| self.add(index, accessor)));
         }
         locations
     }
 
-    fn add(&mut self, accessor: NewAccessor) -> Location {
+    fn add(&mut self, index: usize, accessor: NewAccessor) -> Location {
         let compress = self.compressor.compresses_new_accessors();
         let layout = ViewLayout::new(accessor.usage, accessor.format, accessor.filter, compress);
         let length = accessor.size();
-        self.push(layout, Segment::Words { words: accessor.into_words(), length })
+        self.push(index, layout, Segment::Words { words: accessor.into_words(), length })
     }
 
     fn move_accessor(&mut self, slot: Slot, view: usize, roles: &Roles) -> Location {
@@ -144,7 +154,7 @@ impl<'a, 'c> Packer<'a, 'c> {
             && let Some(bytes) = self.filtered_bytes(slot, view, compression)
         {
             let layout = ViewLayout::new(usage, elements.format, compression.filter, true);
-            return self.push(layout, Segment::Owned(bytes));
+            return self.push(slot.index(), layout, Segment::Owned(bytes));
         }
 
         // The largest value of a type restarts a strip, so glTF forbids it.
@@ -163,7 +173,7 @@ impl<'a, 'c> Packer<'a, 'c> {
         };
         let compress = self.compressor.compresses_all || compression.is_some();
         let layout = ViewLayout::new(usage, format, Filter::None, compress);
-        Location { is_narrowed, ..self.push(layout, segment) }
+        Location { is_narrowed, ..self.push(slot.index(), layout, segment) }
     }
 
     fn usage(&self, slot: Slot, roles: &Roles) -> Usage {
@@ -197,12 +207,13 @@ impl<'a, 'c> Packer<'a, 'c> {
         bytes.get(start..)?.get(..length).map(<[u8]>::to_vec)
     }
 
-    fn push(&mut self, layout: ViewLayout, segment: Segment<'a>) -> Location {
+    fn push(&mut self, accessor: usize, layout: ViewLayout, segment: Segment<'a>) -> Location {
         let packed_view = *self.view_of_layout.entry(layout).or_insert_with(|| {
             self.views.push(PackedView { layout, data: Segments::default() });
             self.views.len() as u32 - 1
         });
         let data = &mut self.views[packed_view as usize].data;
+        data.mark_from(data.len(), self.categories[accessor]);
         let offset = data.push(segment);
         data.align(layout.stride);
         Location { packed_view, offset, is_narrowed: false }

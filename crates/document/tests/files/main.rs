@@ -1,5 +1,6 @@
 //! Reads and writes files: well-formed, untidy and broken.
 
+mod breakdown;
 mod broken;
 mod compression;
 mod draco;
