@@ -191,17 +191,18 @@ impl Document<'_> {
     }
 
     /// The extensions in the file that are not understood. With any, every object keeps its index.
+    /// A later version of glTF counts as one, under a name such as `glTF 2.1`.
     pub fn unknown_extensions(&self) -> impl Iterator<Item = &str> {
         self.model.extensions.unknown.iter().map(String::as_str)
     }
 
     /// An unknown extension that forbids any change: one that the file requires, or one on a
-    /// buffer or a view, where it may hold byte offsets.
+    /// buffer or a view, where it may hold byte offsets. A `minVersion` above 2.0 counts as one.
     pub fn blocking_extension(&self) -> Option<&str> {
         self.model.extensions.blocking.as_deref()
     }
 
-    /// False if only a [blocking extension](Self::blocking_extension) could produce its data.
+    /// False if only a [blocking extension](Self::blocking_extension) explains its data.
     /// Then all data reads as empty.
     pub fn is_readable(&self) -> bool {
         self.model.data.is_readable
@@ -212,7 +213,7 @@ impl Document<'_> {
         match self.blocking_extension().filter(|_| !self.is_readable()) {
             Some(name) => Err(Error::invalid(
                 "buffers",
-                format!("only the unknown extension {name} can supply their data"),
+                format!("their data cannot be read without {name}, which is unknown"),
             )),
             None => Ok(()),
         }

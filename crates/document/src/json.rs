@@ -73,6 +73,13 @@ impl<'a> Object<'a> {
         self.0.retain(|(name, _)| name != key);
     }
 
+    /// Removes a member that is an object without members.
+    pub(crate) fn remove_if_empty(&mut self, key: &str) {
+        if self.object(key).is_empty() {
+            self.remove(key);
+        }
+    }
+
     /// Changes the object at `path`, creating it and its parents where they are missing.
     pub fn edit(&mut self, path: &[&str], change: impl FnOnce(&mut Object)) {
         let Some((key, rest)) = path.split_first() else { return change(self) };
@@ -98,6 +105,7 @@ impl fmt::Display for Object<'_> {
 
 /// An object's key, borrowed unless it has escapes.
 #[derive(Deserialize)]
+#[serde(transparent)]
 pub(crate) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 /// The members of an object, in order.

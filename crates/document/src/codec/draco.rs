@@ -54,10 +54,11 @@ impl DracoMesh {
         };
         let size = declared.width() * component.size();
         let stride = usize::try_from(attribute.byte_stride()).ok()?;
-        let mut bytes = Vec::with_capacity(self.0.num_points() * size);
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(self.0.num_points().checked_mul(size)?).ok()?;
         for point in 0..self.0.num_points() as u32 {
-            let start = attribute.mapped_index(PointIndex(point)).0 as usize * stride;
-            bytes.extend_from_slice(attribute.buffer().data().get(start..start + size)?);
+            let start = stride.checked_mul(attribute.mapped_index(PointIndex(point)).0 as usize)?;
+            bytes.extend_from_slice(attribute.buffer().data().get(start..)?.get(..size)?);
         }
         Some(Decoded { bytes, format: Format { component, ..declared } })
     }

@@ -52,6 +52,11 @@ impl<'a> Data<'a> {
         Self { storage, accessors, draco_slots, slot_of_draco_part, is_readable, converted }
     }
 
+    pub fn make_unreadable(&mut self) {
+        self.is_readable = false;
+        self.converted.take();
+    }
+
     pub fn slot_count(&self) -> usize {
         self.accessors.len() + self.draco_slots.len()
     }
@@ -147,16 +152,20 @@ impl<'a> Data<'a> {
     pub fn elements(&self, slot: Slot) -> Elements<'_> {
         let Some(accessor) = self.accessor(slot) else {
             return match self.draco_slot(slot) {
-                Some(decoded) => Elements::packed(&decoded.bytes, decoded.format),
-                None => Elements::packed(&[], Format::floats(Type::Scalar)),
+                Some(decoded) if self.is_readable => {
+                    Elements::packed(&decoded.bytes, decoded.format)
+                }
+                _ => Elements::packed(&[], Format::floats(Type::Scalar)),
             };
         };
         let (format, count) = (accessor.format(), accessor.count as usize);
+        if !self.is_readable {
+            return Elements::packed(&[], format);
+        }
         let stored = accessor.buffer_view.map(|view| view as usize).and_then(|view| {
             let stride = self.storage.views[view].byte_stride.into();
             Elements::within(self.storage.view(view), accessor.byte_offset, stride, count, format)
         });
-        let count = if self.is_readable { count } else { 0 };
         stored.unwrap_or(Elements { bytes: &[], stride: format.size(), count, format })
     }
 

@@ -18,7 +18,7 @@ impl<'a> Floats<'a> {
     /// One element, if there is such an element.
     #[inline]
     pub fn get(&self, index: usize) -> Option<&'a [f32]> {
-        self.data.get(index * self.stride..index * self.stride + self.width)
+        self.data.get(index.checked_mul(self.stride)?..)?.get(..self.width)
     }
 
     /// Every element.
@@ -69,8 +69,11 @@ impl<'a> Elements<'a> {
         format: Format,
     ) -> Option<Self> {
         let stride = if stride == 0 { format.size() } else { stride };
-        let length = count.checked_sub(1).map_or(0, |last| last * stride + format.size());
-        Some(Self { bytes: view.get(offset..offset + length)?, stride, count, format })
+        let length = match count.checked_sub(1) {
+            Some(last) => last.checked_mul(stride)?.checked_add(format.size())?,
+            None => 0,
+        };
+        Some(Self { bytes: view.get(offset..)?.get(..length)?, stride, count, format })
     }
 
     /// Every stored component, not normalized.

@@ -27,10 +27,15 @@ pub mod names {
 pub(crate) struct Extensions {
     /// The label extensions, whether the file uses them or not.
     pub labels: BTreeSet<String>,
-    /// Those that are not understood. With any, every object keeps its index.
+    /// Those that are not understood. A later version of glTF counts as one, such as
+    /// `glTF 2.1`. With any, every object keeps its index.
     pub unknown: BTreeSet<String>,
     /// The first that forbids any change.
     pub blocking: Option<String>,
+    /// What would have been an error, had the blocking extension not perhaps allowed it.
+    pub excused_fault: Option<String>,
+    /// The URIs of local files that unknown extensions seem to name.
+    pub guessed_files: BTreeSet<String>,
 }
 
 /// One of the root's two lists of extensions.

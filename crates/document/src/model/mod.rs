@@ -26,7 +26,8 @@ use schema::{Animation, Mesh, Node, Scene, Skin, Slot};
 /// A file whose indices and ranges have all been checked.
 pub(crate) struct Model<'a> {
     pub source: &'a Source<'a>,
-    pub is_glb: bool,
+    /// `None` for a file of JSON.
+    pub glb: Option<GlbRest<'a>>,
     pub objects: Objects<'a>,
     pub roles: RoleTable,
     pub extensions: Extensions,
@@ -39,6 +40,20 @@ pub(crate) struct Model<'a> {
     pub data: Data<'a>,
     /// For each list of indices, its largest.
     pub largest_index: FxHashMap<Slot, u32>,
+}
+
+/// What follows the JSON in a GLB.
+pub(crate) struct GlbRest<'a> {
+    pub unknown_chunks: Vec<Chunk<'a>>,
+    /// The bytes after the last whole chunk, unless they are only padding.
+    pub trailing_bytes: usize,
+    pub binary_chunk: &'a [u8],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Chunk<'a> {
+    pub tag: [u8; 4],
+    pub data: &'a [u8],
 }
 
 impl Model<'_> {

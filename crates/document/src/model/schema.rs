@@ -13,7 +13,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::extensions::names;
 use super::format::Format;
-use crate::json::{Key, Members, Object, Raw, Whole};
+use crate::json::{Key, Members, Object, Raw, Whole, minified};
 
 /// Where an object's data comes from: an accessor, or what a Draco stream decoded for one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -204,6 +204,8 @@ pub(crate) struct Accessor {
     pub normalized: bool,
     #[serde(rename = "extensions", default, deserialize_with = "has_members")]
     pub is_extended: bool,
+    #[serde(rename = "extras", default, deserialize_with = "says_something")]
+    pub has_extras: bool,
     pub sparse: Option<Box<Sparse>>,
 }
 
@@ -255,6 +257,8 @@ pub(crate) struct View {
     pub byte_stride: u16,
     #[serde(rename = "extensions", default, deserialize_with = "has_members")]
     pub is_extended: bool,
+    #[serde(rename = "extras", default, deserialize_with = "says_something")]
+    pub has_extras: bool,
 }
 
 #[derive(Deserialize)]
@@ -289,6 +293,10 @@ fn name<'de: 'a, 'a, D: Deserializer<'de>>(from: D) -> Result<Cow<'a, str>, D::E
 
 fn has_members<'de, D: Deserializer<'de>>(from: D) -> Result<bool, D::Error> {
     Raw::deserialize(from).map(|raw| !Object::of(Some(raw)).is_empty())
+}
+
+fn says_something<'de, D: Deserializer<'de>>(from: D) -> Result<bool, D::Error> {
+    Raw::deserialize(from).map(|raw| !["null", "{}"].contains(&&*minified(raw.get())))
 }
 
 fn checked<'de, D: Deserializer<'de>, T>(from: D) -> Result<T, D::Error>

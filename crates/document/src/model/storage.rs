@@ -17,7 +17,7 @@ pub(crate) struct Storage<'a> {
     pub views: Vec<View>,
     pub compressed_views: FxHashMap<usize, CompressedView>,
     pub images: Vec<Image<'a>>,
-    /// Other files that the root refers to, by their quoted URI.
+    /// Other files that the root refers to, by their URI.
     pub linked_files: BTreeMap<String, Arc<Resource<'a>>>,
 }
 

@@ -63,25 +63,32 @@ fn check_sparse(
 
 /// Accessors without a view are zeros that cost the file nothing, so they need limits of their own.
 pub(super) fn check_counts_without_data(model: &Model) -> Result<(), Error> {
-    let mut is_draco = vec![false; model.data.accessors.len()];
-    model
-        .data
-        .draco_slots
+    let data = &model.data;
+    let mut describes_draco = vec![false; data.accessors.len()];
+    data.draco_slots
         .iter()
         .filter_map(|slot| slot.accessor)
-        .for_each(|it| is_draco[it] = true);
-    let (mut total, limit) = (0, 16 * limits::decoded_bytes(model.size()));
-    for (index, accessor) in model.data.accessors.iter().enumerate() {
-        if accessor.buffer_view.is_none() && (!is_draco[index] || accessor.count as u64 > limit) {
-            let at = || Kind::Accessor.at(index) + ".count";
-            limits::check(
-                accessor.count.into(),
-                limits::UNBACKED_COUNT,
-                "a count without data",
-                at,
-            )?;
-            total += u64::from(accessor.count) * accessor.format().size() as u64;
-            limits::check(total, limit, "the size of the accessors without data", at)?;
+        .for_each(|it| describes_draco[it] = true);
+    let stored =
+        data.accessors.iter().filter(|it| it.buffer_view.is_some()).map(|it| u64::from(it.count));
+    let decoded = data
+        .draco_slots
+        .iter()
+        .map(|it| limits::DRACO_SPREAD * (it.bytes.len() / it.format.size()) as u64);
+    // The weights of an animation number its keys times the morph targets, which no other count
+    // bounds, so the size of the file serves too.
+    let largest_real_count = stored.chain(decoded).fold(model.size(), u64::max);
+    let count_limit = limits::count_without_data(largest_real_count);
+    let (mut total, total_limit) = (0, limits::bytes_without_data(model.size()));
+
+    for (index, accessor) in
+        data.accessors.iter().enumerate().filter(|(_, it)| it.buffer_view.is_none())
+    {
+        let (count, at) = (u64::from(accessor.count), || Kind::Accessor.at(index) + ".count");
+        limits::check(count, count_limit, "a count without data", at)?;
+        if !describes_draco[index] {
+            total += count * (accessor.format().width() * size_of::<f32>()) as u64;
+            limits::check(total, total_limit, "the size of the accessors without data", at)?;
         }
     }
     Ok(())

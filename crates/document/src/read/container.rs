@@ -3,11 +3,15 @@
 use std::borrow::Cow;
 
 use crate::error::Error;
+use crate::model::{Chunk, GlbRest};
+
+const HEADER: usize = 12;
+const CHUNK_HEADER: usize = 8;
 
 pub(super) struct Chunks<'a> {
     pub json: &'a str,
     pub bin: Option<&'a [u8]>,
-    pub is_glb: bool,
+    pub glb: Option<GlbRest<'a>>,
 }
 
 pub(super) const VERSION_1: Error = Error::NotGltf {
@@ -17,7 +21,8 @@ pub(super) const VERSION_1: Error = Error::NotGltf {
 
 pub(super) fn split(bytes: &[u8]) -> Result<Chunks<'_>, Error> {
     let is_glb = bytes.starts_with(b"glTF");
-    let (json, bin) = if is_glb { split_glb(bytes)? } else { (bytes, None) };
+    let GlbParts { json, bin, rest } =
+        if is_glb { split_glb(bytes)? } else { GlbParts { json: bytes, bin: None, rest: None } };
     let json = json.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(json);
     if !is_glb && !json.trim_ascii_start().starts_with(b"{") {
         return Err(what_else(json));
@@ -25,10 +30,16 @@ pub(super) fn split(bytes: &[u8]) -> Result<Chunks<'_>, Error> {
     let json = str::from_utf8(json).map_err(|error| Error::Syntax {
         problem: format!("byte {} is not UTF-8; save the file as UTF-8", error.valid_up_to()),
     })?;
-    Ok(Chunks { json: json.trim_end_matches(['\0', ' ', '\n', '\r']), bin, is_glb })
+    Ok(Chunks { json: json.trim_end_matches(['\0', ' ', '\n', '\r']), bin, glb: rest })
 }
 
-fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), Error> {
+struct GlbParts<'a> {
+    json: &'a [u8],
+    bin: Option<&'a [u8]>,
+    rest: Option<GlbRest<'a>>,
+}
+
+fn split_glb(bytes: &[u8]) -> Result<GlbParts<'_>, Error> {
     let damaged = |problem: String| Error::Container { problem };
     let word = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
     let (Some(version), Some(length @ 20..)) = (word(4), word(8)) else {
@@ -46,8 +57,48 @@ fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), Error> {
     fn borrowed(chunk: Cow<'_, [u8]>) -> &[u8] {
         if let Cow::Borrowed(bytes) = chunk { bytes } else { &[] }
     }
-    let glb = gltf::Glb::from_slice(declared).map_err(|error| damaged(error.to_string()))?;
-    Ok((borrowed(glb.json), glb.bin.map(borrowed)))
+    let mut chunks = whole_chunks(&declared[HEADER..]);
+    let (json, bin) = match (gltf::Glb::from_slice(declared), &chunks[..]) {
+        (Ok(glb), _) => (borrowed(glb.json), glb.bin.map(borrowed)),
+        // The crate takes nothing but a binary chunk after the JSON.
+        (Err(_), [first, second, ..])
+            if version == 2 && first.tag == *b"JSON" && is_unknown(second) =>
+        {
+            (first.data, None)
+        }
+        (Err(error), _) => return Err(damaged(error.to_string())),
+    };
+
+    let end = chunks.iter().fold(HEADER, |end, chunk| end + CHUNK_HEADER + chunk.data.len());
+    let is_padding = bytes[end..].iter().all(|&byte| byte == 0 || byte.is_ascii_whitespace());
+    let rest = GlbRest {
+        unknown_chunks: chunks.split_off(chunks.len().min(1 + usize::from(bin.is_some()))),
+        trailing_bytes: if is_padding { 0 } else { bytes.len() - end },
+        binary_chunk: bin.unwrap_or_default(),
+    };
+    Ok(GlbParts { json, bin, rest: Some(rest) })
+}
+
+fn is_unknown(chunk: &Chunk) -> bool {
+    ![*b"JSON", *b"BIN\0"].contains(&chunk.tag)
+}
+
+/// The chunks up to the first that is cut short, or that repeats the JSON or the binary chunk.
+fn whole_chunks(mut bytes: &[u8]) -> Vec<Chunk<'_>> {
+    let mut chunks = Vec::new();
+    while let Some((length, rest)) = bytes.split_first_chunk()
+        && let Some((&tag, rest)) = rest.split_first_chunk()
+        && let Some((data, rest)) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)
+    {
+        let chunk = Chunk { tag, data };
+        let is_padding = tag == [0; 4];
+        if is_padding || chunks.len() >= 2 && !is_unknown(&chunk) {
+            break;
+        }
+        chunks.push(chunk);
+        bytes = rest;
+    }
+    chunks
 }
 
 fn what_else(bytes: &[u8]) -> Error {

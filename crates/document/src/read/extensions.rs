@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::objects::later_version;
 use super::options::ReadOptions;
+use super::roles::Met;
 use crate::json::Object;
 use crate::model::extensions::{Declared, Extensions};
 use crate::model::kind::Kind;
@@ -17,26 +19,26 @@ pub(super) fn labels(options: &ReadOptions) -> BTreeSet<String> {
     LABELS.iter().map(|&name| name.to_owned()).chain(declared).collect()
 }
 
-/// `names` are the extensions that the file uses, declared or not.
 pub(super) fn classify(
-    mut names: BTreeSet<String>,
+    met: Met,
     labels: BTreeSet<String>,
     objects: &Objects,
     views: &[View],
 ) -> Extensions {
     let mut vital: BTreeSet<String> = Declared::Required.names(&objects.root).into_iter().collect();
-    names.extend(vital.iter().cloned());
-    names.retain(|name| !is_known_extension(name) && !labels.contains(name));
+    vital.extend(later_version(&objects.root, "minVersion"));
+    let mut unknown = met.names;
+    unknown.extend(vital.iter().cloned().chain(later_version(&objects.root, "version")));
+    unknown.retain(|name| !is_known_extension(name) && !labels.contains(name));
 
     // On a buffer or a view, an extension may hold byte offsets.
-    let buffers = (0..objects.count(Kind::Buffer)).map(|index| objects.text(Kind::Buffer, index));
-    let extended_views = (0..views.len())
-        .filter(|&index| views[index].is_extended)
-        .map(|index| objects.text(Kind::BufferView, index));
-    if !names.is_empty() {
-        for text in buffers.chain(extended_views) {
+    if !unknown.is_empty() {
+        let buffers = (0..objects.count(Kind::Buffer)).map(|it| objects.text(Kind::Buffer, it));
+        let extended_views = (0..views.len()).filter(|&index| views[index].is_extended);
+        for text in buffers.chain(extended_views.map(|it| objects.text(Kind::BufferView, it))) {
             vital.extend(Object::parse(text).object("extensions").keys().map(str::to_owned));
         }
     }
-    Extensions { blocking: names.intersection(&vital).next().cloned(), unknown: names, labels }
+    let blocking = unknown.intersection(&vital).next().cloned();
+    Extensions { labels, unknown, blocking, excused_fault: None, guessed_files: met.files }
 }

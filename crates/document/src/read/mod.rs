@@ -18,37 +18,43 @@ use crate::files::source::Source;
 use crate::model::Model;
 use crate::model::data::Data;
 use crate::model::kind::Kind;
-use objects::typed;
+use objects::{typed, typed_or_blank};
 use options::ReadOptions;
+
+const BLANK_ACCESSOR: &str = r#"{"componentType":5121,"count":0,"type":"SCALAR"}"#;
 
 pub(crate) fn model<'a>(source: &'a Source<'a>, options: &ReadOptions) -> Result<Model<'a>, Error> {
     let chunks = container::split(&source.bytes)?;
     let objects = objects::parse(chunks.json)?;
-    let (roles, extension_names) = roles::find(&objects)?;
+    let labels = extensions::labels(options);
+    let (roles, met) = roles::find(&objects, &labels)?;
+    let views = typed(&objects, Kind::BufferView)?;
+    let extensions = extensions::classify(met, labels, &objects, &views);
 
     let scenes = typed(&objects, Kind::Scene)?;
     let nodes = typed(&objects, Kind::Node)?;
-    let meshes = typed(&objects, Kind::Mesh)?;
     let skins = typed(&objects, Kind::Skin)?;
     let animations = typed(&objects, Kind::Animation)?;
-    let accessors = typed(&objects, Kind::Accessor)?;
-    let views = typed(&objects, Kind::BufferView)?;
-    let extensions =
-        extensions::classify(extension_names, extensions::labels(options), &objects, &views);
+    let (meshes, mesh_fault) = typed_or_blank(&objects, Kind::Mesh, "{}")?;
+    let (accessors, accessor_fault) = typed_or_blank(&objects, Kind::Accessor, BLANK_ACCESSOR)?;
+    let mut fault = mesh_fault.or(accessor_fault);
+    if let Some(error) = fault.take_if(|_| extensions.blocking.is_none()) {
+        return Err(error);
+    }
     let hierarchy = hierarchy::build(&nodes, &scenes)?;
     roles::link_subtrees(&roles, &hierarchy);
 
     let mut storage = storage::load(source, &objects, views, chunks.bin)?;
     let lacks_a_buffer = storage.buffers.iter().any(Option::is_none);
-    let is_readable = !lacks_a_buffer || extensions.blocking.is_none();
-    if is_readable {
+    let has_its_data = !lacks_a_buffer || extensions.blocking.is_none();
+    if has_its_data {
         storage::decode_views(&mut storage, source, &objects)?;
-        storage::check_views(&storage)?;
+        storage::check_views(&storage, source)?;
     }
 
     let mut model = Model {
         source,
-        is_glb: chunks.is_glb,
+        glb: chunks.glb,
         objects,
         roles,
         extensions,
@@ -58,15 +64,30 @@ pub(crate) fn model<'a>(source: &'a Source<'a>, options: &ReadOptions) -> Result
         skins,
         animations,
         hierarchy,
-        data: Data::new(storage, accessors, is_readable),
+        data: Data::new(storage, accessors, has_its_data),
         largest_index: FxHashMap::default(),
     };
-    if is_readable {
-        accessors::check_ranges(&model.data)?;
-        draco::decode(&mut model)?;
-        accessors::check_counts_without_data(&model)?;
-        model.largest_index = geometry::largest_indices(&model);
-        geometry::check(&model)?;
+    if has_its_data && let Some(fault) = fault.or_else(|| decode_and_check(&mut model).err()) {
+        excuse(&mut model, fault)?;
     }
     Ok(model)
+}
+
+fn decode_and_check(model: &mut Model) -> Result<(), Error> {
+    accessors::check_ranges(&model.data)?;
+    draco::decode(model)?;
+    accessors::check_counts_without_data(model)?;
+    model.largest_index = geometry::largest_indices(model);
+    geometry::check(model)
+}
+
+/// An extension that a file depends on may allow new modes, types and index values. The file will
+/// be written unchanged, so it is not refused for them, but its data is not read either.
+fn excuse(model: &mut Model, fault: Error) -> Result<(), Error> {
+    if model.extensions.blocking.is_none() {
+        return Err(fault);
+    }
+    model.extensions.excused_fault = Some(fault.to_string());
+    model.data.make_unreadable();
+    Ok(())
 }

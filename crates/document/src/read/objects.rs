@@ -31,6 +31,32 @@ pub(super) fn typed<'a, T: Deserialize<'a> + Send>(
     })
 }
 
+/// Like [`typed`], but an object that does not fit reads as the text `blank`. Also returns the
+/// first misfit's error.
+pub(super) fn typed_or_blank<'a, T: Deserialize<'a> + Send>(
+    objects: &Objects<'a>,
+    kind: Kind,
+    blank: &'static str,
+) -> Result<(Vec<T>, Option<Error>), Error> {
+    let error = match typed(objects, kind) {
+        Ok(list) => return Ok((list, None)),
+        Err(error) => error,
+    };
+    let list = build_each(objects.count(kind), |index| {
+        serde_json::from_str(objects.text(kind, index))
+            .or_else(|_| json::parse(blank, || kind.at(index)))
+    })?;
+    Ok((list, Some(error)))
+}
+
+/// A name such as `glTF 2.1`, if this member of `asset` gives a version after 2.0.
+pub(super) fn later_version(root: &Object, key: &str) -> Option<String> {
+    let asset = root.object("asset");
+    let mut numbers = asset.text(key)?.trim_matches('"').split('.').map(str::parse::<u64>);
+    let (major, minor) = (numbers.next()?.ok()?, numbers.next().unwrap_or(Ok(0)).ok()?);
+    ((major, minor) > (2, 0)).then(|| format!("glTF {major}.{minor}"))
+}
+
 fn check_version(root: &Object) -> Result<(), Error> {
     match root.object("asset").text("version").map(|version| version.trim_matches('"')) {
         Some(version) if version.split('.').next() == Some("2") => Ok(()),

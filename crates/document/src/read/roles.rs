@@ -1,22 +1,46 @@
 //! Checks every index, and notes why each object is referred to.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::objects::later_version;
 use crate::error::{Error, check_each};
+use crate::files::resources::{is_data, is_remote};
 use crate::model::extensions::Declared;
 use crate::model::hierarchy::Hierarchy;
 use crate::model::kind::Kind;
 use crate::model::objects::Objects;
 use crate::model::roles::{Role, RoleTable};
-use crate::references::{self, IMPLICIT, Item, Reference, is_known_extension};
+use crate::references::{
+    self, Guess, IMPLICIT, Item, Reference, guess_references, is_known_extension,
+};
 
-/// Also returns the names of the extensions that are declared, or met on the way.
-pub(super) fn find(objects: &Objects) -> Result<(RoleTable, BTreeSet<String>), Error> {
+/// The top-level members of glTF 2.0, besides its arrays of objects.
+const ROOT_MEMBERS: [&str; 6] =
+    ["asset", "extensions", "extensionsRequired", "extensionsUsed", "extras", "scene"];
+
+/// What is met on the way through the objects.
+pub(super) struct Met {
+    /// The extensions, declared or not.
+    pub names: BTreeSet<String>,
+    /// The URIs of local files that unknown extensions seem to name.
+    pub files: BTreeSet<String>,
+}
+
+pub(super) fn find(
+    objects: &Objects,
+    labels: &BTreeSet<String>,
+) -> Result<(RoleTable, Met), Error> {
+    let names = Declared::Used.names(&objects.root).into_iter().collect();
     let finder = Finder {
+        labels,
         roles: RoleTable::new(|kind| objects.count(kind)),
-        extensions: Mutex::new(Declared::Used.names(&objects.root).into_iter().collect()),
+        met: Mutex::new(Met { names, files: BTreeSet::new() }),
     };
+    if later_version(&objects.root, "version").is_some() {
+        let new_members = objects.root.0.iter().filter(|(key, _)| !ROOT_MEMBERS.contains(&&**key));
+        new_members.for_each(|(_, text)| finder.note_guesses(text));
+    }
     finder.visit(None, &objects.root.to_string(), String::new)?;
     for kind in Kind::all() {
         check_each(objects.count(kind), |index| match objects.text(kind, index) {
@@ -25,21 +49,22 @@ pub(super) fn find(objects: &Objects) -> Result<(RoleTable, BTreeSet<String>), E
         })?;
     }
 
-    let Finder { roles, extensions } = finder;
-    let extensions = extensions.into_inner().unwrap_or_else(PoisonError::into_inner);
-    for &(_, kind, only) in IMPLICIT.iter().filter(|(name, ..)| extensions.contains(*name)) {
+    let Finder { roles, met, .. } = finder;
+    let met = met.into_inner().unwrap_or_else(PoisonError::into_inner);
+    for &(_, kind, only) in IMPLICIT.iter().filter(|(name, ..)| met.names.contains(*name)) {
         for (index, target) in roles.of(kind).iter().enumerate() {
             if only.is_none_or(|only| only == index) {
                 target.add(Role::Link);
             }
         }
     }
-    Ok((roles, extensions))
+    Ok((roles, met))
 }
 
-struct Finder {
+struct Finder<'l> {
+    labels: &'l BTreeSet<String>,
     roles: RoleTable,
-    extensions: Mutex<BTreeSet<String>>,
+    met: Mutex<Met>,
 }
 
 struct BadValue<'a> {
@@ -48,7 +73,7 @@ struct BadValue<'a> {
     problem: String,
 }
 
-impl Finder {
+impl Finder<'_> {
     /// Visits the text of one object, or of the root. `at` gives its JSON path.
     fn visit(&self, owner: Option<Kind>, text: &str, at: impl Fn() -> String) -> Result<(), Error> {
         let mut first_fault = None;
@@ -68,13 +93,31 @@ impl Finder {
     }
 
     fn note_extension<'a>(&self, name: &str, text: Option<&'a str>) -> Result<(), BadValue<'a>> {
-        self.extensions.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned());
-        match text {
-            Some(text) if text.starts_with('[') && is_known_extension(name) => {
-                Err(BadValue { text, problem: "expected an object".to_owned() })
-            }
-            _ => Ok(()),
+        self.met().names.insert(name.to_owned());
+        let Some(text) = text.filter(|_| !self.labels.contains(name)) else { return Ok(()) };
+        if !is_known_extension(name) {
+            self.note_guesses(text);
+        } else if text.starts_with('[') {
+            return Err(BadValue { text, problem: "expected an object".to_owned() });
         }
+        Ok(())
+    }
+
+    /// What unknown JSON seems to name must stay as it is. A node may stand for all below it.
+    fn note_guesses(&self, text: &str) {
+        guess_references(text, &mut |guess| match guess {
+            Guess::Object(kind, index) => {
+                if let Some(target) = self.roles.of(kind).get(index) {
+                    target.add(if kind == Kind::Node { Role::Subtree } else { Role::Link });
+                }
+            }
+            Guess::Uri(uri) if is_data(uri) || is_remote(uri) || uri.is_empty() => {}
+            Guess::Uri(uri) => _ = self.met().files.insert(uri.to_owned()),
+        });
+    }
+
+    fn met(&self) -> MutexGuard<'_, Met> {
+        self.met.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn note_reference<'a>(&self, to: &Reference<'a>) -> Result<(), BadValue<'a>> {

@@ -11,13 +11,14 @@ use crate::files::bytes::Bytes;
 use crate::files::resources::{Resource, is_data, is_remote};
 use crate::files::source::Source;
 use crate::json::{self, Key, Object};
+use crate::limits;
 use crate::model::compression::Compression;
 use crate::model::extensions::Declared;
 use crate::model::kind::Kind;
 use crate::model::objects::Objects;
 use crate::model::schema::{BufferOrImage, View};
 use crate::model::storage::{Buffer, CompressedView, Image, Storage};
-use crate::{limits, references};
+use crate::references::{self, LinkedFile};
 
 /// `bin` is the binary chunk of a GLB.
 pub(super) fn load<'a>(
@@ -99,11 +100,12 @@ impl<'a> Loader<'_, 'a> {
     /// The scene can be shown without these, so one that is missing keeps its URI.
     fn linked_files(&mut self) -> Result<BTreeMap<String, Arc<Resource<'a>>>, Error> {
         let mut files = BTreeMap::new();
-        for quoted in references::linked_files(&self.objects.root.to_string()) {
-            let uri = serde_json::from_str::<String>(quoted).ok();
-            let Some(uri) = uri.filter(|uri| !is_data(uri)) else { continue };
+        for LinkedFile { uri, .. } in references::linked_files(&self.objects.root.to_string()) {
+            if is_data(&uri) {
+                continue;
+            }
             match self.load(&uri, "extensions".to_owned()) {
-                Ok(resource) => _ = files.insert(quoted.to_owned(), resource),
+                Ok(resource) => _ = files.insert(uri, resource),
                 Err(error @ Error::OutsideRoot { .. }) => return Err(error),
                 Err(_) => {}
             }
@@ -170,14 +172,20 @@ fn extension_path(view: usize, name: &str) -> String {
 }
 
 /// Checks that each view that is not compressed lies within its buffer.
-pub(super) fn check_views(storage: &Storage) -> Result<(), Error> {
+pub(super) fn check_views(storage: &Storage, source: &Source) -> Result<(), Error> {
     check_each(storage.views.len(), |index| {
         if storage.compressed_view(index).is_some() {
             return Ok(());
         }
         let View { buffer, byte_offset, byte_length, .. } = storage.views[index];
         check_range(storage, buffer, byte_offset, byte_length, || Kind::BufferView.at(index))
-    })
+    })?;
+
+    // Views may overlap, and each is copied on its own.
+    let total =
+        storage.views.iter().fold(0_u64, |sum, it| sum.saturating_add(it.byte_length as u64));
+    let limit = limits::decoded_bytes(source.bytes.len() as u64 + storage.size_of_files());
+    limits::check(total, limit, "the size of all views", || Kind::BufferView.key().to_owned())
 }
 
 fn check_range(

@@ -1,6 +1,7 @@
 //! The one place that knows how objects refer to each other. Checking, pruning and renumbering
 //! all go through it.
 
+mod guess;
 mod known;
 mod table;
 mod walk;
@@ -8,12 +9,14 @@ mod walk;
 use std::fmt::Write;
 use std::sync::LazyLock;
 
+pub(crate) use guess::{Guess, guess_references};
 pub(crate) use known::LABELS;
 pub use known::is_known_extension;
+use table::FilePlace;
 pub(crate) use table::IMPLICIT;
 use walk::{Fault, Found, Trie};
 
-use crate::json::{Members, Raw, Whole, push_minified};
+use crate::json::{Members, Object, Raw, Whole, push_minified};
 use crate::model::kind::{Kind, PerKind};
 use crate::model::roles::Role;
 
@@ -129,17 +132,26 @@ pub(crate) fn push_renumbered(
     push_minified(out, &text[copied..]);
 }
 
-/// The quoted URIs in the root's text that name files other than buffers and images.
-pub(crate) fn linked_files(root: &str) -> Vec<&str> {
-    let mut uris = Vec::new();
+/// A file, other than a buffer or an image, that an extension in the root names.
+pub(crate) struct LinkedFile<'a> {
+    /// The object that holds the URI, as a slice of the root's text.
+    pub holder: &'a str,
+    pub place: &'static FilePlace,
+    pub uri: String,
+}
+
+/// The linked files, in the order of the root's text.
+pub(crate) fn linked_files(root: &str) -> Vec<LinkedFile<'_>> {
     let mut trie = Trie::new();
-    table::LINKED_FILES.iter().for_each(|path| trie.add(path, Some(())));
+    table::FILE_PLACES.iter().for_each(|place| trie.add(place.holder, Some(place)));
+    let mut files = Vec::new();
     _ = trie.walk(root, &mut |found| {
-        if let Found::Leaf((), uri) = found {
-            uris.push(uri);
+        if let Found::Leaf(place, holder) = found {
+            let uri = Object::parse(holder).get(place.key);
+            files.extend(uri.map(|uri| LinkedFile { holder, place, uri }));
         }
     });
-    uris
+    files
 }
 
 /// Where `part`, a slice of `whole`, starts.

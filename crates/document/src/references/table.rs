@@ -166,11 +166,26 @@ pub(crate) const IMPLICIT: &[(&str, Kind, Option<usize>)] = &[
     ("KHR_interactivity", Material, None),
 ];
 
-/// The places in the root that hold the URI of a file, other than buffers and images.
-pub(super) const LINKED_FILES: &[&str] = &[
-    "@EXT_structural_metadata/schemaUri",
-    "@EXT_feature_metadata/schemaUri",
-    "@EXT_lights_ies/lights/*/uri",
-    "@NV_materials_mdl/modules/*/uri",
-    "@NV_materials_mdl/bsdfMeasurements/*/uri",
+/// A place in the root that holds the URI of a file, other than a buffer or an image.
+pub(crate) struct FilePlace {
+    /// The path to the object with the URI.
+    pub holder: &'static str,
+    pub key: &'static str,
+    /// A member that must give the file's path once the file is embedded.
+    pub path_key: Option<&'static str>,
+}
+
+const fn file(holder: &'static str, key: &'static str) -> FilePlace {
+    FilePlace { holder, key, path_key: None }
+}
+
+pub(super) const FILE_PLACES: &[FilePlace] = &[
+    file("@EXT_structural_metadata", "schemaUri"),
+    file("@EXT_feature_metadata", "schemaUri"),
+    file("@EXT_lights_ies/lights/*", "uri"),
+    file("@KHR_audio/audio/*", "uri"),
+    file("@KHR_audio/sources/*", "uri"),
+    file("@KHR_audio_emitter/audio/*", "uri"),
+    file("@NV_materials_mdl/bsdfMeasurements/*", "uri"),
+    FilePlace { path_key: Some("modulePath"), ..file("@NV_materials_mdl/modules/*", "uri") },
 ];

@@ -131,6 +131,7 @@ macro_rules! pass_over {
         $(fn $method<E>(self $(, _: $value)?) -> Result<(), E> { Ok(()) })*
     };
 }
+pub(super) use pass_over;
 
 impl<'a, T: Copy> de::Visitor<'a> for Walk<'a, '_, T> {
     type Value = ();

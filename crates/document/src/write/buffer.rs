@@ -15,7 +15,7 @@ use super::placeholders;
 use super::segments::{Segment, Segments};
 use crate::json::{Object, minified};
 use crate::model::Model;
-use crate::model::compression::Filter;
+use crate::model::compression::{Compression, Filter};
 use crate::model::extensions::Declared;
 use crate::model::extensions::names::METADATA;
 use crate::model::kind::Kind;
@@ -161,7 +161,7 @@ impl<'a, 'c> Buffers<'a, 'c> {
 
     /// Gives the draft its views and buffers, and declares meshopt in `root` if they need it.
     pub fn finish(mut self, draft: &mut Draft<'a>, root: &mut Object) {
-        if self.views.is_empty() {
+        if self.views.is_empty() && self.fallback_index == 1 {
             return;
         }
         // Placeholder views need one byte.
@@ -171,14 +171,20 @@ impl<'a, 'c> Buffers<'a, 'c> {
         self.data.align(self.alignment);
         let objects = &self.model.objects;
         let mut first = Object::parse(objects.text(Kind::Buffer, 0));
-        first.remove("extensions");
+        first
+            .edit(&["extensions"], |it| Compression::NAMES.iter().for_each(|name| it.remove(name)));
+        first.remove_if_empty("extensions");
         first.set("byteLength", self.data.len());
         draft.add_buffer(first, self.data);
 
         for index in 1..self.fallback_index {
-            // A buffer that no view uses is taken to belong to an unknown extension.
-            let is_foreign = self.model.roles.is_unreferenced(Kind::Buffer, index);
-            match self.model.data.storage.buffer(index).filter(|_| is_foreign) {
+            match self
+                .model
+                .data
+                .storage
+                .buffer(index)
+                .filter(|_| is_kept_whole(self.model, index, true))
+            {
                 Some(bytes) => draft.add_buffer(
                     Object::parse(objects.text(Kind::Buffer, index)),
                     Segments::borrowing(bytes),
@@ -200,6 +206,12 @@ impl<'a, 'c> Buffers<'a, 'c> {
         }
         draft.lists[Kind::BufferView] = self.views;
     }
+}
+
+/// A buffer that no view uses is taken to belong to an unknown extension. Only the first cannot
+/// stay as it is, since the output's data goes there.
+pub(super) fn is_kept_whole(model: &Model, buffer: usize, keeps_indices: bool) -> bool {
+    keeps_indices && buffer > 0 && model.roles.is_unreferenced(Kind::Buffer, buffer)
 }
 
 /// Moves a view from one meshopt extension to the other.

@@ -85,9 +85,7 @@ impl Converter<'_, '_> {
             object.remove("mode");
         }
         object.edit(&["extensions"], |extensions| extensions.remove(DRACO));
-        if object.object("extensions").is_empty() {
-            object.remove("extensions");
-        }
+        object.remove_if_empty("extensions");
         Some(object.to_string())
     }
 

@@ -9,15 +9,16 @@ use md5::{Digest, Md5};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::category::Category;
-use super::glb;
 use super::output::{Container, Output};
 use super::segments::{Segment, Segments};
+use super::{glb, warnings};
 use crate::error::Error;
 use crate::files::outdated::HASH_DIGITS;
 use crate::files::resources::quoted_data_uri;
 use crate::json::{Object, minified};
 use crate::model::extensions::Declared;
 use crate::model::kind::{Kind, PerKind};
+use crate::model::{Chunk, Model};
 
 const ESCAPED_IN_URIS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
@@ -25,6 +26,8 @@ pub(super) struct Draft<'a> {
     pub container: Container,
     /// For each kind but buffers, JSON texts to be joined by commas.
     pub lists: PerKind<Vec<String>>,
+    pub warnings: Vec<String>,
+    unknown_chunks: &'a [Chunk<'a>],
     /// The JSON of each buffer, which may hold its data.
     buffers: Vec<Segments<'a>>,
     binary_chunk: Option<Segments<'a>>,
@@ -33,10 +36,12 @@ pub(super) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(container: &Container) -> Self {
+    pub fn new(model: &'a Model<'a>, container: &Container) -> Self {
         Self {
             container: container.clone(),
             lists: PerKind::default(),
+            warnings: warnings::of_new_file(model, container),
+            unknown_chunks: model.glb.as_ref().map_or(&[], |glb| &glb.unknown_chunks),
             buffers: Vec::new(),
             binary_chunk: None,
             files: BTreeMap::new(),
@@ -116,12 +121,18 @@ impl<'a> Draft<'a> {
         json.append(json_text("}".to_owned()), 1);
 
         let main = match self.container {
-            Container::Glb => glb::assemble(json, self.binary_chunk)?,
+            Container::Glb => glb::assemble(json, self.binary_chunk, self.unknown_chunks)?,
             _ => json,
         };
         let kept_image = |bytes| Segments::borrowing(bytes).marked(Category::Images);
         let kept_files = self.kept_images.into_values().map(kept_image).collect();
-        Ok(Output { main, files: self.files, kept_files, required_extensions })
+        Ok(Output {
+            main,
+            files: self.files,
+            kept_files,
+            required_extensions,
+            warnings: self.warnings,
+        })
     }
 }
 

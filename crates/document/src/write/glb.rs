@@ -3,6 +3,7 @@
 
 use super::segments::{Segment, Segments};
 use crate::error::Error;
+use crate::model::Chunk;
 
 const HEADER: usize = 12;
 const CHUNK_HEADER: usize = 8;
@@ -10,11 +11,13 @@ const CHUNK_HEADER: usize = 8;
 pub(super) fn assemble<'a>(
     mut json: Segments<'a>,
     bin: Option<Segments<'a>>,
+    unknown: &[Chunk<'a>],
 ) -> Result<Segments<'a>, Error> {
     let json_end = HEADER + CHUNK_HEADER + json.len();
     json.push(Segment::Borrowed(&b"       "[..json_end.next_multiple_of(8) - json_end]));
     let mut chunks = vec![(*b"JSON", json)];
     chunks.extend(bin.map(|bin| (*b"BIN\0", bin)));
+    chunks.extend(unknown.iter().map(|chunk| (chunk.tag, Segments::borrowing(chunk.data))));
 
     chunks.iter_mut().for_each(|(_, data)| data.align(4));
     let sizes = chunks.iter().map(|(_, data)| CHUNK_HEADER as u64 + data.len() as u64);
@@ -35,7 +38,7 @@ mod tests {
 
     #[test]
     fn a_glb_past_4_gib_is_refused_with_advice() {
-        let error = assemble(Segments::default(), Some(Segments::of(Segment::Zeros(1 << 32))))
+        let error = assemble(Segments::default(), Some(Segments::of(Segment::Zeros(1 << 32))), &[])
             .err()
             .unwrap();
         assert!(error.to_string().contains("write a .gltf"));

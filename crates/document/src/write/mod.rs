@@ -25,6 +25,7 @@ pub(crate) mod save;
 pub(crate) mod segments;
 mod survivors;
 mod unchanged;
+mod warnings;
 
 use std::mem::{discriminant, take};
 
@@ -56,7 +57,7 @@ pub(crate) fn edited<'a>(
     if model.extensions.blocking.is_some() {
         return unchanged(model, container);
     }
-    let mut draft = Draft::new(container);
+    let mut draft = Draft::new(model, container);
     let ordered = corners::ordered_indices(model);
     images::place(model, &mut edit, &mut draft, Views::MayBeAdded);
     replace::prepare(model, &mut edit, &ordered);
@@ -67,6 +68,7 @@ pub(crate) fn edited<'a>(
         Categories::new(model, Edited { objects: &model.objects, edit: &edit }, &survivors.roles);
     let is_dissolved = dissolve::views_to_dissolve(model, &survivors, edit.compress);
     survivors.drop_views(&is_dissolved);
+    draft.warnings.extend(warnings::of_edit(model, &edit, &survivors));
     let compressor = Compressor::new(model, &edit, &survivors);
     let mut packer = Packer::new(model, &compressor, &ordered, &categories.accessors);
     let accessors = accessors::pack(model, &mut edit, &mut survivors, &is_dissolved, &mut packer);
@@ -137,7 +139,7 @@ fn undeclare_unused_extensions(model: &Model, draft: &Draft, root: &mut Object) 
 
 /// The container that the model came in. Separate files are named after `stem`.
 pub(crate) fn own_container(model: &Model, stem: &str) -> Container {
-    match (model.is_glb, model.data.storage.files().next()) {
+    match (model.glb.is_some(), model.data.storage.files().next()) {
         (true, _) => Container::Glb,
         (false, None) => Container::Embedded,
         (false, Some(_)) => Container::separate(stem),

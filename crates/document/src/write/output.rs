@@ -39,6 +39,7 @@ pub struct Output<'a> {
     /// Files of the input that it refers to where they are.
     pub(super) kept_files: Vec<Segments<'a>>,
     pub(super) required_extensions: Vec<String>,
+    pub(super) warnings: Vec<String>,
 }
 
 impl<'a> Output<'a> {
@@ -59,6 +60,12 @@ impl<'a> Output<'a> {
     /// The extensions that a viewer needs for it.
     pub fn required_extensions(&self) -> impl Iterator<Item = &str> {
         self.required_extensions.iter().map(String::as_str)
+    }
+
+    /// What a user should know: data of the input that it lacks, and files that it names but that
+    /// do not travel with it. Each is a sentence without a full stop.
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.warnings.iter().map(String::as_str)
     }
 
     /// Writes the main file only, which is all there is unless the container is separate.

@@ -74,13 +74,11 @@ impl Survivors {
         let is_referenced = !self.roles.is_unreferenced(kind, index);
         // A mesh or material that the input never drew is there for the application.
         let was_never_drawn = model.roles.is_unreferenced(kind, index);
+        let was_linked = model.roles.has(kind, index, Role::Link);
         match kind {
             Kind::Node => !edit.removed_nodes.contains(&index),
-            Kind::Mesh => is_referenced || was_never_drawn,
-            Kind::Material => {
-                let was_linked = model.roles.has(kind, index, Role::Link);
-                is_referenced || was_never_drawn || was_linked || self.keeps_indices
-            }
+            Kind::Mesh => is_referenced || was_never_drawn || was_linked,
+            Kind::Material => is_referenced || was_never_drawn || was_linked || self.keeps_indices,
             Kind::Accessor | Kind::BufferView => is_referenced,
             _ => true,
         }

@@ -9,7 +9,7 @@ use super::edit::{Edit, Edited};
 use super::images::{self, Views};
 use super::output::{Container, Output};
 use super::segments::Segments;
-use super::{is_in, linked_files};
+use super::{is_in, linked_files, warnings};
 use crate::error::Error;
 use crate::json::{Object, minified};
 use crate::model::Model;
@@ -29,7 +29,7 @@ pub(crate) fn unchanged<'a>(
         return Ok(verbatim(model, buffers));
     }
 
-    let mut draft = Draft::new(container);
+    let mut draft = Draft::new(model, container);
     images::place(model, &mut edit, &mut draft, Views::Fixed);
     for (index, data) in buffers.into_iter().enumerate() {
         let text = objects.text(Kind::Buffer, index);
@@ -71,11 +71,21 @@ fn verbatim<'a>(model: &'a Model<'a>, buffers: Vec<Option<Segments<'a>>>) -> Out
         );
     }
 
+    for chunk in model.glb.iter().flat_map(|glb| &glb.unknown_chunks) {
+        data.extend(offset_of(chunk.data).map(|at| (at, Segments::borrowing(chunk.data))));
+    }
+
     let mut main = Segments::default();
     for (start, stored) in data.into_iter().chain([(file.len(), Segments::default())]) {
         main.append(Segments::borrowing(&file[main.len()..start]).marked(Category::Json), 1);
         main.append(stored, 1);
     }
     let required_extensions = Declared::Required.names(&model.objects.root);
-    Output { main, files: BTreeMap::new(), kept_files: Vec::new(), required_extensions }
+    Output {
+        main,
+        files: BTreeMap::new(),
+        kept_files: Vec::new(),
+        required_extensions,
+        warnings: warnings::of_model(model),
+    }
 }

@@ -144,3 +144,46 @@ fn no_array_is_taken_for_an_object_at_any_depth() {
         assert_refused(as_glb(&damaged.glb()), &[expected]);
     }
 }
+
+#[test]
+fn a_small_file_cannot_ask_for_many_zeros() {
+    let zeros = |count: u32| json!({ "componentType": 5126, "count": count, "type": "VEC3" });
+    let with = |count: u32, copies: usize| {
+        let mut gltf = cube();
+        (0..copies).for_each(|_| _ = gltf.add("accessors", zeros(count)));
+        as_glb(&gltf.glb())
+    };
+    assert!(with(60_000, 10).is_ok());
+    assert_refused(with(16_777_215, 1), &["accessors[3].count", "limit"]);
+    assert_refused(with(60_000, 100), &["accessors without data", "limit"]);
+}
+
+#[test]
+fn sizes_that_would_wrap_around_are_refused() {
+    // Each is a small number modulo 2^32.
+    assert_change_refused(
+        |it| it["accessors"][0]["count"] = 357_913_943.into(),
+        &["accessors[0].count"],
+    );
+    assert_change_refused(
+        |it| it["accessors"][0]["byteOffset"] = u32::MAX.into(),
+        &["accessors[0]"],
+    );
+    assert_change_refused(
+        |it| it["bufferViews"][0]["byteOffset"] = u32::MAX.into(),
+        &["bufferViews[0]"],
+    );
+    let mut gltf = cube();
+    let stream = json!({ "buffer": 0, "byteLength": 64, "byteStride": 4, "count": (1 << 30) + 72, "mode": "ATTRIBUTES" });
+    gltf.extend("/bufferViews/0", "EXT_meshopt_compression", stream);
+    assert_refused(as_glb(&gltf.glb()), &["count × byteStride"]);
+}
+
+#[test]
+fn overlapping_views_cannot_multiply_a_file_without_limit() {
+    let mut gltf = cube();
+    let view = gltf.view(&vec![0; 1 << 20]);
+    let copy = gltf.json["bufferViews"][view].clone();
+    (0..600).for_each(|_| _ = gltf.add("bufferViews", copy.clone()));
+    assert_refused(as_glb(&gltf.glb()), &["bufferViews", "limit"]);
+}

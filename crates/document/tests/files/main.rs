@@ -10,6 +10,7 @@ mod lossless;
 mod replacing;
 mod resources;
 mod saving;
+mod warnings;
 
 use meshtwin_document::{Container, Document, Edit, Error, Source};
 use meshtwin_scenes::{Gltf, Solid};
@@ -58,6 +59,14 @@ fn positions(bytes: &[u8]) -> Vec<f32> {
 
 fn json_of(glb: &[u8]) -> Value {
     serde_json::from_slice(&gltf::Glb::from_slice(glb).unwrap().json).unwrap()
+}
+
+/// The output of an edit that changes nothing, and its warnings joined by line breaks.
+fn with_warnings(source: &Source, container: &Container) -> (Vec<u8>, String) {
+    let (document, mut bytes) = (Document::read(source).unwrap(), Vec::new());
+    let output = document.output(Edit::new(&document), container).unwrap();
+    output.write_to(&mut bytes).unwrap();
+    (bytes, output.warnings().collect::<Vec<_>>().join("\n"))
 }
 
 fn ball() -> Gltf {

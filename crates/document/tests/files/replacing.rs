@@ -26,7 +26,7 @@ fn a_replaced_accessor_keeps_its_index_name_and_extras() {
     });
     let accessor = &json_of(&written)["accessors"][0];
     assert_eq!([&accessor["name"], &accessor["extras"]["unit"]], ["corners", "m"]);
-    assert_eq!([&accessor["componentType"], &accessor["max"]], [&json!(5120), &json!([1, 2, 3])]);
+    assert_eq!([&accessor["componentType"], &accessor["max"]], [&json!(5120), &json!([1, 2, 6])]);
     assert_eq!(positions(&written), doubled);
     assert_eq!(values(&written, 1), values(&gltf.glb(), 1));
     // Of each old position's 12 bytes, 4 are left.

@@ -1,0 +1,147 @@
+//! Tells the user what an output lacks that its input had.
+
+use rustc_hash::FxHashSet;
+
+use super::buffer::is_kept_whole;
+use super::edit::Edit;
+use super::output::Container;
+use super::survivors::Survivors;
+use crate::files::resources::{is_data, is_remote};
+use crate::json::Object;
+use crate::model::Model;
+use crate::model::kind::Kind;
+use crate::references;
+
+/// A gap in a buffer that is shorter than this is padding.
+const LEAST_DATA: usize = 16;
+
+/// What holds for any output of the model.
+pub(super) fn of_model(model: &Model) -> Vec<String> {
+    let extensions = &model.extensions;
+    let mut warnings = Vec::new();
+    if let (Some(name), Some(fault)) = (&extensions.blocking, &extensions.excused_fault) {
+        warnings.push(format!(
+            "the data is neither read nor checked, since only {name} could allow this: {fault}"
+        ));
+    }
+
+    let root = model.objects.root.to_string();
+    let linked = references::linked_files(&root).into_iter().map(|file| file.uri);
+    let mut uris = extensions.guessed_files.clone();
+    uris.extend(linked.filter(|uri| !is_data(uri) && !is_remote(uri)));
+    uris.retain(|uri| !model.data.storage.linked_files.contains_key(uri));
+    if let Some(files) = some_of(uris.iter().map(|uri| format!("{uri:?}"))) {
+        warnings.push(format!(
+            "an extension names {files}, which the output does not hold; put that beside the output"
+        ));
+    }
+    warnings
+}
+
+/// What holds for any output but a copy of the input's bytes.
+pub(super) fn of_new_file(model: &Model, container: &Container) -> Vec<String> {
+    let mut warnings = of_model(model);
+    let Some(glb) = &model.glb else { return warnings };
+    let tags = glb.unknown_chunks.iter().map(|chunk| format!("\"{}\"", chunk.tag.escape_ascii()));
+    if let Some(tags) = some_of(tags).filter(|_| *container != Container::Glb) {
+        warnings.push(format!("the unknown GLB chunk {tags} is dropped; write a .glb to keep it"));
+    }
+    if glb.trailing_bytes > 0 {
+        warnings
+            .push(format!("the {} bytes after the last GLB chunk are dropped", glb.trailing_bytes));
+    }
+    let first_buffer = model.data.storage.buffer(0).unwrap_or_default();
+    let is_the_chunk = first_buffer.as_ptr() == glb.binary_chunk.as_ptr();
+    let unused = &glb.binary_chunk[if is_the_chunk { first_buffer.len() } else { 0 }..];
+    if is_data_gap(unused) {
+        warnings.push(format!(
+            "{} bytes of the GLB's binary chunk are in no buffer, and are dropped",
+            unused.len()
+        ));
+    }
+    warnings
+}
+
+/// What is lost where the data is packed anew.
+pub(super) fn of_edit(model: &Model, edit: &Edit, survivors: &Survivors) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if let Some(meshes) = some_of(survivors.placeholders(Kind::Mesh).map(|it| Kind::Mesh.at(it))) {
+        let names = some_of(model.extensions.unknown.iter().cloned()).unwrap_or_default();
+        warnings.push(format!("nothing draws {meshes} any more, so only a placeholder is left there; if {names} refers to one of them, it no longer finds the geometry"));
+    }
+
+    let is_unused = |&(kind, index): &(Kind, usize)| {
+        model.roles.is_unreferenced(kind, index) && !survivors.is_alive[kind][index]
+    };
+    let data = [Kind::Accessor, Kind::BufferView]
+        .into_iter()
+        .flat_map(|kind| (0..model.objects.count(kind)).map(move |index| (kind, index)));
+    if let Some(objects) = some_of(data.filter(is_unused).map(|(kind, index)| kind.at(index))) {
+        warnings.push(format!("data that nothing refers to is dropped: {objects}"));
+    }
+    let bytes = bytes_in_no_view(model, survivors.keeps_indices);
+    if bytes > 0 {
+        warnings.push(format!("{bytes} bytes of the buffers are in no view, and are dropped"));
+    }
+    if let Some(objects) = some_of(owners_of_lost_extras(model, edit, survivors).into_iter()) {
+        warnings.push(format!("the extras of data that is stored anew are dropped: {objects}"));
+    }
+    warnings
+}
+
+/// The views that dissolve must no longer be among the `survivors`.
+fn owners_of_lost_extras(model: &Model, edit: &Edit, survivors: &Survivors) -> Vec<String> {
+    let succeeded: FxHashSet<usize> =
+        edit.accessors.iter().filter_map(|it| it.successor_of).collect();
+    let accessors = (model.data.accessors.iter().enumerate())
+        .filter(|(index, accessor)| accessor.has_extras && !succeeded.contains(index))
+        .map(|(index, _)| (Kind::Accessor, index));
+    let views = (model.data.storage.views.iter().enumerate())
+        .filter(|(_, view)| view.has_extras)
+        .map(|(index, _)| (Kind::BufferView, index));
+    let merged_buffers = (1..model.objects.count(Kind::Buffer))
+        .filter(|&index| !is_kept_whole(model, index, survivors.keeps_indices))
+        .filter(|&index| {
+            Object::parse(model.objects.text(Kind::Buffer, index)).text("extras").is_some()
+        })
+        .map(|index| (Kind::Buffer, index));
+    let dropped = accessors.chain(views).filter(|&(kind, index)| !survivors.is_alive[kind][index]);
+    dropped.chain(merged_buffers).map(|(kind, index)| kind.at(index)).collect()
+}
+
+fn bytes_in_no_view(model: &Model, keeps_indices: bool) -> u64 {
+    let storage = &model.data.storage;
+    let mut covered_to = vec![0; storage.buffers.len()];
+    let mut total = 0;
+    let mut count_gap = |buffer: usize, start: usize, end: Option<usize>| {
+        let bytes = storage.buffer(buffer).unwrap_or_default();
+        let gap = bytes.get(start..end.unwrap_or(bytes.len())).unwrap_or_default();
+        total += if is_data_gap(gap) { gap.len() as u64 } else { 0 };
+    };
+    for range in storage.ranges_in_use() {
+        let end = &mut covered_to[range.buffer];
+        count_gap(range.buffer, *end, Some(range.bytes.start));
+        *end = range.bytes.end.max(*end);
+    }
+    for (buffer, &end) in covered_to.iter().enumerate() {
+        if !is_kept_whole(model, buffer, keeps_indices) {
+            count_gap(buffer, end, None);
+        }
+    }
+    total
+}
+
+fn is_data_gap(bytes: &[u8]) -> bool {
+    bytes.len() >= LEAST_DATA && bytes.iter().any(|&byte| byte != 0)
+}
+
+/// The first few items and how many more there are, or `None` if there is none.
+fn some_of(mut items: impl Iterator<Item = String>) -> Option<String> {
+    const NAMED: usize = 3;
+    let named = items.by_ref().take(NAMED).collect::<Vec<_>>().join(", ");
+    match items.count() {
+        _ if named.is_empty() => None,
+        0 => Some(named),
+        more => Some(format!("{named} and {more} more")),
+    }
+}

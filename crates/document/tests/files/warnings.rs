@@ -1,0 +1,107 @@
+//! Data travels with the output, or the user is told that it does not.
+
+use std::io;
+
+use meshtwin_document::{Container, Document, Edit, Kind, Source};
+use meshtwin_scenes::Gltf;
+use serde_json::json;
+
+use crate::{cube, json_of, positions, with_warnings};
+
+const CHUNK: &[u8] = b"\x04\0\0\0XTRAdata";
+
+/// A GLB with more bytes at its end, which its header counts.
+fn lengthened(mut glb: Vec<u8>, more: &[u8]) -> Vec<u8> {
+    glb.extend(more);
+    let length = glb.len() as u32;
+    glb[8..12].copy_from_slice(&length.to_le_bytes());
+    glb
+}
+
+fn warnings(glb: &[u8]) -> String {
+    with_warnings(&Source::from_bytes(glb), &Container::Glb).1
+}
+
+#[test]
+fn a_tidy_file_gets_no_warning() {
+    assert_eq!(warnings(&cube().glb()), "");
+    assert_eq!(warnings(&lengthened(cube().glb(), &[0; 24])), "");
+}
+
+#[test]
+fn unknown_chunks_stay_in_a_glb() {
+    let mut text = cube().embedded();
+    text += &" ".repeat(text.len().next_multiple_of(4) - text.len());
+    let header = [*b"glTF", [2, 0, 0, 0], [0; 4], (text.len() as u32).to_le_bytes(), *b"JSON"];
+    let without_binary_chunk = [header.as_flattened(), text.as_bytes()].concat();
+    for glb in [cube().glb(), without_binary_chunk] {
+        let source = Source::from_bytes(lengthened(glb, &CHUNK.repeat(2)));
+        let (written, warnings) = with_warnings(&source, &Container::Glb);
+        assert!(written.ends_with(&CHUNK.repeat(2)) && warnings.is_empty());
+        assert_eq!(positions(&written), positions(&cube().glb()));
+        assert!(with_warnings(&source, &Container::Embedded).1.contains("XTRA"));
+    }
+}
+
+#[test]
+fn each_kind_of_dropped_data_is_named() {
+    type Change = fn(&mut Gltf);
+    let changes: [(Change, &str); 5] = [
+        (|it| _ = it.floats([[1.0]]), "nothing refers to is dropped: accessors[3]"),
+        (|it| _ = it.view(b"spare"), "nothing refers to is dropped: bufferViews[3]"),
+        (|it| it.bin.extend([7; 40]), "40 bytes of the buffers"),
+        (|it| it.json["bufferViews"][1]["extras"] = json!({ "a": 1 }), "dropped: bufferViews[1]"),
+        (|it| it.json["bufferViews"][1]["byteOffset"] = 0.into(), "288 bytes of the buffers"),
+    ];
+    for (change, expected) in changes {
+        let mut gltf = cube();
+        change(&mut gltf);
+        let warnings = warnings(&gltf.glb());
+        assert!(warnings.contains(expected), "{warnings}");
+    }
+    let appended = [cube().glb(), b"signature".to_vec()].concat();
+    assert!(warnings(&appended).contains("9 bytes after"));
+}
+
+#[test]
+fn a_mesh_that_is_emptied_beside_an_unknown_extension_is_named() {
+    let mut gltf = cube();
+    gltf.extend("", "ACME_physics", json!({ "hull": 0 }));
+    assert_eq!(warnings(&gltf.glb()), "");
+
+    let source = Source::from_bytes(gltf.glb());
+    let document = Document::read(&source).unwrap();
+    let mut edit = Edit::new(&document);
+    edit.replace(Kind::Node, 0, "{}".to_owned());
+    let output = document.output(edit, &Container::Glb).unwrap();
+    assert!(output.warnings().any(|it| it.contains("meshes[0]") && it.contains("ACME_physics")));
+}
+
+#[test]
+fn linked_files_are_embedded_as_their_extensions_demand_or_named() {
+    let mut gltf = cube();
+    gltf.extend(
+        "",
+        "KHR_audio_emitter",
+        json!({ "audio": [{ "uri": "a.mp3" }, { "uri": "gone.mp3" }] }),
+    );
+    gltf.extend(
+        "",
+        "NV_materials_mdl",
+        json!({ "modules": [{ "uri": "my%20m.mdl" }, { "uri": "mdl://base.mdl" }] }),
+    );
+    gltf.extend("/nodes/0", "ACME_video", json!({ "clip": { "uri": "clip.mp4" } }));
+    let resolver = |path: &str| match path {
+        "a.mp3" | "my m.mdl" => Ok(b"abc".to_vec()),
+        _ => Err(io::Error::from(io::ErrorKind::NotFound)),
+    };
+    let source = Source::from_bytes(gltf.glb()).with_resolver(&resolver);
+    let (written, warnings) = with_warnings(&source, &Container::Glb);
+    let extensions = &json_of(&written)["extensions"];
+    assert_eq!(extensions["KHR_audio_emitter"]["audio"][0]["uri"], "data:audio/mpeg;base64,YWJj");
+    assert_eq!(
+        extensions["NV_materials_mdl"]["modules"],
+        json!([{ "uri": "data:application/vnd.mdl;base64,YWJj", "modulePath": "my m.mdl" }, { "uri": "mdl://base.mdl" }])
+    );
+    assert!(warnings.contains(r#"names "clip.mp4", "gone.mp3", which"#), "{warnings}");
+}
