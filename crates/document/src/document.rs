@@ -14,6 +14,7 @@ use crate::model::roles::Role;
 use crate::model::schema::{Animation, Mesh, Node, Primitive, Scene, Skin, Slot};
 use crate::model::storage::Image;
 use crate::read::options::ReadOptions;
+use crate::write::breakdown::Breakdown;
 use crate::write::edit::Edit;
 use crate::write::output::{Container, Output};
 use crate::write::save;
@@ -73,6 +74,11 @@ impl<'a> Document<'a> {
     /// The bytes of the file and of every file that it refers to.
     pub fn size(&self) -> u64 {
         self.model.size()
+    }
+
+    /// What the bytes of [`Self::size`] are for. It reads none of the data.
+    pub fn breakdown(&self) -> Breakdown<'_> {
+        Breakdown::owning(write::input::all_files(&self.model))
     }
 
     /// The canonical paths of the files that it refers to.

@@ -68,10 +68,11 @@ pub use model::schema::{
 };
 pub use read::options::ReadOptions;
 pub use references::is_known_extension;
+pub use write::breakdown::Breakdown;
 pub use write::category::Category;
 pub use write::edit::Edit;
 pub use write::new_accessor::{NewAccessor, Usage};
-pub use write::output::{Breakdown, Container, Output};
+pub use write::output::{Container, Output};
 
 #[cfg(target_endian = "big")]
 compile_error!("glTF data is little-endian, and this crate borrows it in place");

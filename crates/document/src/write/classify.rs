@@ -1,8 +1,7 @@
-//! Sorts accessors, views and stored bytes into categories.
+//! Sorts accessors and views into categories.
 
 use super::category::Category;
 use super::edit::Edited;
-use super::segments::Segments;
 use crate::json::Object;
 use crate::model::Model;
 use crate::model::extensions::names::METADATA;
@@ -75,19 +74,5 @@ impl Categories {
                 *target = category;
             }
         });
-    }
-
-    /// Each buffer of the model that has data, as it is.
-    pub fn buffers<'a>(&self, model: &'a Model) -> Vec<Option<Segments<'a>>> {
-        let storage = &model.data.storage;
-        let mut buffers: Vec<_> = (0..storage.buffers.len())
-            .map(|it| storage.buffer(it).map(Segments::borrowing))
-            .collect();
-        for range in storage.ranges_in_use() {
-            if let Some(buffer) = &mut buffers[range.buffer] {
-                buffer.mark_from(range.bytes.start, self.views[range.view]);
-            }
-        }
-        buffers
     }
 }

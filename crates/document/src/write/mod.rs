@@ -1,6 +1,7 @@
 //! Turns a model and an edit into a new file. [`edited`] lists the steps.
 
 mod accessors;
+pub(crate) mod breakdown;
 mod buffer;
 pub(crate) mod category;
 mod classify;
@@ -14,6 +15,7 @@ pub(crate) mod edit;
 mod equal;
 mod glb;
 mod images;
+pub(crate) mod input;
 mod linked_files;
 pub(crate) mod new_accessor;
 pub(crate) mod output;

@@ -112,7 +112,7 @@ impl NewAccessor {
             return;
         }
         let (mut words, stride) = (self.words.clone(), self.usage.stride(self.format));
-        filter::undo(self.filter, &mut words, stride);
+        filter::undo(self.filter, bytemuck::cast_slice_mut(&mut words), stride);
         let elements =
             Elements::within(bytemuck::cast_slice(&words), 0, stride, self.count, self.format);
         let values: Vec<f32> =

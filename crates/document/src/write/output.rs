@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::category::Category;
+use super::breakdown::Breakdown;
 use super::segments::Segments;
 
 /// How a model is divided into files.
@@ -50,7 +50,7 @@ impl<'a> Output<'a> {
 
     /// What the bytes of all its files are for.
     pub fn breakdown(&self) -> Breakdown<'_> {
-        Breakdown { output: self }
+        Breakdown::borrowing(self.all_files().collect())
     }
 
     fn all_files(&self) -> impl Iterator<Item = &Segments<'a>> {
@@ -71,28 +71,5 @@ impl<'a> Output<'a> {
     /// Writes the main file only, which is all there is unless the container is separate.
     pub fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
         self.main.write_to(out)
-    }
-}
-
-/// The bytes of an [`Output`], divided among the categories. Where data of several shares one
-/// compressed view or one data URI, its bytes are divided in proportion.
-#[derive(Clone, Copy)]
-pub struct Breakdown<'o> {
-    output: &'o Output<'o>,
-}
-
-impl Breakdown<'_> {
-    /// The bytes of a category. Those of all categories add up to [`Output::size`].
-    pub fn size(&self, category: Category) -> u64 {
-        let runs = self.output.all_files().flat_map(Segments::runs);
-        runs.filter(|(_, it)| *it == category).map(|(run, _)| run.len() as u64).sum()
-    }
-
-    /// Writes the bytes of a category, for example to measure how well they compress.
-    pub fn write_to(&self, category: Category, out: &mut dyn Write) -> io::Result<()> {
-        self.output.all_files().try_for_each(|file| {
-            let runs = file.runs().filter(|(_, it)| *it == category);
-            file.write_ranges(runs.map(|(run, _)| run), out)
-        })
     }
 }

@@ -72,3 +72,17 @@ fn compressed_data_counts_at_its_stored_size() {
     assert!((1..8000).contains(&output.breakdown().size(Category::Animation)));
     assert!(output.breakdown().size(Category::Other) < 40);
 }
+
+#[test]
+fn a_document_counts_the_files_that_it_refers_to() {
+    let mut gltf = mixed();
+    (0..2).for_each(|_| _ = gltf.add("images", json!({ "uri": "paint.png" })));
+    let bin = gltf.bin.clone();
+    let resolver = |path: &str| Ok(if path == "data.bin" { bin.clone() } else { vec![1; 500] });
+    let source =
+        Source::from_bytes(gltf.text(Some("data.bin")).into_bytes()).with_resolver(&resolver);
+    let document = Document::read(&source).unwrap();
+    let breakdown = document.breakdown();
+    assert_eq!(Category::ALL.iter().map(|&it| breakdown.size(it)).sum::<u64>(), document.size());
+    assert_eq!([Category::Images, Category::Tables].map(|it| breakdown.size(it)), [30_500, 9000]);
+}
