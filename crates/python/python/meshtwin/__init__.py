@@ -1,0 +1,137 @@
+"""A glTF optimizer that stores each repeated shape once and keeps every part's name.
+
+Each function releases the GIL while it works, and stops at Ctrl-C.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from . import _native
+from ._errors import DifferentError, Error, ModelError, OptionsError
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+    from typing_extensions import Unpack
+
+    from ._options import Options
+
+__all__ = [
+    "DifferentError",
+    "Error",
+    "Model",
+    "ModelError",
+    "OptionsError",
+    "Result",
+    "inspect",
+    "optimize",
+    "verify",
+]
+__version__ = _native.VERSION
+
+_MOST_THREADS = 1024
+
+
+class Model(NamedTuple):
+    """A model in memory, with a name for messages and the files that it refers to."""
+
+    data: bytes
+    name: str = "model"
+    files: Mapping[str, bytes] = {}
+    """By their paths from the model, such as `textures/old brick.png`."""
+
+
+class Result(NamedTuple):
+    """An optimized model."""
+
+    data: bytes
+    report: dict[str, Any]
+    """The JSON report."""
+    files: dict[str, bytes]
+    """The buffer and images that go beside a `.gltf`, by name."""
+    html: str | None
+    """The HTML report, if it was asked for."""
+
+    def __repr__(self) -> str:
+        return f"<meshtwin.Result of {self.report['after']['bytes']:,} bytes>"
+
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Model
+
+
+def optimize(
+    model: Source,
+    *,
+    output: str | None = None,
+    html: bool = False,
+    **options: Unpack[Options],
+) -> Result:
+    """Make a smaller model that looks the same. Nothing is written to disk.
+
+    `output` is a name whose ending chooses `.glb` or `.gltf`. Without it, the result is one file
+    in the input's container.
+    """
+    source = _source(model, "model")
+    name = source if isinstance(source, str) else source.name
+    # A report may be sent on, so its title leaves out the folders.
+    title = os.path.basename(name) if html else None
+    result = _native.optimize(source, _to_json(options), _listener(options), output, title)
+    return Result(
+        result["data"], json.loads(result["report"]), dict(result["files"]), result["html"]
+    )
+
+
+def inspect(model: Source, **options: Unpack[Options]) -> dict[str, Any]:
+    """Return the report of what optimizing would gain, and why not more."""
+    text = _native.inspect(_source(model, "model"), _to_json(options), _listener(options))
+    report: dict[str, Any] = json.loads(text)
+    return report
+
+
+def verify(before: Source, after: Source, **options: Unpack[Options]) -> dict[str, Any]:
+    """Compare what two models draw, given the options that `after` was made with.
+
+    The result is what `meshtwin verify --json` prints. Its `"same"` is the verdict.
+    """
+    sources = _source(before, "before"), _source(after, "after")
+    text = _native.verify(*sources, _to_json(options), _listener(options))
+    comparison: dict[str, Any] = json.loads(text)
+    return comparison
+
+
+class _Listener(NamedTuple):
+    threads: int | None
+    on_progress: Callable[[str, float], object] | None
+
+
+def _listener(options: Options) -> _Listener:
+    threads = options.get("threads")
+    if threads is not None and threads not in range(1, _MOST_THREADS + 1):
+        raise OptionsError(f"threads must be from 1 to {_MOST_THREADS}")
+    return _Listener(threads, options.get("on_progress"))
+
+
+def _source(model: Source, role: str) -> str | Model:
+    if isinstance(model, (str, os.PathLike)):
+        return os.fspath(model)
+    if isinstance(model, (bytes, bytearray, memoryview)):
+        return Model(bytes(model), role)
+    if isinstance(model, Model):
+        return model._replace(files=dict(model.files))
+    raise TypeError(f"{role}: expected a path, bytes or a Model, not {type(model).__name__}")
+
+
+def _to_json(options: Options) -> str:
+    given = {name: value for name, value in options.items() if name not in _Listener._fields}
+    return json.dumps({_json_key(name): value for name, value in given.items()}, default=os.fspath)
+
+
+def _json_key(name: str) -> str:
+    # Python cannot spell an argument `for`.
+    if name == "viewers":
+        return "for"
+    first, *others = name.split("_")
+    return first + "".join(word.capitalize() for word in others)

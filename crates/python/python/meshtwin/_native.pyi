@@ -1,0 +1,22 @@
+from typing import TypedDict
+
+from . import Model, _Listener
+
+VERSION: str
+
+class _Optimized(TypedDict):
+    data: bytes
+    files: list[tuple[str, bytes]]
+    report: str
+    html: str | None
+
+def optimize(
+    model: str | Model,
+    options: str,
+    listener: _Listener,
+    output: str | None,
+    html_title: str | None,
+) -> _Optimized: ...
+def inspect(model: str | Model, options: str, listener: _Listener) -> str: ...
+def verify(before: str | Model, after: str | Model, options: str, listener: _Listener) -> str: ...
+def command(arguments: list[str]) -> int: ...

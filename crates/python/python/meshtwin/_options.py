@@ -1,0 +1,32 @@
+"""The keyword arguments of every function, for type checkers."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Literal, TypedDict
+
+
+class Options(TypedDict, total=False):
+    """Each is the flag of the same name, unless it says otherwise."""
+
+    preset: Literal["share", "instance", "web"]
+    viewers: Sequence[Literal["three", "babylon", "cesium", "model-viewer"]]
+    """`--for`."""
+    drop: Sequence[Literal["unused-attributes", "names"]]
+    tolerance: float
+    max_error: float | None
+    keep: Sequence[str]
+    keep_where: Sequence[str]
+    keep_materials: bool
+    columns: Sequence[str]
+    label_extensions: Sequence[str]
+    draw_call_cost: int
+    cell_size: float | None
+    resource_root: str | os.PathLike[str] | None
+    verify: bool
+    verify_names: bool
+    """`verify --names`."""
+    detail: Literal["summary", "parts", "pictures"]
+    """How much the report holds. `summary` leaves out the list of parts."""
+    threads: int | None
+    on_progress: Callable[[str, float], object] | None
+    """Called on the caller's thread with a stage and the share of it that is done. Raise to cancel."""

@@ -1,0 +1,22 @@
+//! `bindings IN.wasm FOLDER` writes the module and its JavaScript glue into the folder.
+//!
+//! This is wasm-bindgen's command, built from the lock file so that its version always matches.
+
+use std::error::Error;
+
+use wasm_bindgen_cli_support::Bindgen;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let mut arguments = std::env::args_os().skip(1);
+    let (Some(module), Some(folder)) = (arguments.next(), arguments.next()) else {
+        return Err("usage: bindings IN.wasm FOLDER".into());
+    };
+    Bindgen::new()
+        .input_path(module)
+        .out_name("meshtwin")
+        .web(true)?
+        .omit_default_module_path(true)
+        .remove_name_section(true)
+        .generate(folder)?;
+    Ok(())
+}
