@@ -4,9 +4,11 @@ import js from '@eslint/js';
 import globals from 'globals';
 
 export default [
-  { ignores: ['js/types/', 'js/page/dist/'] },
+  { ignores: ['js/types/', 'js/src/wasm/', 'js/page/dist/'] },
   js.configs.recommended,
   { files: ['assets/viewer/**', 'js/page/**'], languageOptions: { globals: globals.browser } },
   { files: ['js/src/**'], languageOptions: { globals: globals['shared-node-browser'] } },
+  { files: ['js/src/node/**', 'js/scripts/**'], languageOptions: { globals: globals.node } },
+  { files: ['js/src/browser/**'], languageOptions: { globals: globals.worker } },
   { files: ['js/test/**', 'js/bench/**'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -11,7 +11,7 @@ import { ROOT, folder } from './models.js';
 const SITE = 'http://localhost';
 const SCRATCH = '/scratch/';
 
-const browser = await chromium.launch({
+export const browser = await chromium.launch({
   executablePath: process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim(),
   args: ['--use-angle=swiftshader', '--enable-unsafe-swiftshader', '--disable-background-networking'],
 });

@@ -1,0 +1,43 @@
+// Workers and WebAssembly in a browser. Bundlers find both files by the `new URL` expressions.
+
+/** @import { Bytes, Message, Request } from '../protocol.js' */
+
+export const cores = globalThis.navigator?.hardwareConcurrency ?? 1;
+
+/** It is not compiled as a stream, which fails on servers that do not know WebAssembly's type. */
+export async function compile() {
+  const response = await fetch(new URL('../wasm/meshtwin_bg.wasm', import.meta.url));
+  if (!response.ok) throw new Error(`cannot load ${response.url}: status ${response.status}`);
+  return WebAssembly.compile(await response.arrayBuffer());
+}
+
+/**
+ * @param {Request} request
+ * @param {(message: Message) => void} receive
+ * @param {(error: Error) => void} fail
+ * @returns {() => void} Ends the worker.
+ */
+export function startWorker(request, receive, fail) {
+  const worker = new Worker(new URL('./worker.js', import.meta.url), { type: 'module' });
+  worker.onmessage = (event) => receive(event.data);
+  worker.onerror = (event) => fail(new Error(event.message ?? "cannot load meshtwin's worker"));
+  worker.postMessage(request);
+  return () => worker.terminate();
+}
+
+/**
+ * @param {string | URL} path
+ * @returns {string}
+ */
+export function pathOf(path) {
+  throw new TypeError(`${path}: a browser has no paths; fetch the model, and pass its bytes`);
+}
+
+/**
+ * A blob stays one, so that it is read only if the model names it.
+ * @param {Bytes} bytes
+ * @returns {Promise<Bytes>}
+ */
+export async function sendable(bytes) {
+  return bytes;
+}

@@ -1,0 +1,115 @@
+// The file system that crates/wasm/src/files.rs calls.
+
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+
+import { readAll, withNativeErrors, withSlashes, writeAll } from './system.js';
+
+const PERMISSION_BITS = 0o7777;
+
+/**
+ * The paths that have been followed, which tells the Vite plugin what a result depends on.
+ * @type {Set<string>}
+ */
+export const pathsUsed = new Set();
+
+/**
+ * Those that a crash would leave behind.
+ * @type {Set<string>}
+ */
+const temporaryFiles = new Set();
+
+export const files = withNativeErrors({
+  /** @param {string} path */
+  kind(path) {
+    const status = fs.statSync(path);
+    if (status.isFile()) return 'file';
+    return status.isDirectory() ? 'folder' : 'special';
+  },
+
+  /** @param {string} path */
+  realPath(path) {
+    pathsUsed.add(path);
+    return withSlashes(fs.realpathSync.native(path));
+  },
+
+  /** @param {string} folder */
+  list(folder) {
+    return fs.readdirSync(folder, { withFileTypes: true }).map((it) => (it.isDirectory() ? `${it.name}/` : it.name));
+  },
+
+  read,
+  readStart: read,
+
+  /**
+   * @param {string} folder
+   * @param {string[]} predecessors
+   */
+  openTemporary(folder, predecessors) {
+    const modes = predecessors.filter((path) => fs.existsSync(path)).map((path) => fs.statSync(path).mode);
+    const mode = modes.length > 0 ? modes.reduce((a, b) => a & b, PERMISSION_BITS) : undefined;
+    fs.mkdirSync(folder, { recursive: true });
+    const path = `${folder}/.meshtwin-${randomUUID()}.tmp`;
+    const descriptor = fs.openSync(path, 'wx', mode);
+    temporaryFiles.add(path);
+    return openFile(path, descriptor, mode);
+  },
+
+  /** @param {string} path */
+  openDevice(path) {
+    return openFile(path, fs.openSync(path, 'w'));
+  },
+
+  /**
+   * @param {string} from
+   * @param {string} to
+   */
+  rename(from, to) {
+    fs.renameSync(from, to);
+    temporaryFiles.delete(from);
+  },
+
+  /** @param {string} path */
+  remove(path) {
+    fs.unlinkSync(path);
+    temporaryFiles.delete(path);
+  },
+});
+
+export function removeTemporaryFiles() {
+  for (const path of temporaryFiles) fs.rmSync(path, { force: true });
+}
+
+/**
+ * @param {string} path
+ * @param {number} [limit]
+ */
+function read(path, limit) {
+  const descriptor = fs.openSync(path, 'r');
+  try {
+    return readAll(descriptor, limit);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/**
+ * @param {string} path
+ * @param {number} descriptor
+ * @param {number} [mode] That of the files that it replaces, if it replaces any.
+ */
+function openFile(path, descriptor, mode) {
+  return withNativeErrors({
+    path,
+    write: (/** @type {Uint8Array} */ bytes) => writeAll(descriptor, bytes),
+    close() {
+      try {
+        if (mode === undefined) return;
+        fs.fchmodSync(descriptor, mode);
+        fs.fdatasyncSync(descriptor);
+      } finally {
+        fs.closeSync(descriptor);
+      }
+    },
+  });
+}

@@ -1,0 +1,151 @@
+// The types of the main entry.
+
+/** @typedef {Uint8Array | ArrayBuffer | Blob} Data */
+
+/**
+ * A model in memory, with a name for messages and the files that it refers to.
+ * @typedef {object} ModelWithFiles
+ * @property {Data} data
+ * @property {string} [name]
+ * @property {Map<string, Data> | Record<string, Data>} [files] By their paths from the model, such as
+ *   `textures/old brick.png`.
+ */
+
+/**
+ * A `.glb` or `.gltf`. A path or a file URL works only in Node.js.
+ * @typedef {Data | ModelWithFiles | string | URL} Model
+ */
+
+/** @typedef {'share' | 'instance' | 'web'} Preset */
+/** @typedef {'read' | 'parts' | 'match' | 'plan' | 'rewrite' | 'verify' | 'write' | 'report'} Stage */
+
+/**
+ * Each is the flag of the same name, unless it says otherwise.
+ * @typedef {object} LibraryOptions
+ * @property {Preset} [preset]
+ * @property {('three' | 'babylon' | 'cesium' | 'model-viewer')[]} [for]
+ * @property {('unused-attributes' | 'names')[]} [drop]
+ * @property {number} [tolerance]
+ * @property {number} [maxError]
+ * @property {string[]} [keep]
+ * @property {string[]} [keepWhere]
+ * @property {boolean} [keepMaterials]
+ * @property {string[]} [columns]
+ * @property {string[]} [labelExtensions]
+ * @property {number} [drawCallCost]
+ * @property {number} [cellSize]
+ * @property {string} [resourceRoot] Only in Node.js.
+ * @property {boolean} [verify]
+ * @property {boolean} [verifyNames] `verify --names`.
+ * @property {'summary' | 'parts' | 'pictures'} [detail] How much the report holds. `summary` leaves out the parts.
+ */
+
+/**
+ * @typedef {object} Progress
+ * @property {Stage} stage
+ * @property {number} done The share of the stage, from 0 to 1.
+ */
+
+/**
+ * @typedef {object} Listeners
+ * @property {AbortSignal} [signal] Ends the work at once. The call then fails with the signal's reason.
+ * @property {(progress: Progress) => void} [onProgress]
+ */
+
+/** @typedef {LibraryOptions & Listeners} Options */
+
+/**
+ * @typedef {object} Outputs
+ * @property {string} [output] A name whose ending chooses `.glb` or `.gltf`. Without it, the result is one file in
+ *   the input's container.
+ * @property {boolean} [html] Whether to make the HTML report too.
+ */
+
+/** @typedef {Options & Outputs} OptimizeOptions */
+
+/**
+ * @typedef {object} Result
+ * @property {Uint8Array<ArrayBuffer>} data
+ * @property {Map<string, Uint8Array<ArrayBuffer>>} files The buffer and images that go beside a `.gltf`, by name.
+ * @property {Report} report
+ * @property {string} [html]
+ */
+
+/**
+ * @typedef {object} Totals
+ * @property {number} bytes
+ * @property {number} storedTriangles
+ * @property {number} meshes
+ * @property {number} nodes
+ * @property {number} batches
+ * @property {number} drawCalls
+ */
+
+/** @typedef {{ distance: number, degrees: number, uv: number, colour: number }} Deviation */
+/** @typedef {'left' | 'shared' | 'batched' | 'merged'} Outcome */
+
+/**
+ * Geometry that is stored once.
+ * @typedef {object} Shape
+ * @property {string} name
+ * @property {number} copies
+ * @property {number} triangles
+ * @property {('rigid' | 'mirrored' | 'stretched' | 'piece')[]} kinds
+ * @property {number} bytesSaved
+ */
+
+/**
+ * The parts for which one reason holds.
+ * @typedef {object} ReasonCount
+ * @property {string} reason
+ * @property {string} description
+ * @property {string | null} flag
+ * @property {Outcome} outcome
+ * @property {number} parts
+ * @property {string[]} examples
+ */
+
+/**
+ * Where one drawing of a mesh went.
+ * @typedef {object} Part
+ * @property {number} node The index of its node in the input.
+ * @property {string} name
+ * @property {Outcome[]} outcomes
+ * @property {number[]} shapes Indices into the report's shapes.
+ * @property {string | null} reason
+ */
+
+/**
+ * The JSON report.
+ * @typedef {object} Report
+ * @property {number} version
+ * @property {Preset} preset
+ * @property {Totals} before
+ * @property {Totals} after
+ * @property {boolean} changed
+ * @property {string[]} requiredExtensions
+ * @property {Deviation} largestError
+ * @property {Shape[]} shapes
+ * @property {ReasonCount[]} reasons
+ * @property {Part[]} parts
+ * @property {string[]} warnings
+ * @property {{ stage: Stage, seconds: number }[]} stages
+ */
+
+/**
+ * @typedef {object} Difference
+ * @property {string} name
+ * @property {string} change
+ * @property {[number, number, number] | null} position
+ * @property {number} scene
+ */
+
+/**
+ * What `meshtwin verify --json` prints.
+ * @typedef {object} Comparison
+ * @property {boolean} same
+ * @property {Deviation} largestDeviation
+ * @property {Difference[]} differences
+ */
+
+export {};
