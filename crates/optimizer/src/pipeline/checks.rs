@@ -2,7 +2,7 @@
 
 use meshtwin_document::{Document, Output, Source};
 
-use super::input::Input;
+use super::input::{Input, read};
 use super::observer::{Observer, Stopwatch, Unobserved};
 use crate::error::Error;
 use crate::options::{Droppable, Options};
@@ -28,7 +28,7 @@ pub fn verify_observed(
     let stopwatch = Stopwatch::new(observer);
     stopwatch.begin(Stage::Read);
     let (old_source, new_source) = (before.open(options)?, after.open(options)?);
-    let (old, new) = rayon::join(|| Document::read(&old_source), || Document::read(&new_source));
+    let (old, new) = rayon::join(|| read(&old_source, options), || read(&new_source, options));
     let (old, new) = (old.map_err(before.blame())?, new.map_err(after.blame())?);
     old.check_readable().map_err(before.blame())?;
     new.check_readable().map_err(after.blame())?;
@@ -55,7 +55,7 @@ pub(super) fn check_output(
     document.check_readable().map_err(input.blame())?;
     let different = |problem: String| Error::Different { path: input.name(), problem };
     let written = output.to_source(source);
-    let result = Document::read(&written)
+    let result = read(&written, options)
         .map_err(|cause| different(format!("it cannot be read back: {cause}")))?;
     let verify_names = !options.drop.contains(&Droppable::Names);
     let options = Options { verify_names, ..options.clone() };

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use meshtwin_document::{Document, Resolver, Source};
+use meshtwin_document::{Document, ReadOptions, Resolver, Source};
 
 use crate::error::Error;
 use crate::options::Options;
@@ -31,7 +31,7 @@ impl<'a> Input<'a> {
     /// refers to.
     pub fn used_files(self, options: &Options) -> Result<Vec<PathBuf>, Error> {
         let source = self.open(options)?;
-        let document = Document::read(&source).map_err(self.blame())?;
+        let document = read(&source, options).map_err(self.blame())?;
         Ok(document.files().map(Path::to_owned).collect())
     }
 
@@ -61,4 +61,11 @@ impl<'a> Input<'a> {
             Self::Bytes(_) => None,
         }
     }
+}
+
+pub(super) fn read<'a>(
+    source: &'a Source<'a>,
+    options: &Options,
+) -> Result<Document<'a>, meshtwin_document::Error> {
+    Document::read_with(source, &ReadOptions::with_label_extensions(&options.label_extensions))
 }

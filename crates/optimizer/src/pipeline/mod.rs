@@ -5,7 +5,7 @@ mod input;
 mod observer;
 mod target;
 
-use meshtwin_document::{Document, Source, StagedFiles};
+use meshtwin_document::{Source, StagedFiles};
 
 pub use self::checks::{verify, verify_observed};
 pub use self::input::Input;
@@ -82,7 +82,7 @@ fn stages<'o, 'l>(
     settings: &Settings,
     begin: &mut dyn FnMut(Stage) -> Progress<'l>,
 ) -> Result<(Report, StagedFiles<'o>), Error> {
-    let document = Document::read(source).map_err(input.blame())?;
+    let document = input::read(source, options).map_err(input.blame())?;
     let container = target.container(&document);
 
     begin(Stage::Parts).reach(0.0)?;
@@ -117,5 +117,6 @@ fn stages<'o, 'l>(
     let mut report = Report::new(&scene, &plan, options, [before, after], deviation);
     let new_extensions = output.required_extensions().filter(|it| !document.requires(it));
     report.required_extensions = new_extensions.map(str::to_owned).collect();
+    report.warnings.extend(output.warnings().map(str::to_owned));
     Ok((report, files))
 }

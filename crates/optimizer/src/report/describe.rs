@@ -174,7 +174,7 @@ fn warnings(scene: &Scene, reasons: &[ReasonCount], options: &Options) -> Vec<St
     let unknown: Vec<&str> = document.unknown_extensions().collect();
     if let Some(name) = document.blocking_extension() {
         warnings.push(format!(
-            "the file depends on the unknown extension {name}, so the scene is unchanged"
+            "the file depends on {name}, which is unknown, so the scene is unchanged"
         ));
     } else if !unknown.is_empty() {
         let names = unknown.join(", ");
