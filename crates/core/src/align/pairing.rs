@@ -90,13 +90,17 @@ impl<'a> Pairing<'a> {
     pub fn is_nearly_linear(&self, limit: f64) -> bool {
         // A flat direction of the prototype may hide any amount of the copy's depth.
         let Some(linear) = (self.prototype.rank() == 3).then(|| self.linear()) else { return true };
-        self.copy.points.iter().zip(self.partners).take(QUICK_TEST_POINTS).all(
-            |(point, &partner)| {
-                let from = self.prototype.position(partner) - self.prototype.centre;
-                (linear * from).distance_squared(point.as_dvec3() - self.copy.centre)
-                    <= QUICK_TEST_MARGIN * QUICK_TEST_MARGIN * limit * limit
-            },
-        )
+        let (mut largest, mut sum) = (0.0_f64, 0.0);
+        for (point, &partner) in self.copy.points.iter().zip(self.partners).take(QUICK_TEST_POINTS)
+        {
+            let from = self.prototype.position(partner) - self.prototype.centre;
+            let squared = (linear * from).distance_squared(point.as_dvec3() - self.copy.centre);
+            largest = largest.max(squared);
+            sum += squared;
+        }
+        // No map has a smaller sum of squares than this one, so no other could keep to the limit.
+        let allowed_sum = self.partners.len() as f64 * limit * limit;
+        sum <= allowed_sum && largest.sqrt() <= QUICK_TEST_MARGIN * limit
     }
 
     /// The best linear map, if it leaves every point within `limit` of its partner.

@@ -186,7 +186,7 @@ impl PrimitivePair<'_> {
     ///
     /// A vertex is in about six faces. So `compared_with` remembers, for each of the copy's, the
     /// vertex of the prototype that `gap` already covers.
-    #[inline]
+    #[inline(always)]
     fn gap_with(
         &self,
         mut gap: Deviation,

@@ -5,6 +5,7 @@ pub(crate) mod matrix;
 pub(crate) mod nearest;
 pub(crate) mod overlay;
 pub(crate) mod point_grid;
+mod point_scan;
 mod point_tree;
 mod segment;
 pub(crate) mod svd;

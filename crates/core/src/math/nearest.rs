@@ -3,17 +3,22 @@
 use glam::Vec3;
 
 use super::point_grid::PointGrid;
+use super::point_scan::{MOST_POINTS, PointScan};
 use super::point_tree::PointTree;
 
-/// A grid is faster while its cells are nearly empty. They fill up under a wide reach, or where a
-/// few distant points squeeze the rest together, and then each look-up would scan them all.
+/// Beyond a few points, a grid is fastest while its cells are nearly empty. They fill up under a
+/// wide reach, or where distant points squeeze the rest together, and then a tree takes over.
 pub(crate) enum NearestPoints {
+    Scan(PointScan),
     Grid(PointGrid),
     Tree(PointTree),
 }
 
 impl NearestPoints {
     pub fn of(points: &[Vec3], reach: f64) -> Self {
+        if points.len() <= MOST_POINTS {
+            return Self::Scan(PointScan::of(points, reach));
+        }
         let grid = PointGrid::of(points, reach);
         if grid.is_crowded() { Self::Tree(PointTree::of(points, reach)) } else { Self::Grid(grid) }
     }
@@ -22,6 +27,7 @@ impl NearestPoints {
     #[inline]
     pub fn nearest(&self, point: Vec3) -> Option<u32> {
         match self {
+            Self::Scan(scan) => scan.nearest(point),
             Self::Grid(grid) => grid.nearest(point).index,
             Self::Tree(tree) => tree.nearest(point),
         }
@@ -33,14 +39,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn crowded_points_get_a_tree_and_both_indices_agree_with_a_scan() {
+    fn crowded_points_get_a_tree_and_every_index_agrees_with_a_scan() {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut point = || Vec3::new(rng.f32(), rng.f32(), rng.f32()) - 0.5;
-        let points: Vec<_> = (0..2000).map(|_| point()).collect();
-        for (reach, is_tree) in [(1.0 / 256.0, false), (1.0 / 16.0, true), (4.0, true)] {
-            let index = NearestPoints::of(&points, f64::from(reach));
+        let all: Vec<_> = (0..2000).map(|_| point()).collect();
+        for (count, reach, is_tree) in [
+            (5, 0.25, false),
+            (8, 0.5, false),
+            (2000, 1.0 / 256.0, false),
+            (2000, 1.0 / 16.0, true),
+            (2000, 4.0, true),
+        ] {
+            let points = &all[..count];
+            let index = NearestPoints::of(points, f64::from(reach));
             assert_eq!(matches!(index, NearestPoints::Tree(_)), is_tree);
-            for query in points.iter().step_by(4).map(|&near| near + point() * 2.0 * reach) {
+            for query in points.iter().cycle().take(500).map(|&near| near + point() * 2.0 * reach) {
                 let squared = |point: &Vec3| point.distance_squared(query);
                 let nearest = points.iter().map(squared).reduce(f32::min);
                 let found = index.nearest(query).map(|it| squared(&points[it as usize]));

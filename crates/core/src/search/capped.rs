@@ -34,7 +34,7 @@ pub(super) fn mark_cut_short(
 
     let could_be_copy = |copy: usize, of: usize| {
         (search == Search::Stretch || proportions_agree(prototypes[of], prototypes[copy]))
-            && descriptors[of].is_near(&descriptors[copy], descriptors[copy].window)
+            && descriptors[copy].could_be_copy_of(&descriptors[of])
     };
     for (own, class) in classes.iter_mut().enumerate().filter(|(_, class)| !class.cut_short) {
         // Two shapes below the cap have been searched in full.

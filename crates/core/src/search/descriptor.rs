@@ -12,6 +12,8 @@ use crate::subject::{Search, Subject};
 const STEPS: f32 = 1e4;
 /// What rounding to those steps can add to a difference.
 const ROUNDING: f32 = 2.0 / STEPS;
+/// Whitening keeps the mean error within the tolerance only to first order. This covers the rest.
+const MEAN_MARGIN: f32 = 1.1;
 /// An attribute key beyond this, or NaN, says nothing about a shape.
 const LARGEST_KEY: f32 = 1e9;
 
@@ -33,9 +35,12 @@ pub(super) struct Descriptor {
     /// A few numbers that near misses nearly share, to index them by.
     pub summary: [f32; 4],
     /// How far a copy's distances and summary may lie from these, rounding included.
-    pub window: f32,
+    window: f32,
     /// The same for the first two numbers of the summary, which may be known more closely.
     narrow_window: f32,
+    /// The same for the root mean square over all distances. Errors in the centre and the radius
+    /// drop out of that, so it is about a third as wide, and spares most near misses an alignment.
+    mean_window: f32,
     /// Whether the unit cloud allowed less than the subject's tolerance.
     pub is_capped: bool,
     distances: Box<[u16]>,
@@ -78,6 +83,7 @@ impl Descriptor {
             Search::Rigid => tolerance * (shape.radius / shape.spreads.length()) as f32 + ROUNDING,
             Search::Stretch => window,
         };
+        let mean_window = MEAN_MARGIN * cloud.full_tolerance + ROUNDING / 2.0;
         let is_capped = cloud.tolerance < cloud.full_tolerance;
         Self {
             digest: Md5::digest(bytes).into(),
@@ -85,6 +91,7 @@ impl Descriptor {
             summary,
             window,
             narrow_window,
+            mean_window,
             distances,
         }
     }
@@ -93,6 +100,7 @@ impl Descriptor {
     pub fn widen_to(&mut self, other: &Self) {
         self.window = self.window.max(other.window);
         self.narrow_window = self.narrow_window.max(other.narrow_window);
+        self.mean_window = self.mean_window.max(other.mean_window);
     }
 
     /// The window of each number of the summary.
@@ -106,10 +114,27 @@ impl Descriptor {
         Box4 { low: summary - self.windows(), high: summary + self.windows() }
     }
 
-    /// Whether the distances agree within `window`, although the digests may not.
-    pub fn is_near(&self, other: &Self, window: f32) -> bool {
-        let steps = (window * STEPS) as u16;
-        let mut pairs = self.distances.iter().zip(&other.distances);
-        self.digest == other.digest || pairs.all(|(a, b)| a.abs_diff(*b) <= steps)
+    /// Whether a shape with this descriptor could be a copy of one with `prototype`, although
+    /// their digests may differ.
+    pub fn could_be_copy_of(&self, prototype: &Self) -> bool {
+        let steps = (self.window * STEPS) as u16;
+        let mut pairs = self.distances.iter().zip(&prototype.distances);
+        self.digest == prototype.digest
+            || pairs.all(|(a, b)| a.abs_diff(*b) <= steps)
+                && self.mean_gap_to(prototype) <= f64::from(self.mean_window * STEPS)
+    }
+
+    /// The root mean square of the differences between the distances, in steps, at the scale that
+    /// makes it least.
+    fn mean_gap_to(&self, prototype: &Self) -> f64 {
+        let (mut own, mut other, mut mixed) = (0_u64, 0_u64, 0_u64);
+        for (&a, &b) in self.distances.iter().zip(&prototype.distances) {
+            let (a, b) = (u64::from(a), u64::from(b));
+            own += a * a;
+            other += b * b;
+            mixed += a * b;
+        }
+        let explained = mixed as f64 * mixed as f64 / other.max(1) as f64;
+        ((own as f64 - explained).max(0.0) / self.distances.len() as f64).sqrt()
     }
 }

@@ -5,7 +5,7 @@
 const MOST_FAILURES: usize = 64;
 const LEAST_FAILURES: usize = 2;
 /// Each copy that it finds allows it this many more.
-const FAILURES_PER_COPY: usize = 4;
+pub(super) const FAILURES_PER_COPY: usize = 4;
 /// A large shape is allowed only as many failures as visit this many points together.
 const MOST_POINTS_IN_FAILURES: usize = 1 << 19;
 /// The limit halves after each run of this many prototypes that failed and found nothing.

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use super::descriptor::{Cluster, Described, Descriptor};
-use super::limits::MOST_FALSE_HITS;
+use super::limits::{FAILURES_PER_COPY, MOST_FALSE_HITS};
 use crate::math::box_tree::{Box4, BoxTree, Next};
 
 /// The index of a [`Group`] in its pool.
@@ -96,18 +96,19 @@ impl Pool {
     pub fn near(&mut self, group: GroupId, wanted: usize) -> Nearby {
         let own = &self.groups[group.index()];
         let mut groups = Vec::from_iter((!own.waiting.is_empty()).then_some(group));
+        let most_false_hits = MOST_FALSE_HITS.max(FAILURES_PER_COPY * wanted);
         let (mut false_hits, mut end) = (0, End::Complete);
         _ = self.tree.find(Box4::at(own.descriptor.summary.into()), &mut |id| {
             let other = &self.groups[id.index()];
             if other.waiting.is_empty() {
                 return if other.on_loan == 0 { Next::Remove } else { Next::Keep };
             }
-            if !own.descriptor.is_near(&other.descriptor, other.descriptor.window) {
+            if !other.descriptor.could_be_copy_of(&own.descriptor) {
                 false_hits += 1;
             } else if id != group {
                 groups.push(id);
             }
-            if false_hits > MOST_FALSE_HITS {
+            if false_hits > most_false_hits {
                 end = End::CutShort;
             } else if groups.len() >= wanted {
                 end = End::Enough;

@@ -83,3 +83,20 @@ fn copies_with_hundreds_of_different_digests_form_one_class() {
         assert!(found.len() == 1 && !found[0].cut_short);
     });
 }
+
+#[test]
+fn noise_that_uses_half_of_the_tolerance_hides_no_copy() {
+    const NOISE: f64 = 1e-3;
+    for_seeds(60, |rng| {
+        let mesh = terrain(rng);
+        let mut copy = mesh.clone();
+        for vertex in &mut copy.vertices {
+            vertex.position +=
+                vertex.position.normalize() * if rng.bool() { NOISE } else { -NOISE };
+        }
+        for search in SEARCHES {
+            let allow = |it: &mut Subject| it.tolerance.distance = 2.0 * NOISE;
+            assert_eq!(adjusted_classes(&[mesh.clone(), copy.clone()], search, allow).len(), 1);
+        }
+    });
+}
