@@ -23,19 +23,24 @@ impl<'o> Breakdown<'o> {
         Self { borrowed: Vec::new(), owned: files }
     }
 
-    fn files(&self) -> impl Iterator<Item = &Segments<'o>> {
+    fn segments(&self) -> impl Iterator<Item = &Segments<'o>> {
         self.borrowed.iter().copied().chain(&self.owned)
     }
 
     /// The bytes of a category. Those of all categories add up to the model's size.
     pub fn size(&self, category: Category) -> u64 {
-        let runs = self.files().flat_map(Segments::runs);
+        let runs = self.segments().flat_map(Segments::runs);
         runs.filter(|(_, it)| *it == category).map(|(run, _)| run.len() as u64).sum()
+    }
+
+    /// The bytes of each whole file, one at a time.
+    pub fn files(&self) -> impl Iterator<Item = Vec<u8>> {
+        self.segments().map(Segments::to_vec)
     }
 
     /// Writes the bytes of a category, for example to measure how well they compress.
     pub fn write_to(&self, category: Category, out: &mut dyn Write) -> io::Result<()> {
-        self.files().try_for_each(|file| {
+        self.segments().try_for_each(|file| {
             let runs = file.runs().filter(|(_, it)| *it == category);
             file.write_ranges(runs.map(|(run, _)| run), out)
         })

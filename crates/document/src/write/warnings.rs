@@ -67,7 +67,7 @@ pub(super) fn of_edit(model: &Model, edit: &Edit, survivors: &Survivors) -> Vec<
     let mut warnings = Vec::new();
     if let Some(meshes) = some_of(survivors.placeholders(Kind::Mesh).map(|it| Kind::Mesh.at(it))) {
         let names = some_of(model.extensions.unknown.iter().cloned()).unwrap_or_default();
-        warnings.push(format!("nothing draws {meshes} any more, so only a placeholder is left there; if {names} refers to one of them, it no longer finds the geometry"));
+        warnings.push(format!("meshes that are no longer drawn are emptied, although {names} might refer to them: {meshes}"));
     }
 
     let is_unused = |&(kind, index): &(Kind, usize)| {

@@ -83,6 +83,7 @@ fn a_document_counts_the_files_that_it_refers_to() {
         Source::from_bytes(gltf.text(Some("data.bin")).into_bytes()).with_resolver(&resolver);
     let document = Document::read(&source).unwrap();
     let breakdown = document.breakdown();
+    assert!(breakdown.files().count() == 3 && breakdown.files().any(|file| file == bin));
     assert_eq!(Category::ALL.iter().map(|&it| breakdown.size(it)).sum::<u64>(), document.size());
     assert_eq!([Category::Images, Category::Tables].map(|it| breakdown.size(it)), [30_500, 9000]);
 }
