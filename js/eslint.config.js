@@ -6,7 +6,7 @@ import globals from 'globals';
 export default [
   { ignores: ['js/types/', 'js/src/wasm/', 'js/page/dist/'] },
   js.configs.recommended,
-  { files: ['assets/viewer/**', 'js/page/**'], languageOptions: { globals: globals.browser } },
+  { files: ['assets/viewer/**', 'crates/optimizer/src/report/**', 'js/page/**'], languageOptions: { globals: globals.browser } },
   { files: ['js/src/**'], languageOptions: { globals: globals['shared-node-browser'] } },
   { files: ['js/src/node/**', 'js/scripts/**'], languageOptions: { globals: globals.node } },
   { files: ['js/src/browser/**'], languageOptions: { globals: globals.worker } },

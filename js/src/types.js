@@ -36,6 +36,7 @@
  * @property {number} [cellSize]
  * @property {string} [resourceRoot] Only in Node.js.
  * @property {boolean} [verify]
+ * @property {boolean} [advise] Whether the report has `contents` and `advice`, as that of `inspect` always does.
  * @property {boolean} [verifyNames] `verify --names`.
  * @property {'summary' | 'parts' | 'pictures'} [detail] How much the report holds. `summary` leaves out the parts.
  */
@@ -116,6 +117,26 @@
  */
 
 /**
+ * The bytes of one kind.
+ * @typedef {object} Content
+ * @property {'geometry' | 'instances' | 'names' | 'images' | 'animation' | 'json' | 'other'} kind
+ * @property {number} before
+ * @property {number} after
+ * @property {number | null} download
+ */
+
+/**
+ * Flags that would help, and what a run with them gave.
+ * @typedef {object} Advice
+ * @property {string} flags
+ * @property {string} effect
+ * @property {string} risk
+ * @property {Totals} after
+ * @property {number | null} download
+ * @property {string[]} lifts The reasons that would then hold for fewer parts.
+ */
+
+/**
  * The JSON report.
  * @typedef {object} Report
  * @property {number} version
@@ -123,7 +144,15 @@
  * @property {Totals} before
  * @property {Totals} after
  * @property {boolean} changed
- * @property {string[]} requiredExtensions
+ * @property {('three' | 'babylon' | 'cesium' | 'model-viewer')[]} viewers
+ * @property {string[]} requiredExtensions Those of `neededExtensions` that are not in `inputExtensions`.
+ * @property {string[]} neededExtensions
+ * @property {string[]} inputExtensions
+ * @property {{ topic: 'needs' | 'trade' | 'little-gain' | 'textures', text: string }[]} notes
+ * @property {Content[]} contents
+ * @property {{ before: number, after: number } | null} download After Brotli, which only native builds measure.
+ * @property {Advice[] | null} advice
+ * @property {string[]} untried
  * @property {Deviation} largestError
  * @property {Shape[]} shapes
  * @property {ReasonCount[]} reasons

@@ -10,7 +10,10 @@ fn it_says_what_would_be_gained_and_why_not_more_and_writes_nothing() {
         "Shapes that save most",
         "stretched",
         "Not batched",
-        "(see --keep)",
+        "(try without --keep)",
+        "after Brotli",
+        "geometry",
+        "risk",
     ]);
     assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 1);
 }

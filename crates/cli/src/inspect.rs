@@ -11,6 +11,7 @@ use crate::{Status, batch, summary};
 pub fn run(host: &dyn Host, args: &Inspect) -> Result<Status> {
     let mut options = args.shaping.options(host);
     options.detail = if args.json { Detail::Parts } else { Detail::Summary };
+    options.advise = true;
     options.validate()?;
     let models = [Model::new(&args.input)];
     let tally = batch::run::<_, ()>(host, &[], &models, Model::name, |model, _| {

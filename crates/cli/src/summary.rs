@@ -2,40 +2,36 @@
 
 use bytesize::ByteSize;
 use meshtwin_optimizer::Report;
-use meshtwin_optimizer::report::{Deviation, Outcome, ReasonCount, Shape};
+use meshtwin_optimizer::report::{Advice, Deviation, Outcome, ReasonCount, Shape};
 use thousands::Separable;
 
 use crate::terminal::{BOLD, DIM, GOOD, plain};
 
 const TOP_SHAPES: usize = 10;
+/// A row with its indent is then at most 100 columns wide.
+const LABEL_WIDTH: usize = 18;
+const TEXT_WIDTH: usize = 80;
 
-/// Before and after, the largest error, and what was left alone.
+/// Before and after, the largest error, what was left alone, and the report's notes.
 pub fn summary(title: &str, report: &Report) -> String {
     let left = report.reasons.iter().filter(|it| it.outcome == Outcome::Left);
     let left =
-        left.map(|it| format!("  {:<18}{}: {}\n", "left alone", parts(it.parts), it.description));
-    totals(title, report) + &left.collect::<String>() + &viewer_note(report)
+        left.map(|it| row("left alone", &format!("{}: {}", parts(it.parts), it.description)));
+    totals(title, report) + &left.collect::<String>() + &notes(report)
 }
 
-/// The summary, the shapes that save most, and every reason with the flag that would change it.
+/// The summary, what the result is made of, the shapes that save most, every reason, and the flags
+/// that would help.
 pub fn inspection(title: &str, report: &Report) -> String {
-    let mut text =
-        totals(&format!("{title}, with --preset {}", report.preset), report) + &viewer_note(report);
-    if !report.shapes.is_empty() {
-        let (shown, all) = (report.shapes.len().min(TOP_SHAPES), count(report.shapes.len() as u64));
-        text += &format!("\n{BOLD}Shapes that save most{BOLD:#} ({shown} of {all})\n");
-        text += &format!(
-            "{DIM}  {:>9} {:>9} {:>10}  {:<34} name{DIM:#}\n",
-            "copies", "triangles", "saves", "match"
-        );
-        text.extend(report.shapes.iter().take(shown).map(shape_row));
-    }
-    for group in report.reasons.chunk_by(|a, b| a.outcome == b.outcome) {
-        let heading = if group[0].outcome == Outcome::Left { "Left alone" } else { "Not batched" };
-        text += &format!("\n{BOLD}{heading}{BOLD:#}\n");
-        text.extend(group.iter().map(reason_rows));
-    }
-    text
+    [
+        totals(&format!("{title}, with --preset {}", report.preset), report),
+        notes(report),
+        contents(report),
+        shapes(report),
+        reasons(report),
+        advice(report),
+    ]
+    .concat()
 }
 
 /// The last line of a run over several models.
@@ -50,45 +46,95 @@ pub fn of_run(done: usize, all: usize, before: u64, after: u64) -> String {
 
 fn totals(title: &str, report: &Report) -> String {
     let (before, after) = (&report.before, &report.after);
-    let row = |label: &str, show: fn(u64) -> String, before: u64, after: u64| {
-        format!(
-            "  {label:<18}{:>10} → {:>10}  {}",
-            show(before),
-            show(after),
-            change(before, after)
-        )
-        .trim_end()
-        .to_owned()
+    let figures = |label: &str, show: fn(u64) -> String, before: u64, after: u64| {
+        let (change, before, after) = (change(before, after), show(before), show(after));
+        format!("  {label:<LABEL_WIDTH$}{before:>10} → {after:>10}  {change}").trim_end().to_owned()
             + "\n"
     };
-    let error = if report.changed {
+    let error = if report.changed || report.largest_error != Deviation::default() {
         deviation(&report.largest_error)
     } else {
         "none: the scene is unchanged".to_owned()
     };
+    let download = report.download.map(|it| figures("after Brotli", size, it.before, it.after));
     [
         format!("{BOLD}{}{BOLD:#}\n", plain(title)),
-        row("bytes", size, before.bytes, after.bytes),
-        row("stored triangles", count, before.stored_triangles, after.stored_triangles),
-        row("meshes", count, before.meshes, after.meshes),
-        row("draw calls", count, before.draw_calls, after.draw_calls),
-        format!("  {:<18}{error}\n", "largest error"),
+        figures("bytes", size, before.bytes, after.bytes),
+        download.unwrap_or_default(),
+        figures("stored triangles", count, before.stored_triangles, after.stored_triangles),
+        figures("meshes", count, before.meshes, after.meshes),
+        figures("draw calls", count, before.draw_calls, after.draw_calls),
+        row("largest error", &error),
     ]
     .concat()
 }
 
-fn viewer_note(report: &Report) -> String {
-    match report.required_extensions.join(", ").as_str() {
-        "" => String::new(),
-        names => {
-            format!("  {:<18}a viewer with {names}; for any viewer, use --preset share\n", "needs")
+fn notes(report: &Report) -> String {
+    let viewers: Vec<String> = report.viewers.iter().map(ToString::to_string).collect();
+    let notes =
+        report.notes.iter().map(|it| row(&it.topic.to_string().replace('-', " "), &it.text));
+    row("made for", &viewers.join(", ")) + &notes.collect::<String>()
+}
+
+/// A label, and beside it a text that is wrapped between its words.
+fn row(label: &str, text: &str) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in plain(text).split(' ') {
+        match lines.last_mut() {
+            Some(line) if line.chars().count() + word.chars().count() < TEXT_WIDTH => {
+                *line += &format!(" {word}");
+            }
+            _ => lines.push(word.to_owned()),
         }
     }
+    let labels = std::iter::once(label).chain(std::iter::repeat(""));
+    labels.zip(lines).map(|(label, line)| format!("  {label:<LABEL_WIDTH$}{line}\n")).collect()
+}
+
+fn heading(text: &str) -> String {
+    format!("\n{BOLD}{text}{BOLD:#}\n")
+}
+
+fn contents(report: &Report) -> String {
+    if report.contents.is_empty() {
+        return String::new();
+    }
+    let line = |label: &str, [before, after, download]: [&str; 3]| {
+        format!("  {label:<LABEL_WIDTH$}{before:>10}   {after:>10}  {download:>12}")
+            .trim_end()
+            .to_owned()
+    };
+    let brotli = if report.download.is_some() { "after Brotli" } else { "" };
+    let mut text = heading("What it is made of");
+    text += &format!("{DIM}{}{DIM:#}\n", line("", ["before", "after", brotli]));
+    for content in &report.contents {
+        let download = content.download.map(size).unwrap_or_default();
+        text += &line(
+            &content.kind.to_string(),
+            [&size(content.before), &size(content.after), &download],
+        );
+        text += "\n";
+    }
+    text
+}
+
+fn shapes(report: &Report) -> String {
+    if report.shapes.is_empty() {
+        return String::new();
+    }
+    let (shown, all) = (report.shapes.len().min(TOP_SHAPES), count(report.shapes.len() as u64));
+    let mut text = format!("\n{BOLD}Shapes that save most{BOLD:#} ({shown} of {all})\n");
+    text += &format!(
+        "{DIM}  {:>9} {:>9} {:>10}  {:<34} name{DIM:#}\n",
+        "copies", "triangles", "saves", "match"
+    );
+    text.extend(report.shapes.iter().take(shown).map(shape_row));
+    text
 }
 
 fn shape_row(shape: &Shape) -> String {
     let kinds: Vec<String> = shape.kinds.iter().map(ToString::to_string).collect();
-    let saves = if shape.bytes_saved > 0 {
+    let saves = if shape.bytes_saved >= 0 {
         size(shape.bytes_saved as u64)
     } else {
         "draw calls".to_owned()
@@ -102,8 +148,18 @@ fn shape_row(shape: &Shape) -> String {
     )
 }
 
-fn reason_rows(row: &ReasonCount) -> String {
-    let flag = row.flag.map_or(String::new(), |flag| format!(" (see {flag})"));
+fn reasons(report: &Report) -> String {
+    let mut text = String::new();
+    for group in report.reasons.chunk_by(|a, b| a.outcome == b.outcome) {
+        text +=
+            &heading(if group[0].outcome == Outcome::Left { "Left alone" } else { "Not batched" });
+        text.extend(group.iter().map(|row| reason_rows(row, report.advice_for(row.reason))));
+    }
+    text
+}
+
+fn reason_rows(row: &ReasonCount, advice: Option<&Advice>) -> String {
+    let flag = advice.map_or(String::new(), |it| format!(" (try {})", it.flags));
     let examples: Vec<String> = row.examples.iter().map(|it| name(it)).collect();
     format!(
         "  {:>9}  {}{flag}\n  {:>9}  {DIM}such as {}{DIM:#}\n",
@@ -114,12 +170,51 @@ fn reason_rows(row: &ReasonCount) -> String {
     )
 }
 
+fn advice(report: &Report) -> String {
+    let Some(advice) = &report.advice else { return String::new() };
+    let mut text = heading("What would help, as measured");
+    text.extend(advice.iter().map(|it| advice_rows(report, it)));
+    if advice.is_empty() {
+        text += "  no flag that was tried helps much\n";
+    }
+    if !report.untried.is_empty() {
+        text += &row("too large to try", &report.untried.join(", "));
+    }
+    text
+}
+
+fn advice_rows(report: &Report, advice: &Advice) -> String {
+    let figure = |text: String, now: u64, then: u64| match change(now, then).as_str() {
+        "" => text,
+        change => format!("{text} ({change})"),
+    };
+    let (now, then) = (&report.after, &advice.after);
+    let mut figures = vec![figure(size(then.bytes), now.bytes, then.bytes)];
+    if let Some((now, then)) = report.download.zip(advice.download) {
+        figures.push(figure(format!("{} after Brotli", size(then)), now.after, then));
+    }
+    figures.push(figure(counted(then.draw_calls, "draw call"), now.draw_calls, then.draw_calls));
+    format!(
+        "  {BOLD}{}{BOLD:#}\n  {:<LABEL_WIDTH$}{}\n{}",
+        advice.flags,
+        "  gives",
+        figures.join(", "),
+        row("  risk", &advice.risk)
+    )
+}
+
+/// A long name loses its middle, since what tells it from the next is often at its end.
 pub fn name(name: &str) -> String {
-    const LONGEST: usize = 60;
-    match name.char_indices().nth(LONGEST) {
-        Some((end, _)) => plain(&name[..end]) + "…",
-        None if name.is_empty() => "(unnamed)".to_owned(),
-        None => plain(name),
+    const KEPT_AT_EACH_END: usize = 36;
+    let characters: Vec<char> = name.chars().collect();
+    if name.is_empty() {
+        "(unnamed)".to_owned()
+    } else if characters.len() <= 2 * KEPT_AT_EACH_END {
+        plain(name)
+    } else {
+        let start = String::from_iter(&characters[..KEPT_AT_EACH_END]);
+        let end = String::from_iter(&characters[characters.len() - KEPT_AT_EACH_END..]);
+        plain(&format!("{start}…{end}"))
     }
 }
 
@@ -149,7 +244,11 @@ fn change(before: u64, after: u64) -> String {
 }
 
 pub fn parts(number: u64) -> String {
-    format!("{} part{}", count(number), if number == 1 { "" } else { "s" })
+    counted(number, "part")
+}
+
+fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
 }
 
 pub fn count(number: u64) -> String {

@@ -83,7 +83,7 @@ pub enum Detail {
     /// Also where each part went.
     #[default]
     Parts,
-    /// Also pictures, for [`Report::to_html`](crate::Report::to_html).
+    /// Also pictures and advice, for [`Report::to_html`](crate::Report::to_html).
     Pictures,
 }
 
@@ -121,6 +121,9 @@ pub struct Options {
     pub resource_root: Option<PathBuf>,
     /// How much the report holds.
     pub detail: Detail,
+    /// Whether the report also says what the download is made of, and which options would help.
+    /// That takes about a dozen further runs. [`Detail::Pictures`] implies it.
+    pub advise: bool,
     /// Whether [`verify`](crate::verify()) also requires every face to belong to the same name.
     pub verify_names: bool,
     /// Whether optimizing compares its result with the input, and fails before it writes anything
@@ -148,6 +151,7 @@ impl Default for Options {
             cell_size: None,
             resource_root: None,
             detail: Detail::default(),
+            advise: false,
             verify_names: false,
             verify: false,
             file_system: Arc::new(Disk),
@@ -185,6 +189,10 @@ impl Options {
             return self.keep_rules().map(drop);
         };
         Err(Error::Options { option, problem: problem.to_owned() })
+    }
+
+    pub(crate) fn wants_advice(&self) -> bool {
+        self.advise || self.detail >= Detail::Pictures
     }
 
     pub(crate) fn keep_rules(&self) -> Result<KeepRules, Error> {

@@ -63,7 +63,8 @@ fn optimize<'py>(
 
 #[pyfunction]
 fn inspect(py: Python, model: Model, options: &str, listener: Listener) -> PyResult<String> {
-    let options = parse(py, options)?;
+    let mut options = parse(py, options)?;
+    options.advise = true;
     listener.run(py, |observer| {
         Ok(optimize_observed(model.input(&options), Target::Nowhere, &options, observer)?.to_json())
     })

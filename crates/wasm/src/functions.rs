@@ -98,7 +98,8 @@ pub fn optimize(
 /// Returns the report as JSON.
 #[wasm_bindgen]
 pub fn inspect(model: &Model, options: &str) -> Result<String, Failure> {
-    let options = parse(options)?;
+    let mut options = parse(options)?;
+    options.advise = true;
     Ok(optimize_observed(model.input(&options), Target::Nowhere, &options, &Caller)?.to_json())
 }
 

@@ -5,7 +5,7 @@ mod input;
 mod observer;
 mod target;
 
-use meshtwin_document::{Source, StagedFiles};
+use meshtwin_document::{Container, Document, Source, StagedFiles};
 
 pub use self::checks::{verify, verify_observed};
 pub use self::input::Input;
@@ -14,12 +14,12 @@ pub use self::target::{OutputFiles, Target};
 
 use self::checks::{Original, check_output};
 use self::observer::{Stopwatch, Unobserved};
-use crate::attempts::{Attempt, Failure, Matched};
+use crate::attempts::{Begin, Failure, Matched};
 use crate::catalog;
 use crate::error::Error;
 use crate::options::Options;
 use crate::progress::{Progress, Stage};
-use crate::report::Report;
+use crate::report::{Measured, Report, Run, alternatives};
 use crate::scene::Scene;
 use crate::settings::Settings;
 
@@ -84,39 +84,72 @@ fn stages<'o, 'l>(
 ) -> Result<(Report, StagedFiles<'o>), Error> {
     let document = input::read(source, options).map_err(input.blame())?;
     let container = target.container(&document);
+    let job = Job { input, document: &document, container: &container, options };
+    let (mut report, alternatives, files) = job.with_result(settings, begin, |run, begin| {
+        let output = &run.attempt.output;
+        if options.verify {
+            let original = Original { input, source, document: &document };
+            check_output(original, output, options, begin(Stage::Verify))?;
+        }
 
-    begin(Stage::Parts).reach(0.0)?;
-    let scene = Scene::new(&document, settings);
+        begin(Stage::Write).reach(0.0)?;
+        let files = target.write(output, input, &document, &*options.file_system)?;
 
-    let progress = begin(Stage::Match);
-    progress.reach(0.0)?;
-    document.release_pages();
-    let (catalog, before) = rayon::join(
-        || catalog::find_copies(&scene, catalog::weld(&scene), settings, progress),
-        || scene.totals(),
-    );
-    let catalog = catalog?;
-    document.release_pages();
+        let progress = begin(Stage::Report);
+        progress.reach(0.0)?;
+        let report = Report::new(run);
+        let alternatives = options.wants_advice().then(|| (alternatives(run, &report), progress));
+        Ok((report, alternatives, files))
+    })?;
+    drop(document);
 
-    let matched = Matched { scene: &scene, catalog: &catalog, container: &container, before };
-    let Attempt { plan, output, after, deviation } =
-        matched.best_attempt(settings, begin).map_err(|failure| match failure {
+    if let Some((alternatives, progress)) = alternatives {
+        report.add_advice(alternatives, progress, |options, progress| {
+            let document = input::read(source, options).map_err(input.blame())?;
+            let job = Job { input, document: &document, container: &container, options };
+            job.with_result(&Settings::new(options)?, &mut |_| progress, |run, _| {
+                Ok(Measured::of(run))
+            })
+        })?;
+    }
+    Ok((report, files))
+}
+
+/// A model that has been read, and what is to become of it.
+struct Job<'j> {
+    input: Input<'j>,
+    document: &'j Document<'j>,
+    container: &'j Container,
+    options: &'j Options,
+}
+
+impl Job<'_> {
+    /// Optimizes the model, and lends the result to `finish` while all that it borrows is alive.
+    fn with_result<'l, T>(
+        self,
+        settings: &Settings,
+        begin: Begin<'_, 'l>,
+        finish: impl FnOnce(&Run, Begin<'_, 'l>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let Self { input, document, container, options } = self;
+        begin(Stage::Parts).reach(0.0)?;
+        let scene = Scene::new(document, settings);
+
+        let progress = begin(Stage::Match);
+        progress.reach(0.0)?;
+        document.release_pages();
+        let (catalog, before) = rayon::join(
+            || catalog::find_copies(&scene, catalog::weld(&scene), settings, progress),
+            || scene.totals(),
+        );
+        let catalog = catalog?;
+        document.release_pages();
+
+        let matched = Matched { scene: &scene, catalog: &catalog, container, before };
+        let attempt = matched.best_attempt(settings, begin).map_err(|failure| match failure {
             Failure::Model(cause) => input.blame()(cause),
             Failure::Cancelled => Error::Cancelled,
         })?;
-
-    if options.verify {
-        let original = Original { input, source, document: &document };
-        check_output(original, &output, options, begin(Stage::Verify))?;
+        finish(&Run { options, scene: &scene, before, attempt: &attempt }, begin)
     }
-
-    begin(Stage::Write).reach(0.0)?;
-    let files = target.write(&output, input, &document, &*options.file_system)?;
-
-    begin(Stage::Report).reach(0.0)?;
-    let mut report = Report::new(&scene, &plan, options, [before, after], deviation);
-    let new_extensions = output.required_extensions().filter(|it| !document.requires(it));
-    report.required_extensions = new_extensions.map(str::to_owned).collect();
-    report.warnings.extend(output.warnings().map(str::to_owned));
-    Ok((report, files))
 }

@@ -4,62 +4,110 @@ use std::cmp::Reverse;
 
 use meshtwin_core::Topology;
 
-use super::pictures::{Pictures, example};
-use super::{Deviation, MatchKind, Outcome, Part, ReasonCount, Report, Shape, Totals, VERSION};
+use super::contents::{Weighing, apportion, weigh};
+use super::entries::{ReportedDeviation, ReportedPart, ReportedShape};
+use super::notes::notes;
+use super::pictures::Pictures;
+use super::{MatchKind, Outcome, ReasonCount, Report, Run, VERSION};
 use crate::catalog::Level;
 use crate::group::grouped;
-use crate::index::{IndexVec, NodeId, PartId};
-use crate::options::{Detail, Options};
+use crate::index::{IndexVec, NodeId, PartId, ShapeId};
+use crate::options::{Detail, Options, Viewer};
 use crate::plan::{Placement, Plan, ShapeCopy, StoredShape};
 use crate::reason::Reason;
-use crate::scene::Scene;
+use crate::scene::{Part, Scene};
 use crate::transform::mirrors;
 
 const EXAMPLES: usize = 3;
 
 impl Report {
-    /// The caller adds the times and the required extensions.
-    pub(crate) fn new(
-        scene: &Scene,
-        plan: &Plan,
-        options: &Options,
-        totals: [Totals; 2],
-        error: meshtwin_core::Deviation,
-    ) -> Self {
-        let mut repeated: Vec<&StoredShape> =
-            plan.shapes.iter().filter(|shape| shape.copies().nth(1).is_some()).collect();
-        repeated.sort_by_key(|shape| Reverse(shape.bytes_saved as i64));
+    /// The caller adds the times and the advice.
+    pub(crate) fn new(run: &Run) -> Self {
+        let Run { options, scene, before, attempt } = *run;
+        let (plan, error) = (&attempt.plan, &attempt.deviation);
+        let savings = savings(plan, before.bytes.saturating_sub(attempt.after.bytes));
+        let ranking = ranking(plan, &savings);
+        let describe =
+            |&shape: &ShapeId| describe_shape(scene, &plan.shapes[shape], savings[shape]);
         let fates = fates(scene, plan);
         let reasons = reasons(scene, &fates);
-        Self {
+
+        let mut warnings = warnings(scene, &reasons, options);
+        warnings.extend(attempt.output.warnings().map(str::to_owned));
+
+        let input_extensions: Vec<String> =
+            scene.document.root().get("extensionsRequired").unwrap_or_default();
+        let needed_extensions: Vec<String> =
+            attempt.output.required_extensions().map(str::to_owned).collect();
+        let new_extensions = needed_extensions.iter().filter(|it| !input_extensions.contains(it));
+        let Weighing { contents, download } =
+            if options.wants_advice() { weigh(run) } else { Weighing::default() };
+
+        let report = Self {
             version: VERSION,
             preset: options.preset,
-            before: totals[0],
-            after: totals[1],
+            viewers: Viewer::ALL
+                .iter()
+                .copied()
+                .filter(|it| options.viewers.contains(it))
+                .collect(),
+            before,
+            after: attempt.after,
             changed: !plan.shapes.is_empty(),
-            required_extensions: Vec::new(),
-            largest_error: Deviation {
+            required_extensions: new_extensions.cloned().collect(),
+            needed_extensions,
+            input_extensions,
+            largest_error: ReportedDeviation {
                 distance: error.distance,
                 degrees: f64::from(error.angle).to_degrees(),
                 uv: error.uv.into(),
                 colour: error.colour.into(),
             },
-            shapes: repeated.iter().map(|shape| describe_shape(scene, shape)).collect(),
+            notes: Vec::new(),
+            contents,
+            download,
+            advice: None,
+            untried: Vec::new(),
+            shapes: ranking.iter().map(describe).collect(),
             parts: if options.detail >= Detail::Parts {
-                parts(scene, &fates, &repeated)
+                parts(scene, plan, &fates, &ranking)
             } else {
                 Vec::new()
             },
-            warnings: warnings(scene, &reasons, options),
+            warnings,
             reasons,
             stages: Vec::new(),
             pictures: (options.detail >= Detail::Pictures)
-                .then(|| Pictures::new(scene, plan, &repeated)),
-        }
+                .then(|| Pictures::new(scene, plan, &ranking)),
+        };
+        Self { notes: notes(run, &report), ..report }
     }
 }
 
-fn describe_shape(scene: &Scene, shape: &StoredShape) -> Shape {
+/// The bytes that each shape saved. The plan's estimates can promise more than the `measured`
+/// saving, as where the input shared its data already, and are then cut back in proportion.
+fn savings(plan: &Plan, measured: u64) -> IndexVec<ShapeId, i64> {
+    let estimates = plan.shapes.iter().map(|shape| shape.bytes_saved as i64);
+    let gains: Vec<u64> = estimates.clone().map(|it| it.max(0).unsigned_abs()).collect();
+    let shares = apportion(measured.min(gains.iter().sum()), &gains);
+    estimates.zip(shares).map(|(estimate, share)| estimate.min(share as i64)).collect()
+}
+
+/// The shapes that have several copies, those that save most first.
+fn ranking(plan: &Plan, savings: &IndexVec<ShapeId, i64>) -> Vec<ShapeId> {
+    let repeats = |&shape: &ShapeId| plan.shapes[shape].copies().nth(1).is_some();
+    let mut ranking: Vec<ShapeId> = plan.shapes.indices().filter(repeats).collect();
+    ranking.sort_by_key(|&shape| Reverse(savings[shape]));
+    ranking
+}
+
+/// The copy that gives a shape its name and its picture: a whole part, if any is one.
+pub(super) fn example<'s>(shape: &'s StoredShape) -> &'s ShapeCopy {
+    let first = shape.copies().min_by_key(|copy| (copy.level == Level::Component, copy.part));
+    first.expect("a shape is stored for its copies")
+}
+
+fn describe_shape(scene: &Scene, shape: &StoredShape, bytes_saved: i64) -> ReportedShape {
     let copies = shape.copies();
     let count = |test: fn(&ShapeCopy) -> bool| copies.clone().filter(|it| test(it)).count();
     let kinds = [
@@ -70,12 +118,12 @@ fn describe_shape(scene: &Scene, shape: &StoredShape) -> Shape {
         (MatchKind::Piece, count(|copy| copy.level == Level::Component) > 0),
     ];
     let triangles = shape.primitives.iter().filter(|it| it.topology == Topology::Triangles);
-    Shape {
+    ReportedShape {
         name: scene.name(scene.parts[example(shape).part].node).to_owned(),
         copies: copies.clone().count() as u64,
         triangles: triangles.map(|it| it.face_count() as u64).sum(),
         kinds: kinds.into_iter().filter_map(|(kind, is_found)| is_found.then_some(kind)).collect(),
-        bytes_saved: shape.bytes_saved as i64,
+        bytes_saved,
     }
 }
 
@@ -120,6 +168,10 @@ fn fates(scene: &Scene, plan: &Plan) -> IndexVec<PartId, Fate> {
     fates
 }
 
+pub(super) fn reasons_of(run: &Run) -> Vec<ReasonCount> {
+    reasons(run.scene, &fates(run.scene, &run.attempt.plan))
+}
+
 fn reasons(scene: &Scene, fates: &IndexVec<PartId, Fate>) -> Vec<ReasonCount> {
     let by_reason = grouped(
         fates.iter().zip(&scene.parts).filter_map(|(fate, part)| Some((fate.reason?, part.node))),
@@ -145,9 +197,14 @@ fn reasons(scene: &Scene, fates: &IndexVec<PartId, Fate>) -> Vec<ReasonCount> {
     counts
 }
 
-fn parts(scene: &Scene, fates: &IndexVec<PartId, Fate>, repeated: &[&StoredShape]) -> Vec<Part> {
+fn parts(
+    scene: &Scene,
+    plan: &Plan,
+    fates: &IndexVec<PartId, Fate>,
+    ranking: &[ShapeId],
+) -> Vec<ReportedPart> {
     let all = [Outcome::Left, Outcome::Shared, Outcome::Batched, Outcome::Merged];
-    let part = |(part, fate): (&crate::scene::Part, &Fate)| Part {
+    let part = |(part, fate): (&Part, &Fate)| ReportedPart {
         node: part.node.raw(),
         name: scene.name(part.node).to_owned(),
         outcomes: all
@@ -157,11 +214,13 @@ fn parts(scene: &Scene, fates: &IndexVec<PartId, Fate>, repeated: &[&StoredShape
         shapes: Vec::new(),
         reason: fate.reason.map(|it| it.1),
     };
-    let mut parts: Vec<Part> = scene.parts.iter().zip(fates).map(part).collect();
-    for (shape, index) in repeated.iter().zip(0..) {
-        for copy in shape.copies() {
+    let mut parts: Vec<ReportedPart> = scene.parts.iter().zip(fates).map(part).collect();
+    for (&shape, rank) in ranking.iter().zip(0..) {
+        for copy in plan.shapes[shape].copies() {
             let shapes = &mut parts[copy.part.index()].shapes;
-            shapes.extend(Some(index).filter(|it| shapes.last() != Some(it)));
+            if shapes.last() != Some(&rank) {
+                shapes.push(rank);
+            }
         }
     }
     parts.sort_unstable_by_key(|part| part.node);

@@ -1,18 +1,39 @@
 //! What a run did, and why it did not do more.
 
+// - `describe` reads a finished run into a report, with `notes`, `contents` and `pictures`
+// - `advice` runs again with other options, to find the flags that help
+// - `page` and `json` are the forms that a report is stored in
+
+mod advice;
+mod brotli;
+mod contents;
 mod describe;
-mod html;
+mod entries;
 mod json;
+mod notes;
+mod page;
 mod pictures;
-mod raster;
+mod strays;
+mod words;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::advice::Advice;
+pub use self::contents::{Content, ContentKind, Download};
+pub use self::entries::{MatchKind, Outcome, ReasonCount, StageTime};
+pub use self::entries::{
+    ReportedDeviation as Deviation, ReportedPart as Part, ReportedShape as Shape,
+};
+pub use self::notes::{Note, Topic};
 pub use crate::progress::Stage;
 pub use crate::totals::Totals;
 
-use crate::options::Preset;
-use crate::reason::Reason;
+pub(crate) use self::advice::{Measured, alternatives};
+
+use self::entries::{ReportedDeviation, ReportedPart, ReportedShape};
+use crate::attempts::Attempt;
+use crate::options::{Options, Preset, Viewer};
+use crate::scene::Scene;
 
 /// The version of the JSON. It rises only when a field changes its meaning or goes.
 const VERSION: u32 = 1;
@@ -26,6 +47,9 @@ pub struct Report {
     pub version: u32,
     /// The preset that was asked for.
     pub preset: Preset,
+    /// The viewers that the output was made for.
+    #[serde(default)]
+    pub viewers: Vec<Viewer>,
     /// The input.
     pub before: Totals,
     /// The output.
@@ -34,14 +58,35 @@ pub struct Report {
     pub changed: bool,
     /// The extensions that a viewer needs for the output, and did not need for the input.
     pub required_extensions: Vec<String>,
+    /// All the extensions that a viewer needs for the output.
+    #[serde(default)]
+    pub needed_extensions: Vec<String>,
+    /// Those that it needed for the input.
+    #[serde(default)]
+    pub input_extensions: Vec<String>,
     /// No part changed by more than this.
-    pub largest_error: Deviation,
+    pub largest_error: ReportedDeviation,
+    /// What a viewer needs, why a total rose, and why little was gained.
+    #[serde(default)]
+    pub notes: Vec<Note>,
+    /// What the bytes are for. Empty without [`Options::advise`].
+    #[serde(default)]
+    pub contents: Vec<Content>,
+    /// The sizes after Brotli. `None` without [`Options::advise`] or the `brotli` feature.
+    #[serde(default)]
+    pub download: Option<Download>,
+    /// The flags that were measured to help. `None` without [`Options::advise`].
+    #[serde(default)]
+    pub advice: Option<Vec<Advice>>,
+    /// Flags that might help, but that the model is too large to try.
+    #[serde(default)]
+    pub untried: Vec<String>,
     /// The shapes that are stored once for several copies, those that save most first.
-    pub shapes: Vec<Shape>,
+    pub shapes: Vec<ReportedShape>,
     /// Why parts were left alone or not batched, the most common reason first.
     pub reasons: Vec<ReasonCount>,
     /// Each drawing of a mesh in the input. Empty below [`Detail::Parts`](crate::Detail::Parts).
-    pub parts: Vec<Part>,
+    pub parts: Vec<ReportedPart>,
     /// Things about the input that its owner should know.
     pub warnings: Vec<String>,
     /// How long each stage took.
@@ -56,132 +101,17 @@ impl Report {
         serde_json::to_string_pretty(self).expect("a report has only string keys")
     }
 
-    /// The report as one page that needs no other file. It has pictures if the run had
+    /// The report as one page that needs no other file. It has pictures and advice if the run had
     /// [`Detail::Pictures`](crate::Detail::Pictures).
     pub fn to_html(&self, title: &str) -> String {
-        html::Page { report: self, title }.to_string()
+        page::page(self, title).expect("writing to a string does not fail")
     }
 }
 
-/// The largest difference of each kind between two scenes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Deviation {
-    /// Between points, in scene units.
-    pub distance: f64,
-    /// Between normals or between tangents.
-    pub degrees: f64,
-    /// Between texture coordinates.
-    pub uv: f64,
-    /// Between colour components, from 0 to 1.
-    pub colour: f64,
-}
-
-impl Deviation {
-    pub(crate) fn max(self, other: Self) -> Self {
-        Self {
-            distance: self.distance.max(other.distance),
-            degrees: self.degrees.max(other.degrees),
-            uv: self.uv.max(other.uv),
-            colour: self.colour.max(other.colour),
-        }
-    }
-}
-
-/// Geometry that is stored once.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Shape {
-    /// The name of the first part that is this shape or, failing that, has it as a piece.
-    pub name: String,
-    /// How often it is drawn.
-    pub copies: u64,
-    /// Triangles in one copy.
-    pub triangles: u64,
-    /// How its copies were recognised.
-    pub kinds: Vec<MatchKind>,
-    /// The cost model's estimate. It is negative where bytes were spent to save draw calls.
-    pub bytes_saved: i64,
-}
-
-/// How a copy relates to its stored shape.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum MatchKind {
-    /// Moved, turned or scaled evenly.
-    Rigid,
-    /// Reflected.
-    Mirrored,
-    /// Scaled by different amounts along its axes.
-    Stretched,
-    /// Split off a larger mesh.
-    Piece,
-}
-
-impl std::fmt::Display for MatchKind {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.serialize(f)
-    }
-}
-
-/// The parts for which one reason holds.
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct ReasonCount {
-    /// The reason.
-    pub reason: Reason,
-    /// The same in words.
-    pub description: &'static str,
-    /// The flag that would change it, if any.
-    pub flag: Option<&'static str>,
-    /// [`Outcome::Left`], or [`Outcome::Shared`] for parts that were not batched.
-    pub outcome: Outcome,
-    /// How many parts.
-    pub parts: u64,
-    /// The names of the first few.
-    pub examples: Vec<String>,
-}
-
-/// Where one drawing of a mesh went.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Part {
-    /// The index of its node in the input.
-    pub node: u32,
-    /// The node's name, else its nearest named ancestor's, else its mesh's.
-    pub name: String,
-    /// What became of its primitives and pieces.
-    pub outcomes: Vec<Outcome>,
-    /// The indices in [`Report::shapes`] of those that it draws.
-    pub shapes: Vec<u32>,
-    /// Why some of it was left alone or, failing that, not batched.
-    pub reason: Option<Reason>,
-}
-
-/// What became of a part, or of some of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Outcome {
-    /// As it was.
-    Left,
-    /// Its node, or a new child, draws a stored shape.
-    Shared,
-    /// An instance of a batch.
-    Batched,
-    /// Part of a merged mesh.
-    Merged,
-}
-
-/// How long a stage took.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct StageTime {
-    /// The stage.
-    pub stage: Stage,
-    /// Wall time.
-    pub seconds: f64,
+/// A finished run, which a report describes.
+pub(crate) struct Run<'r, 'm> {
+    pub options: &'r Options,
+    pub scene: &'r Scene<'m>,
+    pub before: Totals,
+    pub attempt: &'r Attempt<'m>,
 }

@@ -1,0 +1,275 @@
+//! The other options that are worth a run, as far as cheap facts can tell.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use meshtwin_document::{Category, Object};
+
+use crate::index::{IndexVec, MeshId};
+use crate::options::{Droppable, Options, Preset, Viewer};
+use crate::plan::Placement;
+use crate::reason::Reason;
+use crate::report::strays::bounds_without_strays;
+use crate::report::words::{list, size, viewer_name};
+use crate::report::{ReasonCount, Report, Run};
+use crate::scene::{Scene, core_primitives, positions};
+use crate::transform::Bounds;
+
+use super::{LEAST_BYTES_PERCENT, LEAST_DRAW_CALLS};
+
+/// So wide that only the absolute limit beside it counts.
+const WIDEST_TOLERANCE: f64 = 0.1;
+/// Two millimetres, which suit scenes whose diagonal is that of a room or of a plant, in metres.
+const BUILDING_ERROR: f64 = 0.002;
+const BUILDING_DIAGONALS: std::ops::Range<f64> = 5.0..1000.0;
+/// Any other scene is offered the power of ten nearest to this share of its diagonal.
+const ERROR_PER_DIAGONAL: f64 = 1e-4;
+/// How many of the viewers' rules get a run of their own.
+const RULES_TO_LIFT: usize = 2;
+/// A higher price for a draw call is this many times the present one.
+const PRICE_STEP: u64 = 10;
+
+/// Options to try, and how to present them.
+pub(crate) struct Alternative {
+    pub(super) options: Options,
+    pub(super) flags: String,
+    pub(super) effect: String,
+    pub(super) risk: String,
+    /// Whether it adds a flag to the alternative before it, and so has to beat that one too.
+    pub(super) extends_previous: bool,
+}
+
+impl Alternative {
+    pub(super) fn new(base: &Options, flags: &str, change: impl FnOnce(&mut Options)) -> Self {
+        let mut options = base.clone();
+        change(&mut options);
+        let (flags, effect, risk) = (flags.to_owned(), String::new(), String::new());
+        Self { options, flags, effect, risk, extends_previous: false }
+    }
+
+    fn explained(self, effect: impl Into<String>, risk: impl Into<String>) -> Self {
+        Self { effect: effect.into(), risk: risk.into(), ..self }
+    }
+}
+
+/// The most promising first, since a large model gets only the first few runs.
+pub(crate) fn alternatives(run: &Run, report: &Report) -> Vec<Alternative> {
+    let (options, after) = (run.options, &report.after);
+    let other_than_images = after.bytes - run.attempt.output.breakdown().size(Category::Images);
+    let could_shrink = other_than_images * 100 >= after.bytes * LEAST_BYTES_PERCENT;
+    let could_quicken = after.draw_calls > LEAST_DRAW_CALLS;
+    let is_frozen = |reason| matches!(reason, Reason::BlockingExtension | Reason::SharedNode);
+    if !could_shrink && !could_quicken || report.reasons.iter().any(|it| is_frozen(it.reason)) {
+        return Vec::new();
+    }
+    let trades = options.preset != Preset::Share;
+    let presets = [
+        label_extensions(run),
+        web(options),
+        web(options).and_then(|web| extended_to_one_viewer(&web)),
+        instance(options).filter(|_| could_quicken),
+    ];
+    let others = [
+        without_unused_attributes(run),
+        without_names(run).filter(|_| could_shrink),
+        wider_tolerance(run),
+        dearer_draw_calls(options).filter(|_| trades && could_quicken),
+        free_draw_calls(options).filter(|_| trades && could_shrink),
+        without_keep(options, report).filter(|_| could_quicken),
+    ];
+    let presets = presets.into_iter().flatten();
+    presets.chain(viewer_choices(options, report)).chain(others.into_iter().flatten()).collect()
+}
+
+fn label_extensions(run: &Run) -> Option<Alternative> {
+    let document = run.scene.document;
+    // A name goes into a command that people paste into a shell.
+    let is_plain = |name: &&str| name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+    let unknown: BTreeSet<&str> = document.unknown_extensions().filter(is_plain).collect();
+    let mut on_nodes: BTreeSet<&str> = BTreeSet::new();
+    for node in document.nodes().iter().filter(|_| !unknown.is_empty()) {
+        on_nodes.extend(Object::of(node.extensions).keys().filter_map(|it| unknown.get(it)));
+    }
+    let flags: Vec<String> = on_nodes.iter().map(|it| format!("--label-extension {it}")).collect();
+    let alternative = Alternative::new(run.options, &flags.join(" "), |options| {
+        options.label_extensions.extend(on_nodes.iter().map(|&it| it.to_owned()));
+    });
+    (!on_nodes.is_empty()).then_some(alternative.explained(
+        "Treats the extension as a label, and keeps it in the table of names.",
+        "Right only if it holds plain data. An index in it would point at the wrong object.",
+    ))
+}
+
+fn web(options: &Options) -> Option<Alternative> {
+    let alternative = Alternative::new(options, "--preset web", |it| it.preset = Preset::Web);
+    (options.preset != Preset::Web).then_some(alternative.explained(
+        "Rounds and compresses the geometry, and merges parts that never move.",
+        "The viewer needs the meshopt decoder, and points move by up to 1/32,768 of the scene's \
+         size. Parts to be moved by name need --keep.",
+    ))
+}
+
+fn instance(options: &Options) -> Option<Alternative> {
+    let alternative =
+        Alternative::new(options, "--preset instance", |it| it.preset = Preset::Instance);
+    (options.preset == Preset::Share).then_some(alternative.explained(
+        "Draws all copies of a shape in one draw call.",
+        "The viewer needs EXT_mesh_gpu_instancing. Parts to be moved by name need --keep.",
+    ))
+}
+
+/// The first viewer that is named. three.js, where it is, allows the most.
+fn one_viewer(options: &Options) -> Option<Alternative> {
+    let first = Viewer::ALL.iter().find(|it| options.viewers.contains(it))?;
+    fewer_viewers(options, |viewer| viewer == *first)
+}
+
+/// For a viewer's rule, the `--for` that lifts it and gives up no other viewer.
+fn lifting(options: &Options, reason: Reason) -> Option<Alternative> {
+    let names = reason.flag()?.strip_prefix("--for ")?;
+    fewer_viewers(options, |viewer| names.split(',').any(|name| name == viewer.to_string()))
+}
+
+fn fewer_viewers(options: &Options, stays: impl Fn(Viewer) -> bool) -> Option<Alternative> {
+    let named = Viewer::ALL.iter().copied().filter(|it| options.viewers.contains(it));
+    let (kept, lost): (Vec<Viewer>, Vec<Viewer>) = named.partition(|&it| stays(it));
+    if kept.is_empty() || lost.is_empty() {
+        return None;
+    }
+    let values: Vec<String> = kept.iter().map(ToString::to_string).collect();
+    let names = |viewers: &[Viewer]| list(viewers.iter().copied().map(viewer_name));
+    let flags = format!("--for {}", values.join(","));
+    Some(Alternative::new(options, &flags, |it| it.viewers = kept.clone()).explained(
+        format!("Uses all that {} can do.", names(&kept)),
+        format!("It may look wrong, or not open, in {}.", names(&lost)),
+    ))
+}
+
+/// What lifts the viewers' rules that hold most parts back, and then a single viewer.
+fn viewer_choices(options: &Options, report: &Report) -> Vec<Alternative> {
+    let mut reasons: Vec<&ReasonCount> = report.reasons.iter().collect();
+    reasons.sort_by_key(|it| Reverse(it.parts));
+    let for_rules = reasons.iter().filter_map(|it| lifting(options, it.reason)).take(RULES_TO_LIFT);
+    let mut seen = BTreeSet::new();
+    for_rules.chain(one_viewer(options)).filter(|it| seen.insert(it.flags.clone())).collect()
+}
+
+/// Most of what one viewer allows applies only under `web`, so neither flag shows it alone.
+fn extended_to_one_viewer(web: &Alternative) -> Option<Alternative> {
+    let narrowed = one_viewer(&web.options)?;
+    Some(Alternative {
+        flags: format!("{} {}", web.flags, narrowed.flags),
+        effect: format!("{} {}", web.effect, narrowed.effect),
+        risk: format!("{} {}", web.risk, narrowed.risk),
+        extends_previous: true,
+        ..narrowed
+    })
+}
+
+fn dropping(options: &Options, what: Droppable) -> Option<Alternative> {
+    (!options.drop.contains(&what))
+        .then(|| Alternative::new(options, &format!("--drop {what}"), |it| it.drop.push(what)))
+}
+
+fn without_unused_attributes(run: &Run) -> Option<Alternative> {
+    let mut primitives = run.scene.document.meshes().iter().flat_map(|mesh| &mesh.primitives);
+    let is_droppable = |name: &str| name == "TANGENT" || name.starts_with("TEXCOORD_");
+    let has_any = primitives.any(|it| it.attributes.iter().any(|(name, _)| is_droppable(name)));
+    Some(dropping(run.options, Droppable::UnusedAttributes).filter(|_| has_any)?.explained(
+        "Leaves out texture coordinates and tangents that no material reads.",
+        "An app can no longer put a texture or a lightmap on those parts.",
+    ))
+}
+
+fn without_names(run: &Run) -> Option<Alternative> {
+    let mut groups = run.attempt.plan.shapes.iter().flat_map(|shape| &shape.groups);
+    let has_table = groups.any(|group| !matches!(group.placement, Placement::Shared(_)));
+    Some(dropping(run.options, Droppable::Names).filter(|_| has_table)?.explained(
+        "Leaves out the table of names.",
+        "An app can no longer tell which batched or merged part was clicked, or find one by name.",
+    ))
+}
+
+fn wider_tolerance(run: &Run) -> Option<Alternative> {
+    let options = run.options;
+    if options.tolerance >= WIDEST_TOLERANCE || !run.scene.parts.iter().any(|it| it.may_change()) {
+        return None;
+    }
+    let distance = options.max_error.or_else(|| scene_diagonal(run.scene).map(modest_error))?;
+    let flags = format!("--tolerance {WIDEST_TOLERANCE} --max-error {distance}");
+    let alternative = Alternative::new(options, &flags, |options| {
+        options.tolerance = WIDEST_TOLERANCE;
+        options.max_error = Some(distance);
+    });
+    Some(alternative.explained(
+        "Counts parts as copies although they differ a little.",
+        format!(
+            "Points move by up to {distance} scene units, which is {} mm in a model in metres.",
+            (distance * 1e12).round() / 1e9
+        ),
+    ))
+}
+
+fn modest_error(diagonal: f64) -> f64 {
+    if BUILDING_DIAGONALS.contains(&diagonal) {
+        return BUILDING_ERROR;
+    }
+    let exponent = libm::log10(diagonal * ERROR_PER_DIAGONAL).round();
+    // Dividing gives the double nearest to 0.001, which prints as that.
+    if exponent < 0.0 { 1.0 / libm::exp10(-exponent) } else { libm::exp10(exponent) }
+}
+
+fn scene_diagonal(scene: &Scene) -> Option<f64> {
+    let mesh_box = |mesh: usize| {
+        let primitives = core_primitives(scene.document, MeshId::new(mesh));
+        Bounds::of(primitives.iter().flat_map(positions))
+    };
+    let mesh_boxes: IndexVec<MeshId, Bounds> =
+        (0..scene.document.meshes().len()).map(mesh_box).collect();
+    let boxes: Vec<Bounds> = (scene.parts.iter().filter(|part| part.may_change()))
+        .map(|part| mesh_boxes[part.mesh].transformed(&scene.hierarchy.world(part.node)))
+        .collect();
+    let whole = boxes.iter().copied().reduce(Bounds::union)?;
+    let diagonal = 2.0 * bounds_without_strays(&boxes, &whole).unwrap_or(whole).half().length();
+    diagonal.is_normal().then_some(diagonal)
+}
+
+fn dearer_draw_calls(options: &Options) -> Option<Alternative> {
+    let price = options.draw_call_cost.checked_mul(PRICE_STEP)?;
+    let price = price.max(Options::default().draw_call_cost);
+    let flags = format!("--draw-call-cost {price}");
+    Some(Alternative::new(options, &flags, |it| it.draw_call_cost = price).explained(
+        format!("Spends up to {} to save a draw call.", size(price)),
+        "The file may grow.",
+    ))
+}
+
+fn free_draw_calls(options: &Options) -> Option<Alternative> {
+    let alternative = Alternative::new(options, "--draw-call-cost 0", |it| it.draw_call_cost = 0);
+    (options.draw_call_cost > 0).then_some(alternative.explained(
+        "Makes the smallest file, however many draw calls it takes.",
+        "More draw calls slow the picture down, on phones first.",
+    ))
+}
+
+fn without_keep(options: &Options, report: &Report) -> Option<Alternative> {
+    let alternative = Alternative::new(options, "without --keep", |options| {
+        options.keep.clear();
+        options.keep_where.clear();
+    });
+    report.reasons.iter().any(|it| it.reason == Reason::Kept).then_some(alternative.explained(
+        "Lets the parts that --keep and --keep-where name be batched too.",
+        "An app can no longer move them as nodes.",
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_offered_error_follows_the_size_of_the_scene() {
+        let offered = [0.1, 30.0, 30_000.0].map(|it| modest_error(it).to_string());
+        assert_eq!(offered, ["0.00001", "0.002", "1"]);
+    }
+}

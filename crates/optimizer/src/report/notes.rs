@@ -1,0 +1,199 @@
+//! Sentences that explain a result: what a viewer needs, why a figure rose, and why little was gained.
+
+use meshtwin_document::{Category, Mode, names};
+use serde::{Deserialize, Serialize};
+
+use super::words::{count, counted, list, percent, size};
+use super::{MatchKind, Outcome, Report, Run};
+use crate::index::Lookup;
+use crate::plan::Placement;
+
+/// A file that shrank by less than this percentage gets an explanation.
+const LITTLE_GAIN_PERCENT: u64 = 10;
+/// Images are worth a note when they are half of the output, and at least this many bytes.
+const LEAST_IMAGE_BYTES: u64 = 20_000;
+const CODECS: [&str; 3] = [names::DRACO, names::MESHOPT, names::MESHOPT_KHR];
+const IMAGE_CODECS: [&str; 3] = ["KHR_texture_basisu", "EXT_texture_webp", "EXT_texture_avif"];
+
+/// Something that the figures do not say by themselves.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Note {
+    /// What it is about.
+    pub topic: Topic,
+    /// Whole sentences.
+    pub text: String,
+}
+
+/// What a [`Note`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Topic {
+    /// What a viewer must support.
+    Needs,
+    /// Why a total rose.
+    Trade,
+    /// Why the file hardly shrank.
+    LittleGain,
+    /// Images are most of the output.
+    Textures,
+}
+
+impl std::fmt::Display for Topic {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+pub(super) fn notes(run: &Run, report: &Report) -> Vec<Note> {
+    let texts = [
+        (Topic::Needs, needs(report)),
+        (Topic::Trade, more_draw_calls(run, report)),
+        (Topic::Trade, more_bytes(run, report)),
+        (Topic::Trade, more_triangles(run, report)),
+        (Topic::LittleGain, little_gain(run, report)),
+        (Topic::Textures, textures(run)),
+    ];
+    texts.into_iter().filter_map(|(topic, text)| Some(Note { topic, text: text? })).collect()
+}
+
+fn needs(report: &Report) -> Option<String> {
+    let (needed, of_input) = (&report.needed_extensions, &report.input_extensions);
+    if needed.is_empty() {
+        return None;
+    }
+    let viewer = format!("A viewer with {}", list(needed));
+    Some(if report.required_extensions.is_empty() {
+        format!("{viewer}, as the input does.")
+    } else if of_input.is_empty() {
+        format!("{viewer}. For any viewer, use --preset share.")
+    } else {
+        format!("{viewer}. Even --preset share may need the input's {}.", list(of_input))
+    })
+}
+
+fn more_draw_calls(run: &Run, report: &Report) -> Option<String> {
+    let (before, after) = (&report.before, &report.after);
+    let added = after.draw_calls.checked_sub(before.draw_calls).filter(|&it| it > 0)?;
+    let rise = format!("Draw calls rose by {}", count(added));
+    if run.options.cell_size.is_some() {
+        return Some(format!(
+            "{rise}. --cell-size splits the scene into cubes, each with draw calls of its own, so \
+             that a viewer can skip those out of sight."
+        ));
+    }
+    let has_pieces = report.shapes.iter().any(|it| it.kinds.contains(&MatchKind::Piece));
+    let cause = match has_pieces {
+        true => "Large meshes held many copies of a piece. Each piece is now stored once",
+        false => "Each repeated shape is now stored once",
+    };
+    let saved = before.bytes.saturating_sub(after.bytes);
+    Some(format!(
+        "{rise} to save {}. {cause}, and so drawn by itself. That is {} for each added draw call, \
+         and --draw-call-cost asks for {}. With --preset share, draw calls never rise.",
+        size(saved),
+        size(saved / added),
+        size(run.options.draw_call_cost)
+    ))
+}
+
+fn more_bytes(run: &Run, report: &Report) -> Option<String> {
+    let (before, after) = (&report.before, &report.after);
+    let added = after.bytes.checked_sub(before.bytes).filter(|&it| it > 0)?;
+    let rise = format!("The file grew by {}", size(added));
+    let saved = before.draw_calls.saturating_sub(after.draw_calls);
+    Some(if saved > 0 {
+        format!(
+            "{rise} to save {}. That is {} for each, and --draw-call-cost allows {}.",
+            counted(saved, "draw call"),
+            size(added.div_ceil(saved)),
+            size(run.options.draw_call_cost)
+        )
+    } else if run.options.cell_size.is_some() && report.changed {
+        format!("{rise}, because --cell-size describes each cube of the scene by itself.")
+    } else {
+        format!("{rise}, because it is written as another kind of file than the input.")
+    })
+}
+
+fn more_triangles(run: &Run, report: &Report) -> Option<String> {
+    let added = report.after.stored_triangles.checked_sub(report.before.stored_triangles);
+    let added = added.filter(|&it| it > 0)?;
+    let mut groups = run.attempt.plan.shapes.iter().flat_map(|shape| &shape.groups);
+    let cause = match groups.any(|group| matches!(group.placement, Placement::Merged)) {
+        true => "Small shapes are written out for each copy, so that many share one draw call",
+        false => {
+            "Some shapes are stored in more than one form, so that their copies can be batched"
+        }
+    };
+    Some(format!("Stored triangles rose by {}. {cause}. No more are drawn.", count(added)))
+}
+
+fn little_gain(run: &Run, report: &Report) -> Option<String> {
+    let (before, document) = (&report.before, run.scene.document);
+    let saved = before.bytes.checked_sub(report.after.bytes)?;
+    if saved * 100 >= before.bytes * LITTLE_GAIN_PERCENT {
+        return None;
+    }
+    let mut causes = Vec::new();
+    for (category, name) in
+        [(Category::Images, "Images are"), (Category::Animation, "Animation is")]
+    {
+        if let Some(bytes) = if_most_of_output(run, category) {
+            causes.push(format!("{name} {} of the file.", percent(bytes, report.after.bytes)));
+        }
+    }
+    if CODECS.iter().any(|name| document.uses(name)) {
+        causes.push("The input's geometry is compressed already.".to_owned());
+    }
+    if shares_already(run) {
+        causes.push("The input already stores its repeated shapes once.".to_owned());
+    }
+    let parts = run.scene.parts.len() as u64;
+    match report.reasons.first().filter(|it| it.outcome == Outcome::Left) {
+        Some(top) if causes.is_empty() || 2 * top.parts >= parts => causes.push(format!(
+            "Left alone: {} of {} ({}).",
+            count(top.parts),
+            counted(parts, "part"),
+            top.description
+        )),
+        _ if parts == 0 => causes.push("The file draws nothing.".to_owned()),
+        _ if causes.is_empty() => {
+            causes.push("What repeats is a small share of the file.".to_owned())
+        }
+        _ => {}
+    }
+    Some(causes.join(" "))
+}
+
+/// Whether the input has batches, or draws at least a third more triangles than it stores.
+fn shares_already(run: &Run) -> bool {
+    let (document, before) = (run.scene.document, &run.before);
+    let primitives = run.scene.parts.iter().flat_map(|part| &document.mesh(part.mesh).primitives);
+    let corner_lists = primitives
+        .filter(|it| it.mode == Mode::Triangles)
+        .filter_map(|it| it.indices.or(it.attributes.get("POSITION")));
+    let drawn: u64 = corner_lists.map(|slot| document.len(slot) as u64 / 3).sum();
+    before.batches > 0 || 3 * drawn >= 4 * before.stored_triangles.max(1)
+}
+
+fn textures(run: &Run) -> Option<String> {
+    let bytes = if_most_of_output(run, Category::Images).filter(|&it| it >= LEAST_IMAGE_BYTES)?;
+    let remedy = match IMAGE_CODECS.iter().any(|name| run.scene.document.uses(name)) {
+        true => "Some are in a compact format already, so fewer pixels may help most",
+        false => "Compress them first",
+    };
+    Some(format!(
+        "Images are {} of the result ({}), and meshtwin leaves them as they are. {remedy}: see \
+         \"Textures first\" in meshtwin's docs/recipes.md.",
+        percent(bytes, run.attempt.after.bytes),
+        size(bytes)
+    ))
+}
+
+/// The bytes of a category, if they are half of the output or more.
+fn if_most_of_output(run: &Run, category: Category) -> Option<u64> {
+    let bytes = run.attempt.output.breakdown().size(category);
+    (2 * bytes >= run.attempt.after.bytes).then_some(bytes)
+}

@@ -1,0 +1,60 @@
+//! The sentences that explain a result.
+
+use meshtwin_optimizer::report::Topic;
+
+use super::{balls_that_share_data, strangers};
+use crate::support::*;
+
+fn note(gltf: &Gltf, preset: Preset, topic: Topic) -> Option<String> {
+    let notes = optimize_bytes(&gltf.glb(), &options(preset)).unwrap().1.notes;
+    notes.into_iter().find(|it| it.topic == topic).map(|it| it.text)
+}
+
+#[test]
+fn share_is_offered_for_any_viewer_only_if_the_input_needs_nothing() {
+    let mut gltf = rocks(20);
+    assert_eq!(note(&gltf, Preset::Share, Topic::Needs), None);
+    assert!(note(&gltf, Preset::Instance, Topic::Needs).unwrap().contains("any viewer"));
+
+    for list in ["extensionsUsed", "extensionsRequired"] {
+        gltf.json[list] = json!(["KHR_texture_basisu"]);
+    }
+    for preset in PRESETS {
+        let text = note(&gltf, preset, Topic::Needs).unwrap();
+        assert!(text.contains("with KHR_texture_basisu") && !text.contains("any viewer"), "{text}");
+    }
+}
+
+#[test]
+fn a_rise_in_draw_calls_is_explained_as_a_trade() {
+    let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(5));
+    let kinds = [Solid::sphere(16, 8), Solid::rod(24, 0.2, 2.0)];
+    let pieces = kinds.iter().cycle().take(60).map(|it| it.transformed(placement(&mut rng)));
+    gltf.part("everything", &Solid::joined(pieces), None);
+    let text = note(&gltf, Preset::Instance, Topic::Trade).unwrap();
+    assert!(text.starts_with("Draw calls rose by") && text.contains("piece"), "{text}");
+    assert_eq!(note(&frame(), Preset::Instance, Topic::Trade), None);
+}
+
+#[test]
+fn a_small_gain_gets_its_cause() {
+    let cause = |gltf: &Gltf| note(gltf, Preset::Share, Topic::LittleGain);
+    let shared = run(&balls_that_share_data(), Preset::Share).file;
+    assert!(cause(&shared).unwrap().contains("already stores"));
+    assert!(cause(&strangers(5)).unwrap().contains("5 of 5 parts"));
+    assert_eq!(cause(&frame()), None);
+}
+
+#[test]
+fn images_are_pointed_out_when_they_are_most_of_the_result() {
+    let with_image = |bytes: usize| {
+        let mut gltf = frame();
+        let view = gltf.view(&vec![7; bytes]);
+        let image = gltf.add("images", json!({ "bufferView": view, "mimeType": "image/png" }));
+        gltf.add("textures", json!({ "source": image }));
+        note(&gltf, Preset::Instance, Topic::Textures)
+    };
+    assert!(with_image(200_000).unwrap().contains("Textures first"));
+    assert!(include_str!("../../../../../docs/recipes.md").contains("## Textures first"));
+    assert_eq!(with_image(5000), None);
+}
