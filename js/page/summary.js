@@ -1,0 +1,49 @@
+// Shows the report's totals.
+
+import { byId, create } from './dom.js';
+
+/** @import { Report } from 'meshtwin' */
+
+/** @param {number} count */
+const number = (count) => count.toLocaleString('en');
+
+/** @param {number} bytes */
+function size(bytes) {
+  const units = ['B', 'kB', 'MB', 'GB'];
+  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), units.length - 1);
+  return `${(bytes / 1000 ** power).toFixed(power === 0 ? 0 : 1)} ${units[power]}`;
+}
+
+const TOTALS = /** @type {const} */ ([
+  { key: 'bytes', label: 'File size', format: size },
+  { key: 'drawCalls', label: 'Draw calls', format: number },
+  { key: 'storedTriangles', label: 'Stored triangles', format: number },
+]);
+
+const percent = new Intl.NumberFormat('en', { style: 'percent', signDisplay: 'exceptZero', roundingMode: 'trunc' });
+
+/**
+ * @param {string} name
+ * @param {Report} report
+ */
+export function showSummary(name, report) {
+  byId('title').textContent = name;
+  byId('totals').replaceChildren(...TOTALS.map(({ key, label, format }) => {
+    const [before, after] = [report.before[key], report.after[key]];
+    const share = before === 0 ? 1 : after / before;
+    const total = create(
+      'div',
+      share < 1 ? '' : 'no-gain',
+      create('dt', '', label),
+      create('dd', 'values', `${format(before)} → `, create('strong', '', format(after))),
+      create('dd', 'change', percent.format(share - 1).replace('-', '−')),
+      create('dd', 'bar'),
+    );
+    total.style.setProperty('--share', `${100 * Math.min(share, 1)}%`);
+    return total;
+  }));
+
+  const needs = report.requiredExtensions.length > 0 ? [`The viewer now needs ${report.requiredExtensions.join(', ')}.`] : [];
+  const notes = [...needs, ...report.warnings.map((warning) => `Warning: ${warning}`)];
+  byId('notes').replaceChildren(...notes.map((note) => create('li', '', note)));
+}
