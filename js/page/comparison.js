@@ -10,7 +10,7 @@ import { pairParts } from './pairs.js';
 
 const SELECTED = '#ff2d78';
 const NO_COPY = '#b8bdc7';
-const FADED = 0.08;
+const FADED = 0.14;
 /** Hues run from orange to violet, well away from the selection's pink. */
 const [LEAST_HUE, HUE_RANGE] = [0.05, 0.7];
 /** The first shape is blue. Steps of the golden ratio keep the later ones apart. */

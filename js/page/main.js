@@ -57,7 +57,8 @@ async function run(pending) {
   const { signal } = (work = new AbortController());
   byId('error').textContent = '';
   byId('result').classList.add('stale');
-  download.hidden = true;
+  URL.revokeObjectURL(download.href);
+  download.removeAttribute('href');
   try {
     const model = await pending;
     signal.throwIfAborted();
@@ -135,10 +136,8 @@ async function present(model, { data, report }, signal) {
     showResult(true);
   }
   showSummary(model.name, report);
-  URL.revokeObjectURL(download.href);
   download.href = URL.createObjectURL(output);
   download.download = `${model.name.replace(/\.\w+$/, '')}.${report.preset}.glb`;
-  download.hidden = false;
 }
 
 function clearModel() {

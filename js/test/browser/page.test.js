@@ -272,7 +272,8 @@ describe('on a desktop', () => {
       // The system's own words for a missing file differ from a browser's.
       const withoutCause = (it) => (name === 'alone.gltf' ? it.slice(0, it.lastIndexOf(':')) : it);
       assert.equal(withoutCause(`error: ${message}`), withoutCause(stderr.trim()));
-      assert.ok(await page.isHidden('#download') && await page.isHidden('#totals'));
+      assert.equal(await page.getAttribute('#download', 'href'), null);
+      assert.ok(await page.isHidden('#totals'));
     });
   }
 
