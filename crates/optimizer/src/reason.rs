@@ -46,7 +46,7 @@ impl Reason {
             Self::HasFeatureIds => "already has feature IDs",
             Self::Extension => "carries an extension that may depend on its vertices or its frame",
             Self::Linked => "an extension refers to its node or mesh",
-            Self::NotFinite => "has positions that are NaN or infinite",
+            Self::NotFinite => "has positions that are NaN, infinite or huge",
             Self::UnusualData => "has no faces, or vertex data that cannot be compared",
             Self::Collapsed => "its transform flattens it",
             Self::Unique => "no other part has its shape",

@@ -245,7 +245,7 @@ fn warnings(scene: &Scene, reasons: &[ReasonCount], options: &Options) -> Vec<St
     warnings.extend(options.keep_rules().iter().flat_map(|rules| rules.warnings(document)));
     for count in reasons.iter().filter(|it| it.reason == Reason::NotFinite) {
         warnings.push(format!(
-            "positions that are NaN or infinite, left as they are, in {}",
+            "positions that are NaN, infinite or huge, left as they are, in {}",
             count.examples.join(", ")
         ));
     }

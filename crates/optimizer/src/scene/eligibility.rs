@@ -1,5 +1,6 @@
 //! Decides which parts may be changed at all.
 
+use glam::DAffine3;
 use meshtwin_core::AttributeKind;
 use meshtwin_document::{ComponentType, Document, Kind, Object, Primitive, Slot, Type, names};
 use rayon::prelude::*;
@@ -9,6 +10,10 @@ use super::primitives::{attribute_kind, core_primitive, used_bounds};
 use crate::index::{IndexVec, Lookup, MeshId, NodeId};
 use crate::reason::Reason;
 use crate::transform::{Bounds, anisotropy};
+
+/// Positions and transforms are multiplied into 32-bit floats, and two factors of this size still
+/// fit one.
+const LARGEST_NUMBER: f64 = 1e18;
 
 /// Extensions that mean the same when a node's mesh moves to a child.
 const HARMLESS_ON_NODES: [&str; 5] = [
@@ -37,9 +42,11 @@ pub(super) fn node_obstacle(
         Some(Reason::Extension)
     } else if document.is_linked(Kind::Node, id.index()) {
         Some(Reason::Linked)
+    } else if is_too_large(world) || is_too_large(hierarchy.to_root(id)) {
+        Some(Reason::NotFinite)
     } else {
         // Its radius, and so its bound, says nothing about the directions that it has lost.
-        (!world.is_finite() || !anisotropy(world.matrix3).is_finite()).then_some(Reason::Collapsed)
+        (!anisotropy(world.matrix3).is_finite()).then_some(Reason::Collapsed)
     }
 }
 
@@ -78,7 +85,9 @@ fn primitive_bounds(document: &Document, primitive: &Primitive) -> Result<Bounds
         Err(Reason::UnusualData)
     } else {
         let faces = core_primitive(document, primitive).filter(|it| it.face_count() > 0);
-        used_bounds(&faces.ok_or(Reason::UnusualData)?).ok_or(Reason::NotFinite)
+        used_bounds(&faces.ok_or(Reason::UnusualData)?)
+            .filter(|bounds| bounds.reach().max_element() <= LARGEST_NUMBER)
+            .ok_or(Reason::NotFinite)
     }
 }
 
@@ -92,4 +101,9 @@ fn is_comparable(document: &Document, name: &str, slot: Slot) -> bool {
         _ => matches!(format.shape, Type::Scalar | Type::Vec2 | Type::Vec3 | Type::Vec4),
     };
     has_its_shape && format.component != ComponentType::U32 && !document.is_unusual(slot)
+}
+
+/// Also true of one with NaN.
+fn is_too_large(transform: DAffine3) -> bool {
+    !transform.to_cols_array().iter().all(|number| number.abs() <= LARGEST_NUMBER)
 }

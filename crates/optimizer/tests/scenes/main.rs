@@ -5,6 +5,7 @@ mod compressed;
 mod counts;
 mod embedding;
 mod extensions;
+mod formats;
 mod matches;
 mod pipeline;
 mod random;
