@@ -6,7 +6,7 @@ use super::{filter, workspace};
 use crate::model::compression::{Compression, Encoding, Filter};
 use crate::model::extensions::names::MESHOPT_KHR;
 
-/// How hard the encoder of attributes tries. This is its default.
+/// How hard the encoder of attributes tries. Level 3 takes longer, and is no smaller after Brotli.
 const LEVEL: u8 = 2;
 
 /// Whether the mode, filter, stride and count go together.
