@@ -1,4 +1,4 @@
-//! The search for a part by name: its form, and the index that `lookup.js` reads.
+//! The search for a part by name: its form, and the index that `lookup.mjs` reads.
 
 use std::fmt::{Result, Write};
 

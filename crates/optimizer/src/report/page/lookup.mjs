@@ -107,5 +107,3 @@ document.addEventListener('click', ({ target }) => {
 document.querySelectorAll('[data-shape]').forEach((button) => button.removeAttribute('hidden'));
 query.disabled = false;
 search();
-
-export {};
