@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
-use meshtwin_optimizer::Options;
+use meshtwin_optimizer::{Options, Origin};
 
 use crate::host::Host;
 
@@ -46,6 +46,12 @@ Examples:
   meshtwin inspect model.glb --preset web
   meshtwin inspect model.glb --json | jq .after.drawCalls")]
     Inspect(Inspect),
+    /// Cut models into one 3D Tiles tileset, which a viewer fetches as it comes closer
+    #[command(after_help = "\
+Examples:
+  meshtwin tile plant.glb --out-dir public/plant
+  meshtwin tile steel.glb pipes.glb --out-dir site --tile-size 500kB --origin 5.87,51.84,52")]
+    Tile(Tile),
     /// Check that two models draw the same scene
     #[command(after_help = "\
 Examples:
@@ -99,7 +105,7 @@ pub struct Destination {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Budgets, for each model (exit 3 when over)")]
+#[command(next_help_heading = "Budgets, for each model or for a tileset (exit 3 when over)")]
 pub struct Budget {
     /// The most bytes that the result may have, such as 2MB or 512KiB
     #[arg(long, value_name = "SIZE")]
@@ -107,6 +113,32 @@ pub struct Budget {
     /// The most draw calls that the result may need
     #[arg(long, value_name = "N")]
     pub max_draw_calls: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct Tile {
+    /// Models in one frame, folders to search for .glb and .gltf files, or - for standard input
+    #[arg(required = true, value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// The folder that gets tileset.json and its tiles
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub out_dir: PathBuf,
+    /// The most bytes in a tile
+    #[arg(long, value_name = "SIZE", default_value = "1MB")]
+    pub tile_size: ByteSize,
+    /// Where on the globe the models' origin lies, in degrees and metres
+    #[arg(long, value_name = "LON,LAT,HEIGHT[,HEADING]", allow_hyphen_values = true)]
+    pub origin: Option<Origin>,
+    /// Also write a .json report
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+    /// Print only warnings and errors
+    #[arg(short, long)]
+    pub quiet: bool,
+    #[command(flatten)]
+    pub shaping: Shaping,
+    #[command(flatten)]
+    pub budget: Budget,
 }
 
 #[derive(Args)]
@@ -136,9 +168,9 @@ pub struct Verify {
 /// The options of every command that reads models.
 #[derive(Args)]
 pub struct Common {
-    /// How far to go, and so which error bound applies
-    #[arg(long, value_enum, default_value_t = Preset::Instance)]
-    preset: Preset,
+    /// How far to go, and so which error bound applies [default: instance, or web for tiles]
+    #[arg(long, value_enum)]
+    preset: Option<Preset>,
     /// Where it must look right. Fewer viewers allow a smaller file [default: all four]
     #[arg(long = "for", value_enum, value_name = "VIEWER,...", value_delimiter = ',')]
     viewers: Vec<Viewer>,
@@ -163,7 +195,7 @@ pub struct Common {
 #[derive(Args)]
 pub struct Shaping {
     #[command(flatten)]
-    common: Common,
+    pub common: Common,
     /// Nodes whose names match stay nodes, with their own transform. May be repeated
     #[arg(long, value_name = "GLOB")]
     keep: Vec<String>,
@@ -214,13 +246,17 @@ enum Droppable {
 }
 
 impl Common {
-    pub fn options(&self, host: &dyn Host) -> Options {
-        let mut options = Options::default();
-        options.preset = match self.preset {
+    pub fn preset(&self) -> Option<meshtwin_optimizer::Preset> {
+        self.preset.map(|preset| match preset {
             Preset::Share => meshtwin_optimizer::Preset::Share,
             Preset::Instance => meshtwin_optimizer::Preset::Instance,
             Preset::Web => meshtwin_optimizer::Preset::Web,
-        };
+        })
+    }
+
+    pub fn options(&self, host: &dyn Host) -> Options {
+        let mut options = Options::default();
+        options.preset = self.preset().unwrap_or_default();
         let viewer = |viewer: &Viewer| match viewer {
             Viewer::Three => meshtwin_optimizer::Viewer::Three,
             Viewer::Babylon => meshtwin_optimizer::Viewer::Babylon,

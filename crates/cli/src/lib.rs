@@ -19,6 +19,7 @@ mod native;
 mod optimize;
 mod summary;
 mod terminal;
+mod tile;
 mod verify;
 
 use std::ffi::OsString;
@@ -86,6 +87,7 @@ fn dispatch(host: &dyn Host, cli: Cli) -> Result<Status> {
     match cli.command {
         Command::Optimize(args) => optimize::run(host, &args),
         Command::Inspect(args) => inspect::run(host, &args),
+        Command::Tile(args) => tile::run(host, &args),
         Command::Verify(args) => verify::run(host, &args),
         Command::Completions { shell } => {
             let mut script = Vec::new();

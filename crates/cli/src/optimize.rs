@@ -90,7 +90,7 @@ fn run_job(
     Ok(report)
 }
 
-fn check_budget(host: &dyn Host, budget: &Budget, name: &str, result: &Totals) -> Status {
+pub fn check_budget(host: &dyn Host, budget: &Budget, name: &str, result: &Totals) -> Status {
     let limits = [
         ("--max-bytes", "bytes", budget.max_bytes.map(|it| it.as_u64()), result.bytes),
         ("--max-draw-calls", "draw calls", budget.max_draw_calls, result.draw_calls),

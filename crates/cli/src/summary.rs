@@ -46,11 +46,6 @@ pub fn of_run(done: usize, all: usize, before: u64, after: u64) -> String {
 
 fn totals(title: &str, report: &Report) -> String {
     let (before, after) = (&report.before, &report.after);
-    let figures = |label: &str, show: fn(u64) -> String, before: u64, after: u64| {
-        let (change, before, after) = (change(before, after), show(before), show(after));
-        format!("  {label:<LABEL_WIDTH$}{before:>10} → {after:>10}  {change}").trim_end().to_owned()
-            + "\n"
-    };
     let error = if report.changed || report.largest_error != Deviation::default() {
         deviation(&report.largest_error)
     } else {
@@ -69,6 +64,12 @@ fn totals(title: &str, report: &Report) -> String {
     .concat()
 }
 
+pub fn figures(label: &str, show: fn(u64) -> String, before: u64, after: u64) -> String {
+    let (change, before, after) = (change(before, after), show(before), show(after));
+    format!("  {label:<LABEL_WIDTH$}{before:>10} → {after:>10}  {change}").trim_end().to_owned()
+        + "\n"
+}
+
 fn notes(report: &Report) -> String {
     let viewers: Vec<String> = report.viewers.iter().map(ToString::to_string).collect();
     let notes =
@@ -77,7 +78,7 @@ fn notes(report: &Report) -> String {
 }
 
 /// A label, and beside it a text that is wrapped between its words.
-fn row(label: &str, text: &str) -> String {
+pub fn row(label: &str, text: &str) -> String {
     let mut lines: Vec<String> = Vec::new();
     for word in plain(text).split(' ') {
         match lines.last_mut() {
@@ -255,6 +256,6 @@ pub fn count(number: u64) -> String {
     number.separate_with_commas()
 }
 
-fn size(bytes: u64) -> String {
+pub fn size(bytes: u64) -> String {
     ByteSize(bytes).display().si().to_string()
 }

@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use crate::error::Error;
+use crate::excerpt::{self, Excerpt, ExcerptFile};
+use crate::files::resources::{image_type, is_remote};
 use crate::files::source::Source;
 use crate::json::{Object, Whole};
 use crate::model::Model;
@@ -291,9 +293,34 @@ impl Document<'_> {
     /// The URIs of the images that are on a network. They are never fetched, and stay as they are.
     pub fn remote_images(&self) -> impl Iterator<Item = &str> {
         self.model.data.storage.images.iter().filter_map(|image| match image {
-            Image::Elsewhere(uri) => uri.as_deref(),
+            Image::Elsewhere(uri) => uri.as_deref().filter(|uri| is_remote(uri)),
             _ => None,
         })
+    }
+}
+
+/// # Excerpts
+#[doc(hidden)]
+impl Document<'_> {
+    /// Why it cannot be cut into excerpts, as a clause.
+    pub fn obstacle_to_excerpts(&self) -> Option<String> {
+        excerpt::obstacle(&self.model)
+    }
+
+    /// Some of the default scene, as a file of its own. There must be no obstacle.
+    pub fn excerpt(&self, excerpt: &Excerpt) -> Result<ExcerptFile, Error> {
+        excerpt::copy(&self.model, self.default_scene().unwrap_or(0), excerpt)
+    }
+
+    /// The images that a material reads.
+    pub fn images_of_material(&self, material: usize) -> Vec<usize> {
+        excerpt::images_of_material(&self.model, material)
+    }
+
+    /// The media type of an image, unless its data is not at hand.
+    pub fn image_type(&self, index: usize) -> Option<&'static str> {
+        let is_here = !matches!(self.model.data.storage.images.get(index)?, Image::Elsewhere(_));
+        is_here.then(|| image_type(self.image(index)).unwrap_or("application/octet-stream"))
     }
 }
 

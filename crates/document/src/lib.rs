@@ -35,11 +35,13 @@
 // - `references`: the table of the places where one object names another
 // - `codec`: Draco and meshopt
 // - `read` and `write`: from a source to a model, and from a model and an edit to an output
+// - `excerpt`: from a model to a file of some of its nodes
 // - `document`: the public front of all that
 
 mod codec;
 mod document;
 mod error;
+mod excerpt;
 mod files;
 mod json;
 mod limits;
@@ -51,6 +53,7 @@ mod write;
 pub use codec::filter::Filtered;
 pub use document::Document;
 pub use error::Error;
+pub use excerpt::{Excerpt, ExcerptFile, FaceRun};
 pub use files::disk::Disk;
 pub use files::source::{Resolver, Source};
 pub use files::staging::{StagedFiles, replace_file};

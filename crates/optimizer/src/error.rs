@@ -39,6 +39,15 @@ pub enum Error {
         /// The first difference.
         problem: String,
     },
+    /// A tileset could not be made, saved or read.
+    #[error("{}{problem}", prefix(path))]
+    #[non_exhaustive]
+    Tileset {
+        /// The file that is at fault, unless the problem names it.
+        path: Option<PathBuf>,
+        /// What went wrong.
+        problem: String,
+    },
     /// The [`Observer`](crate::Observer) asked for the run to stop.
     #[error("cancelled")]
     Cancelled,
@@ -56,7 +65,7 @@ impl Error {
     pub fn code(&self) -> &'static str {
         match self {
             Self::Options { .. } => "options",
-            Self::Model { .. } => "model",
+            Self::Model { .. } | Self::Tileset { .. } => "model",
             Self::Stream(_) => "stream",
             Self::Different { .. } => "different",
             Self::Cancelled => "cancelled",

@@ -6,6 +6,7 @@
 //!   cancelled. With [`Input::Memory`] and [`Target::Memory`] it needs no files, threads or clock.
 //! - [`Options`] choose the [`Preset`] and the error bound.
 //! - The [`Report`] says what was gained, and the [`Reason`] for each part that was left alone.
+//! - [`tile`] cuts one or more models into a 3D Tiles tileset.
 //! - [`verify`] compares what two files draw, without the code that optimizes them.
 //!
 //! Inside, data flows one way: read, parts, match, plan, rewrite, write.
@@ -46,6 +47,7 @@ mod rewrite;
 mod scene;
 mod schema;
 mod settings;
+mod tiles;
 mod totals;
 mod transform;
 mod verify;
@@ -59,6 +61,8 @@ pub use pipeline::{Input, Observer, OutputFiles, Target};
 pub use pipeline::{optimize, optimize_observed, verify, verify_observed};
 pub use reason::Reason;
 pub use report::{Report, Stage};
+pub use tiles::{FileCounts, Origin, TileOptions, TileReport, TileSummary, TileTarget};
+pub use tiles::{tile, tile_observed};
 pub use verify::{Change, Comparison, Difference};
 
 /// Where a model's files come from and go to, when that is not the disk.

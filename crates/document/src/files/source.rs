@@ -53,6 +53,8 @@ pub(crate) struct Origin<'a> {
     pub resource_root: Option<PathBuf>,
     /// If there is one, it is asked in place of the file system.
     pub resolver: Option<&'a dyn Resolver>,
+    /// Otherwise images keep their URIs, as if they were on a network.
+    pub reads_images: bool,
 }
 
 impl<'a> Source<'a> {
@@ -81,8 +83,13 @@ impl<'a> Source<'a> {
     }
 
     fn new(bytes: Bytes<'a>) -> Self {
-        let origin =
-            Origin { file_system: &Disk, folders: Vec::new(), resource_root: None, resolver: None };
+        let origin = Origin {
+            file_system: &Disk,
+            folders: Vec::new(),
+            resource_root: None,
+            resolver: None,
+            reads_images: true,
+        };
         Self { bytes, origin, unsaved_files: BTreeMap::new() }
     }
 
@@ -97,6 +104,14 @@ impl<'a> Source<'a> {
     #[must_use]
     pub fn with_file_system(mut self, file_system: &'a dyn FileSystem) -> Self {
         self.origin.file_system = file_system;
+        self
+    }
+
+    /// Leaves the files of images unread, so that an output names them by the same URIs.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_images_unread(mut self) -> Self {
+        self.origin.reads_images = false;
         self
     }
 

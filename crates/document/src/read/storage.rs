@@ -90,7 +90,7 @@ impl<'a> Loader<'_, 'a> {
         let image = self.parse(Kind::Image, index)?;
         Ok(match (image.buffer_view, image.uri) {
             (Some(view), _) => Image::InView(view),
-            (None, Some(Key(uri))) if !is_remote(&uri) => {
+            (None, Some(Key(uri))) if self.source.origin.reads_images && !is_remote(&uri) => {
                 Image::Loaded(self.load(&uri, Kind::Image.at(index) + ".uri")?)
             }
             (None, uri) => Image::Elsewhere(uri.map(|uri| uri.0.into_owned())),

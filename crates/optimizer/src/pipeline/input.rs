@@ -63,7 +63,7 @@ impl<'a> Input<'a> {
     }
 }
 
-pub(super) fn read<'a>(
+pub(crate) fn read<'a>(
     source: &'a Source<'a>,
     options: &Options,
 ) -> Result<Document<'a>, meshtwin_document::Error> {

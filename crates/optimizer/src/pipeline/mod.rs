@@ -13,7 +13,8 @@ pub use self::observer::Observer;
 pub use self::target::{OutputFiles, Target};
 
 use self::checks::{Original, check_output};
-use self::observer::{Stopwatch, Unobserved};
+pub(crate) use self::input::read;
+pub(crate) use self::observer::{Stopwatch, Unobserved};
 use crate::attempts::{Begin, Failure, Matched};
 use crate::catalog;
 use crate::error::Error;
@@ -74,7 +75,7 @@ fn run(
 }
 
 /// Everything that needs the input open.
-fn stages<'o, 'l>(
+pub(crate) fn stages<'o, 'l>(
     input: Input,
     source: &Source,
     target: Target,

@@ -1,0 +1,174 @@
+//! Copies a mesh, or some of its faces with only the vertices that they use.
+
+use std::borrow::Cow;
+
+use gltf_json::mesh::Mode;
+
+use super::{Copier, FaceRun, set_extensions};
+use crate::json::{Object, Raw};
+use crate::model::elements::IndexData;
+use crate::model::extensions::names;
+use crate::model::kind::Kind;
+use crate::model::schema::{Attributes, Primitive};
+
+/// How much of a primitive to copy.
+enum Faces {
+    None,
+    All,
+    /// The vertex at each of their corners.
+    These(Vec<u32>),
+}
+
+impl Copier<'_> {
+    pub(super) fn mesh(&mut self, index: usize) -> String {
+        let mesh = &self.model.meshes[index];
+        let text = self.model.objects.text(Kind::Mesh, index);
+        let is_draco = |it: &Primitive| Object::of(it.extensions).text(names::DRACO).is_some();
+        let may_compact = mesh.extensions.is_none();
+        let compacts = |it: &Primitive| may_compact && self.uses_few_of_its_vertices(it);
+        let compacted: Vec<bool> = mesh.primitives.iter().map(compacts).collect();
+        if !compacted.contains(&true) && !mesh.primitives.iter().any(is_draco) {
+            return self.renumbered(Some(Kind::Mesh), text);
+        }
+        self.rebuilt(index, |this, position, primitive| match compacted[position] {
+            true => Faces::These(this.corners(primitive).into_owned()),
+            false => Faces::All,
+        })
+    }
+
+    /// Adds a mesh of some faces of another, and returns its index.
+    pub(super) fn copy_faces(&mut self, mesh: usize, runs: &[FaceRun]) -> usize {
+        let mut runs = runs.to_vec();
+        runs.sort_by_key(|run| (run.primitive, run.faces.start));
+        let text = self.rebuilt(mesh, |this, position, primitive| {
+            let first = runs.partition_point(|run| (run.primitive as usize) < position);
+            let own = runs[first..].iter().take_while(|run| run.primitive as usize == position);
+            if own.clone().next().is_none() {
+                return Faces::None;
+            }
+            let (all, each) = (this.corners(primitive), corners_per_face(primitive.mode));
+            let ranges = own.map(|it| it.faces.start as usize * each..it.faces.end as usize * each);
+            Faces::These(ranges.flat_map(|range| &all[range]).copied().collect())
+        });
+        self.lists[Kind::Mesh].push(&text)
+    }
+
+    /// Some exporters put all of a file's vertices into one accessor. Other extensions than these
+    /// may depend on the order of the vertices.
+    fn uses_few_of_its_vertices(&self, primitive: &Primitive) -> bool {
+        let data = &self.model.data;
+        let (Some(positions), Some(indices)) =
+            (primitive.attributes.get("POSITION"), primitive.indices)
+        else {
+            return false;
+        };
+        let smallest = match data.indices(indices) {
+            IndexData::U16(all) => all.iter().copied().min().map(u32::from),
+            IndexData::U32(all) => all.iter().copied().min(),
+        };
+        let Some(smallest) = smallest else { return false };
+        let span = (self.model.largest_index[&indices] - smallest) as usize + 1;
+        let is_harmless = |name: &str| name == names::DRACO || name == names::VARIANTS;
+        2 * span.min(data.len(indices)) <= data.len(positions)
+            && data.len(indices) >= corners_per_face(primitive.mode)
+            && primitive.targets.is_empty()
+            && Object::of(primitive.extensions).keys().all(is_harmless)
+    }
+
+    /// The vertex at each corner of each face.
+    fn corners(&self, primitive: &Primitive) -> Cow<'_, [u32]> {
+        let data = &self.model.data;
+        let count = primitive.attributes.get("POSITION").map_or(0, |it| data.len(it)) as u32;
+        match (data.expanded_indices(primitive), primitive.indices.map(|it| data.indices(it))) {
+            (Some(expanded), _) => expanded.into(),
+            (None, Some(IndexData::U16(all))) => all.iter().map(|&it| u32::from(it)).collect(),
+            (None, Some(IndexData::U32(all))) => all.into(),
+            (None, None) => (0..count).collect(),
+        }
+    }
+
+    fn rebuilt(
+        &mut self,
+        mesh: usize,
+        choose: impl Fn(&Self, usize, &Primitive) -> Faces,
+    ) -> String {
+        let model = self.model;
+        let original = Object::parse(model.objects.text(Kind::Mesh, mesh));
+        let texts: Vec<Raw> = original.get("primitives").unwrap_or_default();
+        let mut primitives = Vec::new();
+        for (position, (primitive, text)) in
+            model.meshes[mesh].primitives.iter().zip(texts).enumerate()
+        {
+            let corners = match choose(self, position, primitive) {
+                Faces::None => continue,
+                Faces::All => None,
+                Faces::These(corners) => Some(corners),
+            };
+            primitives.push(self.primitive(primitive, text.get(), corners));
+        }
+        let mut rest = original.clone();
+        rest.remove("primitives");
+        let rest = self.renumbered(Some(Kind::Mesh), &rest.to_string());
+        let mut mesh = Object::parse(&rest);
+        mesh.set_text("primitives", format!("[{}]", primitives.join(",")));
+        mesh.to_string()
+    }
+
+    fn primitive(
+        &mut self,
+        primitive: &Primitive,
+        text: &str,
+        corners: Option<Vec<u32>>,
+    ) -> String {
+        let (mut rest, mut extensions) = (Object::parse(text), Object::of(primitive.extensions));
+        ["attributes", "indices"].iter().for_each(|key| rest.remove(key));
+        extensions.remove(names::DRACO);
+        set_extensions(&mut rest, &extensions);
+        let (start, end) = (r#"{"primitives":["#, "]}");
+        let rest = self.renumbered(Some(Kind::Mesh), &format!("{start}{rest}{end}"));
+        let mut text = Object::parse(&rest[start.len()..rest.len() - end.len()]);
+
+        let Some(mut corners) = corners else {
+            text.set_text("attributes", self.attributes(&primitive.attributes, None));
+            if let Some(indices) = primitive.indices {
+                text.set("indices", self.copy(Kind::Accessor, indices.index()));
+            }
+            return text.to_string();
+        };
+        let mut vertices = corners.clone();
+        vertices.sort_unstable();
+        vertices.dedup();
+        for corner in &mut corners {
+            *corner = vertices.partition_point(|vertex| vertex < corner) as u32;
+        }
+        text.set_text("attributes", self.attributes(&primitive.attributes, Some(&vertices)));
+        text.set("indices", self.add_indices(&corners));
+        match primitive.mode {
+            Mode::LineLoop | Mode::LineStrip => text.set("mode", Mode::Lines.as_gl_enum()),
+            Mode::TriangleStrip | Mode::TriangleFan => text.remove("mode"),
+            Mode::Points | Mode::Lines | Mode::Triangles => {}
+        }
+        text.to_string()
+    }
+
+    fn attributes(&mut self, attributes: &Attributes, vertices: Option<&[u32]>) -> String {
+        let mut text = Object::default();
+        for (name, slot) in attributes.iter() {
+            if vertices.is_none() {
+                text.set(name, self.copy(Kind::Accessor, slot.index()));
+            } else {
+                let accessor = self.accessor(slot, vertices);
+                text.set(name, self.lists[Kind::Accessor].push(&accessor));
+            }
+        }
+        text.to_string()
+    }
+}
+
+fn corners_per_face(mode: Mode) -> usize {
+    match mode {
+        Mode::Points => 1,
+        Mode::Lines | Mode::LineLoop | Mode::LineStrip => 2,
+        Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan => 3,
+    }
+}

@@ -1,0 +1,78 @@
+//! Follows materials to their textures and images. An edit never renumbers those, so the table of
+//! references does not list their places within extensions.
+
+use super::{Copier, set_extensions};
+use crate::json::{Object, Whole, minified};
+use crate::model::Model;
+use crate::model::kind::Kind;
+use crate::references;
+
+/// The images that a material reads.
+pub(crate) fn images_of_material(model: &Model, material: usize) -> Vec<usize> {
+    let textures = referred_to(model, Kind::Material, material, Kind::Texture);
+    let images = textures.into_iter().map(|it| referred_to(model, Kind::Texture, it, Kind::Image));
+    images.flatten().filter(|&image| image < model.objects.count(Kind::Image)).collect()
+}
+
+fn referred_to(model: &Model, owner: Kind, index: usize, target: Kind) -> Vec<usize> {
+    let (text, mut found) = (model.objects.text(owner, index), Vec::new());
+    references::for_each(Some(owner), text, |it| {
+        found.extend(it.index.filter(|_| it.kind == target))
+    });
+    change_in_extensions(owner, text, |index| {
+        found.push(index);
+        index
+    });
+    found
+}
+
+/// The text of a material or a texture, with `change` applied to each index of a texture or an
+/// image in its extensions.
+fn change_in_extensions(owner: Kind, text: &str, mut change: impl FnMut(usize) -> usize) -> String {
+    let mut change_member = |holder: &mut Object, key: &str| {
+        if let Some(Whole(index)) = holder.get(key) {
+            holder.set(key, change(index));
+        }
+    };
+    let original = Object::parse(text);
+    let before = original.object("extensions");
+    let mut after = before.clone();
+    for name in before.keys() {
+        let extension = before.object(name);
+        if owner == Kind::Texture && extension.text("source").is_some() {
+            after.edit(&[name], |it| change_member(it, "source"));
+        }
+        // Every extension of a material names its textures in this way.
+        let is_texture = |key: &&str| key.ends_with("Texture") && !extension.object(key).is_empty();
+        for key in extension.keys().filter(|_| owner == Kind::Material).filter(is_texture) {
+            after.edit(&[name, key], |it| change_member(it, "index"));
+        }
+    }
+    let mut changed = original.clone();
+    set_extensions(&mut changed, &after);
+    changed.to_string()
+}
+
+impl Copier<'_> {
+    pub(super) fn material(&mut self, index: usize) -> String {
+        self.with_targets_copied(Kind::Material, index, Kind::Texture)
+    }
+
+    pub(super) fn texture(&mut self, index: usize) -> String {
+        self.with_targets_copied(Kind::Texture, index, Kind::Image)
+    }
+
+    fn with_targets_copied(&mut self, owner: Kind, index: usize, target: Kind) -> String {
+        let text = self.renumbered(Some(owner), self.model.objects.text(owner, index));
+        change_in_extensions(owner, &text, |index| self.copy(target, index))
+    }
+
+    pub(super) fn image(&mut self, index: usize) -> String {
+        let mut image = Object::parse(self.model.objects.text(Kind::Image, index));
+        if let Some(Some(uri)) = self.excerpt.image_uris.get(index) {
+            image.remove("bufferView");
+            image.set("uri", uri);
+        }
+        self.renumbered(Some(Kind::Image), &minified(&image.to_string()))
+    }
+}

@@ -1,0 +1,216 @@
+//! Cuts models into a 3D Tiles tileset that adds smaller and smaller parts as a viewer comes closer.
+//!
+//! One input at a time:
+//!
+//! 1. [`survey`] turns its scene into [`item`]s: parts, components of huge parts, and tied parts.
+//! 2. [`layout`] arranges those in a tree, guided by an [`estimate`] of their bytes.
+//! 3. [`content`] makes each tile: an excerpt of the input, put through the ordinary pipeline.
+//!
+//! Then [`tileset`] describes the trees, and [`target`] puts it all in place.
+
+mod content;
+mod estimate;
+mod folder;
+mod frames;
+mod inputs;
+mod item;
+mod layout;
+mod names;
+mod options;
+mod report;
+mod survey;
+mod target;
+mod tileset;
+
+use std::collections::BTreeSet;
+
+use meshtwin_document::Source;
+
+pub use self::options::{Origin, TileOptions};
+pub use self::report::{FileCounts, TileReport, TileSummary};
+pub use self::target::TileTarget;
+
+use self::content::ContentMaker;
+use self::layout::{Tile, lay_out};
+use self::report::add_totals;
+use self::survey::Survey;
+use self::target::Files;
+use self::tileset::Entry;
+use crate::error::Error;
+use crate::options::Options;
+use crate::pipeline::{Input, Observer, Stopwatch, Unobserved, read};
+use crate::progress::{Progress, Stage};
+use crate::scene::Scene;
+use crate::settings::Settings;
+
+/// Writes the default scenes of some models as one tileset, in 3D Tiles 1.1.
+///
+/// Every face is in exactly one tile, and each tile is a GLB as [`optimize`](crate::optimize) writes
+/// it. The result is the same at any thread count.
+///
+/// ```
+/// use meshtwin_optimizer::{Input, TileOptions, TileTarget, tile};
+///
+/// # let model = meshtwin_scenes::frame().glb();
+/// let mut options = TileOptions::default();
+/// options.tile_size = 10_000;
+/// let mut files = std::collections::BTreeMap::new();
+/// let report = tile(&[Input::Bytes(&model)], TileTarget::Memory(&mut files), &options)?;
+///
+/// assert!(files.contains_key("tileset.json"));
+/// assert!(report.tiles.iter().all(|tile| files[&tile.uri].len() <= 10_000));
+/// # Ok::<(), meshtwin_optimizer::Error>(())
+/// ```
+pub fn tile(
+    inputs: &[Input],
+    target: TileTarget,
+    options: &TileOptions,
+) -> Result<TileReport, Error> {
+    tile_observed(inputs, target, options, &Unobserved)
+}
+
+/// Like [`tile`], with progress and a way to cancel. The stages begin again for each input.
+pub fn tile_observed(
+    inputs: &[Input],
+    target: TileTarget,
+    options: &TileOptions,
+    observer: &dyn Observer,
+) -> Result<TileReport, Error> {
+    options.validate()?;
+    let for_each_tile = options.for_each_tile();
+    let names = inputs::names(inputs, &for_each_tile)?;
+    let stopwatch = Stopwatch::new(observer);
+    let mut run = Run {
+        options: &for_each_tile,
+        settings: Settings::new(&for_each_tile)?,
+        stopwatch: &stopwatch,
+        files: Files::new(target, &options.options)?,
+        tops: Vec::new(),
+        report: TileReport::new(for_each_tile.preset, options.tile_size, names),
+    };
+    for (index, &input) in inputs.iter().enumerate() {
+        run.add(index, input)?;
+    }
+
+    let Run { files, tops, mut report, .. } = run;
+    if tops.is_empty() {
+        let problem = "nothing is drawn in the default scene, so there is nothing to tile";
+        let path = if let [only] = inputs { only.name() } else { None };
+        return Err(Error::Tileset { path, problem: problem.to_owned() });
+    }
+    let text = tileset::text(tops, &report.inputs, options.origin.as_ref());
+    report.first_bytes += text.len() as u64;
+    report.after.bytes = files.size + text.len() as u64;
+    stopwatch.check()?;
+    stopwatch.begin(Stage::Write);
+    report.files = files.commit(text)?;
+    report.stages = stopwatch.finish();
+    Ok(report)
+}
+
+struct Run<'r> {
+    options: &'r Options,
+    settings: Settings,
+    stopwatch: &'r Stopwatch<'r>,
+    files: Files<'r>,
+    /// The top tile of each input so far.
+    tops: Vec<Entry>,
+    report: TileReport,
+}
+
+impl Run<'_> {
+    fn add(&mut self, index: usize, input: Input) -> Result<(), Error> {
+        let listener = |done| self.stopwatch.hear(done);
+        let begin = |stage| {
+            self.stopwatch.begin(stage);
+            self.stopwatch.check().map(|()| Progress::new(&listener))
+        };
+        begin(Stage::Read)?;
+        let source = input.open(self.options)?;
+        let document = read(&source, self.options).map_err(input.blame())?;
+        document.check_readable().map_err(input.blame())?;
+        self.files.spare(input, &document);
+
+        begin(Stage::Parts)?;
+        let scene = Scene::new(&document, &self.settings);
+        add_totals(&mut self.report.before, scene.totals());
+        let survey = Survey::new(&scene, self.report.tile_size);
+        let (options, settings) = (self.options, &self.settings);
+        let items = survey.items();
+        document.release_pages();
+        if items.is_empty() {
+            self.report.warn(index, "its default scene draws nothing, so it has no tiles");
+            return Ok(());
+        }
+
+        let progress = begin(Stage::Rewrite)?;
+        let maker = ContentMaker {
+            input,
+            survey: &survey,
+            options,
+            settings,
+            progress,
+            counts: Default::default(),
+        };
+        let top = match document.obstacle_to_excerpts() {
+            None => lay_out(items, &maker, self.report.tile_size)?,
+            Some(obstacle) => {
+                self.report.warn(index, &format!("it stays one tile, since {obstacle}"));
+                as_one_tile(&source, &items, &maker)?
+            }
+        };
+        self.keep(index, &top, &survey)
+    }
+
+    fn keep(&mut self, index: usize, top: &Tile, survey: &Survey) -> Result<(), Error> {
+        let (document, tiles) = (survey.scene.document, top.all());
+        for Tile { content, .. } in &tiles {
+            self.files.add(&content.file_name, &content.glb)?;
+        }
+        let images: BTreeSet<usize> =
+            tiles.iter().flat_map(|it| &it.content.images).copied().collect();
+        self.report.first_bytes += top.content.glb.len() as u64;
+        for image in images {
+            let (Some(Some(name)), bytes) =
+                (survey.textures.file_names.get(image), document.image(image))
+            else {
+                continue;
+            };
+            self.files.add(name, bytes)?;
+            if top.content.images.contains(&image) {
+                self.report.first_bytes += bytes.len() as u64;
+            }
+        }
+        self.tops.push(Entry::top(
+            top,
+            index,
+            &self.report.inputs[index],
+            frames::shift_of(document),
+        ));
+        self.report.add(top, index, 0);
+
+        let is_divisible = document.obstacle_to_excerpts().is_none();
+        let over = tiles.iter().filter(|it| it.content.weight > self.report.tile_size as f64);
+        if let Some(largest) =
+            over.clone().max_by_key(|it| it.content.weight as u64).filter(|_| is_divisible)
+        {
+            let (count, name) =
+                (over.count(), survey.scene.name(survey.scene.parts[largest.content.part].node));
+            let tiles =
+                if count == 1 { "1 tile is".to_owned() } else { format!("{count} tiles are") };
+            let warning =
+                format!("{tiles} over the tile size, for what cannot be divided, such as {name:?}");
+            self.report.warn(index, &warning);
+        }
+        if is_divisible && document.scenes().len() > 1 {
+            self.report.warn(index, "only its default scene is in the tiles");
+        }
+        Ok(())
+    }
+}
+
+fn as_one_tile(source: &Source, items: &[item::Item], maker: &ContentMaker) -> Result<Tile, Error> {
+    let content = maker.optimized(source, items.iter())?;
+    let largest = items.iter().map(|item| item.size).fold(0.0, f64::max);
+    Ok(Tile { content, largest, children: Vec::new() })
+}
