@@ -96,7 +96,10 @@ fn is_comparable(document: &Document, name: &str, slot: Slot) -> bool {
     let format = document.format(slot);
     let has_its_shape = match attribute_kind(name) {
         AttributeKind::Normal => format.shape == Type::Vec3,
-        AttributeKind::Tangent => format.shape == Type::Vec4,
+        // A handedness of NaN has no sign to carry over.
+        AttributeKind::Tangent => {
+            format.shape == Type::Vec4 && document.floats(slot).iter().all(|it| !it[3].is_nan())
+        }
         AttributeKind::Uv => format.shape == Type::Vec2,
         _ => matches!(format.shape, Type::Scalar | Type::Vec2 | Type::Vec3 | Type::Vec4),
     };

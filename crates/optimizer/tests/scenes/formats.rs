@@ -72,3 +72,11 @@ fn a_file_that_needs_a_later_version_or_an_unknown_mode_is_unchanged() {
         assert!(bytes == gltf.glb() && report.warnings[0].contains(cause));
     }
 }
+
+#[test]
+fn a_part_whose_tangents_have_no_handedness_is_left_alone() {
+    let mut gltf = rocks(4);
+    let tangents = gltf.floats(rock().positions.iter().map(|_| [1.0, 0.0, 0.0, f64::NAN]));
+    gltf.json["meshes"][0]["primitives"][0]["attributes"]["TANGENT"] = tangents.into();
+    assert_eq!(run(&gltf, Preset::Web).count(Reason::UnusualData), 1);
+}
