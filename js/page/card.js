@@ -10,12 +10,11 @@ import { labelOf } from './tree.js';
 /** @typedef {Report['parts'][number]} Fate */
 
 const OUTCOMES = {
-  left: 'left as it was',
+  left: 'left unchanged',
   shared: 'drawn from a shared mesh',
   batched: 'drawn as a GPU instance',
   merged: 'merged with other parts',
 };
-const MOST_SHAPES = 3;
 
 /**
  * @param {Part | undefined} part
@@ -49,12 +48,17 @@ function describe(fates, report) {
   const shapes = [...new Set(fates.flatMap((fate) => fate.shapes))].map((index) => report.shapes[index]);
   const reasons = new Set(fates.map((fate) => report.reasons.find((it) => it.reason === fate.reason)?.description));
   return [
-    outcomes.length === 1 ? `It is ${outcomes[0]}.` : `It is partly ${outcomes.join(', and partly ')}.`,
-    ...shapes.slice(0, MOST_SHAPES).map(({ copies, triangles }) =>
-      `A shape of ${counted(triangles, 'triangle')} is stored once and drawn ${counted(copies, 'time')}.`),
-    ...(shapes.length > MOST_SHAPES ? [`It has ${counted(shapes.length - MOST_SHAPES, 'more such shape')}.`] : []),
+    outcomes.length === 1 ? `It is ${outcomes[0]}.` : `Its pieces are ${new Intl.ListFormat('en', { type: 'disjunction' }).format(outcomes)}.`,
+    ...(shapes.length > 0 ? [describeShapes(shapes)] : []),
     ...[...reasons].filter(Boolean).map((reason) => `Why not more: ${reason}.`),
   ];
+}
+
+/** @param {Report['shapes']} shapes */
+function describeShapes(shapes) {
+  const times = counted(shapes.reduce((most, { copies }) => Math.max(most, copies), 0), 'time');
+  if (shapes.length > 1) return `It has ${counted(shapes.length, 'shape')} that are stored once, and drawn up to ${times}.`;
+  return `A shape of ${counted(shapes[0].triangles, 'triangle')} is stored once, and drawn ${times}.`;
 }
 
 /**

@@ -13,8 +13,8 @@ const NO_COPY = '#b8bdc7';
 const FADED = 0.14;
 /** Hues run from orange to violet, well away from the selection's pink. */
 const [LEAST_HUE, HUE_RANGE] = [0.05, 0.7];
-/** The first shape is blue. Steps of the golden ratio keep the later ones apart. */
-const [FIRST_STEP, GOLDEN_RATIO] = [0.79, 0.618034];
+/** The first shape is amber. Steps of the golden ratio keep the later ones apart. */
+const [FIRST_STEP, GOLDEN_RATIO] = [0.1, 0.618034];
 
 /** Its methods take and give parts of the input. */
 export class Comparison {
