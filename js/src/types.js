@@ -164,14 +164,18 @@
 /**
  * @typedef {object} Difference
  * @property {string} name
- * @property {string} change
+ * @property {string} change A code such as `missing` or `facing`.
+ * @property {string} description
  * @property {[number, number, number] | null} position
- * @property {number} scene
+ * @property {number | null} scene
+ * @property {number | null} animation
+ * @property {number | null} time
  */
 
 /**
  * What `meshtwin verify --json` prints.
  * @typedef {object} Comparison
+ * @property {number} version
  * @property {boolean} same
  * @property {Deviation} largestDeviation
  * @property {Difference[]} differences

@@ -56,7 +56,8 @@ Examples:
     #[command(after_help = "\
 Examples:
   meshtwin verify model.glb small.glb --names
-  meshtwin verify model.glb web.glb --preset web")]
+  meshtwin verify model.glb web.glb --preset web
+  meshtwin verify models public/models --json")]
     Verify(Verify),
     /// Print a completion script for a shell
     #[command(after_help = "\
@@ -154,13 +155,16 @@ pub struct Inspect {
 
 #[derive(Args)]
 pub struct Verify {
-    /// The original, or - for standard input
+    /// The original, a folder of them, or - for standard input
     pub before: PathBuf,
-    /// The model to check, or - for standard input
+    /// The model to check, a folder of them, or - for standard input
     pub after: PathBuf,
     /// Also require every face to belong to the same name, through its node or its feature ID
     #[arg(long)]
     pub names: bool,
+    /// Print the result as JSON
+    #[arg(long)]
+    pub json: bool,
     #[command(flatten)]
     pub common: Common,
 }

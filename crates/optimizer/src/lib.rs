@@ -57,8 +57,10 @@ use std::path::Path;
 pub use error::Error;
 pub use meshtwin_document::Error as ModelError;
 pub use options::{Detail, Droppable, Options, Preset, Viewer};
-pub use pipeline::{Input, Observer, OutputFiles, Target};
-pub use pipeline::{optimize, optimize_observed, verify, verify_observed};
+pub use pipeline::{Input, Observer, OutputFiles, PlacedModel, Target};
+pub use pipeline::{
+    optimize, optimize_observed, verify, verify_observed, verify_sets, verify_sets_observed,
+};
 pub use reason::Reason;
 pub use report::{Report, Stage};
 pub use tiles::{FileCounts, Origin, TileOptions, TileReport, TileSummary, TileTarget};

@@ -1,15 +1,17 @@
-//! Opens two models for the verifier: two inputs, or an input and its result.
+//! Opens models for the verifier: two inputs, two sets of them, or an input and its result.
 
-use meshtwin_document::{Document, Output, Source};
+use glam::{DAffine3, DMat4};
+use meshtwin_document::{Container, Document, Edit, Output, Source};
+use rayon::prelude::*;
 
 use super::input::{Input, read};
 use super::observer::{Observer, Stopwatch, Unobserved};
 use crate::error::Error;
-use crate::options::{Droppable, Options};
+use crate::options::Options;
 use crate::progress::{Progress, Stage};
-use crate::verify::{Comparison, compare_documents};
+use crate::verify::{Comparison, PlacedDocument, compare_documents, compare_sets};
 
-/// Compares every scene of two models, at rest, morphed, and posed by each animation.
+/// Compares two models: every scene, what no scene shows, and every animation.
 ///
 /// The bound is that of [`Options::preset`], [`Options::tolerance`] and [`Options::max_error`],
 /// for the parts of `before`. See also [`Options::verify_names`].
@@ -24,17 +26,92 @@ pub fn verify_observed(
     options: &Options,
     observer: &dyn Observer,
 ) -> Result<Comparison, Error> {
+    with_documents(&[before, after], options, observer, |documents, progress| {
+        let (old, new) = (&documents[0], &documents[1]);
+        if are_unreadable_but_equal(old, new) {
+            return Ok(Comparison::default());
+        }
+        old.check_readable().map_err(before.blame())?;
+        new.check_readable().map_err(after.blame())?;
+        Ok(compare_documents(old, new, options, progress)?)
+    })
+}
+
+/// A model, and where it stands among others.
+#[derive(Clone, Copy, Debug)]
+pub struct PlacedModel<'a> {
+    input: Input<'a>,
+    placement: DAffine3,
+}
+
+impl<'a> PlacedModel<'a> {
+    /// `transform` is a matrix in column-major order, as glTF writes it. It applies above the
+    /// model's roots.
+    pub fn new(input: Input<'a>, transform: [f64; 16]) -> Self {
+        Self { input, placement: DAffine3::from_mat4(DMat4::from_cols_array(&transform)) }
+    }
+}
+
+/// Compares what two sets of models draw together, such as some inputs and their tiles.
+///
+/// Each side is one scene, made of its models' default scenes, so the bound and its rules hold
+/// across files. An animated node or a joint must be in one model of each side.
+pub fn verify_sets(
+    before: &[PlacedModel],
+    after: &[PlacedModel],
+    options: &Options,
+) -> Result<Comparison, Error> {
+    verify_sets_observed(before, after, options, &Unobserved)
+}
+
+/// Like [`verify_sets`], with progress and a way to cancel.
+pub fn verify_sets_observed(
+    before: &[PlacedModel],
+    after: &[PlacedModel],
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Comparison, Error> {
+    let models = [before, after].concat();
+    let inputs: Vec<Input> = models.iter().map(|model| model.input).collect();
+    with_documents(&inputs, options, observer, |documents, progress| {
+        let mut placed = Vec::with_capacity(models.len());
+        for (document, model) in documents.iter().zip(&models) {
+            document.check_readable().map_err(model.input.blame())?;
+            placed.push(PlacedDocument { document, placement: model.placement });
+        }
+        let (before, after) = placed.split_at(before.len());
+        Ok(compare_sets(before, after, options, progress)?)
+    })
+}
+
+/// Reads the inputs, in parallel, and lends them to `compare`.
+fn with_documents(
+    inputs: &[Input],
+    options: &Options,
+    observer: &dyn Observer,
+    compare: impl FnOnce(&[Document], Progress) -> Result<Comparison, Error>,
+) -> Result<Comparison, Error> {
     options.validate()?;
     let stopwatch = Stopwatch::new(observer);
     stopwatch.begin(Stage::Read);
-    let (old_source, new_source) = (before.open(options)?, after.open(options)?);
-    let (old, new) = rayon::join(|| read(&old_source, options), || read(&new_source, options));
-    let (old, new) = (old.map_err(before.blame())?, new.map_err(after.blame())?);
-    old.check_readable().map_err(before.blame())?;
-    new.check_readable().map_err(after.blame())?;
+    let sources = inputs.iter().map(|input| input.open(options)).collect::<Result<Vec<_>, _>>()?;
+    let results: Vec<_> = sources.par_iter().map(|source| read(source, options)).collect();
+    let documents = results.into_iter().zip(inputs).map(|(it, input)| it.map_err(input.blame()));
+    let documents = documents.collect::<Result<Vec<_>, _>>()?;
     stopwatch.check()?;
     stopwatch.begin(Stage::Verify);
-    Ok(compare_documents(&old, &new, options, Progress::new(&|done| stopwatch.hear(done)))?)
+    compare(&documents, Progress::new(&|done| stopwatch.hear(done)))
+}
+
+/// A model whose data only an unknown extension can read is written unchanged. Nothing in it can
+/// be drawn, but its JSON and all its data can be compared as bytes.
+fn are_unreadable_but_equal(old: &Document, new: &Document) -> bool {
+    let as_one_file = |document: &Document| {
+        let mut bytes = Vec::new();
+        document.output(Edit::new(document), &Container::Glb).ok()?.write_to(&mut bytes).ok()?;
+        Some(bytes)
+    };
+    !old.is_readable() && as_one_file(old).is_some_and(|bytes| Some(bytes) == as_one_file(new))
 }
 
 /// An input, at each step of being read.
@@ -52,13 +129,15 @@ pub(super) fn check_output(
     options: &Options,
     progress: Progress,
 ) -> Result<(), Error> {
-    document.check_readable().map_err(input.blame())?;
     let different = |problem: String| Error::Different { path: input.name(), problem };
     let written = output.to_source(source);
     let result = read(&written, options)
         .map_err(|cause| different(format!("it cannot be read back: {cause}")))?;
-    let verify_names = !options.drop.contains(&Droppable::Names);
-    let options = Options { verify_names, ..options.clone() };
+    if are_unreadable_but_equal(document, &result) {
+        return Ok(());
+    }
+    document.check_readable().map_err(input.blame())?;
+    let options = Options { verify_names: true, ..options.clone() };
     match compare_documents(document, &result, &options, progress)?.differences.first() {
         None => Ok(()),
         Some(first) if first.name.is_empty() => Err(different(first.change.to_string())),
@@ -70,7 +149,7 @@ pub(super) fn check_output(
 mod tests {
     use std::ops::ControlFlow;
 
-    use meshtwin_document::{Container, Edit, Kind, Object};
+    use meshtwin_document::{Kind, Object};
 
     use super::*;
 

@@ -7,7 +7,7 @@ mod target;
 
 use meshtwin_document::{Container, Document, Source, StagedFiles};
 
-pub use self::checks::{verify, verify_observed};
+pub use self::checks::{PlacedModel, verify, verify_observed, verify_sets, verify_sets_observed};
 pub use self::input::Input;
 pub use self::observer::Observer;
 pub use self::target::{OutputFiles, Target};

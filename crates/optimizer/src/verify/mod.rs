@@ -1,174 +1,120 @@
-//! Compares what two files draw, in world space. Nothing here uses the matcher or the plan, so
-//! that it can catch their mistakes.
+//! Compares what two files draw, in world space. Nothing here uses the matcher, the plan or the
+//! error budget, so that it can catch their mistakes.
 //!
-//! Each scene becomes a [`Picture`] in each [`Pose`]. The two pictures are cut into [`tiles`].
-//! In a tile, equal faces cancel ([`pairs`]), and what is left of each side must lie on the
-//! surface of the other ([`probes`]).
+//! 1. [`limits`] turns the options into what may differ.
+//! 2. [`model`] reads each file, and [`world`] places its parts.
+//! 3. For each of the [`scenes`], the [`surface`] of each side must lie on the other's, and the
+//!    [`rules`] for thin parts, seams and layers must hold.
+//! 4. [`motion`] compares the animations.
 
-mod face;
-mod geometry;
-mod materials;
+mod comparison;
+mod findings;
+mod fixtures;
+mod limits;
 mod model;
-mod pairs;
-mod picture;
-mod pose;
-mod probes;
-mod tiles;
+mod motion;
+mod rules;
+mod scenes;
+mod sides;
+mod surface;
+mod world;
 
-use std::fmt;
-
+use glam::DAffine3;
 use meshtwin_document::Document;
-use serde_json::json;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use self::model::Model;
-use self::picture::Picture;
-use self::pose::Pose;
-use self::tiles::Findings;
-use crate::options::Options;
+pub use self::comparison::{Change, Comparison, Difference};
+use self::findings::{Findings, Stop};
+use self::limits::Limits;
+use self::model::{Model, Name};
+use self::scenes::{SceneCheck, SceneRoots};
+use self::sides::Both;
+use self::world::MovingNodes;
+use crate::Options;
 use crate::progress::{Cancelled, Progress};
-use crate::report::Deviation;
 
-/// The moments at which each animation is compared, as shares of its length.
-const MOMENTS: [f32; 4] = [0.0, 0.37, 0.71, 1.0];
-
-/// How two files compare.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Comparison {
-    /// The largest deviation among the faces that agree.
-    pub largest_deviation: Deviation,
-    /// One for each name that differs, in the first scene and pose in which any does.
-    pub differences: Vec<Difference>,
+/// A readable file, and the transform above its roots.
+pub(crate) struct PlacedDocument<'a> {
+    pub document: &'a Document<'a>,
+    pub placement: DAffine3,
 }
 
-impl Comparison {
-    /// Whether the files draw the same, within the bound.
-    pub fn is_same(&self) -> bool {
-        self.differences.is_empty()
-    }
-
-    /// The comparison as JSON.
-    pub fn to_json(&self) -> String {
-        let describe = |Difference { name, change, position, scene, .. }: &Difference| {
-            let change = change.to_string();
-            json!({ "name": name, "change": change, "position": position, "scene": scene })
-        };
-        let differences: Vec<_> = self.differences.iter().map(describe).collect();
-        let (same, deviation) = (self.is_same(), self.largest_deviation);
-        json!({ "same": same, "largestDeviation": deviation, "differences": differences })
-            .to_string()
-    }
-}
-
-/// One way in which two files differ.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Difference {
-    /// The name of the part, camera or light. It is empty if there is none.
-    pub name: String,
-    /// What differs.
-    pub change: Change,
-    /// A point in the world where it shows.
-    pub position: Option<[f64; 3]>,
-    /// The index of the scene.
-    pub scene: usize,
-    /// The index of the animation and the time in seconds, unless it shows without one.
-    pub moment: Option<(usize, f32)>,
-}
-
-/// What differs. Of several that could explain a difference, the last in this order is given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "`Display` says what each one means")]
-pub enum Change {
-    Added,
-    Missing,
-    Facing,
-    Material,
-    Layout,
-    Name,
-    Normal,
-    Tangent,
-    Uv,
-    Colour,
-    Attribute,
-    Doubled,
-    CameraOrLight,
-    Structure,
-}
-
-impl fmt::Display for Change {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Added => "has a face where the original has none",
-            Self::Missing => "a face has moved or is missing",
-            Self::Facing => "a face is flipped",
-            Self::Material => "the material differs",
-            Self::Layout => "a vertex attribute is missing or new",
-            Self::Name => "a face belongs to another name",
-            Self::Normal => "a normal differs",
-            Self::Tangent => "a tangent differs",
-            Self::Uv => "a texture coordinate differs",
-            Self::Colour => "a vertex colour differs",
-            Self::Attribute => "a custom attribute differs",
-            Self::Doubled => "a face is drawn more often than in the original",
-            Self::CameraOrLight => "a camera or light has changed, moved, come or gone",
-            Self::Structure => "the default scene, or the number of scenes or animations, differs",
-        })
-    }
-}
-
-/// Compares every scene of two readable models, at rest, morphed, and posed by each animation.
+/// Compares two readable files: every scene, what no scene shows, and every animation.
 pub(crate) fn compare_documents(
     before: &Document,
     after: &Document,
     options: &Options,
     progress: Progress,
 ) -> Result<Comparison, Cancelled> {
-    let (old, new) = rayon::join(|| Model::new(before), || Model::new(after));
-    progress.reach(0.1)?;
-    Ok(compare([&old, &new], options))
-}
-
-fn compare(models: [&Model; 2], options: &Options) -> Comparison {
-    let documents = models.map(|model| model.document);
-    let [old, new] =
+    let documents = Both { old: before, new: after };
+    let outline =
         documents.map(|it| (it.scenes().len(), it.animations().len(), it.default_scene()));
-    let mut all = Findings::default();
-    if old != new {
-        all.note("", Change::Structure, None);
-        return all.into_comparison(0, None);
+    if !outline.are_equal() {
+        let differences = Findings::of(&Name::NONE, Change::Structure).into_differences();
+        return Ok(Comparison { differences, ..Comparison::default() });
     }
-    let (scenes, animations, _) = old;
-    let rest = documents.map(Pose::at_rest);
-    let moments = (0..animations).flat_map(|animation| {
-        let length = pose::length(documents[0], animation);
-        MOMENTS.map(|share| Some((animation, share * length)))
-    });
-    for scene in 0..scenes {
-        let compare_in = |poses: &[Pose; 2], diagonal: f64, only_moved: bool| {
-            let [old, new] = [0, 1].map(|side| {
-                Picture::new(models[side], scene, &poses[side], only_moved.then_some(&rest[side]))
-            });
-            let diagonal = diagonal.max(old.diagonal());
-            (tiles::compare(&old.with_bounds(diagonal, options), &new, options), diagonal)
-        };
-        let (findings, diagonal) = compare_in(&rest, 0.0, false);
-        all = all.and(findings);
-        if !all.is_clean() {
-            return all.into_comparison(scene, None);
-        }
-        for moment in [None].into_iter().chain(moments.clone()) {
-            let poses = documents.map(|it| {
-                moment.map_or_else(|| Pose::morphed(it), |(index, time)| Pose::at(it, index, time))
-            });
-            // What stands still was compared at rest, unless the files disagree on what does.
-            let moved = Some(compare_in(&poses, diagonal, true).0).filter(Findings::is_clean);
-            all = all.and(moved.unwrap_or_else(|| compare_in(&poses, diagonal, false).0));
-            if !all.is_clean() {
-                return all.into_comparison(scene, moment);
+    let models =
+        Both::in_parallel(|side| Model::new(side as usize, documents[side], DAffine3::IDENTITY));
+    let models = models.as_ref();
+    let mut comparison = compare(models.map(std::slice::from_ref), options, progress, |check| {
+        let (count, mut compared) = (before.scenes().len(), FxHashSet::default());
+        for scene in 0..count {
+            let roots = documents.map(|document| &document.scenes()[scene].nodes);
+            if compared.insert((roots.old, roots.new)) {
+                let roots = roots.map(|roots| vec![roots.to_vec()]);
+                let shares = scene as f32 / count as f32..(scene + 1) as f32 / count as f32;
+                let result = check.scene(roots.as_ref(), shares);
+                result.map_err(|stop| stop.map(|findings| findings.in_scene(scene)))?;
             }
         }
+        check.nodes_outside_scenes(models.map(|it| vec![it.roots_outside_scenes()]).as_ref())?;
+        check.meshes_without_nodes()
+    })?;
+    if comparison.is_same() {
+        comparison.differences = motion::check_the_rest(models).into_differences();
     }
-    all.into_comparison(0, None)
+    Ok(comparison)
+}
+
+/// Compares what two sets of files draw in their default scenes, each set as one scene.
+pub(crate) fn compare_sets(
+    before: &[PlacedDocument],
+    after: &[PlacedDocument],
+    options: &Options,
+    progress: Progress,
+) -> Result<Comparison, Cancelled> {
+    let all = before.par_iter().chain(after).enumerate();
+    let models: Vec<Model> =
+        all.map(|(index, it)| Model::new(index, it.document, it.placement)).collect();
+    let (old, new) = models.split_at(before.len());
+    let models = Both { old, new };
+    compare(models, options, progress, |check| {
+        let roots =
+            models.map(|side| side.iter().map(Model::default_roots).collect::<SceneRoots>());
+        check.scene(roots.as_ref(), 0.0..1.0).map_err(|stop| stop.map(|it| it.in_scene(0)))
+    })
+}
+
+/// Runs `check_scenes`, and then compares the animations.
+fn compare<'a>(
+    models: Both<&'a [Model<'a>]>,
+    options: &Options,
+    progress: Progress,
+    check_scenes: impl FnOnce(&mut SceneCheck) -> Result<(), Stop>,
+) -> Result<Comparison, Cancelled> {
+    let (limits, mut comparison) = (Limits::new(options), Comparison::default());
+    let result = MovingNodes::new(models).map_err(Stop::from).and_then(|moving| {
+        let mut check = SceneCheck::new(models, &moving, &limits, progress);
+        let result = check_scenes(&mut check);
+        comparison.largest_deviation = check.largest_deviation();
+        result?;
+        Ok(motion::check(models, &moving, &limits, check.largest_size).into_result()?)
+    });
+    match result {
+        Ok(()) => {}
+        Err(Stop::Different(findings)) => comparison.differences = findings.into_differences(),
+        Err(Stop::Cancelled) => return Err(Cancelled),
+    }
+    Ok(comparison)
 }

@@ -61,7 +61,7 @@ fn random_primitive(gltf: &mut Gltf, shapes: &[Solid], rng: &mut Rng) -> Value {
     primitive
 }
 
-fn random_scene(rng: &mut Rng) -> Gltf {
+pub fn random_scene(rng: &mut Rng) -> Gltf {
     let mut gltf = Gltf::new();
     gltf.material("solid", [1.0; 4]);
     gltf.material("glass", [0.5; 4]);

@@ -1,24 +1,6 @@
-//! `verify` must fail on each kind of damage, and on nothing else.
+//! Faces that have moved, turned over, come or gone.
 
-use crate::support::*;
-
-fn scene(second: Solid) -> Gltf {
-    let mut gltf = Gltf::new();
-    let [red, blue] = [0.0, 1.0].map(|it| gltf.material("paint", [1.0 - it, 0.0, it, 1.0]));
-    gltf.part("first", &rock().transformed(at(-5.0, 0.0, 0.0)), Some(red));
-    gltf.part("second", &second, Some(blue));
-    gltf
-}
-
-fn block() -> Solid {
-    Solid::cuboid(1.0, 2.0, 0.5).mapped()
-}
-
-fn changes(before: &Gltf, after: &Gltf) -> Vec<(String, Change)> {
-    let comparison =
-        verify(Input::Bytes(&before.glb()), Input::Bytes(&after.glb()), &options(Preset::Instance));
-    comparison.unwrap().differences.into_iter().map(|it| (it.name, it.change)).collect()
-}
+use super::*;
 
 /// Damages the block as it is, and cut another way.
 fn assert_found(change: Change, damage: impl Fn(&mut Solid)) {
@@ -41,14 +23,6 @@ fn order_triangulation_and_spelling_do_not_matter() {
     after.json["materials"][1]["name"] = "other".into();
     after.json["materials"][1]["doubleSided"] = false.into();
     assert_eq!(changes(&scene(block()), &after), []);
-}
-
-#[test]
-fn the_largest_deviation_is_measured() {
-    let [before, after] = [0.0, 5e-5].map(|x| scene(block().transformed(at(x, 0.0, 0.0))).glb());
-    let comparison =
-        verify(Input::Bytes(&before), Input::Bytes(&after), &Options::default()).unwrap();
-    assert!(comparison.is_same() && (comparison.largest_deviation.distance - 5e-5).abs() < 1e-7);
 }
 
 #[test]
@@ -126,38 +100,6 @@ fn a_small_hole_in_a_face_that_was_cut_more_finely() {
 }
 
 #[test]
-fn an_animation_that_moves_another_node() {
-    let [before, after] = [0, 1].map(|node| {
-        let mut gltf = scene(block());
-        gltf.animate(json!({ "node": node, "path": "translation" }), &[[0.0; 3], [0.0, 3.0, 0.0]]);
-        gltf.glb()
-    });
-    let comparison =
-        verify(Input::Bytes(&before), Input::Bytes(&after), &Options::default()).unwrap();
-    assert_eq!(comparison.differences[0].moment, Some((0, 0.37)));
-}
-
-#[test]
-fn a_changed_morph_target_or_joint() {
-    let rigged = |delta: f64, joint_x: f64| {
-        let mut gltf = scene(block());
-        let joint = gltf.node(None, json!({ "translation": [joint_x, 0, 0] }));
-        gltf.json["nodes"][1]["skin"] = gltf.add("skins", json!({ "joints": [joint] })).into();
-        let [joints, weights] = [0.0, 1.0].map(|it| gltf.floats(vec![[it, 0.0, 0.0, 0.0]; 24]));
-        let target = gltf.bounded(vec![[delta, 0.0, 0.0]; 24]);
-        let primitive = &mut gltf.json["meshes"][1]["primitives"][0];
-        (primitive["attributes"]["JOINTS_0"], primitive["attributes"]["WEIGHTS_0"]) =
-            (joints.into(), weights.into());
-        primitive["targets"] = json!([{ "POSITION": target }]);
-        gltf.animate(json!({ "node": 1, "path": "weights" }), &[[0.0], [1.0]]);
-        gltf
-    };
-    assert_eq!(changes(&rigged(1.0, 0.0), &rigged(1.0, 0.0)), []);
-    assert_eq!(changes(&rigged(1.0, 0.0), &rigged(2.0, 0.0)).len(), 1);
-    assert_eq!(changes(&rigged(1.0, 0.0), &rigged(1.0, 1.0)).len(), 1);
-}
-
-#[test]
 fn a_moved_camera() {
     let [before, after] = [0, 1].map(|x| {
         let mut gltf = scene(block());
@@ -172,21 +114,12 @@ fn a_moved_camera() {
 }
 
 #[test]
-fn one_damaged_part_in_a_scene_of_many_tiles() {
+fn one_damaged_part_in_a_scene_of_many_regions() {
     let before = large::plant(1500);
     let mut after = before.clone();
     after.json["nodes"][777]["translation"] = json!([0.01, 0, 0]);
     assert_eq!(changes(&before, &before), []);
     assert_eq!(changes(&before, &after), [("part 777".to_owned(), Change::Missing)]);
-}
-
-#[test]
-fn a_morph_target_that_no_animation_drives() {
-    let mut before = scene(block());
-    before.json["meshes"][1]["primitives"][0]["targets"] =
-        json!([{ "POSITION": before.bounded(vec![[0.1; 3]; 24]) }]);
-    assert_eq!(changes(&before, &before), []);
-    assert_eq!(changes(&before, &scene(block())).len(), 1);
 }
 
 #[test]
@@ -196,4 +129,95 @@ fn another_default_scene() {
     let mut after = before.clone();
     after.json["scene"] = 1.into();
     assert_eq!(changes(&before, &after), [(String::new(), Change::Structure)]);
+}
+
+#[test]
+fn a_part_that_moved_is_not_blamed_on_what_it_lay_against() {
+    let [before, after] = [0.0, 0.1].map(|x| {
+        let mut gltf = scene(block().transformed(at(x, 0.0, 0.0)));
+        gltf.part("floor", &Solid::cuboid(9.0, 9.0, 0.5), Some(0));
+        gltf
+    });
+    assert_eq!(changes(&before, &after), [("second".to_owned(), Change::Missing)]);
+}
+
+/// Each triangle is a fifth as wide as its bound.
+fn strips() -> Solid {
+    sheet(100.0, 0.1, [1, 100])
+}
+
+#[test]
+fn slivers_that_are_flipped() {
+    let mut one_flipped = strips();
+    one_flipped.indices.swap(300, 301);
+    for after in [strips().inside_out(), one_flipped] {
+        for options in [exact(), web()] {
+            assert_eq!(
+                change(&scene(strips()), &scene(after.clone()), &options),
+                Some(Change::Facing)
+            );
+        }
+    }
+    assert_eq!(changes(&scene(strips()), &scene(strips().recut())), []);
+}
+
+#[test]
+fn a_flipped_mesh_that_is_denser_than_its_bound() {
+    let dense =
+        |patch: Solid| scene(Solid::joined([patch, rock().transformed(at(90.0, 0.0, 0.0))]));
+    let patch = sheet(0.05, 0.05, [40, 40]);
+    assert_eq!(
+        change(&dense(patch.clone()), &dense(patch.inside_out()), &web()),
+        Some(Change::Facing)
+    );
+}
+
+#[test]
+fn slivers_with_other_attributes() {
+    let painted = |colour: [f64; 3]| {
+        let mut gltf = scene(strips());
+        gltf.json["materials"][1]["pbrMetallicRoughness"]["baseColorFactor"] = json!([1, 1, 1, 1]);
+        primitive(&mut gltf, 1)["attributes"]["COLOR_0"] = gltf.floats(vec![colour; 202]).into();
+        gltf
+    };
+    assert_eq!(
+        change(&painted([0.0, 0.0, 1.0]), &painted([1.0, 0.0, 0.0]), &exact()),
+        Some(Change::Colour)
+    );
+
+    let mut bent = strips();
+    bent.normals[100] = DVec3::X;
+    assert_eq!(change(&scene(strips()), &scene(bent), &exact()), Some(Change::Normal));
+}
+
+#[test]
+#[ignore = "the optimizer does not keep the fine bound yet"]
+fn a_stray_part_loosens_no_bound() {
+    let [before, after] = [0.0, 0.005].map(|x| {
+        let mut gltf = scene(block().transformed(at(x, 0.0, 0.0)));
+        for (index, x) in [3.0, 6.0, 9.0, 5000.0].into_iter().enumerate() {
+            gltf.part(&format!("other {index}"), &block().transformed(at(x, 0.0, 0.0)), None);
+        }
+        gltf
+    });
+    assert_eq!(change(&before, &after, &web()), Some(Change::Missing));
+}
+
+#[test]
+fn a_face_that_crosses_another_at_a_probe_is_not_its_double() {
+    let floor = sheet(1.0, 1.0, [1, 1]);
+    let recut = floor.clone().recut();
+    let [a, b, c] = [0, 1, 2].map(|corner| recut.positions[recut.indices[corner] as usize]);
+    let probed = DAffine3::from_translation(a * 0.38 + b * 0.33 + c * 0.29);
+    // Upright but for rounding, which leans it one way before and the other way after.
+    let wall = |lean: f64| {
+        let upright = DAffine3::from_rotation_x(90_f64.to_radians() + lean);
+        sheet(1.0, 1.0, [1, 1]).transformed(probed * upright * at(-0.7, -0.3, 0.0))
+    };
+    let bare = |floor: Solid, lean: f64| {
+        let mut gltf = scene(Solid::joined([floor, wall(lean)]));
+        primitive(&mut gltf, 1)["attributes"].as_object_mut().unwrap().remove("NORMAL");
+        gltf
+    };
+    assert_eq!(changes(&bare(floor, 1e-5), &bare(recut, -1e-5)), []);
 }

@@ -1,0 +1,50 @@
+//! Pairs the models of two folders, as `optimize --out-dir` would have named them.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Error;
+use meshtwin_optimizer::files::FileSystem;
+
+use crate::folders::{Listing, has_ending};
+
+pub struct ModelPair {
+    pub before: PathBuf,
+    /// It need not exist.
+    pub after: PathBuf,
+}
+
+pub struct FolderPairs {
+    /// One for each original.
+    pub pairs: Vec<ModelPair>,
+    /// The models in the second folder that no original goes with.
+    pub unpaired: Vec<PathBuf>,
+    pub errors: Vec<Error>,
+}
+
+impl FolderPairs {
+    /// An original goes with the model at its path in the other folder or, failing that, with the
+    /// one in the other container. Either folder may lie inside the other.
+    pub fn find(file_system: &dyn FileSystem, before: &Path, after: &Path) -> Self {
+        let originals = Listing::of(file_system, &[before.to_owned()], Some(after));
+        let results = Listing::of(file_system, &[after.to_owned()], Some(before));
+        let mut unclaimed: BTreeSet<PathBuf> =
+            results.models.into_iter().map(|it| it.name).collect();
+        let is_there: Vec<bool> =
+            originals.models.iter().map(|it| unclaimed.remove(&it.name)).collect();
+
+        let mut pairs = Vec::new();
+        for (original, is_there) in originals.models.into_iter().zip(is_there) {
+            let ending = if has_ending(&original.name, "glb") { "gltf" } else { "glb" };
+            let converted = original.name.with_extension(ending);
+            let name =
+                if !is_there && unclaimed.remove(&converted) { converted } else { original.name };
+            pairs.push(ModelPair { before: original.path, after: after.join(name) });
+        }
+        Self {
+            pairs,
+            unpaired: unclaimed.into_iter().map(|name| after.join(name)).collect(),
+            errors: originals.errors.into_iter().chain(results.errors).collect(),
+        }
+    }
+}

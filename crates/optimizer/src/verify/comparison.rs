@@ -1,0 +1,151 @@
+//! The result of comparing two files.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use crate::report::Deviation;
+
+/// The version of the JSON. New members and new kinds of change do not raise it.
+const JSON_VERSION: u32 = 1;
+
+/// How two files compare.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// How far the two surfaces lie apart at rest, and their vertices' attributes, where they
+    /// agree. For files that are the same, it does not depend on the options.
+    pub largest_deviation: Deviation,
+    /// One for each name that differs, in the first scene and pose in which any does.
+    pub differences: Vec<Difference>,
+}
+
+impl Comparison {
+    /// Whether the files draw the same, within the bound.
+    pub fn is_same(&self) -> bool {
+        self.differences.is_empty()
+    }
+
+    /// What `meshtwin verify --json` prints.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("every key is a string")
+    }
+}
+
+impl Serialize for Comparison {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Json<'a> {
+            version: u32,
+            same: bool,
+            largest_deviation: Deviation,
+            differences: &'a [Difference],
+        }
+        let json = Json {
+            version: JSON_VERSION,
+            same: self.is_same(),
+            largest_deviation: self.largest_deviation,
+            differences: &self.differences,
+        };
+        json.serialize(serializer)
+    }
+}
+
+/// One way in which two files differ.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Difference {
+    /// The name of the part, node, camera or light. It is empty if there is none.
+    pub name: String,
+    /// What differs.
+    pub change: Change,
+    /// A point in the world where it shows.
+    pub position: Option<[f64; 3]>,
+    /// The index of the scene. It is 0 unless [`Self::is_in_scene`].
+    pub scene: usize,
+    /// False for what no scene shows, and for what all scenes share, such as an animation's keys.
+    pub is_in_scene: bool,
+    /// The index of the animation and the time in seconds, unless it shows without one.
+    pub moment: Option<(usize, f32)>,
+}
+
+impl Serialize for Difference {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Json<'a> {
+            name: &'a str,
+            change: Change,
+            description: String,
+            position: Option<[f64; 3]>,
+            scene: Option<usize>,
+            animation: Option<usize>,
+            time: Option<f32>,
+        }
+        let json = Json {
+            name: &self.name,
+            change: self.change,
+            description: self.change.to_string(),
+            position: self.position,
+            scene: self.is_in_scene.then_some(self.scene),
+            animation: self.moment.map(|(animation, _)| animation),
+            time: self.moment.map(|(_, time)| time),
+        };
+        json.serialize(serializer)
+    }
+}
+
+/// What differs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "`Display` says what each one means")]
+pub enum Change {
+    Added,
+    Missing,
+    Facing,
+    Material,
+    Layout,
+    Name,
+    Normal,
+    Tangent,
+    Uv,
+    Colour,
+    Attribute,
+    Doubled,
+    CameraOrLight,
+    Structure,
+    Motion,
+    Skin,
+    Thickness,
+    Seam,
+    Layer,
+    BlendOrder,
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Added => "has a face where the original has none",
+            Self::Missing => "a face has moved or is missing",
+            Self::Facing => "a face is flipped",
+            Self::Material => "the material differs",
+            Self::Layout => "a vertex attribute is missing or new",
+            Self::Name => "a face belongs to another name",
+            Self::Normal => "a normal differs",
+            Self::Tangent => "a tangent differs",
+            Self::Uv => "a texture coordinate differs",
+            Self::Colour => "a vertex or instance colour differs",
+            Self::Attribute => "a custom vertex or instance attribute differs",
+            Self::Doubled => "a face is drawn more often than in the original",
+            Self::CameraOrLight => "a camera or light has changed, moved, come or gone",
+            Self::Structure => "the default scene, or the number of scenes or animations, differs",
+            Self::Motion => "it is animated or hidden differently",
+            Self::Skin => "a vertex follows other joints",
+            Self::Thickness => "a thin piece has changed its thickness",
+            Self::Seam => "a seam has opened",
+            Self::Layer => "a face has sunk towards a layer beside it",
+            Self::BlendOrder => "blended triangles are drawn in another order",
+        })
+    }
+}

@@ -1,0 +1,153 @@
+//! What may differ under the options. No other file of `verify` looks at them.
+//!
+//! The figures are those of the bound in `docs/method.md`. They are stated here a second time on
+//! purpose: a mistake in the optimizer's error budget must not reach its check.
+
+use crate::{Droppable, Options, Preset, Viewer};
+
+/// Whether the three rules and the guard against stray parts apply. The optimizer does not keep
+/// them yet.
+pub(super) const HOLDS_FINE_BOUND: bool = false;
+
+/// Four f32 steps, relative to the number.
+const NOISE: f64 = 4.0 * f32::EPSILON as f64;
+/// What this check's own arithmetic may lose, relative to the number.
+const OWN_ROUNDING: f64 = 64.0 * f64::EPSILON;
+/// Neither noise nor rounding may move a point by more than this share of its part's radius.
+const MOST_OF_RADIUS: f64 = 0.01;
+
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    /// How far a point may move, as a share of its part's radius.
+    tolerance: f64,
+    /// What rounding may add to that, and again to any pose, as a share of the scene's size.
+    rounding: f64,
+    max_error: f64,
+    /// For normals and tangents.
+    pub degrees: f64,
+    /// The same on a smooth face with a glossy material.
+    pub glossy_degrees: f64,
+    /// After the texture's transform.
+    pub uv: f64,
+    /// As sRGB.
+    pub colour: f64,
+    /// For the weights of joints and of morph targets.
+    pub weight: f64,
+    /// How far an animated node's axes may turn.
+    pub motion_degrees: f64,
+    /// Whether a flat triangle may lose its normals.
+    pub allows_flat_faces: bool,
+    /// Whether a material's base colour may move to the vertices.
+    pub allows_vertex_colours: bool,
+    /// Whether it may move to the instances, which some viewers understand and glTF does not.
+    pub allows_instance_colours: bool,
+    /// Whether UVs and tangents count even if no material reads them.
+    pub keeps_unread_attributes: bool,
+    pub keeps_blend_order: bool,
+    pub keeps_names: bool,
+}
+
+/// The limits that depend on one part of the original. Distances are in the world.
+#[derive(Clone, Copy, Default)]
+pub(super) struct PartLimits {
+    /// How far its points may move.
+    pub distance: f64,
+    /// How far the exporter's own rounding may have moved them.
+    pub noise: f64,
+    /// The part of that which comes of its own numbers, however large the scene is.
+    pub own_noise: f64,
+    /// `distance` under [`Limits::WEB`], and so the same whatever the options are.
+    pub usual_distance: f64,
+}
+
+/// The lengths of a part that its limits follow from.
+#[derive(Clone, Copy, Default)]
+pub(super) struct PartLengths {
+    /// Half the diagonal of its box.
+    pub radius: f64,
+    /// Its largest coordinate as it is stored, in world units.
+    pub largest_stored: f64,
+    /// Its largest coordinate in the world.
+    pub largest_placed: f64,
+}
+
+impl Limits {
+    const EXACT: Self = Self {
+        tolerance: 1e-4,
+        rounding: 0.0,
+        max_error: f64::INFINITY,
+        degrees: 1.5,
+        glossy_degrees: 1.5,
+        uv: 1e-4,
+        colour: 1.0 / 255.0,
+        weight: 1e-6,
+        motion_degrees: 1e-3,
+        allows_flat_faces: false,
+        allows_vertex_colours: false,
+        allows_instance_colours: false,
+        keeps_unread_attributes: true,
+        keeps_blend_order: true,
+        keeps_names: false,
+    };
+
+    /// Those of `web` at the default tolerance. No options allow attributes to differ by more.
+    pub const WEB: Self = Self {
+        rounding: 1.0 / (1 << 15) as f64,
+        degrees: Self::EXACT.degrees + 1.0,
+        glossy_degrees: Self::EXACT.degrees + 0.25,
+        uv: Self::EXACT.uv + 5e-4,
+        weight: 2.0 / 255.0,
+        motion_degrees: 0.1,
+        allows_flat_faces: true,
+        allows_vertex_colours: true,
+        allows_instance_colours: true,
+        keeps_blend_order: false,
+        ..Self::EXACT
+    };
+
+    pub fn new(options: &Options) -> Self {
+        let of_preset = match options.preset {
+            Preset::Share | Preset::Instance => Self::EXACT,
+            Preset::Web => Self::WEB,
+        };
+        Self {
+            tolerance: options.tolerance,
+            max_error: options.max_error.unwrap_or(f64::INFINITY),
+            allows_instance_colours: of_preset.allows_instance_colours
+                && !options.viewers.contains(&Viewer::Cesium),
+            keeps_unread_attributes: !options.drop.contains(&Droppable::UnusedAttributes),
+            keeps_names: options.verify_names && !options.drop.contains(&Droppable::Names),
+            ..of_preset
+        }
+    }
+
+    /// For a part at rest in a scene of this size.
+    pub fn of_part(&self, lengths: PartLengths, scene_size: f64) -> PartLimits {
+        let size = scene_size.max(2.0 * lengths.radius);
+        let noise = NOISE * lengths.largest_stored.max(size);
+        let most = MOST_OF_RADIUS * lengths.radius;
+        let distance = |limits: &Self| {
+            let bound = limits.tolerance * lengths.radius
+                + noise.min(most)
+                + (limits.rounding * size).min(most);
+            bound.min(limits.max_error) + OWN_ROUNDING * lengths.largest_placed.max(size)
+        };
+        PartLimits {
+            distance: distance(self),
+            noise,
+            own_noise: NOISE * lengths.largest_stored.max(2.0 * lengths.radius),
+            usual_distance: distance(&Self::WEB),
+        }
+    }
+
+    /// How far a point may be off once a skin or a morph target has moved it.
+    pub fn deformed(&self, distance_at_rest: f64, scene_size: f64) -> f64 {
+        (distance_at_rest + self.rounding * scene_size).min(self.max_error.max(distance_at_rest))
+    }
+
+    /// How far an animation's keys may displace a point with this largest coordinate.
+    pub fn motion(&self, scene_size: f64, largest_placed: f64) -> f64 {
+        ((self.rounding + NOISE) * scene_size).min(self.max_error)
+            + OWN_ROUNDING * largest_placed.max(scene_size)
+    }
+}

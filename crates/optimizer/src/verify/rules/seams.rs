@@ -1,0 +1,90 @@
+//! Seams stay shut: an open edge that two parts share, or two materials of one part.
+
+use glam::DVec3;
+
+use super::topology::Topologies;
+use crate::group::OrderedMap;
+use crate::verify::comparison::Change;
+use crate::verify::findings::Findings;
+use crate::verify::sides::Side;
+use crate::verify::surface::{Among, Region};
+use crate::verify::world::Face;
+
+/// Edges are the same if their ends round alike, to steps of this share of the scene's size.
+const SAME_POINT: f64 = 1.0 / (1 << 24) as f64;
+
+/// The edge that leaves a corner of an old face.
+#[derive(Clone, Copy)]
+struct OpenEdge<'r> {
+    index: usize,
+    face: &'r Face<'r>,
+    corner: usize,
+}
+
+pub(super) fn check(region: &Region, topologies: &Topologies, scene_size: f64) -> Findings {
+    let step = SAME_POINT * scene_size;
+    let rounded = |point: DVec3| (point / step).round().to_array().map(|it| it as i64);
+    let mut edges = OrderedMap::<[[i64; 3]; 2], OpenEdge>::default();
+    let mut findings = Findings::default();
+    for (index, face) in region.faces.old.iter().enumerate() {
+        for corner in topologies.of_part(face.address.part).open_edges(face) {
+            let edge = OpenEdge { index, face, corner };
+            let [from, to] = face.edge(corner).map(rounded);
+            if from == to || !region.bounds.widened(step).holds(edge.middle()) {
+                continue;
+            }
+            if let Some(&reverse) = edges.get(&[to, from])
+                && edge.is_apart_from(&reverse)
+                && has_opened(region, [reverse, edge])
+            {
+                findings.note(reverse.face.name, Change::Seam, edge.middle());
+            }
+            edges.entry([from, to]).or_insert(edge);
+        }
+    }
+    findings
+}
+
+fn has_opened(region: &Region, [one, other]: [OpenEdge; 2]) -> bool {
+    let noise = one.face.part.limits.noise + other.face.part.limits.noise;
+    let meet = |[a, b]: [DVec3; 2], [c, d]: [DVec3; 2]| a.distance(d).max(b.distance(c)) <= noise;
+    match one.in_partner(region).zip(other.in_partner(region)) {
+        Some((ours, theirs)) if meet(ours, theirs) => return false,
+        // Rounding may have closed a short edge to a point, and its faces are gone.
+        None if one.is_short() || other.is_short() => return false,
+        _ => {}
+    }
+    let (ours, theirs) = (one.candidates(region), other.candidates(region));
+    let is_shut = ours.iter().any(|&ours| theirs.iter().any(|&theirs| meet(ours, theirs)));
+    !is_shut && !ours.is_empty() && !theirs.is_empty()
+}
+
+impl OpenEdge<'_> {
+    fn middle(&self) -> DVec3 {
+        let [from, to] = self.face.edge(self.corner);
+        from.midpoint(to)
+    }
+
+    fn is_short(&self) -> bool {
+        let [from, to] = self.face.edge(self.corner);
+        from.distance(to) <= 2.0 * self.face.bound()
+    }
+
+    fn is_apart_from(&self, other: &Self) -> bool {
+        self.face.address.part != other.face.address.part
+            || !self.face.primitive.appearance.is_same_as(&other.face.primitive.appearance)
+    }
+
+    fn in_partner(&self, region: &Region) -> Option<[DVec3; 2]> {
+        let partner = region.partner(self.index)?;
+        Some(region.faces.new[partner.face].edge(partner.agreement.order[self.corner].into()))
+    }
+
+    /// Every new edge that this one may have become.
+    fn candidates(&self, region: &Region) -> Vec<[DVec3; 2]> {
+        let ([from, to], bound) = (self.face.edge(self.corner), self.face.bound());
+        let faces = region.counterparts(Side::Old, self.face, Among::All, self.middle());
+        let edges = faces.into_iter().flat_map(|face| [0, 1, 2].map(|corner| face.edge(corner)));
+        edges.filter(|[a, b]| a.distance(from).max(b.distance(to)) <= bound).collect()
+    }
+}

@@ -1,0 +1,178 @@
+//! Thin parts keep their section.
+//!
+//! The new file may split a component by material, or weld several into one. So components that
+//! share any surface form a group, and the group's totals are compared.
+
+use glam::DVec3;
+use rayon::prelude::*;
+
+use super::topology::Topologies;
+use super::union_find::DisjointSets;
+use crate::verify::comparison::Change;
+use crate::verify::findings::Findings;
+use crate::verify::sides::{Both, Side};
+use crate::verify::surface::{Among, Region};
+use crate::verify::world::{Drawing, Face};
+
+/// The share by which a closed component's thickness may change.
+const THICKNESS_CHANGE: f64 = 0.1;
+/// An open one has no volume, but its area follows its width: a tenth, and a little for its length.
+const OPEN_AREA_CHANGE: f64 = 0.12;
+/// A closed one may grow by a tenth in every direction.
+const CLOSED_AREA_CHANGE: f64 = 0.25;
+
+/// An old and a new component that share some surface.
+pub(super) type ComponentLink = Both<u32>;
+
+pub(super) fn links(region: &Region, topologies: Both<&Topologies>) -> Vec<ComponentLink> {
+    let mut links: Vec<ComponentLink> = Vec::new();
+    let mut link = |faces: Both<&Face>| {
+        let link = Both::from_fn(|side| topologies[side].component_of(faces[side]));
+        if links.last() != Some(&link) {
+            links.push(link);
+        }
+    };
+    let is_ours = |face: &Face| face.is_triangle() && region.bounds.holds(face.centroid());
+    for (index, old) in region.faces.old.iter().enumerate() {
+        let new = region.partner(index).map(|partner| &region.faces.new[partner.face]);
+        if let Some(new) = new.filter(|new| is_ours(old) || is_ours(new)) {
+            link(Both { old, new });
+        }
+    }
+    for side in Side::BOTH {
+        for face in region.unpaired(side).filter(|face| is_ours(face)) {
+            let among = |among: Among| region.counterparts(side, face, among, face.centroid());
+            let others = Some(among(Among::Unpaired)).filter(|found| !found.is_empty());
+            for other in others.unwrap_or_else(|| among(Among::All)) {
+                link(Both::seen_from(side, face, other));
+            }
+        }
+    }
+    links
+}
+
+pub(super) struct Components<'a> {
+    pub drawings: Both<&'a Drawing<'a>>,
+    pub topologies: Both<&'a Topologies>,
+}
+
+/// Sums over the triangles of one component.
+#[derive(Clone, Copy)]
+struct ComponentSums {
+    part: u32,
+    is_closed: bool,
+    /// One of its points.
+    origin: DVec3,
+    area: f64,
+    perimeters: f64,
+    /// Of the cone from `origin`.
+    volume: f64,
+    area_vector: DVec3,
+}
+
+/// Sums over the components of one group.
+#[derive(Clone, Copy, Default)]
+struct GroupSums {
+    area: f64,
+    volume: f64,
+}
+
+/// What the original's components allow their group.
+#[derive(Clone, Copy, Default)]
+struct GroupLimits {
+    area: f64,
+    /// The change of thickness, times the area.
+    thickness: f64,
+    has_open_component: bool,
+}
+
+impl Components<'_> {
+    pub fn check<'l>(&self, links: impl Iterator<Item = &'l ComponentLink>) -> Findings {
+        let counts = self.topologies.map(|it| it.component_count);
+        let mut groups = DisjointSets::new((counts.old + counts.new) as usize);
+        links.for_each(|link| groups.join(link.old, counts.old + link.new));
+        let sums = Both::in_parallel(|side| self.sums(side));
+
+        // A group goes by its first old component.
+        let mut limits = vec![GroupLimits::default(); sums.old.len()];
+        let totals = Both::from_fn(|side| {
+            let mut totals = vec![GroupSums::default(); sums.old.len()];
+            let first = if side == Side::Old { 0 } else { counts.old };
+            for (component, number) in sums[side].iter().zip(first..) {
+                let group = groups.root(number) as usize;
+                let Some(total) = totals.get_mut(group) else { continue };
+                let shift = component.origin - sums.old[group].origin;
+                total.area += component.area;
+                total.volume += component.volume + shift.dot(component.area_vector) / 3.0;
+                if side == Side::Old {
+                    let part = &self.drawings.old.parts[component.part as usize];
+                    limits[group].add(component, part.limits.noise);
+                }
+            }
+            totals
+        });
+
+        let mut findings = Findings::default();
+        for (group, first) in sums.old.iter().enumerate() {
+            if !limits[group].allow(Both::from_fn(|side| totals[side][group])) {
+                let part = &self.drawings.old.parts[first.part as usize];
+                findings.note(part.name, Change::Thickness, first.origin);
+            }
+        }
+        findings
+    }
+
+    fn sums(&self, side: Side) -> Vec<ComponentSums> {
+        let (drawing, topologies) = (self.drawings[side], self.topologies[side]);
+        let of_part = |part: u32| {
+            let topology = topologies.of_part(part);
+            let empty = |&is_closed: &bool| ComponentSums::new(part, is_closed);
+            let mut sums: Vec<ComponentSums> = topology.is_closed.iter().map(empty).collect();
+            let primitives = drawing.parts[part as usize].primitives().iter().zip(0..);
+            for (_, primitive) in primitives.filter(|(it, _)| it.has_triangles()) {
+                for face in drawing.faces_in_order(part, primitive) {
+                    sums[topology.component_of(&face) as usize].add(&face);
+                }
+            }
+            sums
+        };
+        (0..drawing.parts.len() as u32).into_par_iter().flat_map_iter(of_part).collect()
+    }
+}
+
+impl ComponentSums {
+    fn new(part: u32, is_closed: bool) -> Self {
+        let (origin, area_vector) = (DVec3::ZERO, DVec3::ZERO);
+        Self { part, is_closed, origin, area: 0.0, perimeters: 0.0, volume: 0.0, area_vector }
+    }
+
+    #[inline]
+    fn add(&mut self, triangle: &Face) {
+        let ([a, b, c], area_vector) = (triangle.corners, triangle.area_vector() / 2.0);
+        if self.area == 0.0 {
+            self.origin = a;
+        }
+        self.area += area_vector.length();
+        self.perimeters += a.distance(b) + b.distance(c) + c.distance(a);
+        self.volume += (a - self.origin).dot(area_vector) / 3.0;
+        self.area_vector += area_vector;
+    }
+}
+
+impl GroupLimits {
+    fn add(&mut self, component: &ComponentSums, noise: f64) {
+        let share = if component.is_closed { CLOSED_AREA_CHANGE } else { OPEN_AREA_CHANGE };
+        self.area += share * component.area + noise * component.perimeters;
+        self.thickness +=
+            THICKNESS_CHANGE * 2.0 * component.volume.abs() + 2.0 * noise * component.area;
+        self.has_open_component |= !component.is_closed;
+    }
+
+    fn allow(&self, Both { old, new }: Both<GroupSums>) -> bool {
+        let thickness = |sums: GroupSums| 2.0 * sums.volume / sums.area.max(f64::MIN_POSITIVE);
+        let thickness_change = (thickness(new) - thickness(old)).abs();
+        let is_too_different = (new.area - old.area).abs() > self.area
+            || !self.has_open_component && thickness_change * old.area > self.thickness;
+        !is_too_different
+    }
+}

@@ -1,0 +1,21 @@
+//! Decides whether two drawings show the same surface.
+//!
+//! Space is cut into [`regions`], so that only a few regions' faces are in memory at once. In each,
+//! equal faces cancel one against one ([`pairs`]), and what is left of each side must lie on the
+//! surface of the other ([`probes`]). [`agreement`] says what must be equal besides the place, and
+//! the [`gauge`] measures how far the two sides lie apart.
+
+mod agreement;
+mod box_tree;
+mod gauge;
+mod pairs;
+mod probes;
+mod region;
+mod regions;
+
+pub(super) use self::agreement::same_face;
+pub(super) use self::box_tree::{BoxTree, TreeEntry};
+pub(super) use self::gauge::Gauge;
+pub(super) use self::probes::check_unpaired;
+pub(super) use self::region::{Among, Region};
+pub(super) use self::regions::map_regions;

@@ -1,0 +1,139 @@
+//! Thin parts, seams, layers and the order of blending. Every change here is within the bound on
+//! points, so only a rule can find it.
+
+use super::*;
+
+/// Parts in the materials 0 and 1, beside a rock that makes the scene about 100 wide. Under `web`
+/// a large part's points may move by 3 mm.
+fn site(parts: &[(Solid, usize)]) -> Gltf {
+    let mut gltf = scene(rock().transformed(at(95.0, 0.0, 0.0)));
+    for (index, (solid, material)) in parts.iter().enumerate() {
+        gltf.part(&format!("part {index}"), solid, Some(*material));
+    }
+    gltf
+}
+
+fn found(before: &[(Solid, usize)], after: &[(Solid, usize)]) -> Option<Change> {
+    let mut without_names = web();
+    without_names.verify_names = false;
+    let mut unnamed = site(after);
+    unnamed.json["nodes"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .for_each(|node| node["name"] = "".into());
+    let found = change(&site(before), &site(after), &web());
+    assert_eq!(change(&site(before), &unnamed, &without_names), found);
+    found
+}
+
+fn raised(solid: &Solid, z: f64) -> Solid {
+    solid.transformed(at(0.0, 0.0, z))
+}
+
+#[test]
+#[ignore = "the optimizer does not keep the fine bound yet"]
+fn a_cable_keeps_its_section() {
+    let cable = |radius: f64| [(Solid::rod(8, radius, 50.0), 0)];
+    assert_eq!(found(&cable(0.0025), &cable(0.0026)), None);
+    assert_eq!(found(&cable(0.0025), &cable(0.004)), Some(Change::Thickness));
+    assert_eq!(found(&cable(0.0025), &cable(0.0)), Some(Change::Thickness));
+}
+
+#[test]
+#[ignore = "the optimizer does not keep the fine bound yet"]
+fn a_plate_may_shift_but_not_thin() {
+    let plate = |thickness: f64| Solid::cuboid(4.0, 4.0, thickness);
+    assert_eq!(found(&[(plate(0.002), 0)], &[(raised(&plate(0.002), 0.002).recut(), 0)]), None);
+    assert_eq!(found(&[(plate(0.002), 0)], &[(plate(0.0015).recut(), 0)]), Some(Change::Thickness));
+}
+
+#[test]
+#[ignore = "the optimizer does not keep the fine bound yet"]
+fn each_piece_of_a_part_keeps_its_section() {
+    let mast = |radius: f64| {
+        [(
+            Solid::joined([Solid::cuboid(4.0, 4.0, 1.0), raised(&Solid::rod(6, radius, 9.0), 2.0)]),
+            0,
+        )]
+    };
+    assert_eq!(found(&mast(0.002), &mast(0.003)), Some(Change::Thickness));
+}
+
+#[test]
+#[ignore = "the optimizer does not keep the fine bound yet"]
+fn an_open_strip_keeps_its_width() {
+    let strip = |width: f64| [(sheet(20.0, width, [1, 1]), 0)];
+    assert_eq!(found(&strip(0.004), &strip(0.0042)), None);
+    assert_eq!(found(&strip(0.004), &strip(0.002)), Some(Change::Thickness));
+}
+
+#[test]
+#[ignore = "the optimizer does not keep the fine bound yet"]
+fn a_seam_between_parts_stays_shut() {
+    let floor = |[first, second]: [f64; 2]| {
+        let tile = sheet(2.0, 2.0, [1, 1]);
+        [
+            (tile.transformed(at(first, 0.0, 0.0)), 0),
+            (tile.transformed(at(2.0 + second, 0.0, 0.0)).recut(), 0),
+        ]
+    };
+    assert_eq!(found(&floor([0.0, 0.0]), &floor([0.002, 0.002])), None);
+    assert_eq!(found(&floor([0.0, 0.0]), &floor([0.0, 0.002])), Some(Change::Seam));
+}
+
+#[test]
+#[ignore = "the optimizer does not keep the fine bound yet"]
+fn a_seam_between_the_materials_of_a_mirrored_part_stays_shut() {
+    let [before, after] = [0.0, 0.002].map(|gap| {
+        let (mut walls, mut lid) = (block(), raised(&block(), gap));
+        walls.indices.truncate(30);
+        lid.indices.drain(..30);
+        let mut gltf = site(&[(walls, 0)]);
+        let lid = gltf.primitive(&lid, Some(1));
+        gltf.json["meshes"][2]["primitives"].as_array_mut().unwrap().push(lid);
+        gltf.json["nodes"][2]["scale"] = json!([-1, 1, 1]);
+        gltf
+    });
+    assert_eq!(change(&before, &after, &web()), Some(Change::Seam));
+}
+
+#[test]
+#[ignore = "the optimizer does not keep the fine bound yet"]
+fn closed_solids_that_touch_may_part_by_a_hair() {
+    let stack = |gap: f64| [(block(), 0), (raised(&block(), 0.5 + gap), 1)];
+    assert_eq!(found(&stack(0.0), &stack(0.002)), None);
+}
+
+#[test]
+#[ignore = "the optimizer does not keep the fine bound yet"]
+fn a_sign_stays_before_its_wall() {
+    let signed = |gap: f64, material: usize| {
+        let sign = sheet(0.5, 0.5, [1, 1]).transformed(at(2.0, 0.5, gap));
+        [(sheet(4.0, 4.0, [1, 1]), 0), (sign, material)]
+    };
+    assert_eq!(found(&signed(0.001, 1), &signed(0.0006, 1)), None);
+    assert_eq!(found(&signed(0.001, 1), &signed(0.0003, 1)), Some(Change::Layer));
+    assert_eq!(found(&signed(0.001, 1), &signed(-0.001, 1)), Some(Change::Layer));
+    // In one material no order shows, and a depth buffer cannot keep one this close.
+    assert_eq!(found(&signed(0.001, 0), &signed(-0.001, 0)), None);
+    assert_eq!(found(&signed(0.0002, 1), &signed(-0.0002, 1)), None);
+}
+
+#[test]
+#[ignore = "the optimizer does not keep the fine bound yet"]
+fn blended_triangles_keep_their_order_except_under_web() {
+    let panes = |heights: [f64; 2], alpha: f64| {
+        let mut gltf = Gltf::new();
+        let glass = gltf.material("glass", [1.0, 1.0, 1.0, alpha]);
+        let panes = heights.map(|z| raised(&sheet(1.0, 1.0, [1, 1]), z));
+        gltf.part("window", &Solid::joined(panes), Some(glass));
+        gltf
+    };
+    let found =
+        |alpha, options| change(&panes([0.0, 1.0], alpha), &panes([1.0, 0.0], alpha), &options);
+    assert_eq!(found(0.5, exact()), Some(Change::BlendOrder));
+    assert_eq!(found(0.5, web()), None);
+    assert_eq!(found(1.0, exact()), None);
+    assert_eq!(changes(&panes([0.0, 1.0], 0.5), &panes([0.0, 1.0], 0.5)), []);
+}
