@@ -38,6 +38,7 @@ mod group;
 mod index;
 mod keep;
 mod options;
+mod pattern;
 mod pipeline;
 mod plan;
 mod progress;

@@ -52,9 +52,8 @@ test('folders, separate buffers and budgets work alike', () => {
     'optimize frame.glb -o out/again.gltf --preset web',
     'verify frame.glb out/again.gltf --preset web --names',
     'verify frame.glb out/again.gltf --max-error 0',
-    'inspect frame.glb',
   ]);
-  assert.deepEqual(statuses, [1, 0, 3, 0, 0, 1, 0]);
+  assert.deepEqual(statuses, [1, 0, 3, 0, 0, 1]);
 });
 
 test('help, mistakes and missing files read alike', () => {
@@ -71,7 +70,14 @@ test('help, mistakes and missing files read alike', () => {
 
 test('pipes and colours work alike', () => {
   const options = { input: fs.readFileSync(FRAME), variables: { CLICOLOR_FORCE: '1' } };
-  assert.deepEqual(assertSame(['optimize - -o - --preset share', 'inspect -'], options), [0, 0]);
+  assert.deepEqual(assertSame(['optimize - -o - --preset share', 'verify frame.glb -'], options), [0, 0]);
+});
+
+test('inspect lists the same shapes, though it cannot measure the download', () => {
+  const [ours, theirs] = [installed, native].map((run) => run('inspect -', { input: fs.readFileSync(FRAME) }));
+  const shapes = ({ stdout }) => stdout.toString().match(/Shapes that save most[^]*?(\n\n|$)/)[0].trim();
+  assert.equal(shapes(ours), shapes(theirs));
+  assert.doesNotMatch(ours.stdout.toString(), /Brotli/);
 });
 
 test('a model that is too large names the native command, and the run goes on', () => {

@@ -5,12 +5,20 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { gzipSync } from 'node:zlib';
 
 import { PRESETS, ROOT } from '../support/models.js';
 import { FRAME, load, native, project, splitFrame, write, writeHuge } from './project.js';
 
 const { optimize, inspect, verify, MeshtwinError } = await load('meshtwin');
 const frame = fs.readFileSync(FRAME);
+
+test('the WebAssembly is at most 1.2 MB gzipped', (t) => {
+  const bytes = fs.readFileSync(join(project, 'node_modules/meshtwin/src/wasm/meshtwin_bg.wasm'));
+  const gzipped = gzipSync(bytes, { level: 9 }).length;
+  t.diagnostic(`${bytes.length} bytes, ${gzipped} gzipped`);
+  assert.ok(gzipped <= 1_200_000);
+});
 
 test('optimize gives the bytes of the native command, from any kind of input', async () => {
   for (const preset of PRESETS) {
@@ -25,7 +33,9 @@ test('optimize gives the bytes of the native command, from any kind of input', a
 
 test('inspect and verify say what the command says', async () => {
   const expected = JSON.parse(native('inspect - --json --keep Tread*', { input: frame }).stdout);
-  assert.deepEqual({ ...(await inspect(frame, { keep: ['Tread*'] })), stages: [] }, { ...expected, stages: [] });
+  // The times differ, and so does all that rests on Brotli, which this package lacks.
+  const comparable = (report) => ({ ...report, stages: null, download: null, contents: null, advice: null });
+  assert.deepEqual(comparable(await inspect(frame, { keep: ['Tread*'] })), comparable(expected));
 
   const { data, html } = await optimize(frame, { preset: 'web', html: true });
   assert.match(html, /data:image\/png/);
