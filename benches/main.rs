@@ -3,6 +3,7 @@
 //! `cargo bench` generates its own scenes. `cargo bench -- --models DIR` adds real ones.
 
 mod measure;
+mod packages;
 
 use std::path::{Path, PathBuf};
 
@@ -33,6 +34,9 @@ struct Args {
     /// Measure only the scenes whose names contain this
     #[arg(long, value_name = "TEXT", default_value = "")]
     only: String,
+    /// Measure the npm and pip packages that are installed in this folder, given as an absolute path
+    #[arg(long, value_name = "DIR")]
+    packages: Option<PathBuf>,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -42,26 +46,16 @@ fn main() -> Result<()> {
     let args = Args::parse();
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("scenes");
     std::fs::create_dir_all(&folder)?;
-    let mut series: Vec<Vec<Measurement>> = Vec::new();
-    for (name, build, sizes) in GENERATED {
-        let wanted = sizes
-            .iter()
-            .map(|size| (format!("{name}-{size}.glb"), *size))
-            .filter(|it| it.0.contains(&args.only));
-        let measured = wanted.map(|(name, size)| {
-            let path = folder.join(name);
-            // Scenes are seeded, so one that an earlier run left is still good.
-            if !path.exists() {
-                let bytes = build(size).glb();
-                meshtwin_document::replace_file(&path, |out| out.write_all(&bytes))?;
-            }
-            Measurement::of(&path, &folder)
-        });
-        series.push(measured.collect::<Result<_>>()?);
+    let mut models = generated_models(&args, &folder)?;
+    models.extend(real_models(&args)?.into_iter().map(|path| vec![path]));
+    if let Some(installed) = &args.packages {
+        let rows = models.iter().flatten().map(|model| packages::row(model, installed, &folder));
+        table(packages::HEADER, rows.collect::<Result<Vec<_>>>()?.into_iter());
+        return Ok(());
     }
-    for path in real_models(&args)? {
-        series.push(vec![Measurement::of(&path, &folder)?]);
-    }
+    let measure =
+        |sizes: &Vec<PathBuf>| sizes.iter().map(|it| Measurement::of(it, &folder)).collect();
+    let series: Vec<Vec<Measurement>> = models.iter().map(measure).collect::<Result<_>>()?;
 
     let all = || series.iter().flatten();
     table(
@@ -78,6 +72,29 @@ fn main() -> Result<()> {
         series.iter().flat_map(|it| it.array_windows().map(growth)),
     );
     Ok(())
+}
+
+/// For each series, its scenes from the smallest to the largest.
+fn generated_models(args: &Args, folder: &Path) -> Result<Vec<Vec<PathBuf>>> {
+    let mut series = Vec::new();
+    for (kind, build, sizes) in GENERATED {
+        let mut paths = Vec::new();
+        for &size in sizes {
+            let name = format!("{kind}-{size}.glb");
+            if !name.contains(&args.only) {
+                continue;
+            }
+            let path = folder.join(name);
+            // Scenes are seeded, so one that an earlier run left is still good.
+            if !path.exists() {
+                let bytes = build(size).glb();
+                meshtwin_document::replace_file(&path, |out| out.write_all(&bytes))?;
+            }
+            paths.push(path);
+        }
+        series.push(paths);
+    }
+    Ok(series)
 }
 
 fn real_models(args: &Args) -> Result<Vec<PathBuf>> {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use meshtwin_document::{Document, Source};
 use serde_json::Value;
 
-const MESHTWIN: &str = env!("CARGO_BIN_EXE_meshtwin");
+pub const MESHTWIN: &str = env!("CARGO_BIN_EXE_meshtwin");
 const GLTFPACK: &[&str] =
     &["prlimit", "--as=17179869184", "--cpu=90", "gltfpack", "-cc", "-mi", "-i"];
 /// The programs take turns, so that a busy machine slows all alike. Rounds go on until this time
@@ -86,7 +86,7 @@ impl Measurement {
 
 impl Run {
     /// Runs `command MODEL -o OUTPUT` under GNU time, which knows the peak memory.
-    fn of(command: &[&str], model: &Path, output: &Path) -> Result<Self> {
+    pub fn of(command: &[&str], model: &Path, output: &Path) -> Result<Self> {
         _ = std::fs::remove_file(output);
         let mut timed = Command::new("time");
         timed
