@@ -1,19 +1,19 @@
 """Builds a small IFC house, in millimetres: two storeys, each with a slab and twelve columns."""
 
 import numpy
-from ifcopenshell import api
+from ifcopenshell.api import aggregate, context, geometry, project, root, spatial, unit
 
 
 def house():
-    model = api.project.create_file()
+    model = project.create_file()
 
     def create(ifc_class, name):
-        return api.root.create_entity(model, ifc_class=ifc_class, name=name)
+        return root.create_entity(model, ifc_class=ifc_class, name=name)
 
-    project = create("IfcProject", "Project")
-    api.unit.assign_unit(model)
-    parent = api.context.add_context(model, context_type="Model")
-    body = api.context.add_context(
+    top = create("IfcProject", "Project")
+    unit.assign_unit(model)
+    parent = context.add_context(model, context_type="Model")
+    body = context.add_context(
         model,
         context_type="Model",
         context_identifier="Body",
@@ -25,23 +25,23 @@ def house():
         element = create(ifc_class, name)
         matrix = numpy.eye(4)
         matrix[:3, 3] = position
-        api.geometry.edit_object_placement(model, product=element, matrix=matrix)
+        geometry.edit_object_placement(model, product=element, matrix=matrix)
         length, thickness, height = size
-        shape = api.geometry.add_wall_representation(
+        shape = geometry.add_wall_representation(
             model, context=body, length=length, thickness=thickness, height=height
         )
-        api.geometry.assign_representation(model, product=element, representation=shape)
+        geometry.assign_representation(model, product=element, representation=shape)
         return element
 
     building = create("IfcBuilding", "House")
-    api.aggregate.assign_object(model, products=[building], relating_object=project)
+    aggregate.assign_object(model, products=[building], relating_object=top)
     for level, name in enumerate(["Ground floor", "Étage"]):
         storey = create("IfcBuildingStorey", name)
-        api.aggregate.assign_object(model, products=[storey], relating_object=building)
+        aggregate.assign_object(model, products=[storey], relating_object=building)
         z = 3.0 * level
         elements = [box("IfcColumn", f"Column {x}", (0.3, 0.3, 2.8), (x, 0, z)) for x in range(12)]
         elements.append(box("IfcSlab", None, (12.0, 5.0, 0.2), (0, 0, z + 2.8)))
-        api.spatial.assign_container(model, products=elements, relating_structure=storey)
+        spatial.assign_container(model, products=elements, relating_structure=storey)
         room = box("IfcSpace", "Room", (12.0, 5.0, 2.8), (0, 0, z))
-        api.aggregate.assign_object(model, products=[room], relating_object=storey)
+        aggregate.assign_object(model, products=[room], relating_object=storey)
     return model

@@ -25,6 +25,8 @@ class Options(TypedDict, total=False):
     verify: bool
     verify_names: bool
     """`verify --names`."""
+    advise: bool
+    """Whether the report has `contents`, `download` and `advice`, as that of `inspect` does."""
     detail: Literal["summary", "parts", "pictures"]
     """How much the report holds. `summary` leaves out the list of parts."""
     threads: int | None
