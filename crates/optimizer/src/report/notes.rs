@@ -136,6 +136,10 @@ fn little_gain(run: &Run, report: &Report) -> Option<String> {
     if saved * 100 >= before.bytes * LITTLE_GAIN_PERCENT {
         return None;
     }
+    // The note on textures says it all.
+    if textures(run).is_some() {
+        return None;
+    }
     let mut causes = Vec::new();
     for (category, name) in
         [(Category::Images, "Images are"), (Category::Animation, "Animation is")]

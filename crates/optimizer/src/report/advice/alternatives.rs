@@ -139,10 +139,12 @@ fn fewer_viewers(options: &Options, stays: impl Fn(Viewer) -> bool) -> Option<Al
     let values: Vec<String> = kept.iter().map(ToString::to_string).collect();
     let names = |viewers: &[Viewer]| list(viewers.iter().copied().map(viewer_name));
     let flags = format!("--for {}", values.join(","));
-    Some(Alternative::new(options, &flags, |it| it.viewers = kept.clone()).explained(
-        format!("Uses all that {} can do.", names(&kept)),
-        format!("It may look wrong, or not open, in {}.", names(&lost)),
-    ))
+    let mut risk = format!("It may look wrong, or not open, in {}.", names(&lost));
+    if options.preset == Preset::Web && lost.contains(&Viewer::Cesium) {
+        risk += " An app that replaces the materials must turn flat shading on.";
+    }
+    let alternative = Alternative::new(options, &flags, |it| it.viewers = kept.clone());
+    Some(alternative.explained(format!("Uses all that {} can do.", names(&kept)), risk))
 }
 
 /// What lifts the viewers' rules that hold most parts back, and then a single viewer.

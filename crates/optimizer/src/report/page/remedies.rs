@@ -73,8 +73,11 @@ pub(super) fn write_reasons(out: &mut String, report: &Report) -> Result {
                 write!(out, " Helped by <code>{}</code>.", escaped(&advice.flags))?;
             }
             let examples: Vec<String> = row.examples.iter().map(|it| name(it)).collect();
-            let more = if row.parts > examples.len() as u64 { " · …" } else { "" };
-            writeln!(out, "<p><small>{}{more}</small></div>", examples.join(" · "))?;
+            let more = match row.parts.saturating_sub(examples.len() as u64) {
+                0 => String::new(),
+                more => format!("<br>and {} more", count(more)),
+            };
+            writeln!(out, "<p><small>{}{more}</small></div>", examples.join("<br>"))?;
         }
         writeln!(out, "</ul></section>")?;
     }
