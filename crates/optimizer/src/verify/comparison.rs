@@ -36,13 +36,13 @@ impl Serialize for Comparison {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
         #[serde(rename_all = "camelCase")]
-        struct Json<'a> {
+        struct ComparisonJson<'a> {
             version: u32,
             same: bool,
             largest_deviation: Deviation,
             differences: &'a [Difference],
         }
-        let json = Json {
+        let json = ComparisonJson {
             version: JSON_VERSION,
             same: self.is_same(),
             largest_deviation: self.largest_deviation,
@@ -73,7 +73,7 @@ pub struct Difference {
 impl Serialize for Difference {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
-        struct Json<'a> {
+        struct DifferenceJson<'a> {
             name: &'a str,
             change: Change,
             description: String,
@@ -82,7 +82,7 @@ impl Serialize for Difference {
             animation: Option<usize>,
             time: Option<f32>,
         }
-        let json = Json {
+        let json = DifferenceJson {
             name: &self.name,
             change: self.change,
             description: self.change.to_string(),

@@ -11,7 +11,7 @@ use super::model::{Model, Name, Property};
 use super::rules::Rules;
 use super::sides::{Both, Side};
 use super::surface::{Gauge, check_unpaired, map_regions};
-use super::world::{AnimationPair, Drawing, DrawnPart, MovingNodes, PlacedNode, Pose};
+use super::world::{AnimationPair, DrawnPart, DrawnScene, MovingNodes, PlacedNode, Pose};
 use crate::progress::Progress;
 use crate::report::Deviation;
 
@@ -148,7 +148,7 @@ impl<'a> SceneCheck<'a> {
         &self,
         roots: Both<&SceneRoots>,
         least_size: f64,
-    ) -> Result<(Both<Drawing<'a>>, f64), Stop> {
+    ) -> Result<(Both<DrawnScene<'a>>, f64), Stop> {
         let nodes = Both::from_fn(|side| self.nodes(&self.at_rest[side], side, roots[side]));
         let parts = Both::from_fn(|side| self.at_rest[side].parts(&nodes[side]));
         let (drawings, size) = self.draw(parts, least_size);
@@ -157,14 +157,22 @@ impl<'a> SceneCheck<'a> {
         Ok((drawings, size))
     }
 
-    fn draw(&self, parts: Both<Vec<DrawnPart<'a>>>, least_size: f64) -> (Both<Drawing<'a>>, f64) {
-        let mut drawings = parts.map(Drawing::new);
+    fn draw(
+        &self,
+        parts: Both<Vec<DrawnPart<'a>>>,
+        least_size: f64,
+    ) -> (Both<DrawnScene<'a>>, f64) {
+        let mut drawings = parts.map(DrawnScene::new);
         let size = drawings.old.size().max(least_size);
         drawings.old.set_limits(|_, lengths| self.limits.of_part(lengths, size));
         (drawings, size)
     }
 
-    fn surfaces(&self, drawings: Both<&Drawing>, gauge: Option<(&Gauge, f64)>) -> Result<(), Stop> {
+    fn surfaces(
+        &self,
+        drawings: Both<&DrawnScene>,
+        gauge: Option<(&Gauge, f64)>,
+    ) -> Result<(), Stop> {
         let of_regions =
             map_regions(drawings, self.limits, self.progress.within(1.0..1.0), |region| {
                 gauge.inspect(|(gauge, size)| gauge.measure(region, *size));
@@ -176,7 +184,7 @@ impl<'a> SceneCheck<'a> {
     fn other_poses(
         &self,
         roots: Both<&SceneRoots>,
-        at_rest: Both<&Drawing<'a>>,
+        at_rest: Both<&DrawnScene<'a>>,
         size: f64,
     ) -> Result<(), Stop> {
         self.morph_targets(at_rest, size)?;
@@ -207,7 +215,7 @@ impl<'a> SceneCheck<'a> {
     }
 
     /// An application may apply any target, whether or not an animation does.
-    fn morph_targets(&self, at_rest: Both<&Drawing<'a>>, size: f64) -> Result<(), Stop> {
+    fn morph_targets(&self, at_rest: Both<&DrawnScene<'a>>, size: f64) -> Result<(), Stop> {
         let mut parts = at_rest.map(|drawing| drawing.parts.iter().collect::<Vec<_>>());
         for target in 0.. {
             parts = parts
@@ -225,7 +233,7 @@ impl<'a> SceneCheck<'a> {
 
     /// The parts come with their limits at rest, and keep them if they have shrunk.
     fn posed(&self, parts: Both<Vec<DrawnPart<'a>>>, size: f64) -> Result<(), Stop> {
-        let mut drawings = parts.map(Drawing::new);
+        let mut drawings = parts.map(DrawnScene::new);
         drawings.old.set_limits(|at_rest, lengths| {
             let posed = self.limits.of_part(lengths, size);
             let distance = self.limits.deformed(posed.distance.max(at_rest.distance), size);

@@ -8,9 +8,9 @@ use crate::verify::findings::Findings;
 use crate::verify::limits::Limits;
 use crate::verify::sides::Both;
 use crate::verify::surface::{BoxTree, TreeEntry, same_face};
-use crate::verify::world::{Drawing, Face, FaceRun};
+use crate::verify::world::{DrawnScene, Face, FaceRun};
 
-pub(super) fn check(drawings: Both<&Drawing>, limits: &Limits) -> Findings {
+pub(super) fn check(drawings: Both<&DrawnScene>, limits: &Limits) -> Findings {
     if !limits.keeps_blend_order {
         return Findings::default();
     }

@@ -17,10 +17,10 @@ use super::findings::Findings;
 use super::limits::Limits;
 use super::sides::Both;
 use super::surface::Region;
-use super::world::Drawing;
+use super::world::DrawnScene;
 
 pub(super) struct Rules<'a> {
-    drawings: Both<&'a Drawing<'a>>,
+    drawings: Both<&'a DrawnScene<'a>>,
     topologies: Both<Topologies>,
     scene_size: f64,
 }
@@ -32,7 +32,7 @@ pub(super) struct RegionVerdict {
 }
 
 impl<'a> Rules<'a> {
-    pub fn new(drawings: Both<&'a Drawing<'a>>, scene_size: f64) -> Self {
+    pub fn new(drawings: Both<&'a DrawnScene<'a>>, scene_size: f64) -> Self {
         let topologies = Both::in_parallel(|side| Topologies::new(drawings[side], side));
         Self { drawings, topologies, scene_size }
     }

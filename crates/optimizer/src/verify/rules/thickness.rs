@@ -7,12 +7,12 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::topology::Topologies;
-use super::union_find::DisjointSets;
+use super::union_find::JoinedSets;
 use crate::verify::comparison::Change;
 use crate::verify::findings::Findings;
 use crate::verify::sides::{Both, Side};
 use crate::verify::surface::{Among, Region};
-use crate::verify::world::{Drawing, Face};
+use crate::verify::world::{DrawnScene, Face};
 
 /// The share by which a closed component's thickness may change.
 const THICKNESS_CHANGE: f64 = 0.1;
@@ -52,7 +52,7 @@ pub(super) fn links(region: &Region, topologies: Both<&Topologies>) -> Vec<Compo
 }
 
 pub(super) struct Components<'a> {
-    pub drawings: Both<&'a Drawing<'a>>,
+    pub drawings: Both<&'a DrawnScene<'a>>,
     pub topologies: Both<&'a Topologies>,
 }
 
@@ -89,7 +89,7 @@ struct GroupLimits {
 impl Components<'_> {
     pub fn check<'l>(&self, links: impl Iterator<Item = &'l ComponentLink>) -> Findings {
         let counts = self.topologies.map(|it| it.component_count);
-        let mut groups = DisjointSets::new((counts.old + counts.new) as usize);
+        let mut groups = JoinedSets::new((counts.old + counts.new) as usize);
         links.for_each(|link| groups.join(link.old, counts.old + link.new));
         let sums = Both::in_parallel(|side| self.sums(side));
 

@@ -3,11 +3,11 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::union_find::DisjointSets;
+use super::union_find::JoinedSets;
 use crate::group::OrderedMap;
 use crate::verify::model::StoredPrimitive;
 use crate::verify::sides::Side;
-use crate::verify::world::{Drawing, Face};
+use crate::verify::world::{DrawnScene, Face};
 
 /// The topology of every part of a drawing. Its components are numbered part by part.
 pub(super) struct Topologies {
@@ -35,7 +35,7 @@ pub(super) struct MeshTopology {
 }
 
 impl Topologies {
-    pub fn new(drawing: &Drawing, side: Side) -> Self {
+    pub fn new(drawing: &DrawnScene, side: Side) -> Self {
         let mut meshes = OrderedMap::default();
         let mut parts: Vec<PartEntry> = Vec::with_capacity(drawing.parts.len());
         for part in &drawing.parts {
@@ -68,7 +68,7 @@ impl Topologies {
 impl MeshTopology {
     fn new(primitives: &[StoredPrimitive], side: Side) -> Self {
         let welded = WeldedMesh::new(primitives);
-        let mut sets = DisjointSets::new(welded.point_count);
+        let mut sets = JoinedSets::new(welded.point_count);
         for &[a, b, c] in &welded.triangles {
             sets.join(a, b);
             sets.join(a, c);

@@ -1,10 +1,10 @@
 //! Sets of numbers that can be joined. The matcher has its own, which this check must not share.
 
-pub(super) struct DisjointSets {
+pub(super) struct JoinedSets {
     parents: Vec<u32>,
 }
 
-impl DisjointSets {
+impl JoinedSets {
     pub fn new(count: usize) -> Self {
         Self { parents: (0..count as u32).collect() }
     }

@@ -41,21 +41,21 @@ impl Gauge {
 
     pub fn measure(&self, region: &Region, scene_size: f64) {
         let narrowest = NARROWEST * scene_size;
-        let mut survey = Survey { region, narrowest, largest: self.reading() };
+        let mut measurement = Measurement { region, narrowest, largest: self.reading() };
         for side in Side::BOTH {
-            (0..region.faces[side].len()).for_each(|face| survey.add(side, face));
+            (0..region.faces[side].len()).for_each(|face| measurement.add(side, face));
         }
-        self.raise(survey.largest);
+        self.raise(measurement.largest);
     }
 }
 
-struct Survey<'r> {
+struct Measurement<'r> {
     region: &'r Region<'r>,
     narrowest: f64,
     largest: Deviation,
 }
 
-impl Survey<'_> {
+impl Measurement<'_> {
     #[inline]
     fn add(&mut self, side: Side, index: usize) {
         let (region, largest) = (self.region, self.largest);

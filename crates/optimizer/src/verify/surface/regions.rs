@@ -9,7 +9,7 @@ use crate::progress::{Cancelled, Progress};
 use crate::transform::Bounds;
 use crate::verify::limits::Limits;
 use crate::verify::sides::{Both, Side};
-use crate::verify::world::{Drawing, FaceRun};
+use crate::verify::world::{DrawnScene, FaceRun};
 
 /// A region with more faces than this is halved.
 const MOST_FACES: usize = 1 << 15;
@@ -19,7 +19,7 @@ const MARGIN_IN_BOUNDS: f64 = 6.0;
 /// Calls `check` with each region, in parallel. The results are in an order that does not depend
 /// on the number of threads.
 pub(in crate::verify) fn map_regions<T: Send>(
-    drawings: Both<&Drawing>,
+    drawings: Both<&DrawnScene>,
     limits: &Limits,
     progress: Progress,
     check: impl Fn(&Region) -> T + Sync,
@@ -50,7 +50,7 @@ fn visit<T: Send>(
 
 /// A box, and the runs of faces that can matter to a point in it.
 struct Cutout<'a> {
-    drawings: Both<&'a Drawing<'a>>,
+    drawings: Both<&'a DrawnScene<'a>>,
     bounds: Bounds,
     runs: Both<Vec<&'a FaceRun>>,
 }

@@ -15,7 +15,7 @@ const SPREAD: f64 = 4.0;
 /// With fewer parts than this, none counts as stray.
 const FEWEST_WITH_A_STRAY: usize = 5;
 
-pub(in crate::verify) struct Drawing<'a> {
+pub(in crate::verify) struct DrawnScene<'a> {
     pub parts: Vec<DrawnPart<'a>>,
     /// In the order of their parts.
     pub runs: Vec<FaceRun>,
@@ -31,7 +31,7 @@ pub(in crate::verify) struct FaceRun {
     largest_stored: f64,
 }
 
-impl<'a> Drawing<'a> {
+impl<'a> DrawnScene<'a> {
     pub fn new(parts: Vec<DrawnPart<'a>>) -> Self {
         let mut runs = Vec::with_capacity(parts.len());
         for (drawn, part) in parts.iter().zip(0..) {

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec4};
 
-use super::drawing::Drawing;
+use super::drawing::DrawnScene;
 use super::part::DrawnPart;
 use crate::transform::Bounds;
 use crate::verify::model::{Meaning, Name, OtherAttribute, StoredPrimitive};
@@ -36,7 +36,7 @@ pub(in crate::verify) struct NearestPoint {
     pub distance: f64,
 }
 
-impl<'a> Drawing<'a> {
+impl<'a> DrawnScene<'a> {
     /// These faces of one primitive of one part. One with a corner that is not finite draws
     /// nothing, and is left out.
     #[inline]
