@@ -1,5 +1,6 @@
 //! The compression codecs, from bytes to bytes.
 
+mod byte_planes;
 pub(crate) mod draco;
 pub(crate) mod filter;
 pub(crate) mod meshopt;

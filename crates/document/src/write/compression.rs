@@ -66,8 +66,15 @@ impl Compressor {
     /// Compresses a view if its layout asks for that and it pays. Filtered data has no choice.
     pub fn encode<'a>(&self, PackedView { layout, data }: PackedView<'a>) -> EncodedView<'a> {
         let decoded_length = data.len();
-        let encode =
-            |encoding| meshopt::encode(&data.to_vec(), layout.stride, encoding, self.extension);
+        let encode = |encoding| match encoding {
+            Encoding::Attributes
+                if self.compresses_all
+                    && matches!(layout.usage, Usage::Positions | Usage::Vertices(_)) =>
+            {
+                meshopt::encode_for_download(&data.to_vec(), layout.stride, self.extension)
+            }
+            _ => meshopt::encode(&data.to_vec(), layout.stride, encoding, self.extension),
+        };
         let stream = (layout.encoding.and_then(encode))
             .filter(|stream| pays(stream, decoded_length) || layout.filter != Filter::None);
         match stream {
