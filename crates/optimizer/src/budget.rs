@@ -3,9 +3,13 @@
 //! | | Without quantizing | Quantizing adds |
 //! |---|---|---|
 //! | Points | `tolerance × r + min(noise, r / 100)` | `min(size / 2^15, r / 100)` |
-//! | Normals and tangents | 1.5° | 1° |
-//! | UVs | 0.0001 | 0.0005 |
-//! | Colours | 1/255 | |
+//! | Normals and tangents | 1.5° | 1°; 0.25° on smooth glossy surfaces |
+//! | UVs, after their texture transform | 0.0001 | 0.0005 |
+//! | Colours, as sRGB | 1/255 | |
+//! | Animation keys | | `size / 2^15` and 0.1°, in any pose |
+//!
+//! Three rules hold on top of that, beyond `noise`: thin parts keep their section, seams stay shut,
+//! and layers keep half their gap. [`rules`](crate::rules) finds where they apply.
 //!
 //! Each step measures what it has used, and the next may use only what remains. So the shares
 //! decide how small the output is, and never whether it is right.
@@ -22,8 +26,29 @@ const NOISE: f64 = 4.0 * f32::EPSILON as f64;
 const RADII: f64 = 100.0;
 /// Quantizing may move a point by the scene's size over this.
 const SCENE_STEPS: f64 = 32768.0;
-const QUANTIZED_DEGREES: f32 = 1.0;
+const QUANTIZED_ANGLE: f32 = 1_f32.to_radians();
+/// What quantizing may add to the normals of a smooth glossy surface.
+pub(crate) const GLOSSY_ANGLE: f32 = 0.25_f32.to_radians();
+/// The part of the budget that such a surface does not have.
+pub(crate) const NOT_FOR_GLOSSY: f32 = QUANTIZED_ANGLE - GLOSSY_ANGLE;
 const QUANTIZED_UV: f32 = 5e-4;
+/// How far rounded animation keys may turn a node.
+pub(crate) const KEY_ANGLE: f64 = 0.1_f64.to_radians();
+/// The steepest slope of the sRGB curve, which it has near black.
+pub(crate) const SRGB_SLOPE: f32 = 12.92;
+
+/// A scene's size is at most this many times the diagonal of its central parts.
+const STRAY_FACTOR: f64 = 4.0;
+/// Those are the nine tenths nearest the middle. A few less leave room for doubt about the centres.
+const CENTRAL_SHARE: f64 = 0.85;
+/// In a scene of fewer parts than this, none is a stray.
+const FEWEST_WITH_STRAYS: usize = 5;
+/// Layers count if they are the scene's size over this apart.
+const LAYER_STEPS: f64 = 262_144.0;
+/// The rules allow for noise up to the scene's size over this. More would cover all rounding.
+const RULE_NOISE_STEPS: f64 = 8192.0;
+/// A face narrower than this many times its budget is a sliver, whose slope does not show.
+pub(crate) const SLIVER_WIDTH: f64 = 2.0;
 
 /// The shares of a budget, in the order in which they are spent.
 pub(crate) mod share {
@@ -33,10 +58,30 @@ pub(crate) mod share {
     pub(super) const RESERVE_ROUNDINGS: f64 = 6.0;
     /// Of the angle, for matching.
     pub(super) const MATCHED_ANGLE: f32 = 0.98;
+    /// Of the colour. The rest is for storing a base colour in 16 bits.
+    pub(super) const MATCHED_COLOUR: f32 = 0.9;
     /// Of what matching may use, for its first round. The rest is for the later ones.
     pub(super) const FIRST_ROUND: f64 = 0.5;
-    /// Of what remains, for welding vertices that nearly agree.
-    pub const WELDING: f64 = 1.0 / 64.0;
+    /// Of what a seam or a layer allows, for matching.
+    pub const MATCHED_CAP: f64 = 0.5;
+    /// Of a thickness, how far each of two rounds of matching may move its sides. That uses 4% of
+    /// the 10% by which it may change.
+    pub(super) const MATCHED_THICKNESS: f64 = 0.01;
+    /// Of a thickness, how much rounding may change it.
+    pub const ROUNDED_THICKNESS: f64 = 0.055;
+    /// Likewise of a component's area.
+    pub const ROUNDED_AREA: f64 = 0.07;
+    /// Of the noise, for each side of a seam.
+    pub(super) const SEAM: f64 = 0.9;
+    /// Of the gap between two layers, for each. Together they leave half of it.
+    pub const OF_LAYER_GAP: f64 = 0.25;
+    /// Of the remaining angle, for welding directions that nearly agree.
+    pub const WELDING: f32 = 1.0 / 16.0;
+    /// Of the remaining angle, how far a normal may be from its face's for that to count as flat.
+    pub const FLATNESS: f32 = 0.3;
+    /// Where little more than noise remains, what each of a translation, and a rotation with its
+    /// scale, may need of it as f32 numbers.
+    pub(super) const F32_TRANSFORM: f64 = 0.35;
     /// Of the remaining distance, the least for quantizing a shape's vertices.
     pub const LEAST_FOR_VERTICES: f64 = 0.3;
     /// And the most. The rest is for the transforms of its copies.
@@ -51,6 +96,11 @@ pub(crate) mod share {
     pub const DIGITS: f64 = 1.0 / 16.0;
     /// Of what remains, for a merged vertex. The rest covers the rounding of this arithmetic.
     pub const MERGED_VERTICES: f64 = 0.999;
+    /// Of what remains, for the positions of a part that keeps its vertices. The rest is for its
+    /// morph targets and its skin's weights.
+    pub const DEFORMED_VERTICES: f64 = 0.5;
+    /// Of what quantizing adds, for the keys of the animations that move a part.
+    pub(super) const KEYS: f64 = 0.4;
 }
 
 /// The most that animation adds to the scale that a part has at rest.
@@ -72,14 +122,42 @@ impl Motion {
 pub(crate) struct Measures {
     /// Half the diagonal of its box, or less.
     pub radius: f64,
-    /// The size of its scene, or less.
-    pub scene_size: f64,
+    pub scene: SceneSize,
     pub largest_coordinate: f64,
     /// Half the diagonal of its mesh's box, in the mesh's units.
     pub mesh_radius: f64,
     pub mesh_to_world: DMat3,
     pub root_to_world: DMat3,
-    pub motion: Motion,
+    /// The most that its materials magnify a change in UVs.
+    pub uv_gain: f32,
+    /// `None` if it stands still.
+    pub motion: Option<Motion>,
+}
+
+/// The size of a scene, or less.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct SceneSize {
+    pub at_rest: f64,
+    pub in_any_pose: f64,
+}
+
+impl SceneSize {
+    pub fn min(self, other: Self) -> Self {
+        Self {
+            at_rest: self.at_rest.min(other.at_rest),
+            in_any_pose: self.in_any_pose.min(other.in_any_pose),
+        }
+    }
+}
+
+/// How many of so many parts are central. `None` if all are.
+pub(crate) fn central_parts(parts: usize) -> Option<usize> {
+    (parts >= FEWEST_WITH_STRAYS).then_some((parts as f64 * CENTRAL_SHARE) as usize)
+}
+
+/// The largest size that a scene counts as, whose central parts have this diagonal.
+pub(crate) fn largest_size(central_diagonal: f64) -> f64 {
+    STRAY_FACTOR * central_diagonal
 }
 
 /// How much a transform magnifies errors, at most.
@@ -87,18 +165,21 @@ pub(crate) struct Measures {
 pub(crate) struct Gain {
     pub distance: f64,
     pub angle: f32,
+    pub uv: f32,
 }
 
 impl Gain {
     pub fn apply(self, deviation: Deviation) -> Deviation {
         let mut magnified = deviation.scaled(self.distance);
         magnified.angle *= self.angle;
+        magnified.uv *= self.uv;
         magnified
     }
 
     pub fn undo(self, mut deviation: Deviation) -> Deviation {
         deviation.distance /= self.distance;
         deviation.angle /= self.angle;
+        deviation.uv /= self.uv;
         deviation
     }
 }
@@ -118,13 +199,20 @@ pub(crate) struct ErrorBudget {
     pub mesh_to_world: Gain,
     /// From the part's static root.
     pub root_to_world: Gain,
+    /// The next three are in the world.
+    radius: f32,
+    size_at_rest: f32,
+    rule_noise: f32,
 }
 
 impl ErrorBudget {
     pub fn new(part: &Measures, settings: &Settings) -> Self {
-        let Measures { radius, motion, .. } = *part;
+        let (radius, motion) = (part.radius, part.motion.unwrap_or(Motion::RIGID));
         let (scale, squash) = (largest_stretch(part.mesh_to_world), f64::from(motion.anisotropy));
-        let size = part.scene_size.max(2.0 * radius);
+        // A moving part may be all that is left of the scene in some pose.
+        let size =
+            if part.motion.is_none() { part.scene.in_any_pose } else { 0.0 }.max(2.0 * radius);
+        let size_at_rest = part.scene.at_rest.max(size);
         let noise = NOISE * part.largest_coordinate.max(size);
         let cap = settings.max_error.map_or(f64::INFINITY, |it| it / f64::from(motion.growth));
 
@@ -142,17 +230,41 @@ impl ErrorBudget {
             mesh_to_world: Gain {
                 distance: scale,
                 angle: (anisotropy(part.mesh_to_world) * squash) as f32,
+                uv: part.uv_gain,
             },
             root_to_world: Gain {
                 distance: largest_stretch(part.root_to_world),
                 angle: anisotropy(part.root_to_world) as f32 * motion.anisotropy,
+                uv: part.uv_gain,
             },
+            radius: radius as f32,
+            size_at_rest: size_at_rest as f32,
+            rule_noise: noise.max(NOISE * size_at_rest).min(size_at_rest / RULE_NOISE_STEPS) as f32,
+        }
+    }
+
+    /// A budget for one mesh that holds wherever either of two drawings puts it.
+    pub fn stricter(self, other: Self) -> Self {
+        let (ours, theirs) = (self.mesh_to_world, other.mesh_to_world);
+        Self {
+            distance: self.distance.min(other.distance),
+            quantization: self.quantization.min(other.quantization),
+            resolution: self.resolution.min(other.resolution),
+            mesh_to_world: Gain {
+                distance: ours.distance.max(theirs.distance),
+                angle: ours.angle.max(theirs.angle),
+                ..ours
+            },
+            radius: self.radius.min(other.radius),
+            rule_noise: self.rule_noise.min(other.rule_noise),
+            ..self
         }
     }
 
     fn unquantized(&self) -> Deviation {
         let mut limit = Deviation::allowing(self.distance);
         limit.angle /= self.mesh_to_world.angle;
+        limit.uv /= self.mesh_to_world.uv;
         limit
     }
 
@@ -161,8 +273,8 @@ impl ErrorBudget {
         let mut limit = self.unquantized();
         if can.quantize {
             limit.distance += self.quantization;
-            limit.angle += QUANTIZED_DEGREES.to_radians() / self.mesh_to_world.angle;
-            limit.uv += QUANTIZED_UV;
+            limit.angle += QUANTIZED_ANGLE / self.mesh_to_world.angle;
+            limit.uv += QUANTIZED_UV / self.mesh_to_world.uv;
         }
         limit
     }
@@ -172,7 +284,28 @@ impl ErrorBudget {
         let mut limit = self.unquantized();
         limit.distance = (limit.distance - self.reserve).max(0.0);
         limit.angle *= share::MATCHED_ANGLE;
+        limit.colour *= share::MATCHED_COLOUR;
         limit
+    }
+
+    /// What the rules put down to the exporter's rounding, in the world.
+    pub fn rule_noise(&self) -> f64 {
+        self.rule_noise.into()
+    }
+
+    /// How far a point of a seam may move, unless the other side moves with it.
+    pub fn for_seam(&self) -> f64 {
+        share::SEAM * self.rule_noise() / self.mesh_to_world.distance
+    }
+
+    /// The narrowest gap between layers that must be kept, in the world.
+    pub fn least_layer_gap(&self) -> f64 {
+        f64::from(self.size_at_rest) / LAYER_STEPS
+    }
+
+    /// How far rounding the keys of animations may move the part, in the world.
+    pub fn for_keys(&self) -> f64 {
+        share::KEYS * (f64::from(self.size_at_rest) / SCENE_STEPS).min(ceiling(self.radius.into()))
     }
 
     /// Whether there is room to store the part's vertices in another frame.
@@ -189,6 +322,16 @@ impl ErrorBudget {
 /// The most that rounding may move a point of something with this radius.
 pub(crate) fn ceiling(radius: f64) -> f64 {
     radius / RADII
+}
+
+/// How far each of two layers with this gap may move.
+pub(crate) fn for_layer(gap: f64) -> f64 {
+    gap * share::OF_LAYER_GAP
+}
+
+/// How far one round of matching may move the sides of something this thick.
+pub(crate) fn for_matching_thin(thickness: f64, noise: f64) -> f64 {
+    (thickness * share::MATCHED_THICKNESS).max(noise * share::FIRST_ROUND)
 }
 
 /// The distance for the first round of matching. It gets more than its share if the exporter's
@@ -216,9 +359,9 @@ impl ComponentBudget {
 
 /// How far rounding an instance's translation to f32 may move it, and likewise its rotation and
 /// scale: half each of what the vertices leave of the `remaining` distance.
-pub(crate) fn for_f32_transform(remaining: f64, can: &Capabilities) -> f64 {
+pub(crate) fn for_f32_transform(remaining: f64, noise: f64, can: &Capabilities) -> f64 {
     let vertices = if can.quantize { share::MOST_FOR_VERTICES } else { 0.0 };
-    remaining * (1.0 - vertices) / 2.0
+    (remaining * (1.0 - vertices) / 2.0).max(share::F32_TRANSFORM * remaining.min(noise))
 }
 
 /// The step of the widest cubic grid on which rounding moves no point by more than `distance`.
@@ -235,6 +378,10 @@ mod tests {
         Settings::new(&Options::default()).unwrap()
     }
 
+    fn capped_at(distance: f64) -> Settings {
+        Settings::new(&Options { max_error: Some(distance), ..Options::default() }).unwrap()
+    }
+
     fn quantizing() -> Capabilities {
         Capabilities { quantize: true, ..settings().can }
     }
@@ -242,12 +389,13 @@ mod tests {
     fn part(radius: f64, scene_size: f64) -> Measures {
         Measures {
             radius,
-            scene_size,
+            scene: SceneSize { at_rest: scene_size, in_any_pose: scene_size },
             largest_coordinate: 0.0,
             mesh_radius: radius,
             mesh_to_world: DMat3::IDENTITY,
             root_to_world: DMat3::IDENTITY,
-            motion: Motion::RIGID,
+            uv_gain: 1.0,
+            motion: None,
         }
     }
 
@@ -274,9 +422,9 @@ mod tests {
 
     #[test]
     fn the_largest_error_caps_quantizing_too_and_in_every_pose() {
-        let capped = Settings { max_error: Some(1e-4), ..settings() };
+        let capped = capped_at(1e-4);
         let growing =
-            Measures { motion: Motion { growth: 4.0, anisotropy: 1.0 }, ..part(2.0, 64.0) };
+            Measures { motion: Some(Motion { growth: 4.0, anisotropy: 1.0 }), ..part(2.0, 64.0) };
         assert_close(ErrorBudget::new(&growing, &capped).total(&quantizing()).distance, 2.5e-5);
     }
 
@@ -291,12 +439,20 @@ mod tests {
     }
 
     #[test]
+    fn a_texture_transform_narrows_what_uvs_may_change() {
+        let tiled = ErrorBudget::new(&Measures { uv_gain: 2000.0, ..part(2.0, 64.0) }, &settings());
+        let limit = tiled.total(&quantizing());
+        assert_close(limit.uv.into(), 6e-4 / 2000.0);
+        assert_close(tiled.mesh_to_world.apply(limit).uv.into(), 6e-4);
+    }
+
+    #[test]
     fn matching_leaves_room_for_rounding() {
         let budget = ErrorBudget::new(&part(2.0, 64.0), &settings());
         let (matching, total) = (budget.for_matching(), budget.total(&settings().can));
         assert!(matching.distance <= 0.91 * total.distance && matching.angle < total.angle);
         assert!(budget.allows_rounding());
-        let exact = Settings { max_error: Some(0.0), ..settings() };
+        let exact = capped_at(0.0);
         assert!(!ErrorBudget::new(&part(2.0, 64.0), &exact).allows_rounding());
     }
 }

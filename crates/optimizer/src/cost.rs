@@ -120,6 +120,16 @@ impl Prices {
         size.floats * self.rates.float + size.corners * self.rates.corner
     }
 
+    /// The JSON of so many primitives with their own accessors.
+    pub fn another_primitive(&self, count: f64) -> f64 {
+        self.json(count * (PRIMITIVE_JSON + BOUNDS_JSON + 2.0 * ACCESSOR_JSON))
+    }
+
+    /// So many floats of vertices.
+    pub fn floats(&self, count: usize) -> f64 {
+        count as f64 * self.rates.float
+    }
+
     /// The accessors of `sections` primitives like this one.
     pub fn accessors(&self, primitive: &Primitive, sections: usize) -> f64 {
         // The positions and the indices, and each other attribute.
@@ -163,6 +173,12 @@ impl Prices {
         let merged = demand.merged.map(|each| Offer { way: Way::Merge, cost: copies * each });
         let others = batched.into_iter().chain(merged);
         others.fold(shared, |best, other| if other.cost < best.cost { other } else { best })
+    }
+
+    /// Whether a batch of their own pays for storing a shape again, for so many copies that could
+    /// otherwise not be batched.
+    pub fn storing_again_pays(&self, size: &GeometrySize, copies: usize) -> bool {
+        self.data(size) + self.json(BATCH_JSON) < self.draws(copies as f64 - 1.0)
     }
 
     /// Whether to store `each` components in an assembly, rather than batch all `count` of them.

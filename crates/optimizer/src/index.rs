@@ -16,6 +16,12 @@ indices! {
     MeshId,
     /// A primitive, among those of its mesh.
     PrimitiveId,
+    /// A material of the input.
+    MaterialId,
+    /// The same for material keys that look the same.
+    AppearanceId,
+    /// A point that a rule needs to stay precise.
+    PrecisePointId,
     /// A part.
     PartId,
     /// Geometry that one or more meshes hold, number for number.

@@ -41,17 +41,21 @@ mod options;
 mod pattern;
 mod pipeline;
 mod plan;
+mod precise;
 mod progress;
 mod reason;
 pub mod report;
 mod rewrite;
+mod rules;
 mod scene;
 mod schema;
 mod settings;
+mod thickness;
 mod tiles;
 mod totals;
 mod transform;
 mod verify;
+mod viewers;
 
 use std::path::Path;
 

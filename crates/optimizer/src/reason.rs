@@ -32,6 +32,15 @@ pub enum Reason {
     NotInScene,
     ForeignSchema,
     FewCopies,
+    NormalMap,
+    Tangents,
+    StretchedTangents,
+    StretchedNormals,
+    StretchedParent,
+    MirroredDoubleSided,
+    OffCentre,
+    Outermost,
+    OutermostMirrored,
 }
 
 impl Reason {
@@ -64,6 +73,31 @@ impl Reason {
             Self::NotInScene => "in no scene",
             Self::ForeignSchema => "the file's metadata schema cannot take the table of names",
             Self::FewCopies => "too few copies of one material in one place to pay for a batch",
+            Self::NormalMap => {
+                "has a normal map but no tangents, and three.js would flip it in a batch"
+            }
+            Self::Tangents => "has tangents, which CesiumJS does not turn with an instance",
+            Self::StretchedTangents => {
+                "a stretched copy with a normal map, which Babylon.js would shade wrongly"
+            }
+            Self::StretchedNormals => {
+                "stretched across its normals, which CesiumJS would shade wrongly in a batch"
+            }
+            Self::StretchedParent => {
+                "turned under a stretched parent, which Babylon.js would shade wrongly in a batch"
+            }
+            Self::MirroredDoubleSided => {
+                "a double-sided mirror image, which CesiumJS would light from behind"
+            }
+            Self::OffCentre => {
+                "its mesh must keep an origin from which CesiumJS or model-viewer would misjudge a batch's bounds"
+            }
+            Self::Outermost => {
+                "at the edge of the scene, which model-viewer frames without looking at instances"
+            }
+            Self::OutermostMirrored => {
+                "mirrored and at the edge of the scene, which CesiumJS would frame without it"
+            }
         }
     }
 
@@ -74,6 +108,16 @@ impl Reason {
             Self::NoGain | Self::FewCopies => Some("--draw-call-cost"),
             Self::Kept => Some("--keep"),
             Self::Blended | Self::NotTriangles | Self::Sheared => Some("--preset web"),
+            Self::NormalMap => Some("--for babylon,cesium"),
+            Self::StretchedTangents | Self::StretchedParent => {
+                Some("--for three,cesium,model-viewer")
+            }
+            Self::Tangents
+            | Self::StretchedNormals
+            | Self::MirroredDoubleSided
+            | Self::OutermostMirrored => Some("--for three,babylon,model-viewer"),
+            Self::OffCentre => Some("--for three,babylon"),
+            Self::Outermost => Some("--for three,babylon,cesium"),
             _ => None,
         }
     }

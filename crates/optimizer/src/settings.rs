@@ -1,8 +1,13 @@
-//! The options, resolved once into plain capabilities. No stage asks which preset it serves.
+//! The options, resolved once into plain capabilities. No stage asks which preset or viewer it
+//! serves.
+
+use std::sync::Arc;
 
 use crate::error::Error;
 use crate::keep::KeepRules;
-use crate::options::{Options, Preset};
+use crate::options::{Droppable, Options, Preset};
+use crate::precise::Surroundings;
+use crate::viewers::Fault;
 
 /// What the stages may do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,32 +20,84 @@ pub(crate) struct Capabilities {
     pub join_materials: bool,
     /// Count materials as equal although their names differ.
     pub ignore_material_names: bool,
+    /// Draw materials that differ only in base colour in one call.
+    pub join_colours: bool,
     /// Draw copies as instances.
     pub batch: bool,
     /// Bake static parts of one material into one mesh.
     pub merge: bool,
+    /// Change the order of a blended primitive's triangles.
+    pub reorder_blended: bool,
     /// Round numbers to fewer bits, within the wider error budget.
     pub quantize: bool,
     /// Compress the data with meshopt.
     pub compress: bool,
+    /// Use its newer format, `KHR_meshopt_compression`.
+    pub khr_meshopt: bool,
     /// Spend bytes to save draw calls, or the reverse. Otherwise neither may rise.
     pub trade: bool,
+
+    /// Leave it to the viewer to work out the normals of flat faces.
+    pub drop_flat_normals: bool,
+    pub drop_unused_attributes: bool,
+    /// Write no identity table.
+    pub drop_names: bool,
+
+    // Each of these is granted unless a viewer has the fault that `of` names for it.
+    pub batch_normal_maps: bool,
+    pub batch_tangents: bool,
+    /// Let stretched and unstretched nodes draw the same mesh.
+    pub mix_stretched_nodes: bool,
+    pub stretch_tangents: bool,
+    /// Turn instances under a stretched node.
+    pub shear_instances: bool,
+    /// Stretch instances in a way that turns their normals.
+    pub stretch_instances: bool,
+    pub mirror_double_sided: bool,
+    /// Let instances reach beyond the bounds that their translations and bare mesh give.
+    pub outgrow_bare_mesh: bool,
+    /// Batch the copies that give the scene its extent.
+    pub batch_outermost: bool,
 }
 
 impl Capabilities {
-    fn of(preset: Preset) -> Self {
+    fn of(preset: Preset, options: &Options) -> Self {
         let (batches, is_web) = (preset != Preset::Share, preset == Preset::Web);
+        let unless = |fault: Fault| fault.spares(&options.viewers);
+        let join_materials = batches && !options.keep_materials;
         Self {
             split: batches,
             join_primitives: batches,
-            join_materials: batches,
+            join_materials,
+            ignore_material_names: join_materials && is_web,
+            join_colours: join_materials && is_web && unless(Fault::IgnoresInstanceColours),
             batch: batches,
-            trade: batches,
-            ignore_material_names: is_web,
             merge: is_web,
+            reorder_blended: is_web,
             quantize: is_web,
             compress: is_web,
+            khr_meshopt: is_web && unless(Fault::LacksKhrMeshopt),
+            trade: batches,
+
+            drop_flat_normals: is_web && unless(Fault::NeedsNormals),
+            drop_unused_attributes: options.drop.contains(&Droppable::UnusedAttributes),
+            drop_names: options.drop.contains(&Droppable::Names),
+
+            batch_normal_maps: unless(Fault::FlipsBatchedNormalMaps),
+            batch_tangents: unless(Fault::LeavesTangentsUnturned),
+            mix_stretched_nodes: unless(Fault::JudgesStretchByFirstNode),
+            stretch_tangents: unless(Fault::StretchesTangentFrames),
+            shear_instances: unless(Fault::AssumesUnshearedInstances),
+            stretch_instances: unless(Fault::IgnoresInstanceScale),
+            mirror_double_sided: unless(Fault::LightsMirrorsFromBehind),
+            outgrow_bare_mesh: unless(Fault::BoundsIgnoreInstanceShape),
+            batch_outermost: unless(Fault::FramesBareMeshes),
         }
+    }
+
+    /// Whether some viewer takes a batch's bare mesh, at its node, for a measure of the batch.
+    pub fn minds_bare_mesh(&self) -> bool {
+        !self.outgrow_bare_mesh || !self.batch_outermost
     }
 }
 
@@ -51,32 +108,36 @@ pub(crate) struct Settings {
     pub tolerance: f64,
     pub max_error: Option<f64>,
     pub kept: KeepRules,
+    pub columns: Vec<String>,
     pub draw_call_cost: u64,
     pub cell_size: Option<f64>,
-    preset: Preset,
+    /// The site that the model is one tile of, if it is.
+    pub surroundings: Option<Arc<Surroundings>>,
+    /// The capabilities of the presets that this one builds on, the mildest first.
+    milder: Vec<Capabilities>,
 }
 
 impl Settings {
     pub fn new(options: &Options) -> Result<Self, Error> {
         options.validate()?;
+        let presets = [Preset::Share, Preset::Instance, Preset::Web].into_iter();
+        let milder = presets.take_while(|&preset| preset != options.preset);
         Ok(Self {
-            can: Capabilities::of(options.preset),
+            can: Capabilities::of(options.preset, options),
             tolerance: options.tolerance,
             max_error: options.max_error,
             kept: options.keep_rules()?,
+            columns: options.columns.clone(),
             draw_call_cost: options.draw_call_cost,
             cell_size: options.cell_size,
-            preset: options.preset,
+            surroundings: None,
+            milder: milder.map(|preset| Capabilities::of(preset, options)).collect(),
         })
     }
 
     /// The settings to fall back on, if these make a model worse.
     pub fn milder(&self) -> Option<Self> {
-        let preset = match self.preset {
-            Preset::Share => return None,
-            Preset::Instance => Preset::Share,
-            Preset::Web => Preset::Instance,
-        };
-        Some(Self { can: Capabilities::of(preset), preset, ..self.clone() })
+        let (&can, milder) = self.milder.split_last()?;
+        Some(Self { can, milder: milder.to_vec(), ..self.clone() })
     }
 }

@@ -30,6 +30,11 @@ impl Bounds {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
+    /// Whether it holds no point.
+    pub fn is_empty(&self) -> bool {
+        self.low.x > self.high.x
+    }
+
     pub fn centre(&self) -> DVec3 {
         self.low.midpoint(self.high)
     }
@@ -196,6 +201,15 @@ pub(crate) fn rounded(value: f64, step: f64) -> f64 {
     } else {
         value
     }
+}
+
+/// The exponent of the largest power of two that is no larger than a positive number.
+pub(crate) fn exponent(number: f64) -> i32 {
+    libm::ilogb(number.clamp(1e-30, 1e30))
+}
+
+pub(crate) fn power_of_two(exponent: i32) -> f64 {
+    libm::scalbn(1.0, exponent)
 }
 
 /// A step that is at most 2% finer, and short to write.

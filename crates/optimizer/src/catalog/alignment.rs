@@ -3,6 +3,8 @@
 use glam::DAffine3;
 use meshtwin_core::{Deviation, Freedom, Shape, Subject, Twin};
 
+use crate::budget::SRGB_SLOPE;
+
 /// How a prototype is laid over a copy.
 #[derive(Clone, Copy)]
 pub(crate) struct Alignment {
@@ -45,7 +47,8 @@ impl Alignment {
 
 impl From<&Twin> for Alignment {
     fn from(twin: &Twin) -> Self {
-        let &Twin { transform, deviation, leeway, stretched, .. } = twin;
+        let &Twin { transform, mut deviation, leeway, stretched, .. } = twin;
+        deviation.colour *= SRGB_SLOPE;
         Self { transform, deviation, leeway: leeway as f32, stretched }
     }
 }
@@ -75,6 +78,8 @@ impl MatchLimits {
     pub fn subject<'s>(&self, shape: &'s Shape) -> Subject<'s> {
         let mut subject = Subject::new(shape, self.tolerance);
         subject.freedom = self.freedom;
+        // The matcher compares linear colours, and the budget is in sRGB.
+        subject.tolerance.colour /= SRGB_SLOPE;
         subject
     }
 }

@@ -10,6 +10,7 @@ use crate::index::{
     IndexVec, MeshClassId, MeshId, PartId, PrimitiveId, SubmeshClassId, SubmeshId, UniqueMeshId,
 };
 use crate::scene::{Part, Scene};
+use crate::{budget, thickness};
 
 pub(crate) struct Catalog<'a> {
     pub mesh_classes: IndexVec<MeshClassId, MeshClass>,
@@ -26,7 +27,12 @@ pub(crate) struct MeshClass {
     pub mesh: MeshId,
     /// The submesh that is all of the prototype.
     pub whole: SubmeshId,
+    /// If the mesh must not be cut, this is only the whole.
     pub sections: Vec<Section>,
+    /// One primitive for each call that drawing the whole takes.
+    pub draws: Vec<PrimitiveId>,
+    /// The thickness of the prototype's thinnest component.
+    pub(super) thinnest: f64,
     pub(super) limits: MatchLimits,
     /// How far rounding may have moved the prototype's points.
     pub(super) noise: f64,
@@ -95,6 +101,22 @@ impl MeshClass {
         static ITSELF: LazyLock<Alignment> = LazyLock::new(Alignment::default);
         let copies = self.copies.iter().map(|(mesh, alignment)| (*mesh, alignment));
         std::iter::once((self.prototype, &*ITSELF)).chain(copies)
+    }
+
+    /// Whether its primitives share open edges, so that all must be rounded and drawn alike.
+    pub fn has_seams(&self, scene: &Scene) -> bool {
+        !scene.unique_meshes[self.prototype].seamed_primitives.is_empty()
+    }
+
+    /// What a prototype must satisfy to replace some of the faces of its own.
+    pub(super) fn limits_for(&self, shape: &Shape) -> MatchLimits {
+        let mut limits = self.limits;
+        let for_thickness = |thickness: f64| budget::for_matching_thin(thickness, self.noise);
+        if for_thickness(self.thinnest) < limits.tolerance.distance {
+            let own = for_thickness(thickness::thinnest(shape, self.noise));
+            limits.tolerance.distance = limits.tolerance.distance.min(own);
+        }
+        limits
     }
 
     pub fn parts<'s>(&'s self, scene: &'s Scene) -> impl Iterator<Item = ClassPart<'s>> + Clone {

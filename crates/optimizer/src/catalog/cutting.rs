@@ -4,12 +4,12 @@ use meshtwin_core::{Primitive, Shape};
 use meshtwin_document::{ComponentType, Document};
 use rayon::prelude::*;
 
-use super::classes::{Catalog, Level, MeshClass, Section, Submesh};
+use super::classes::{Catalog, ClassPart, Level, MeshClass, Section, Submesh};
 use crate::budget::ComponentBudget;
 use crate::cost::floats_per_vertex;
 use crate::group::{OrderedSet, SHAPES_PER_TASK, grouped};
 use crate::index::{IndexVec, Lookup, MaterialKeyId, MeshClassId, MeshId, PrimitiveId, SubmeshId};
-use crate::scene::{Layout, Part, Scene, positions};
+use crate::scene::{Part, Scene, labels, positions};
 use crate::settings::Settings;
 use crate::transform::{Bounds, anisotropy, is_stretched};
 
@@ -29,9 +29,9 @@ pub(super) fn cut<'a>(
     let cut_one = |(index, (mut class, shape)): (usize, (MeshClass, Box<Shape<'a>>))| {
         let maker = ComponentMaker { class: &class, id: MeshClassId::new(index), settings };
         let mut cutter = Cutter { scene, maker, submeshes: IndexVec::with_capacity(1) };
-        let sections = cutter.cut(shape);
+        let (sections, draws) = cutter.cut(shape);
         let submeshes = cutter.submeshes;
-        class.sections = sections;
+        (class.sections, class.draws) = (sections, draws);
         (class, submeshes)
     };
     let (mut classes, lists): (Vec<MeshClass>, Vec<_>) =
@@ -57,27 +57,52 @@ struct Cutter<'c, 'a> {
 }
 
 impl<'a> Cutter<'_, 'a> {
-    fn cut(&mut self, shape: Box<Shape<'a>>) -> Vec<Section> {
+    /// The sections, and one primitive of each draw call.
+    fn cut(&mut self, shape: Box<Shape<'a>>) -> (Vec<Section>, Vec<PrimitiveId>) {
         let ComponentMaker { class, settings, .. } = self.maker;
         let all: Vec<PrimitiveId> = (0..shape.primitives().len()).map(PrimitiveId::new).collect();
         let groups = match settings.can.join_primitives {
             true => joinable(self.scene, class, &all),
             false => all.iter().map(|&source| vec![source]).collect(),
         };
+        let draws = groups.iter().map(|sources| sources[0]).collect();
         self.add(Level::Whole, all, shape);
+        let unsplit = |submesh| Section { submesh, components: Vec::new(), remainder: Vec::new() };
+        if self.must_stay_whole(&groups) {
+            return (vec![unsplit(WHOLE)], draws);
+        }
         let may_split =
             settings.can.split && class.parts(self.scene).all(|it| self.may_split(it.part));
 
         let is_one_section = groups.len() == 1;
         let section = |sources: Vec<PrimitiveId>| {
-            let submesh = if is_one_section { WHOLE } else { self.add_section(sources) };
-            let mut section = Section { submesh, components: Vec::new(), remainder: Vec::new() };
+            let mut section =
+                unsplit(if is_one_section { WHOLE } else { self.add_section(sources) });
             if may_split {
                 self.split(&mut section);
             }
             section
         };
-        groups.into_iter().map(section).collect()
+        (groups.into_iter().map(section).collect(), draws)
+    }
+
+    /// Sections that were stored apart would open the seams between them, and each would need its
+    /// own copy of any labels that must stay on the mesh.
+    fn must_stay_whole(&self, groups: &[Vec<PrimitiveId>]) -> bool {
+        let (scene, class) = (self.scene, self.maker.class);
+        let has_long_labels = |part: &Part| {
+            let key = scene.materials.get(scene.materials.of_mesh(part.mesh)[0]);
+            let extras =
+                scene.document.mesh(part.mesh).extras.filter(|_| key.labelled_like.is_some());
+            extras.is_some_and(|it| it.get().len() > labels::LONGEST_REPEATED)
+        };
+        groups.iter().filter(|sources| sources.iter().any(|&it| self.is_seamed(it))).count() > 1
+            || class.parts(scene).any(|it| has_long_labels(it.part))
+    }
+
+    fn is_seamed(&self, source: PrimitiveId) -> bool {
+        let unique = &self.scene.unique_meshes[self.maker.class.prototype];
+        unique.seamed_primitives.binary_search(&source).is_ok()
     }
 
     /// Components turn, and a turn under a stretched node would shear.
@@ -86,9 +111,20 @@ impl<'a> Cutter<'_, 'a> {
         part.budget.allows_rounding() && !is_stretched(anisotropy(to_root))
     }
 
+    /// Whether a primitive's faces must stay together: for its seams, or because their order shows.
+    fn is_indivisible(&self, source: PrimitiveId) -> bool {
+        let materials = &self.scene.materials;
+        let needs_order =
+            |it: ClassPart| materials.needs_order(materials.of_primitive(it.part.mesh, source));
+        self.is_seamed(source)
+            || !self.maker.class.limits.freedom.reorder
+                && self.maker.class.parts(self.scene).any(needs_order)
+    }
+
     fn add(&mut self, level: Level, sources: Vec<PrimitiveId>, shape: Box<Shape<'a>>) -> SubmeshId {
         let ComponentMaker { class, id, .. } = self.maker;
-        self.submeshes.push(Submesh::new(id, level, sources.into(), shape, class.limits))
+        let limits = class.limits_for(&shape);
+        self.submeshes.push(Submesh::new(id, level, sources.into(), shape, limits))
     }
 
     fn add_section(&mut self, sources: Vec<PrimitiveId>) -> SubmeshId {
@@ -106,6 +142,10 @@ impl<'a> Cutter<'_, 'a> {
         }
         let mut components = Vec::new();
         for ((primitive, &source), mut list) in shape.primitives().iter().zip(sources).zip(lists) {
+            if self.is_indivisible(source) {
+                section.remainder.push(primitive.corners().collect());
+                continue;
+            }
             if list.is_empty() {
                 list.push(primitive.clone());
             }
@@ -142,11 +182,12 @@ impl ComponentMaker<'_> {
         step: f64,
     ) -> Submesh<'a> {
         let radius = Bounds::of(primitives.iter().flat_map(positions)).half().length();
-        let (mut limits, noise) = (self.class.limits, self.class.noise);
+        let (limits, noise) = (self.class.limits, self.class.noise);
         let budget =
             ComponentBudget::new(radius, limits.tolerance.distance, noise, step, self.settings);
-        limits.tolerance.distance = budget.distance;
         let shape = Shape::new(primitives, budget.resolution).expect("they are part of a shape");
+        let mut limits = self.class.limits_for(&shape);
+        limits.tolerance.distance = limits.tolerance.distance.min(budget.distance);
         Submesh::new(self.id, Level::Component, sources, shape.into(), limits)
     }
 }
@@ -160,7 +201,9 @@ fn joinable(scene: &Scene, class: &MeshClass, sources: &[PrimitiveId]) -> Vec<Ve
         class.parts(scene).map(|it| scene.materials.of_mesh(it.part.mesh)).collect();
     let keyed = sources.iter().map(|&source| {
         let keys: Vec<MaterialKeyId> = lists.iter().map(|keys| keys[source.index()]).collect();
-        ((keys, Layout::of(scene.document, class.mesh, source)), source)
+        // Viewers sort blended primitives by depth, each on its own.
+        let apart = keys.iter().any(|&key| scene.materials.needs_order(key)).then_some(source);
+        ((keys, scene.layout(class.mesh, source), apart), source)
     });
     grouped(keyed).into_values().collect()
 }

@@ -17,24 +17,27 @@ mod whole_meshes;
 
 pub(crate) use alignment::Alignment;
 pub(crate) use classes::{Catalog, ClassPart, Level, MeshClass, Section, Submesh};
-pub(crate) use whole_meshes::weld;
 
 use crate::progress::{Cancelled, Progress};
+use crate::rules;
 use crate::scene::Scene;
 use crate::settings::Settings;
 
-/// `shapes` are the scene's unique meshes, from [`weld`].
+/// Also surveys the scene, since the rules and the matcher need the same welded shapes.
 pub(crate) fn find_copies<'a>(
-    scene: &Scene<'a>,
-    shapes: whole_meshes::Shapes<'a>,
+    scene: &mut Scene<'a>,
     settings: &Settings,
     progress: Progress,
 ) -> Result<Catalog<'a>, Cancelled> {
+    let shapes = scene.weld();
+    progress.reach(0.15)?;
+    rules::survey(scene, &shapes, settings);
+    progress.reach(0.25)?;
     let prototypes = whole_meshes::classify(scene, shapes);
-    progress.reach(0.4)?;
+    progress.reach(0.5)?;
     let mut catalog = cutting::cut(scene, prototypes, settings);
-    progress.reach(0.55)?;
-    submesh_rounds::classify(&mut catalog, progress.within(0.55..0.95))?;
+    progress.reach(0.6)?;
+    submesh_rounds::classify(&mut catalog, progress.within(0.6..0.95))?;
     cutting::rejoin_unique_components(&mut catalog);
     assemblies::join(&mut catalog, settings);
     Ok(catalog)

@@ -15,6 +15,8 @@ struct RigidClasses {
     prototypes: Vec<SubmeshId>,
     /// For each prototype, its rigid copies.
     copies: IndexVec<SubmeshId, Vec<SubmeshId>>,
+    /// The prototypes whose search hit a limit, in order.
+    cut_short: Vec<SubmeshId>,
 }
 
 /// Gives every submesh its class and its alignment.
@@ -30,6 +32,7 @@ fn match_rigidly(submeshes: &mut Submeshes) -> RigidClasses {
     let (mut prototypes, smaller): (Vec<SubmeshId>, Vec<SubmeshId>) =
         submeshes.indices().partition(|&id| submeshes[id].level == Level::Whole);
     let mut copies: IndexVec<SubmeshId, Vec<SubmeshId>> = filled(Vec::new(), submeshes.len());
+    let mut cut_short = Vec::new();
     for class in search(submeshes, &smaller, Search::Rigid) {
         let prototype = smaller[class.prototype];
         for twin in &class.twins {
@@ -40,9 +43,10 @@ fn match_rigidly(submeshes: &mut Submeshes) -> RigidClasses {
             copies[prototype].push(copy);
         }
         prototypes.push(prototype);
+        cut_short.extend(class.cut_short.then_some(prototype));
     }
     prototypes.sort_unstable();
-    RigidClasses { prototypes, copies }
+    RigidClasses { prototypes, copies, cut_short }
 }
 
 /// Matches the rigid prototypes with each other. Each brings its rigid copies into its new class.
@@ -52,6 +56,7 @@ fn match_under_stretch(catalog: &mut Catalog, rigid: &RigidClasses) {
         search(submeshes, &rigid.prototypes, Search::Stretch)
     {
         let prototype = rigid.prototypes[prototype];
+        let cut_short = cut_short || rigid.cut_short.binary_search(&prototype).is_ok();
         let class = submesh_classes.push(SubmeshClass { prototype, axes, size: 0, cut_short });
         let twins = twins.iter().map(|twin| (rigid.prototypes[twin.subject], twin.into()));
         for (matched, alignment) in twins.chain([(prototype, Alignment::default())]) {

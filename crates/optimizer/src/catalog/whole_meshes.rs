@@ -5,25 +5,13 @@ use rayon::prelude::*;
 
 use super::alignment::{Alignment, MatchLimits};
 use super::classes::MeshClass;
-use crate::budget::{self, ErrorBudget};
+use crate::budget::{self, ErrorBudget, share};
 use crate::group::SHAPES_PER_TASK;
-use crate::index::{IndexVec, PartId, SubmeshId, UniqueMeshId};
-use crate::scene::{Scene, UniqueMesh, core_primitives};
+use crate::index::{PartId, SubmeshId, UniqueMeshId};
+use crate::scene::{Scene, Shapes, UniqueMesh};
 
 /// Under a node that stretches more than this, other triangles would blend normals differently.
 const MOST_ANISOTROPY_TO_RECUT: f32 = 1.002;
-
-pub(crate) type Shapes<'a> = IndexVec<UniqueMeshId, Box<Shape<'a>>>;
-
-/// The shape of each unique mesh.
-pub(crate) fn weld<'a>(scene: &Scene<'a>) -> Shapes<'a> {
-    let shape = |unique: &UniqueMesh| {
-        let resolution = first_budget(scene, unique).resolution;
-        let shape = Shape::new(core_primitives(scene.document, unique.mesh), resolution);
-        Box::new(shape.expect("only meshes with finite faces in range may change"))
-    };
-    scene.unique_meshes.raw.par_iter().map(shape).collect::<Vec<_>>().into()
-}
 
 /// Each class, as yet without submeshes, and the shape of its prototype.
 pub(super) fn classify<'a>(
@@ -33,7 +21,8 @@ pub(super) fn classify<'a>(
     let subject = |(unique, shape): (&UniqueMesh, _)| {
         let mut subject: Subject = limits(scene, unique).subject(shape);
         let noise = first_budget(scene, unique).noise;
-        subject.tolerance.distance = budget::for_first_round(subject.tolerance.distance, noise);
+        subject.tolerance.distance = budget::for_first_round(subject.tolerance.distance, noise)
+            .min(budget::for_matching_thin(unique.thinnest, noise));
         // A mesh that many parts share already is the best prototype, as they need not change.
         subject.priority = unique.parts.len() as u32;
         subject
@@ -66,6 +55,8 @@ fn mesh_class(scene: &Scene, class: &Class) -> MeshClass {
         mesh: unique.mesh,
         whole: SubmeshId::new(0),
         sections: Vec::new(),
+        draws: Vec::new(),
+        thinnest: unique.thinnest,
         limits: shared_limits,
         noise: first_budget(scene, unique).noise,
         cut_short: class.cut_short,
@@ -78,7 +69,9 @@ fn limits(scene: &Scene, unique: &UniqueMesh) -> MatchLimits {
         let part = &scene.parts[id];
         let mut freedom = scene.materials.freedom(part.mesh);
         freedom.recut = part.budget.mesh_to_world.angle < MOST_ANISOTROPY_TO_RECUT;
-        MatchLimits { tolerance: part.budget.for_matching(), freedom }
+        let mut tolerance = part.budget.for_matching();
+        tolerance.distance = tolerance.distance.min(share::MATCHED_CAP * part.cap(part.care));
+        MatchLimits { tolerance, freedom }
     };
     unique.parts[1..].iter().map(of_part).fold(of_part(&unique.parts[0]), MatchLimits::stricter)
 }

@@ -134,16 +134,13 @@ impl Job<'_> {
     ) -> Result<T, Error> {
         let Self { input, document, container, options } = self;
         begin(Stage::Parts).reach(0.0)?;
-        let scene = Scene::new(document, settings);
+        let mut scene = Scene::new(document, settings);
 
         let progress = begin(Stage::Match);
         progress.reach(0.0)?;
         document.release_pages();
-        let (catalog, before) = rayon::join(
-            || catalog::find_copies(&scene, catalog::weld(&scene), settings, progress),
-            || scene.totals(),
-        );
-        let catalog = catalog?;
+        let before = scene.totals();
+        let catalog = catalog::find_copies(&mut scene, settings, progress)?;
         document.release_pages();
 
         let matched = Matched { scene: &scene, catalog: &catalog, container, before };

@@ -2,16 +2,19 @@
 
 use std::borrow::Cow;
 
-use glam::DQuat;
+use glam::{DQuat, DVec3};
 use meshtwin_core::{Primitive, Shape};
 
 use super::planner::Planner;
 use crate::catalog::{Alignment, Catalog, ClassPart, Level, Section, Submesh};
 use crate::cost::GeometrySize;
 use crate::group::OrderedSet;
-use crate::index::{MeshClassId, MeshId, PrimitiveId, SubmeshId};
+use crate::index::{MeshClassId, MeshId, PrimitiveId, SubmeshId, UniqueMeshId};
+use crate::reason::Reason;
+use crate::transform::mirrors;
 
 /// Geometry that could be stored once, and where it is found.
+#[derive(Clone)]
 pub(super) struct Candidate<'c> {
     pub primitives: Cow<'c, [Primitive<'c>]>,
     /// The same primitives, unless they are the remainder of a split section.
@@ -23,16 +26,41 @@ pub(super) struct Candidate<'c> {
     pub is_split_off: bool,
     /// The axes that it must be stored in, if any copy is stretched.
     pub axes: Option<DQuat>,
-    pub cut_short: bool,
+    /// The scale along those axes that is baked into it. A negative one stores its mirror image.
+    pub baked_scale: DVec3,
+    /// Why more copies than its own do not share it.
+    pub shortfall: Option<Reason>,
     pub locations: Vec<Location<'c>>,
 }
 
 /// A candidate's place in the prototype of a mesh class, and so in each of that class's parts.
+#[derive(Clone)]
 pub(super) struct Location<'c> {
     pub mesh_class: MeshClassId,
     pub level: Level,
     pub sources: Cow<'c, [PrimitiveId]>,
     pub alignment: Alignment,
+    /// If it holds only for some meshes of the class, whether those are the mirrored ones.
+    pub only_mirrored: Option<bool>,
+}
+
+impl Location<'_> {
+    /// Whether a mesh of the class, which the prototype lies over like this, has it mirrored.
+    pub fn is_mirrored_in(&self, mesh: &Alignment) -> bool {
+        mirrors(&mesh.transform) != mirrors(&self.alignment.transform)
+    }
+
+    fn holds_for(&self, mesh: &Alignment) -> bool {
+        self.only_mirrored.is_none_or(|mirrored| mirrored == self.is_mirrored_in(mesh))
+    }
+
+    pub fn meshes<'s>(
+        &'s self,
+        catalog: &'s Catalog,
+    ) -> impl Iterator<Item = UniqueMeshId> + Clone {
+        let all = catalog.mesh_classes[self.mesh_class].meshes();
+        all.filter(|(_, alignment)| self.holds_for(alignment)).map(|(mesh, _)| mesh)
+    }
 }
 
 impl<'c> Candidate<'c> {
@@ -47,6 +75,7 @@ impl<'c> Candidate<'c> {
             level: submesh.level,
             sources: Cow::Borrowed(&submesh.sources),
             alignment: if is_alone { Alignment::default() } else { submesh.alignment },
+            only_mirrored: None,
         };
         let locations: Vec<Location> = chosen.iter().map(location).collect();
         let mesh_class = &catalog.mesh_classes[prototype.mesh_class];
@@ -58,7 +87,8 @@ impl<'c> Candidate<'c> {
             sources: Cow::Borrowed(&prototype.sources),
             is_split_off: prototype.level == Level::Component,
             axes: class.axes.filter(|_| locations.iter().any(|it| it.alignment.stretched)),
-            cut_short: class.cut_short || mesh_class.cut_short,
+            baked_scale: DVec3::ONE,
+            shortfall: (class.cut_short || mesh_class.cut_short).then_some(Reason::SearchLimit),
             locations,
         }
     }
@@ -94,6 +124,7 @@ impl<'c> Candidate<'c> {
             level: Level::Component,
             sources: sources.clone().into(),
             alignment: Alignment::default(),
+            only_mirrored: None,
         };
         Self {
             primitives: primitives.into(),
@@ -103,7 +134,8 @@ impl<'c> Candidate<'c> {
             sources: sources.into(),
             is_split_off: true,
             axes: None,
-            cut_short: false,
+            baked_scale: DVec3::ONE,
+            shortfall: None,
             locations: vec![location],
         }
     }
@@ -115,14 +147,16 @@ impl<'c> Candidate<'c> {
     ) -> impl Iterator<Item = (&'s Location<'c>, ClassPart<'s>)> {
         self.locations.iter().flat_map(|location| {
             let parts = planner.catalog.mesh_classes[location.mesh_class].parts(planner.scene);
-            parts.map(move |part| (location, part))
+            parts.filter(|it| location.holds_for(it.alignment)).map(move |part| (location, part))
         })
     }
 
     /// Whether its copies stand in different places in their meshes.
     pub fn is_moved(&self, catalog: &Catalog) -> bool {
         match self.locations.as_slice() {
-            [only] => catalog.mesh_classes[only.mesh_class].size() > 1,
+            [only] if only.alignment.transform == glam::DAffine3::IDENTITY => {
+                catalog.mesh_classes[only.mesh_class].size() > 1
+            }
             _ => true,
         }
     }

@@ -6,14 +6,15 @@ use rayon::prelude::*;
 
 use super::candidates::Candidate;
 use super::data::{LeftPrimitive, LeftPrimitives, Storage, StoredShape};
-use super::groups::{self, Drawing, StoredForm};
-use super::input_cost::{InputCost, is_packed};
+use super::groups::{self, Drawing};
+use super::input_cost::{InputCost, is_in_draco, is_packed};
 use super::planner::Planner;
+use super::prospects::StoredForm;
 use crate::catalog::Level;
 use crate::group::{OrderedSet, SHAPES_PER_TASK, grouped};
 use crate::index::{IndexVec, MaterialKeyId, PrimitiveId, ShapeId, filled};
 use crate::reason::Reason;
-use crate::scene::{Layout, positions};
+use crate::scene::positions;
 use crate::transform::Bounds;
 
 /// The estimates are good to a few bytes, and no smaller gain is worth a change.
@@ -49,6 +50,8 @@ pub(super) fn choose<'c>(
         let Proposal { form, drawing, bytes_saved } = proposal?;
         Some(StoredShape {
             primitives: candidate.primitives,
+            welded: candidate.shape,
+            shortfall: candidate.shortfall,
             mesh: candidate.mesh,
             sources: candidate.sources,
             storage: form.storage,
@@ -70,11 +73,10 @@ fn left_primitives(
     for (candidate, _) in candidates.iter().zip(proposals).filter(|(_, it)| it.is_none()) {
         let reason = match candidate.parts(planner).nth(1) {
             Some(_) => Reason::NoGain,
-            None if candidate.cut_short => Reason::SearchLimit,
-            None => Reason::Unique,
+            None => candidate.shortfall.unwrap_or(Reason::Unique),
         };
         for location in &candidate.locations {
-            for (mesh, _) in planner.catalog.mesh_classes[location.mesh_class].meshes() {
+            for mesh in location.meshes(planner.catalog) {
                 let sources = location.sources.iter();
                 left[mesh].extend(sources.map(|&source| LeftPrimitive { source, reason }));
             }
@@ -85,7 +87,11 @@ fn left_primitives(
 }
 
 /// The cheapest way to store a candidate once. `None` if leaving it is cheaper.
-fn best_proposal(planner: &Planner, candidate: &Candidate, input: &InputCost) -> Option<Proposal> {
+fn best_proposal<'c>(
+    planner: &Planner<'_, 'c>,
+    candidate: &Candidate<'c>,
+    input: &InputCost,
+) -> Option<Proposal> {
     let drawn = |form: StoredForm| (groups::draw(planner, candidate, &form), form);
     let forms = forms_to_try(planner, candidate, input);
     let (drawing, form) = forms.map(drawn).min_by(|a, b| a.0.cost.total_cmp(&b.0.cost))?;
@@ -94,8 +100,11 @@ fn best_proposal(planner: &Planner, candidate: &Candidate, input: &InputCost) ->
     let bytes_saved = bytes - (drawing.cost - planner.prices.draws(drawing.draws));
     // Once a section is split, its components have nothing to fall back on.
     let must_be_stored = candidate.locations.iter().any(|it| it.level == Level::Component);
+    // Once the rest of the file needs the meshopt decoder, Draco's would be a second.
+    let leaves_draco = planner.settings.can.compress
+        && is_in_draco(planner.scene.document, candidate.mesh, &candidate.sources);
     let gains = drawing.cost + LEAST_GAIN < bytes + planner.prices.draws(draws);
-    (must_be_stored || gains).then_some(Proposal { form, drawing, bytes_saved })
+    (must_be_stored || leaves_draco || gains).then_some(Proposal { form, drawing, bytes_saved })
 }
 
 /// A candidate can keep the accessors of the input, or get new ones. This lists those of the two
@@ -109,11 +118,19 @@ fn forms_to_try(
     let Candidate { mesh, sources, primitives, .. } = candidate;
     let (is_moved, quantizes) = (candidate.is_moved(planner.catalog), settings.can.quantize);
 
-    let may_keep = !candidate.is_split_off && candidate.axes.is_none_or(|it| it == DQuat::IDENTITY);
+    let may_keep = !candidate.is_split_off
+        && candidate.baked_scale == DVec3::ONE
+        && candidate.axes.is_none_or(|it| it == DQuat::IDENTITY);
     let may_round = || candidate.parts(planner).all(|(_, it)| it.part.budget.allows_rounding());
     let must_keep = may_keep && !may_round();
     // Plain floats are worth keeping only where they are: moved copies want a centred shape.
-    let is_worth_keeping = is_packed(scene.document, *mesh, sources) || !is_moved && !quantizes;
+    let stays_packed = is_packed(scene.document, *mesh, sources)
+        && !(settings.can.compress && is_in_draco(scene.document, *mesh, sources));
+    let is_worth_keeping = stays_packed || !is_moved && !quantizes;
+    // Some viewers take the bounds of a batch from its bare mesh.
+    let needs_centre = settings.can.batch
+        && settings.can.minds_bare_mesh()
+        && candidate.parts(planner).nth(1).is_some();
     let original = (must_keep || may_keep && is_worth_keeping).then(|| StoredForm {
         storage: Storage::Original,
         bounds: bounds_along(candidate, DQuat::IDENTITY),
@@ -125,10 +142,13 @@ fn forms_to_try(
     let sections = sections(planner, candidate);
     let cost = prices.data(&candidate.size) + prices.accessors(&primitives[0], sections.len());
     let could_beat = |original: &StoredForm| {
-        quantizes || cost < original.cost * WORTH_REBUILDING || sections.len() < primitives.len()
+        quantizes
+            || needs_centre
+            || cost < original.cost * WORTH_REBUILDING
+            || sections.len() < primitives.len()
     };
     let rebuilt = (!must_keep && original.as_ref().is_none_or(could_beat)).then(|| {
-        let (frame, bounds) = match is_moved || quantizes {
+        let (frame, bounds) = match is_moved || quantizes || needs_centre {
             true => centred_frame(candidate, quantizes),
             false => (DAffine3::IDENTITY, bounds_along(candidate, DQuat::IDENTITY)),
         };
@@ -147,11 +167,11 @@ fn as_it_is(planner: &Planner, candidate: &Candidate, input: &InputCost) -> AsIt
     let Planner { scene, catalog, prices, .. } = planner;
     let mut total = AsItIs { bytes: 0.0, draws: 0.0 };
     for location in &candidate.locations {
-        let class = &catalog.mesh_classes[location.mesh_class];
-        let parts: usize = class.meshes().map(|(it, _)| scene.unique_meshes[it].parts.len()).sum();
+        let meshes = location.meshes(catalog);
+        let parts: usize = meshes.clone().map(|it| scene.unique_meshes[it].parts.len()).sum();
         total.bytes += match location.level {
-            Level::Component => class.size() as f64 * prices.data(&candidate.size),
-            Level::Whole | Level::Section => input.of_class(scene, class, &location.sources),
+            Level::Component => meshes.count() as f64 * prices.data(&candidate.size),
+            Level::Whole | Level::Section => input.of_meshes(scene, meshes, &location.sources),
         };
         total.draws += parts as f64 * location.sources.len() as f64;
     }
@@ -173,8 +193,9 @@ fn sections(planner: &Planner, candidate: &Candidate) -> Vec<Vec<usize>> {
             .iter()
             .map(|(sources, keys)| keys[sources[primitive].index()])
             .collect();
-        let layout = Layout::of(scene.document, candidate.mesh, candidate.sources[primitive]);
-        ((keys, layout), primitive)
+        let layout = scene.layout(candidate.mesh, candidate.sources[primitive]);
+        let apart = keys.iter().any(|&key| scene.materials.needs_order(key)).then_some(primitive);
+        ((keys, layout, apart), primitive)
     });
     grouped(keyed).into_values().collect()
 }
@@ -186,7 +207,11 @@ fn centred_frame(candidate: &Candidate, prefers_own_axes: bool) -> (DAffine3, Bo
     let axes = candidate.axes.or_else(own_axes).unwrap_or(DQuat::IDENTITY);
     let bounds = bounds_along(candidate, axes);
     let frame = DAffine3::from_rotation_translation(axes, axes * bounds.centre());
-    (frame, Bounds::around(DVec3::ZERO, bounds.half()))
+    let baked = candidate.baked_scale;
+    (
+        frame * DAffine3::from_scale(baked.recip()),
+        Bounds::around(DVec3::ZERO, bounds.half() * baked.abs()),
+    )
 }
 
 fn bounds_along(candidate: &Candidate, axes: DQuat) -> Bounds {

@@ -3,14 +3,15 @@
 use std::borrow::Cow;
 
 use glam::{DAffine3, DVec3};
-use meshtwin_core::{Deviation, Primitive};
+use meshtwin_core::{Deviation, Primitive, Shape};
 
+use crate::budget;
 use crate::catalog::Level;
 use crate::index::{
     IndexVec, Lookup, MaterialKeyId, MeshId, PartId, PrimitiveId, RootId, ShapeId, UniqueMeshId,
 };
 use crate::reason::Reason;
-use crate::scene::{Scene, UniqueMesh};
+use crate::scene::{Part, Scene, UniqueMesh};
 use crate::settings::Capabilities;
 use crate::transform::Bounds;
 
@@ -32,6 +33,8 @@ pub(crate) struct LeftPrimitive {
 /// Geometry that is stored once.
 pub(crate) struct StoredShape<'c> {
     pub primitives: Cow<'c, [Primitive<'c>]>,
+    /// The same, welded, unless they are the remainder of a split section.
+    pub welded: Option<&'c Shape<'c>>,
     /// The mesh that they come from, and the primitive of it that each one is or is part of.
     pub mesh: MeshId,
     pub sources: Cow<'c, [PrimitiveId]>,
@@ -41,6 +44,8 @@ pub(crate) struct StoredShape<'c> {
     /// For each primitive of the output, the indices of the `primitives` that are joined into it.
     pub sections: Vec<Vec<usize>>,
     pub groups: Vec<DrawGroup>,
+    /// Why more copies do not share it.
+    pub shortfall: Option<Reason>,
     /// An estimate.
     pub bytes_saved: f64,
 }
@@ -71,6 +76,7 @@ pub(crate) struct DrawGroup {
 pub(crate) struct DrawnSection {
     /// An index into [`StoredShape::sections`].
     pub section: usize,
+    /// If it is its group's only section, the copies may have other keys of this colour family.
     pub key: MaterialKeyId,
 }
 
@@ -83,7 +89,7 @@ pub(crate) enum Placement {
     Merged,
 }
 
-/// Where the node of a batch or of a merged mesh stands.
+/// Where the node of a batch stands.
 #[derive(Clone, Copy)]
 pub(crate) struct BatchOrigin {
     pub root: RootId,
@@ -102,15 +108,20 @@ pub(crate) struct ShapeCopy {
     pub deviation: Deviation,
     /// How far it may move before its shading changes, if it replaces other triangles.
     pub leeway: f32,
+    /// How far its seams and layers let it move, in the same units. A merged copy keeps those in
+    /// another way.
+    pub cap: f32,
     pub part: PartId,
+    /// Its own key for its group's first section.
+    pub key: MaterialKeyId,
     pub level: Level,
     pub stretched: bool,
 }
 
 /// Copies of any shapes that become one primitive.
 pub(crate) struct Merge {
-    pub origin: BatchOrigin,
-    pub key: MaterialKeyId,
+    pub root: RootId,
+    /// Never empty. Their keys are of one colour family.
     pub sections: Vec<MergedSection>,
 }
 
@@ -121,6 +132,7 @@ pub(crate) struct MergedSection {
     pub group: usize,
     pub copy: usize,
     pub section: usize,
+    pub key: MaterialKeyId,
 }
 
 impl Plan<'_> {
@@ -132,6 +144,12 @@ impl Plan<'_> {
         };
         let left = scene.unique_meshes.iter().map(all_left).collect();
         Self { shapes: IndexVec::new(), merges: Vec::new(), left }
+    }
+
+    /// The primitives that are left of a part, unless that is all of them.
+    pub fn left_of_changed(&self, scene: &Scene, part: &Part) -> Option<&[LeftPrimitive]> {
+        let left = &self.left[part.unique_mesh.ok()?];
+        (left.len() < scene.document.mesh(part.mesh).primitives.len()).then_some(left)
     }
 
     pub fn copy(&self, merged: MergedSection) -> &ShapeCopy {
@@ -160,13 +178,29 @@ impl ShapeCopy {
 
     /// What is left of the part's error budget, in the units of its mesh.
     pub fn remaining(&self, scene: &Scene, can: &Capabilities) -> Deviation {
+        let mut remaining = self.remaining_if_merged(scene, can);
+        let capped = (f64::from(self.cap) - self.deviation.distance).max(0.0);
+        remaining.distance = remaining.distance.min(capped);
+        remaining
+    }
+
+    /// The same without the cap.
+    pub fn remaining_if_merged(&self, scene: &Scene, can: &Capabilities) -> Deviation {
         let mut remaining = scene.parts[self.part].budget.total(can) - self.deviation;
         remaining.distance = remaining.distance.min(self.leeway.into());
         remaining
     }
 
-    /// The same in the units of its static root.
-    pub fn remaining_in_root(&self, scene: &Scene, can: &Capabilities) -> Deviation {
-        scene.parts[self.part].budget.in_root(self.remaining(scene, can))
+    /// See [`budget::for_f32_transform`]. It is in the units of the part's mesh, as `remaining` is.
+    pub fn f32_budget(&self, remaining: f64, scene: &Scene, can: &Capabilities) -> f64 {
+        let budget = &scene.parts[self.part].budget;
+        budget::for_f32_transform(remaining, budget.for_seam(), can)
+    }
+}
+
+impl DrawGroup {
+    /// The key with which a copy draws a section.
+    pub fn key_of(&self, copy: &ShapeCopy, section: &DrawnSection) -> MaterialKeyId {
+        if self.sections.len() == 1 { copy.key } else { section.key }
     }
 }

@@ -10,6 +10,7 @@ use crate::group::{OrderedMap, SHAPES_PER_TASK, stable_hash};
 use crate::index::{
     IndexVec, MaterialKeyId, MeshClassId, PrimitiveId, RootId, SubmeshClassId, SubmeshId, filled,
 };
+use crate::scene::MaterialKeys;
 use crate::transform::mirrors;
 
 /// What the parts whose submeshes would go into the same batches have in common.
@@ -99,7 +100,7 @@ impl<'s, 'p, 'c> FairShares<'s, 'p, 'c> {
         part_groups: &'s PartGroups<'p>,
         chosen: impl Iterator<Item = SubmeshId>,
     ) -> Self {
-        let catalog = planner.catalog;
+        let (catalog, materials) = (planner.catalog, &planner.scene.materials);
         let mut this = Self {
             planner,
             part_groups,
@@ -112,7 +113,8 @@ impl<'s, 'p, 'c> FairShares<'s, 'p, 'c> {
             this.is_chosen[id] = true;
             this.chosen_of_class[submesh.class] += 1.0;
             for group in &part_groups.0[submesh.mesh_class] {
-                *this.copies_in_batch.entry(batch_hash(submesh, group)).or_default() += group.parts;
+                *this.copies_in_batch.entry(batch_hash(materials, submesh, group)).or_default() +=
+                    group.parts;
             }
         }
         this
@@ -129,7 +131,7 @@ impl<'s, 'p, 'c> FairShares<'s, 'p, 'c> {
         }
         let parts: f64 = self.part_groups.0[submesh.mesh_class].iter().map(|it| it.parts).sum();
         let class = &catalog.mesh_classes[submesh.mesh_class];
-        let bytes = input_cost.of_class(scene, class, &submesh.sources);
+        let bytes = input_cost.of_meshes(scene, class.meshes().map(|it| it.0), &submesh.sources);
         share.min(bytes + prices.draws(parts * submesh.sources.len() as f64))
     }
 
@@ -143,16 +145,11 @@ impl<'s, 'p, 'c> FairShares<'s, 'p, 'c> {
     fn share(&self, submesh: &Submesh, size: &GeometrySize, sharers: Sharers) -> f64 {
         let Planner { catalog, prices, .. } = self.planner;
         let class = &catalog.mesh_classes[submesh.mesh_class];
-        // One primitive of each section stands for its draw call.
-        let draws: Vec<PrimitiveId> = match submesh.level {
-            Level::Whole => {
-                class.sections.iter().map(|it| catalog.submeshes[it.submesh].sources[0]).collect()
-            }
-            Level::Section | Level::Component => vec![submesh.sources[0]],
-        };
+        let draws =
+            if submesh.level == Level::Whole { &class.draws } else { &submesh.sources[..1] };
         let users = sharers.number(self.chosen_of_class[submesh.class], 1.0);
         let is_moved = users > 1.0 || class.size() > 1;
-        let drawing = self.drawing_cost(submesh, size, &draws, sharers, is_moved);
+        let drawing = self.drawing_cost(submesh, size, draws, sharers, is_moved);
         if !drawing.needs_storing {
             return drawing.cheapest;
         }
@@ -172,7 +169,7 @@ impl<'s, 'p, 'c> FairShares<'s, 'p, 'c> {
         let mut cost = DrawingCost::default();
         for group in &self.part_groups.0[submesh.mesh_class] {
             let PartKey { keys, root, mirrored } = group.key;
-            let counted = self.copies_in_batch.get(&batch_hash(submesh, group));
+            let counted = self.copies_in_batch.get(&batch_hash(materials, submesh, group));
             let copies = sharers.number(counted.copied().unwrap_or(0.0), group.parts);
             // A frame can be batched although its glass cannot, so the two are priced apart.
             for can_batch in [true, false] {
@@ -200,10 +197,11 @@ impl<'s, 'p, 'c> FairShares<'s, 'p, 'c> {
 }
 
 /// Equal for the copies that could be one batch. A collision only makes an estimate worse.
-fn batch_hash(submesh: &Submesh, group: &PartGroup) -> u64 {
+fn batch_hash(materials: &MaterialKeys, submesh: &Submesh, group: &PartGroup) -> u64 {
     let PartKey { keys, root, mirrored } = group.key;
     let mirrored = mirrored != mirrors(&submesh.alignment.transform);
-    let keys = submesh.sources.iter().map(|source| keys[source.index()].raw());
+    let keys =
+        submesh.sources.iter().map(|source| materials.colour_family(keys[source.index()]).raw());
     let root = root.map_or(u32::MAX, RootId::raw);
     stable_hash([submesh.class.raw(), root, mirrored.into()].into_iter().chain(keys))
 }

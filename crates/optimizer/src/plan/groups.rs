@@ -2,23 +2,15 @@
 
 use glam::{DAffine3, DVec3};
 
-use super::candidates::{Candidate, Location};
-use super::data::{BatchOrigin, DrawGroup, DrawnSection, Placement, ShapeCopy, Storage};
+use super::candidates::Candidate;
+use super::data::{BatchOrigin, DrawGroup, DrawnSection, Placement, ShapeCopy};
 use super::origins::{self, Cluster, Tether};
 use super::planner::{Planner, RootSide};
-use crate::catalog::ClassPart;
+use super::prospects::{Prospector, Prospects, StoredForm};
 use crate::cost::{Demand, Offer, Way};
-use crate::group::{OrderedMap, OrderedSet};
+use crate::group::{OrderedMap, OrderedSet, grouped};
 use crate::reason::Reason;
-use crate::transform::{Bounds, F32_ROUNDING, Trs, column_lengths, has_shear, mirrors};
-
-/// One way to store a shape.
-pub(super) struct StoredForm {
-    pub storage: Storage,
-    pub bounds: Bounds,
-    pub sections: Vec<Vec<usize>>,
-    pub cost: f64,
-}
+use crate::transform::Trs;
 
 /// How all copies of a shape are drawn.
 pub(super) struct Drawing {
@@ -29,7 +21,7 @@ pub(super) struct Drawing {
 }
 
 /// What the copies of a draw group have in common.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct GroupKey {
     /// An index into [`SortedCopies::section_lists`].
     sections: usize,
@@ -45,8 +37,13 @@ struct SortedCopies {
     groups: OrderedMap<GroupKey, Vec<ShapeCopy>>,
 }
 
-pub(super) fn draw(planner: &Planner, candidate: &Candidate, form: &StoredForm) -> Drawing {
-    let SortedCopies { section_lists, groups } = sort_copies(planner, candidate, form);
+pub(super) fn draw<'c>(
+    planner: &Planner<'_, 'c>,
+    candidate: &Candidate<'c>,
+    form: &StoredForm,
+) -> Drawing {
+    let prospector = Prospector::new(planner, candidate, form);
+    let SortedCopies { section_lists, groups } = sort_copies(&prospector);
     let demand = |(key, copies): (&GroupKey, &Vec<ShapeCopy>)| {
         let sections = &section_lists[key.sections];
         let merged = key.side.filter(|_| key.may_merge).and_then(|side| {
@@ -71,19 +68,23 @@ pub(super) fn draw(planner: &Planner, candidate: &Candidate, form: &StoredForm) 
     let cost = if merges_all { 0.0 } else { form.cost };
     let mut drawing = Drawing { groups: Vec::new(), cost, draws: 0.0 };
     for ((key, copies), demand) in groups.into_iter().zip(demands) {
-        let cheapest = |copies: usize| match demand.merged {
+        let cheapest = |copies: usize, can_batch: bool| match demand.merged {
             Some(each) if merges_all => Offer { way: Way::Merge, cost: each * copies as f64 },
-            _ => planner.prices.cheapest(&Demand { copies: copies as f64, ..demand }),
+            _ => planner.prices.cheapest(&Demand { copies: copies as f64, can_batch, ..demand }),
         };
-        let clusters = match key.side.filter(|_| cheapest(copies.len()).way == Way::Batch) {
-            Some(side) => {
+        let clusters = match key.side {
+            Some(side) if cheapest(copies.len(), demand.can_batch).way == Way::Batch => {
                 let tethered = copies.into_iter().map(|it| (Tether::of_instance(planner, &it), it));
                 origins::divide(planner, side.root, tethered.collect())
             }
-            None => vec![Cluster { origin: DVec3::ZERO, items: copies }],
+            _ => vec![Cluster { origin: DVec3::ZERO, items: copies }],
         };
         for cluster in clusters {
-            let offer = cheapest(cluster.items.len());
+            let (mut key, mut offer) = (key, cheapest(cluster.items.len(), demand.can_batch));
+            if offer.way == Way::Batch && !prospector.has_usable_bounds(&cluster.items) {
+                key.batch_obstacle = Some(Reason::OffCentre);
+                offer = cheapest(cluster.items.len(), false);
+            }
             drawing.add(planner, &key, &section_lists[key.sections], offer, cluster);
         }
     }
@@ -100,22 +101,46 @@ impl Drawing {
         cluster: Cluster<ShapeCopy>,
     ) {
         let (can, mut copies) = (&planner.settings.can, cluster.items);
-        let (placement, drawings) = match (offer.way, key.side) {
+        self.cost += offer.cost;
+        let placement = match (offer.way, key.side) {
             (Way::Batch, Some(RootSide { root, mirrored })) => {
                 if can.compress {
-                    copies.sort_by_cached_key(|it| compression_order(&it.in_root(planner.scene)));
+                    copies.sort_by_cached_key(|it| {
+                        (it.key, compression_order(&it.in_root(planner.scene)))
+                    });
                 }
-                (Placement::Batched(BatchOrigin { root, position: cluster.origin, mirrored }), 1)
+                self.draws += sections.len() as f64;
+                Placement::Batched(BatchOrigin { root, position: cluster.origin, mirrored })
             }
-            (Way::Merge, _) => (Placement::Merged, 0),
+            (Way::Merge, _) => Placement::Merged,
             _ => {
-                let reason = key.batch_obstacle.unwrap_or(Reason::FewCopies);
-                (Placement::Shared(can.batch.then_some(reason)), copies.len())
+                self.draws += sections.len() as f64 * copies.len() as f64;
+                let reason = can.batch.then_some(key.batch_obstacle.unwrap_or(Reason::FewCopies));
+                return self.groups.extend(shared(sections, copies, reason));
             }
         };
-        self.cost += offer.cost;
-        self.draws += sections.len() as f64 * drawings as f64;
         self.groups.push(DrawGroup { sections: sections.to_vec(), placement, copies });
+    }
+}
+
+/// The groups for copies that stay on their nodes. A node has no colour, so each keeps its own key.
+pub(super) fn shared(
+    sections: &[DrawnSection],
+    copies: Vec<ShapeCopy>,
+    reason: Option<Reason>,
+) -> Vec<DrawGroup> {
+    let placement = Placement::Shared(reason);
+    match *sections {
+        [only] if copies.iter().any(|copy| copy.key != only.key) => {
+            let by_key = grouped(copies.into_iter().map(|copy| (copy.key, copy))).into_iter();
+            let group = |(key, copies)| DrawGroup {
+                sections: vec![DrawnSection { key, ..only }],
+                placement,
+                copies,
+            };
+            by_key.map(group).collect()
+        }
+        _ => vec![DrawGroup { sections: sections.to_vec(), placement, copies }],
     }
 }
 
@@ -127,84 +152,47 @@ fn compression_order(transform: &DAffine3) -> [i8; 4] {
     Trs::nearest(transform).rotation.to_array().map(|it| (it * STEPS).round() as i8)
 }
 
-/// A copy is in two groups when only some of its sections can be batched.
-fn sort_copies(planner: &Planner, candidate: &Candidate, form: &StoredForm) -> SortedCopies {
+/// A copy is in two groups when only some of its sections can be batched, unless they share seams.
+fn sort_copies(prospector: &Prospector) -> SortedCopies {
+    let Prospector { planner, candidate, form, .. } = *prospector;
     let materials = &planner.scene.materials;
     let (mut sorted, mut sections) = (SortedCopies::default(), Vec::new());
     for (location, part) in candidate.parts(planner) {
-        let copy = shape_copy(form, location, part);
-        let Prospects { side, obstacle, may_merge } = prospects(planner, form, &copy);
-        let obstacle_of =
-            |it: &DrawnSection| side.and(materials.batch_obstacle(it.key)).or(obstacle);
+        let copy = prospector.copy(location, part);
+        let Prospects { side, mut obstacle, may_merge } = prospector.prospects(&copy);
         let all = form.sections.iter().enumerate().map(|(section, primitives)| DrawnSection {
             section,
             key: materials.of_primitive(part.part.mesh, location.sources[primitives[0]]),
         });
+        let own_obstacle = |it: &DrawnSection| side.and(materials.batch_obstacle(it.key));
+        if planner.catalog.mesh_classes[location.mesh_class].has_seams(planner.scene) {
+            obstacle = all.clone().find_map(|it| own_obstacle(&it)).or(obstacle);
+        }
+        let obstacle_of = |it: &DrawnSection| own_obstacle(it).or(obstacle);
         for can_batch in [true, false] {
             sections.clear();
             sections.extend(all.clone().filter(|it| obstacle_of(it).is_none() == can_batch));
-            let Some(first) = sections.first() else { continue };
-            let lists = &mut sorted.section_lists;
-            let list = lists
-                .get_index_of(&sections)
-                .unwrap_or_else(|| lists.insert_full(sections.clone()).0);
-            let key =
-                GroupKey { sections: list, side, batch_obstacle: obstacle_of(first), may_merge };
-            sorted.groups.entry(key).or_insert_with(|| Vec::with_capacity(1)).push(copy);
+            let Some(&first) = sections.first() else { continue };
+            // An instance has one colour, so only a single section can take it from there.
+            if let [only] = sections.as_mut_slice() {
+                only.key = materials.colour_family(only.key);
+            }
+            let key = GroupKey {
+                sections: sorted.number(&sections),
+                side,
+                batch_obstacle: obstacle_of(&first),
+                may_merge,
+            };
+            let copies = sorted.groups.entry(key).or_insert_with(|| Vec::with_capacity(1));
+            copies.push(ShapeCopy { key: first.key, ..copy });
         }
     }
     sorted
 }
 
-fn shape_copy(form: &StoredForm, location: &Location, part: ClassPart) -> ShapeCopy {
-    let (alignment, frame) = (part.alignment.after(&location.alignment), form.storage.frame());
-    let (transform, mut deviation) = (alignment.transform * frame, alignment.deviation);
-    if frame != DAffine3::IDENTITY {
-        // In a new frame, the vertices are rounded to f32 again.
-        let reach = form.bounds.reach() * column_lengths(transform.matrix3);
-        deviation.distance += F32_ROUNDING * reach.length();
+impl SortedCopies {
+    fn number(&mut self, sections: &[DrawnSection]) -> usize {
+        let known = self.section_lists.get_index_of(sections);
+        known.unwrap_or_else(|| self.section_lists.insert_full(sections.to_vec()).0)
     }
-    ShapeCopy {
-        transform,
-        deviation,
-        leeway: alignment.leeway,
-        part: part.id,
-        level: location.level,
-        stretched: alignment.stretched,
-    }
-}
-
-/// The ways that are open to a copy, whatever its materials.
-struct Prospects {
-    /// `None` if it must stay on its node.
-    side: Option<RootSide>,
-    /// Why it cannot be batched, if batches were asked for.
-    obstacle: Option<Reason>,
-    may_merge: bool,
-}
-
-fn prospects(planner: &Planner, form: &StoredForm, copy: &ShapeCopy) -> Prospects {
-    let (scene, can) = (planner.scene, &planner.settings.can);
-    if !can.batch {
-        return Prospects { side: None, obstacle: None, may_merge: false };
-    }
-    let may_merge = can.merge
-        && matches!(form.storage, Storage::Rebuilt(_))
-        && Tether::of_vertices(planner, copy, &form.bounds).is_some();
-    match scene.root_of(&scene.parts[copy.part]) {
-        Ok(root) => Prospects {
-            side: Some(RootSide { root, mirrored: mirrors(&copy.in_root(scene)) }),
-            obstacle: (!fits_instance(planner, form, copy)).then_some(Reason::Sheared),
-            may_merge,
-        },
-        Err(reason) => Prospects { side: None, obstacle: Some(reason), may_merge },
-    }
-}
-
-/// Whether an f32 rotation and scale leave most of the budget for the translation and vertices.
-fn fits_instance(planner: &Planner, form: &StoredForm, copy: &ShapeCopy) -> bool {
-    let exact = copy.in_root(planner.scene);
-    let stored = Trs::nearest(&exact).with_f32_rotation_and_scale();
-    !has_shear(exact.matrix3)
-        && form.bounds.gap(&stored.matrix(), &exact) <= planner.f32_budget(copy)
 }

@@ -1,9 +1,8 @@
 //! What the geometry of the input costs where it is, and so what replacing it would save.
 
-use meshtwin_document::{ComponentType, Document, Primitive, Slot};
+use meshtwin_document::{ComponentType, Document, Object, Primitive, Slot, names};
 
 use super::data::LeftPrimitives;
-use crate::catalog::MeshClass;
 use crate::cost::Prices;
 use crate::index::{IndexVec, Lookup, MeshId, PrimitiveId, UniqueMeshId, filled};
 use crate::scene::{Part, Scene, UniqueMesh};
@@ -52,9 +51,14 @@ impl InputCost {
         has_risen.then(|| Self { shares, meshes: self.meshes.clone(), primitive: self.primitive })
     }
 
-    /// The cost of these primitives in every mesh of a class.
-    pub fn of_class(&self, scene: &Scene, class: &MeshClass, sources: &[PrimitiveId]) -> f64 {
-        let meshes = class.meshes().flat_map(|(unique, _)| &self.meshes[unique]);
+    /// The cost of these primitives in every mesh that holds one of these unique meshes.
+    pub fn of_meshes(
+        &self,
+        scene: &Scene,
+        unique: impl Iterator<Item = UniqueMeshId>,
+        sources: &[PrimitiveId],
+    ) -> f64 {
+        let meshes = unique.flat_map(|unique| &self.meshes[unique]);
         let primitives = meshes.flat_map(|&mesh| primitives(scene.document, mesh, sources));
         primitives.map(|it| self.primitive + self.of_slots(slots(it))).sum()
     }
@@ -71,6 +75,11 @@ impl InputCost {
 
 fn left_alone<'s>(scene: &'s Scene) -> impl Iterator<Item = &'s Part> {
     scene.parts.iter().filter(|part| !part.may_change())
+}
+
+pub(super) fn is_in_draco(document: &Document, mesh: MeshId, sources: &[PrimitiveId]) -> bool {
+    primitives(document, mesh, sources)
+        .any(|it| Object::of(it.extensions).text(names::DRACO).is_some())
 }
 
 /// Whether these primitives are quantized or compressed, so that floats would be larger.

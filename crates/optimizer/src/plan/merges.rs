@@ -1,6 +1,6 @@
-//! Gathers the copies that are merged into one primitive for each static root and material key.
+//! Gathers the copies that are merged into one primitive for each static root and material.
 
-use super::data::{BatchOrigin, DrawnSection, Merge, MergedSection, Placement, StoredShape};
+use super::data::{Merge, MergedSection, Placement, StoredShape};
 use super::origins::{self, Tether};
 use super::planner::Planner;
 use crate::group::OrderedMap;
@@ -11,7 +11,7 @@ use crate::scene::Layout;
 #[derive(PartialEq, Eq, Hash)]
 struct MergeKey<'a> {
     root: RootId,
-    key: MaterialKeyId,
+    colour_family: MaterialKeyId,
     layout: Layout<'a>,
 }
 
@@ -22,23 +22,32 @@ pub(super) fn gather(planner: &Planner, shapes: &IndexVec<ShapeId, StoredShape>)
         let groups = stored.groups.iter().enumerate();
         for (group, merged) in groups.filter(|(_, it)| matches!(it.placement, Placement::Merged)) {
             let root = scene.hierarchy.nodes[scene.parts[merged.copies[0].part].node].root;
-            for &DrawnSection { section, key } in &merged.sections {
-                let layout = Layout::of(scene.document, stored.mesh, stored.source_of(section));
+            for drawn in &merged.sections {
+                let section = drawn.section;
+                let layout = scene.layout(stored.mesh, stored.source_of(section));
                 let copies = merged.copies.iter().enumerate().map(|(copy, placed)| {
                     let tether = Tether::of_vertices(planner, placed, &stored.bounds)
                         .expect("only copies with a tether are merged");
-                    (tether, MergedSection { shape, group, copy, section })
+                    (
+                        tether,
+                        MergedSection {
+                            shape,
+                            group,
+                            copy,
+                            section,
+                            key: merged.key_of(placed, drawn),
+                        },
+                    )
                 });
-                by_key.entry(MergeKey { root, key, layout }).or_default().extend(copies);
+                let colour_family = scene.materials.colour_family(drawn.key);
+                by_key.entry(MergeKey { root, colour_family, layout }).or_default().extend(copies);
             }
         }
     }
-    let merges = by_key.into_iter().flat_map(|(MergeKey { root, key, .. }, sections)| {
-        origins::divide(planner, root, sections).into_iter().map(move |cluster| Merge {
-            origin: BatchOrigin { root, position: cluster.origin, mirrored: false },
-            key,
-            sections: cluster.items,
-        })
+    let merges = by_key.into_iter().flat_map(|(MergeKey { root, .. }, sections)| {
+        origins::divide(planner, root, sections)
+            .into_iter()
+            .map(move |cluster| Merge { root, sections: cluster.items })
     });
     merges.collect()
 }

@@ -4,10 +4,13 @@
 //! Every choice minimizes `bytes + draw-call cost × draw calls`:
 //!
 //! 1. [`cuts`] chooses how to cut each mesh, which gives the [`candidates`] for storing.
-//! 2. [`choice`] decides for each candidate whether and how to store it, and [`groups`] how to draw
+//! 2. [`variants`] sets apart the copies that some viewer could not draw from the same stored shape.
+//! 3. [`choice`] decides for each candidate whether and how to store it, and [`groups`] how to draw
 //!    its copies.
-//! 3. [`merges`] gathers the copies that are to be merged.
+//! 4. [`outermost`] takes the copies out of their batches that a viewer needs to frame the scene.
+//! 5. [`merges`] gathers the copies that are to be merged.
 
+mod batch_bounds;
 mod candidates;
 mod choice;
 mod cuts;
@@ -16,12 +19,18 @@ mod fair_share;
 mod groups;
 mod input_cost;
 mod merges;
+mod normal_tilt;
 mod origins;
+mod outermost;
 mod planner;
+mod prospects;
+mod variants;
 
+pub(crate) use batch_bounds::covering_scale;
 pub(crate) use data::{
-    BatchOrigin, DrawGroup, DrawnSection, Merge, Placement, Plan, ShapeCopy, Storage, StoredShape,
+    BatchOrigin, DrawGroup, Merge, MergedSection, Placement, Plan, ShapeCopy, Storage, StoredShape,
 };
+pub(crate) use normal_tilt::NormalTilt;
 
 use self::planner::Planner;
 use crate::catalog::Catalog;
@@ -36,10 +45,11 @@ pub(crate) fn plan<'c>(
     progress: Progress,
 ) -> Result<Plan<'c>, Cancelled> {
     let planner = Planner::new(scene, catalog, settings);
-    let candidates = cuts::candidates(&planner);
+    let candidates = variants::set_apart(&planner, cuts::candidates(&planner));
     progress.reach(0.5)?;
-    let (shapes, left) = choice::choose(&planner, candidates);
+    let (mut shapes, left) = choice::choose(&planner, candidates);
     progress.reach(0.9)?;
+    outermost::unbatch(&planner, &mut shapes);
     let merges = merges::gather(&planner, &shapes);
     Ok(Plan { shapes, merges, left })
 }

@@ -5,9 +5,13 @@ use glam::DVec3;
 
 use super::data::ShapeCopy;
 use super::planner::Planner;
+use crate::budget;
 use crate::group::grouped;
 use crate::index::RootId;
 use crate::transform::{Bounds, F32_ROUNDING, largest_stretch};
+
+/// An origin counts as among some copies up to this share of their radius outside their box.
+const NEAR_THE_COPIES: f64 = 0.05;
 
 /// Where a copy stands in its static root, and how far from there its batch origin may be.
 #[derive(Clone, Copy)]
@@ -25,11 +29,18 @@ impl Tether {
         }
     }
 
+    pub fn reaches(&self, origin: DVec3) -> bool {
+        self.position.distance(origin) <= self.length
+    }
+
     /// A merged copy, whose every vertex is rounded. `None` if no origin would do.
     pub fn of_vertices(planner: &Planner, copy: &ShapeCopy, bounds: &Bounds) -> Option<Self> {
         let transform = copy.in_root(planner.scene);
         let radius = bounds.half().length() * largest_stretch(transform.matrix3);
-        let length = planner.f32_budget(copy) / F32_ROUNDING - radius;
+        let (scene, can) = (planner.scene, &planner.settings.can);
+        let remaining = scene.parts[copy.part].budget.in_root(copy.remaining_if_merged(scene, can));
+        let length =
+            budget::for_f32_transform(remaining.distance, 0.0, can) / F32_ROUNDING - radius;
         (length >= 0.0)
             .then(|| Self { position: transform.transform_point3(bounds.centre()), length })
     }
@@ -64,12 +75,13 @@ pub(super) fn divide<T>(
     let mut clusters = Vec::new();
     while let Some(items) = pending.pop() {
         let bounds = Bounds::of(items.iter().map(|(tether, _)| tether.position));
-        let suits = |origin: &DVec3| {
-            items.iter().all(|(tether, _)| tether.position.distance(*origin) <= tether.length)
-        };
-        // The shorter an origin is to write, the earlier it is tried.
-        let origin =
-            [DVec3::ZERO, bounds.centre().round(), bounds.centre()].into_iter().find(suits);
+        let suits = |origin: &DVec3| items.iter().all(|(tether, _)| tether.reaches(*origin));
+        // The shorter an origin is to write, the earlier it is tried. model-viewer frames the bare
+        // mesh at the origin, so there it must be among the copies.
+        let near = bounds.widened(bounds.half().length() * NEAR_THE_COPIES);
+        let is_in_place = |it: &DVec3| planner.settings.can.batch_outermost || near.holds(*it);
+        let origins = [DVec3::ZERO, bounds.centre().round(), bounds.centre()];
+        let origin = origins.into_iter().filter(is_in_place).find(suits);
         let axis = bounds.half().max_position();
         let is_low = |(tether, _): &(Tether, T)| tether.position[axis] < bounds.centre()[axis];
         let can_halve = items.iter().any(is_low) && !items.iter().all(is_low);

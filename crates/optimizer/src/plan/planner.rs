@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 
 use super::data::ShapeCopy;
 use super::input_cost::InputCost;
-use crate::budget;
 use crate::catalog::Catalog;
 use crate::cost::{GeometrySize, Prices};
 use crate::index::{MaterialKeyId, RootId};
@@ -38,10 +37,11 @@ impl<'p, 'c> Planner<'p, 'c> {
         Self { scene, catalog, settings, prices, input_cost, mergeable }
     }
 
-    /// See [`budget::for_f32_transform`]. It is in the units of the copy's static root.
+    /// How far an instance's f32 numbers may move a copy, in the units of its static root.
     pub fn f32_budget(&self, copy: &ShapeCopy) -> f64 {
-        let can = &self.settings.can;
-        budget::for_f32_transform(copy.remaining_in_root(self.scene, can).distance, can)
+        let mut remains = copy.remaining(self.scene, &self.settings.can);
+        remains.distance = copy.f32_budget(remains.distance, self.scene, &self.settings.can);
+        self.scene.parts[copy.part].budget.in_root(remains).distance
     }
 
     /// The cost of merging one copy of some geometry, if it can be merged: its data, and its share
@@ -53,16 +53,21 @@ impl<'p, 'c> Planner<'p, 'c> {
         mut keys: impl Iterator<Item = MaterialKeyId>,
         side: RootSide,
     ) -> Option<f64> {
-        let mut attributes = primitives.iter().flat_map(|it| &it.attributes);
-        if !self.settings.can.merge || attributes.any(|it| it.name == FEATURE_ID) {
+        if !self.settings.can.merge || has_feature_ids(primitives) {
             return None;
         }
         keys.try_fold(self.prices.data(size), |cost, key| {
-            let sharers = *self.mergeable.get(&(side.root, key))?;
+            let sharers =
+                *self.mergeable.get(&(side.root, self.scene.materials.colour_family(key)))?;
             let is_allowed = self.scene.materials.allows_merging(key, side.mirrored);
             is_allowed.then(|| cost + self.prices.draws(f64::from(sharers).recip()))
         })
     }
+}
+
+/// A merged mesh needs that attribute for its own.
+pub(super) fn has_feature_ids(primitives: &[Primitive]) -> bool {
+    primitives.iter().flat_map(|it| &it.attributes).any(|it| it.name == FEATURE_ID)
 }
 
 fn count_mergeable(scene: &Scene, settings: &Settings) -> FxHashMap<(RootId, MaterialKeyId), u32> {
@@ -70,7 +75,7 @@ fn count_mergeable(scene: &Scene, settings: &Settings) -> FxHashMap<(RootId, Mat
     for part in scene.parts.iter().filter(|part| settings.can.merge && part.may_change()) {
         let Ok(root) = scene.root_of(part) else { continue };
         for &key in scene.materials.of_mesh(part.mesh) {
-            *counts.entry((root, key)).or_default() += 1;
+            *counts.entry((root, scene.materials.colour_family(key))).or_default() += 1;
         }
     }
     counts

@@ -152,7 +152,7 @@ fn fates(scene: &Scene, plan: &Plan) -> IndexVec<PartId, Fate> {
         for group in &shape.groups {
             let (outcome, reason) = match group.placement {
                 Placement::Shared(Some(Reason::FewCopies)) if is_unique => {
-                    (Outcome::Shared, Some(Reason::Unique))
+                    (Outcome::Shared, shape.shortfall.or(Some(Reason::Unique)))
                 }
                 Placement::Shared(reason) => (Outcome::Shared, reason),
                 Placement::Batched(_) => (Outcome::Batched, None),

@@ -1,142 +1,168 @@
 //! Bakes copies into one primitive, each vertex with the feature ID of its part.
 
-use glam::{DAffine3, DVec3};
+use glam::DVec3;
 use meshtwin_core::Deviation;
-use meshtwin_document::Usage;
+use meshtwin_document::{Format, Type, Usage};
 use serde_json::Value;
 
-use super::accessors::{Encoded, short_positions, whole_positions};
+use super::accessors::{Encoded, Positions};
+use super::lattice::Lattice;
+use super::levels::{Level, RoundedCopy};
+use super::meshes::Finish;
 use super::shapes::BuiltShape;
 use super::surface::{Column, Surface};
 use super::table::IdentityTable;
-use crate::budget::{grid_step, share};
-use crate::index::{IndexVec, ShapeId};
-use crate::plan::{Merge, Plan, ShapeCopy};
+use crate::budget;
+use crate::group::grouped;
+use crate::index::{IndexVec, MaterialKeyId, ShapeId};
+use crate::plan::Merge;
 use crate::scene::Scene;
 use crate::schema::FEATURE_ID;
 use crate::settings::Capabilities;
-use crate::transform::{Bounds, Trs, rounded, short_step};
+use crate::transform::{Bounds, Trs, power_of_two};
 
-/// A 16-bit grid reaches this many steps from its centre, with room for rounding the centre.
-const GRID_REACH: f64 = 32000.0;
-/// [`short_step`] leaves at least this share of a step.
-const SHORTENED: f64 = 0.98;
 const ROWS: Usage = Usage::Vertices(u8::MAX);
+const COLOURS: &str = "COLOR_0";
+/// Whole numbers take less memory than short floats, but all need the finest step. They are used
+/// if that adds no more than this many bits to the mean coordinate.
+const MOST_WASTED_BITS: f64 = 0.1;
 
 pub(super) struct MergedMesh<'a> {
     pub node: Trs,
     pub encoded: Encoded<'a>,
-    pub features: Value,
+    pub finish: Finish,
+    pub features: Option<Value>,
     /// The largest of any copy, in the world.
     pub deviation: Deviation,
 }
 
-/// One section of one copy, in its static root.
+/// One surface of one copy.
 struct Ingredient<'i, 'a> {
-    copy: ShapeCopy,
+    rounded: &'i RoundedCopy,
     surface: &'i Surface<'a>,
-    bounds: Bounds,
-    remaining: Deviation,
+    key: MaterialKeyId,
+    is_glossy: bool,
 }
 
-impl Ingredient<'_, '_> {
-    /// The widest grid that keeps it within its budget.
-    fn step(&self) -> f64 {
-        grid_step(self.remaining.distance * share::MERGED_VERTICES)
-    }
-
-    /// How far it differs in the world, if nothing was rounded by more than `rounding`.
-    fn deviation_after(&self, scene: &Scene, rounding: Deviation) -> Deviation {
-        let budget = &scene.parts[self.copy.part].budget;
-        budget.mesh_to_world.apply(self.copy.deviation)
-            + budget.root_to_world.apply(rounding.min(self.remaining))
-    }
+pub(super) struct Baker<'b, 'a> {
+    pub scene: &'b Scene<'a>,
+    pub can: &'b Capabilities,
+    pub table: &'b IdentityTable,
+    pub built: &'b IndexVec<ShapeId, BuiltShape<'a>>,
+    pub lattice: &'b Lattice,
 }
 
-#[derive(Clone, Copy)]
-enum Positions {
-    Whole,
-    ShortFloats,
-}
-
-/// One primitive on a 16-bit grid, and one of floats for the parts that are too small for it.
-pub(super) fn build<'a>(
-    scene: &Scene,
-    plan: &Plan,
-    can: &Capabilities,
-    table: &IdentityTable,
-    built: &IndexVec<ShapeId, BuiltShape<'a>>,
-    merge: &Merge,
-) -> Vec<MergedMesh<'a>> {
-    let all = merge.sections.iter().map(|&merged| {
-        let shape = &built[merged.shape];
-        let copy = shape.rounding.unencoded(plan.copy(merged));
-        Ingredient {
-            copy,
-            surface: &shape.surfaces[merged.section],
-            bounds: plan.shapes[merged.shape].bounds.transformed(&copy.in_root(scene)),
-            remaining: copy.remaining_in_root(scene, can),
-        }
-    });
-    let all: Vec<Ingredient> = all.collect();
-    let finest = around(&all).half().max_element() / GRID_REACH;
-    let (coarse, fine): (Vec<_>, Vec<_>) =
-        all.into_iter().partition(|it| finest > 0.0 && it.step() * SHORTENED >= finest);
-
-    let gridded =
-        coarse.iter().map(Ingredient::step).reduce(f64::min).map(short_step).map(|step| {
-            let translation = around(&coarse).centre().map(|it| rounded(it, step));
-            let node = Trs { translation, scale: DVec3::splat(step), ..Trs::IDENTITY };
-            bake(scene, table, &coarse, node, Positions::Whole)
+impl<'a> Baker<'_, 'a> {
+    /// One mesh for the faces with normals, and one for those without.
+    pub fn bake(&self, merge: &Merge) -> Vec<MergedMesh<'a>> {
+        let ingredients = merge.sections.iter().flat_map(|&merged| {
+            let prepared =
+                self.built[merged.shape].prepared.as_ref().expect("merged shapes are prepared");
+            let (rounded, is_glossy) =
+                (self.lattice.copy(merged), prepared.is_glossy[merged.section]);
+            let surfaces = prepared.sections[merged.section].iter();
+            surfaces.map(move |surface| Ingredient { rounded, surface, key: merged.key, is_glossy })
         });
-    let floating = (!fine.is_empty()).then(|| {
-        let node = Trs { translation: merge.origin.position, ..Trs::IDENTITY };
-        bake(scene, table, &fine, node, Positions::ShortFloats)
-    });
-    gridded.into_iter().chain(floating).collect()
-}
-
-fn around(ingredients: &[Ingredient]) -> Bounds {
-    ingredients.iter().fold(Bounds::EMPTY, |all, it| all.union(it.bounds))
-}
-
-fn bake<'a>(
-    scene: &Scene,
-    table: &IdentityTable,
-    ingredients: &[Ingredient<'_, 'a>],
-    node: Trs,
-    positions: Positions,
-) -> MergedMesh<'a> {
-    let first = ingredients[0].surface;
-    let columns =
-        first.columns.iter().map(|column| Column { values: Vec::new(), ..*column }).collect();
-    let mut surface =
-        Surface { topology: first.topology, indices: Vec::new(), positions: Vec::new(), columns };
-    let mut rows = Vec::new();
-    for Ingredient { copy, surface: own, .. } in ingredients {
-        // Subtracting first keeps the precision of a far origin.
-        let mut transform = copy.in_root(scene);
-        transform.translation -= node.translation;
-        surface.append(own, &(DAffine3::from_scale(node.scale.recip()) * transform));
-        rows.resize(surface.positions.len(), table.row(scene.parts[copy.part].node));
+        let by_layout = grouped(ingredients.map(|it| (it.surface.normals().is_some(), it)));
+        by_layout.values().map(|it| self.bake_one(it, self.lattice.units[merge.root])).collect()
     }
 
-    let steps = ingredients
-        .iter()
-        .flat_map(|it| std::iter::repeat_n(DVec3::splat(it.step()), it.surface.positions.len()));
-    let (positions, moved) = match positions {
-        Positions::Whole => whole_positions(&surface.positions),
-        Positions::ShortFloats => short_positions(&surface.positions, steps),
-    };
-    let limit =
-        ingredients.iter().map(|it| it.remaining).reduce(Deviation::min).unwrap_or_default();
-    let mut encoded = Encoded::quantized(surface, positions, limit, &[DVec3::ONE]);
-    let (ids, features) = table.features(ROWS, rows);
-    encoded.attributes.push((FEATURE_ID, ids));
+    fn bake_one(&self, ingredients: &[Ingredient<'_, 'a>], unit: f64) -> MergedMesh<'a> {
+        let scene = self.scene;
+        let mut surface = ingredients[0].surface.emptied();
+        let (mut points, mut levels, mut rows) = (Vec::new(), Vec::new(), Vec::new());
+        for Ingredient { rounded, surface: own, .. } in ingredients {
+            surface.append(own, rounded.copy.in_root(scene).matrix3);
+            points.extend(own.points.iter().map(|&point| rounded.points[point as usize]));
+            levels.extend(own.points.iter().map(|&point| rounded.levels[point as usize]));
+            rows.resize(points.len(), self.table.row(scene.parts[rounded.copy.part].node));
+        }
+        let finish = Finish::of(ingredients.iter().map(|it| it.key));
+        if finish.is_white {
+            self.tint(&mut surface, ingredients);
+        }
+        let (node, positions) = store_points(points, &levels, unit);
 
-    let mut rounding = encoded.deviation;
-    rounding.distance = (moved * node.scale).length();
-    let deviations = ingredients.iter().map(|it| it.deviation_after(scene, rounding));
-    let deviation = deviations.fold(Deviation::default(), Deviation::max);
-    MergedMesh { node, encoded, features, deviation }
+        let remaining = |it: &Ingredient| {
+            let copy = &it.rounded.copy;
+            let mut remaining =
+                scene.parts[copy.part].budget.in_root(copy.remaining_if_merged(scene, self.can));
+            remaining.angle =
+                remaining.angle.min(if it.is_glossy { budget::GLOSSY_ANGLE } else { f32::MAX });
+            remaining
+        };
+        let limit = ingredients.iter().map(remaining).reduce(Deviation::min).unwrap_or_default();
+        let mut encoded = Encoded::quantized(surface, positions.accessor, limit, &[DVec3::ONE]);
+        let features = self.table.features(ROWS, rows).map(|(ids, features)| {
+            encoded.attributes.push((FEATURE_ID, ids));
+            features
+        });
+
+        let in_world = |it: &Ingredient| {
+            let (copy, mut rounding) =
+                (&it.rounded.copy, it.rounded.rounding.max(encoded.deviation));
+            rounding.distance += (positions.moved * node.scale).length();
+            let budget = &scene.parts[copy.part].budget;
+            budget.mesh_to_world.apply(copy.deviation) + budget.root_to_world.apply(rounding)
+        };
+        let deviation = ingredients.iter().map(in_world).fold(Deviation::default(), Deviation::max);
+        MergedMesh { node, encoded, finish, features, deviation }
+    }
+
+    /// Multiplies each vertex's colour by its material's.
+    fn tint(&self, surface: &mut Surface<'a>, ingredients: &[Ingredient]) {
+        let position =
+            surface.columns.iter().position(|it| it.name == COLOURS).unwrap_or_else(|| {
+                let values = vec![1.0; 3 * surface.points.len()];
+                surface
+                    .columns
+                    .push(Column { values, ..Column::empty(COLOURS, Format::floats(Type::Vec3)) });
+                surface.columns.len() - 1
+            });
+        let column = &mut surface.columns[position];
+        column.format = Format::floats(column.format.shape);
+        let tints = ingredients.iter().flat_map(|it| {
+            std::iter::repeat_n(self.scene.materials.base_colour(it.key), it.surface.points.len())
+        });
+        for (colour, tint) in column.values.chunks_exact_mut(column.format.width()).zip(tints) {
+            colour.iter_mut().zip(tint).for_each(|(component, tint)| *component *= tint);
+        }
+    }
+}
+
+/// The node's transform, and the points beneath it. They are in units of the lattice.
+fn store_points(mut points: Vec<DVec3>, levels: &[Level], unit: f64) -> (Trs, Positions) {
+    let (finest, coarsest) = levels
+        .iter()
+        .fold((Level::MAX, Level::MIN), |(low, high), &it| (low.min(it), high.max(it)));
+    // On the coarsest lattice, the origin is on all the finer ones too.
+    let on_coarsest =
+        |point: DVec3| (point / power_of_two(coarsest)).round() * power_of_two(coarsest);
+    let (bounds, step) = (Bounds::of(points.iter().copied()), power_of_two(finest));
+    let centre = on_coarsest(bounds.centre());
+    let fits =
+        ((bounds.high - centre).max(centre - bounds.low) / step).max_element() <= i16::MAX.into();
+    let wasted = levels.iter().map(|it| f64::from(it - finest)).sum::<f64>() / levels.len() as f64;
+    if fits && wasted <= MOST_WASTED_BITS {
+        points.iter_mut().for_each(|point| *point = (*point - centre) / step);
+        let node =
+            Trs { translation: centre * unit, scale: DVec3::splat(unit * step), ..Trs::IDENTITY };
+        return (node, Positions::whole(&points));
+    }
+    // Floats are finest near their origin, and a stray part must not draw that away from the rest.
+    let origin = on_coarsest(median(&points));
+    points.iter_mut().for_each(|point| *point -= origin);
+    let steps = levels.iter().map(|&level| DVec3::splat(power_of_two(level)));
+    let node = Trs { translation: origin * unit, scale: DVec3::splat(unit), ..Trs::IDENTITY };
+    (node, Positions::short(&points, steps))
+}
+
+fn median(points: &[DVec3]) -> DVec3 {
+    const SAMPLE: usize = 255;
+    DVec3::from([0, 1, 2].map(|axis| {
+        let mut values: Vec<f64> =
+            points.iter().step_by(points.len().div_ceil(SAMPLE)).map(|it| it[axis]).collect();
+        values.sort_by(f64::total_cmp);
+        values[values.len() / 2]
+    }))
 }

@@ -1,77 +1,145 @@
 //! The JSON of new meshes.
 
-use meshtwin_document::{Document, Kind, Object, Raw, names};
+use meshtwin_document::{Edit, Kind, Object, Raw, names};
 use rustc_hash::FxHashMap;
 
-use crate::index::{MeshId, PrimitiveId};
-use crate::scene::MaterialKey;
+use crate::index::{Lookup, MaterialId, MaterialKeyId, MeshId, PrimitiveId};
+use crate::scene::{Scene, labels, whitened};
 
-/// The texts of the input's primitives. Each mesh is parsed once.
-pub(super) struct Originals<'a> {
-    document: &'a Document<'a>,
-    parsed: FxHashMap<MeshId, Vec<Raw<'a>>>,
+/// The material of a new primitive.
+#[derive(Clone, Copy)]
+pub(super) struct Finish {
+    pub key: MaterialKeyId,
+    /// Whether the key's base colour is left out, because the geometry carries several.
+    pub is_white: bool,
 }
 
-impl<'a> Originals<'a> {
-    pub fn new(document: &'a Document<'a>) -> Self {
-        Self { document, parsed: FxHashMap::default() }
+impl Finish {
+    pub fn plain(key: MaterialKeyId) -> Self {
+        Self { key, is_white: false }
     }
 
-    pub fn primitive(&mut self, mesh: MeshId, source: PrimitiveId) -> &'a str {
+    /// For a primitive that draws these keys, which are of one colour family.
+    pub fn of(mut keys: impl Iterator<Item = MaterialKeyId>) -> Self {
+        let key = keys.next().expect("a primitive draws something");
+        Self { key, is_white: keys.any(|other| other != key) }
+    }
+}
+
+/// Writes meshes from the input's primitives, or from new geometry.
+pub(super) struct MeshTexts<'m, 'a> {
+    scene: &'m Scene<'a>,
+    /// The texts of each mesh's primitives, parsed once.
+    parsed: FxHashMap<MeshId, Vec<Raw<'a>>>,
+    /// By colour family.
+    white_materials: FxHashMap<MaterialKeyId, usize>,
+}
+
+impl<'m, 'a> MeshTexts<'m, 'a> {
+    pub fn new(scene: &'m Scene<'a>) -> Self {
+        Self { scene, parsed: FxHashMap::default(), white_materials: FxHashMap::default() }
+    }
+
+    /// The attributes of a primitive of the input that are to be dropped.
+    pub fn unread(
+        &self,
+        mesh: MeshId,
+        source: PrimitiveId,
+    ) -> impl Iterator<Item = &'a str> + use<'a, 'm> {
+        let (scene, key) = (self.scene, self.scene.materials.of_primitive(mesh, source));
+        let names = scene.document.primitive(mesh, source).attributes.iter().map(|it| it.0);
+        names.filter(move |name| !scene.materials.keeps_attribute(key, name))
+    }
+
+    /// A primitive of the input, without the attributes that are to be dropped.
+    pub fn original(&mut self, mesh: MeshId, source: PrimitiveId) -> Object<'a> {
         #[derive(serde::Deserialize)]
         struct Mesh<'a> {
             #[serde(borrow)]
             primitives: Vec<Raw<'a>>,
         }
-        let parse = || serde_json::from_str::<Mesh>(self.document.text(Kind::Mesh, mesh.index()));
-        self.parsed.entry(mesh).or_insert_with(|| parse().expect("it was parsed before").primitives)
-            [source.index()]
-        .get()
+        let parse =
+            || serde_json::from_str::<Mesh>(self.scene.document.text(Kind::Mesh, mesh.index()));
+        let texts = self
+            .parsed
+            .entry(mesh)
+            .or_insert_with(|| parse().expect("it was parsed before").primitives);
+        let mut primitive = Object::parse(texts[source.index()].get());
+        self.unread(mesh, source).for_each(|name| remove_attribute(&mut primitive, name));
+        primitive
     }
 
-    /// A mesh with only some of its primitives.
+    /// A mesh of the input with only these of its primitives.
     pub fn subset(&mut self, mesh: MeshId, sources: impl Iterator<Item = PrimitiveId>) -> String {
-        let mut text = Object::parse(self.document.text(Kind::Mesh, mesh.index()));
-        let primitives: Vec<&str> = sources.map(|source| self.primitive(mesh, source)).collect();
+        let mut text = Object::parse(self.scene.document.text(Kind::Mesh, mesh.index()));
+        let primitives: Vec<String> =
+            sources.map(|it| self.original(mesh, it).to_string()).collect();
         text.set_text("primitives", format!("[{}]", primitives.join(",")));
         text.to_string()
     }
-}
 
-/// A mesh of these geometries, each with its material key. The keys all come from one mesh.
-pub(super) fn mesh<'t>(
-    name: &str,
-    primitives: impl Iterator<Item = (Object<'t>, &'t MaterialKey<'t>)>,
-) -> String {
-    let (mut text, mut extras) = (Object::default(), None);
-    let texts: Vec<String> =
-        primitives.inspect(|(_, key)| extras = key.mesh_extras).map(with_material).collect();
-    if !name.is_empty() {
-        text.set("name", name);
-    }
-    text.set_text("primitives", format!("[{}]", texts.join(",")));
-    if let Some(extras) = extras {
-        text.set_text("extras", extras);
-    }
-    text.to_string()
-}
-
-fn with_material<'t>((mut primitive, key): (Object<'t>, &'t MaterialKey<'t>)) -> String {
-    let mut extensions = primitive.object("extensions");
-    extensions.remove(names::VARIANTS);
-    if let Some(variants) = &key.variants {
-        extensions.set_text(names::VARIANTS, variants.as_str());
-    }
-    let members = [
-        ("material", key.material.map(|material| material.to_string())),
-        ("extensions", (!extensions.is_empty()).then(|| extensions.to_string())),
-        ("extras", key.extras.map(str::to_owned)),
-    ];
-    for (name, text) in members {
-        match text {
-            Some(text) => primitive.set_text(name, text),
-            None => primitive.remove(name),
+    /// A mesh of these geometries. It has the labels of `labelled_like`, unless its keys name a mesh.
+    pub fn mesh<'t>(
+        &mut self,
+        edit: &mut Edit,
+        name: &str,
+        mut labelled_like: Option<MeshId>,
+        primitives: impl Iterator<Item = (Object<'t>, Finish)>,
+    ) -> String {
+        let (document, mut text, mut texts) = (self.scene.document, Object::default(), Vec::new());
+        for (primitive, finish) in primitives {
+            labelled_like = self.scene.materials.get(finish.key).labelled_like.or(labelled_like);
+            texts.push(self.finished(edit, primitive, finish));
         }
+        if !name.is_empty() {
+            text.set("name", name);
+        }
+        text.set_text("primitives", format!("[{}]", texts.join(",")));
+        if let Some(mesh) = labelled_like {
+            labels::of_mesh(document, document.mesh(mesh)).write(document, &mut text);
+        }
+        text.to_string()
     }
-    primitive.to_string()
+
+    fn finished(&mut self, edit: &mut Edit, mut primitive: Object, finish: Finish) -> String {
+        let (document, materials) = (self.scene.document, &self.scene.materials);
+        let key = materials.get(finish.key);
+        let white = |material: MaterialId| {
+            let add = || {
+                edit.add(Kind::Material, whitened(document.text(Kind::Material, material.index())))
+            };
+            *self.white_materials.entry(materials.colour_family(finish.key)).or_insert_with(add)
+        };
+        match if finish.is_white {
+            key.material.map(white)
+        } else {
+            key.material.map(MaterialId::index)
+        } {
+            Some(material) => primitive.set("material", material),
+            None => primitive.remove("material"),
+        }
+        primitive.edit(&["extensions"], |extensions| match &key.variants {
+            Some(variants) => extensions.set_text(names::VARIANTS, variants.clone()),
+            None => extensions.remove(names::VARIANTS),
+        });
+        key.labels.write(document, &mut primitive);
+        primitive.to_string()
+    }
+}
+
+fn remove_attribute(primitive: &mut Object, name: &str) {
+    primitive.edit(&["attributes"], |attributes| attributes.remove(name));
+    if primitive.object("extensions").text(names::DRACO).is_some() {
+        primitive.edit(&["extensions", names::DRACO, "attributes"], |attributes| {
+            attributes.remove(name)
+        });
+    }
+    let Some(targets) = primitive.get::<Vec<Raw>>("targets") else { return };
+    let without = |target: Raw| {
+        let mut target = Object::of(Some(target));
+        target.remove(name);
+        target.to_string()
+    };
+    let targets: Vec<String> = targets.into_iter().map(without).collect();
+    primitive.set_text("targets", format!("[{}]", targets.join(",")));
 }

@@ -1,13 +1,28 @@
 //! Carries out a plan, as an edit of the document.
 //!
-//! The geometry of [`shapes`], [`merged`] meshes and [`batches`] is encoded in parallel. The
-//! [`writer`] then adds it all in a fixed order, with the [`nodes`] and the identity [`table`].
+//! 1. [`shapes`] encodes each stored shape, by way of [`prepared`] and the [`quantizer`] if it may
+//!    be rounded.
+//! 2. The merged copies find their [`levels`] of the [`lattice`], and [`merged`] bakes them into meshes.
+//! 3. [`batches`] encodes the instances.
+//! 4. The [`writer`] adds it all in a fixed order, with the [`nodes`] and the identity [`table`].
+//!    What stays as it is gets rounded [`in_place`], and so do the [`keys`] of animations.
 
 mod accessors;
+mod attributes;
 mod batches;
+mod columns;
+mod details;
+mod flat_faces;
+mod in_place;
+mod instances;
+mod keys;
+mod lattice;
+mod levels;
 mod merged;
 mod meshes;
 mod nodes;
+mod prepared;
+mod quantizer;
 mod shapes;
 mod surface;
 mod table;
@@ -18,48 +33,48 @@ use rayon::prelude::*;
 pub(crate) use self::writer::Rewritten;
 
 use self::batches::Batch;
-use self::merged::MergedMesh;
+use self::lattice::Lattice;
+use self::merged::{Baker, MergedMesh};
 use self::shapes::BuiltShape;
 use self::table::IdentityTable;
 use self::writer::Writer;
 use crate::group::SHAPES_PER_TASK;
 use crate::index::{IndexVec, NodeId, ShapeId};
-use crate::plan::{DrawGroup, Placement, Plan, StoredShape};
+use crate::plan::{Placement, Plan, StoredShape};
 use crate::progress::{Cancelled, Progress};
 use crate::scene::Scene;
-use crate::settings::Capabilities;
+use crate::settings::Settings;
 
 pub(crate) fn rewrite<'a>(
     scene: &Scene<'a>,
     plan: &Plan,
-    can: &Capabilities,
+    settings: &Settings,
     progress: Progress,
 ) -> Result<Rewritten<'a>, Cancelled> {
-    let table = IdentityTable::new(scene.document, nodes_that_leave(scene, plan));
+    let can = &settings.can;
+    let table = IdentityTable::new(scene, nodes_that_leave(scene, plan), can);
     let shapes = || plan.shapes.raw.par_iter();
     let built: IndexVec<ShapeId, BuiltShape> =
-        shapes().map(|shape| shapes::build(scene, shape, can)).collect::<Vec<_>>().into();
+        shapes().map(|shape| shapes::build(scene, shape, settings)).collect::<Vec<_>>().into();
     progress.reach(0.4)?;
-    let merged: Vec<Vec<MergedMesh>> = plan
-        .merges
-        .par_iter()
-        .map(|it| merged::build(scene, plan, can, &table, &built, it))
-        .collect();
+
+    let lattice = Lattice::new(scene, plan, &built, settings);
+    let baker = Baker { scene, can, table: &table, built: &built, lattice: &lattice };
+    let merged: Vec<Vec<MergedMesh>> = plan.merges.par_iter().map(|it| baker.bake(it)).collect();
+    drop(lattice);
     progress.reach(0.6)?;
+
     let batches_of = |(shape, built): (&StoredShape, &BuiltShape)| {
-        let batch = |group: &DrawGroup| {
-            let Placement::Batched(origin) = group.placement else { return None };
-            let copies = group.copies.iter().map(|copy| built.rounding.encoded(copy));
-            Some(Batch::new(scene, &table, origin, copies, built.rounding.bounds(shape), can))
-        };
-        shape.groups.par_iter().map(batch).collect()
+        let groups = shape.groups.par_iter();
+        groups.map(|group| Batch::new(scene, &table, shape, group, &built.rounding, can)).collect()
     };
     let batches: Vec<Vec<Option<Batch>>> =
         shapes().zip(&built.raw).with_max_len(SHAPES_PER_TASK).map(batches_of).collect();
     progress.reach(0.8)?;
 
-    let mut writer = Writer::new(scene, can);
+    let mut writer = Writer::new(scene, settings);
     writer.keep_what_is_left(plan);
+    writer.trim_what_stays(plan);
     for ((shape, built), batches) in plan.shapes.iter().zip(built).zip(batches) {
         writer.add_shape(shape, built, batches);
     }

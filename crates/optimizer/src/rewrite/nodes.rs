@@ -10,6 +10,7 @@ use crate::budget::share;
 use crate::index::{IndexVec, Lookup, MeshId, NodeId, RootId, filled};
 use crate::plan::ShapeCopy;
 use crate::scene::Scene;
+use crate::scene::labels::has_other_extension;
 use crate::transform::{Bounds, Trs, angle_gap, largest_stretch, local_transform};
 
 /// A copy that its part's own node, or a new child of it, draws.
@@ -134,33 +135,26 @@ impl<'t> Tree<'t> {
         let node = self.scene.document.node(id);
         self.scene.hierarchy.nodes[id].pin.is_none()
             && node.camera.is_none()
-            && Object::of(node.extensions).is_empty()
+            && !has_other_extension(self.scene.document, node.extensions, &[])
     }
 
-    /// The nodes whose drawings have all moved away, with the empty groups among them. An empty
-    /// node that has a transform marks a place, and stays.
+    /// The nodes whose drawings have all moved away, and the groups that hold nothing else. A leaf
+    /// that never drew anything marks a place, and stays.
     pub fn idle_nodes(&self) -> IndexVec<NodeId, bool> {
         let document = self.scene.document;
         let mut is_idle: IndexVec<NodeId, bool> = filled(false, self.changes.len());
         if document.unknown_extensions().next().is_some() {
             return is_idle;
         }
-        // Groups that were always empty. They leave only with an idle parent.
-        let mut is_bare = is_idle.clone();
         for node in document.top_down().rev() {
-            let (change, mut children) = (&self.changes[node], document.children(node));
-            if change.as_ref().map_or(document.mesh_of(node), |it| it.mesh).is_none()
+            let change = &self.changes[node];
+            let has_drawn = change.is_some() || document.children(node).next().is_some();
+            is_idle[node] = has_drawn
+                && change.as_ref().map_or(document.mesh_of(node), |it| it.mesh).is_none()
                 && !self.new_children.contains_key(&node)
                 && self.is_expendable(node)
-                && children.clone().all(|child| is_idle[child] || is_bare[child])
-            {
-                is_idle[node] = change.is_some() || children.any(|child| is_idle[child]);
-                is_bare[node] =
-                    !is_idle[node] && local_transform(document.node(node)) == DAffine3::IDENTITY;
-            }
-        }
-        for node in document.top_down() {
-            is_idle[node] |= document.parent(node).is_some_and(|parent| is_idle[parent]);
+                && !document.is_listed_in_table(node.index())
+                && document.children(node).all(|child| is_idle[child]);
         }
         is_idle
     }

@@ -1,203 +1,179 @@
 //! Builds the geometry of each stored shape.
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec3, Vec3};
 use meshtwin_core::Deviation;
 
-use super::accessors::{Encoded, short_positions, whole_positions};
+use super::accessors::Encoded;
+use super::prepared::{PreparedShape, after_preparing};
+use super::quantizer::Quantizer;
 use super::surface::Surface;
-use crate::budget::{self, share};
-use crate::group::OrderedSet;
-use crate::plan::{Placement, ShapeCopy, Storage, StoredShape};
-use crate::scene::{Layout, Scene};
-use crate::settings::Capabilities;
-use crate::transform::{Bounds, anisotropy, column_lengths, largest_stretch, short_step};
+use crate::budget;
+use crate::plan::{DrawGroup, Placement, ShapeCopy, Storage, StoredShape};
+use crate::scene::{Scene, positions};
+use crate::settings::Settings;
+use crate::transform::{Bounds, column_lengths};
 
-/// The geometry of a rebuilt shape.
-#[derive(Default)]
+/// The geometry of a stored shape.
 pub(super) struct BuiltShape<'a> {
-    /// Each section that is shared or batched.
-    pub encoded: Vec<Option<Encoded<'a>>>,
-    /// Each section, if any is merged.
-    pub surfaces: Vec<Surface<'a>>,
+    /// The primitives of each section that is rebuilt, and shared or batched.
+    pub encoded: Vec<Vec<Encoded<'a>>>,
+    /// What its merged copies are made from, if it has any.
+    pub prepared: Option<PreparedShape<'a>>,
     pub rounding: Rounding,
 }
 
 /// What building did to a shape.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Rounding {
     /// The size of one stored unit along each axis.
     grid: DVec3,
-    /// The most that welding moved a vertex along an axis, and a direction.
-    welded: Deviation,
+    preparing: Deviation,
     /// The most that quantizing moved a vertex along each axis.
     moved: DVec3,
     attributes: Deviation,
-}
-
-impl Default for Rounding {
-    fn default() -> Self {
-        Self {
-            grid: DVec3::ONE,
-            welded: Deviation::default(),
-            moved: DVec3::ZERO,
-            attributes: Deviation::default(),
-        }
-    }
+    /// The part of each copy's remaining angle that a glossy surface does not have.
+    pub held_back: f32,
+    /// The bounds that its primitives declare, in stored units.
+    pub boxes: Vec<Bounds>,
 }
 
 impl Rounding {
+    fn none(boxes: Vec<Bounds>) -> Self {
+        let (preparing, attributes) = Default::default();
+        Self { grid: DVec3::ONE, preparing, moved: DVec3::ZERO, attributes, held_back: 0.0, boxes }
+    }
+
     /// A copy of the shape as it was encoded.
     pub fn encoded(&self, copy: &ShapeCopy) -> ShapeCopy {
-        let mut copy = self.unencoded(copy);
+        let mut copy = after_preparing(copy, self.preparing);
         copy.deviation = copy.deviation + self.attributes;
         copy.deviation.distance += (self.moved * column_lengths(copy.transform.matrix3)).length();
         ShapeCopy { transform: copy.transform * DAffine3::from_scale(self.grid), ..copy }
     }
 
-    /// A copy of the shape's surfaces, for merging.
-    pub fn unencoded(&self, copy: &ShapeCopy) -> ShapeCopy {
-        let mut welded = self.welded.scaled(largest_stretch(copy.transform.matrix3));
-        welded.angle *=
-            if copy.stretched { anisotropy(copy.transform.matrix3) as f32 } else { 1.0 };
-        ShapeCopy { deviation: copy.deviation + welded, ..*copy }
-    }
-
     /// The box around the shape as it was encoded.
     pub fn bounds(&self, shape: &StoredShape) -> Bounds {
-        Bounds::around(
-            shape.bounds.centre() / self.grid,
-            (shape.bounds.half() + self.moved) / self.grid,
-        )
+        let half = shape.bounds.half() + self.moved + self.preparing.distance;
+        Bounds::around(shape.bounds.centre() / self.grid, half / self.grid)
     }
 }
 
 pub(super) fn build<'a>(
     scene: &Scene<'a>,
     shape: &StoredShape,
-    can: &Capabilities,
+    settings: &Settings,
 ) -> BuiltShape<'a> {
-    let Storage::Rebuilt(frame) = shape.storage else { return BuiltShape::default() };
-    let mut rounding = Rounding::default();
-    let (position_step, direction_step) =
-        if can.quantize { weld_steps(scene, shape, can) } else { (0.0, 0.0) };
-    rounding.welded.distance = position_step * 3_f64.sqrt();
-    rounding.welded.angle = (direction_step * 3_f64.sqrt()) as f32;
-    let surface = |section: &Vec<usize>| {
-        let first = section[0];
-        let layout = Layout::of(scene.document, shape.mesh, shape.sources[first]);
-        let mut surface = Surface::empty(shape.primitives[first].topology, &layout);
-        section.iter().for_each(|&primitive| surface.gather(&shape.primitives[primitive]));
-        surface.transform(&frame.inverse());
-        surface.weld(position_step, direction_step);
-        if can.quantize {
-            surface.order_faces();
+    let is_batched = shape.groups.iter().any(|it| matches!(it.placement, Placement::Batched(_)));
+    // A viewer that culls by the bare mesh does so for each primitive on its own.
+    let needs_boxes = is_batched && !settings.can.outgrow_bare_mesh;
+    match shape.storage {
+        Storage::Original => {
+            let primitives = shape.primitives.iter().filter(|_| needs_boxes);
+            let boxes = primitives.map(|it| Bounds::of(positions(it))).collect();
+            BuiltShape { encoded: Vec::new(), prepared: None, rounding: Rounding::none(boxes) }
         }
-        surface
-    };
-    let mut surfaces: Vec<Surface> = shape.sections.iter().map(surface).collect();
-    if !can.quantize {
-        return BuiltShape {
-            encoded: surfaces.into_iter().map(|it| Some(Encoded::exact(it))).collect(),
-            surfaces: Vec::new(),
-            rounding,
-        };
+        Storage::Rebuilt(frame) if settings.can.quantize => quantized(
+            scene,
+            shape,
+            PreparedShape::new(scene, shape, frame, settings),
+            needs_boxes,
+            settings,
+        ),
+        Storage::Rebuilt(frame) => exact(scene, shape, frame, needs_boxes),
     }
+}
 
-    let (merged, drawn): (Vec<_>, Vec<_>) =
+fn exact<'a>(
+    scene: &Scene<'a>,
+    shape: &StoredShape,
+    frame: DAffine3,
+    needs_boxes: bool,
+) -> BuiltShape<'a> {
+    let (to_stored, mut points) = (frame.inverse(), Vec::new());
+    let surface = |(index, section): (usize, &Vec<usize>)| {
+        let layout = scene.layout(shape.mesh, shape.source_of(index));
+        let mut surface = Surface::empty(shape.primitives[section[0]].topology, &layout);
+        for primitive in section.iter().map(|&it| &shape.primitives[it]) {
+            surface.gather(primitive, |vertex, _| {
+                let position = primitive.positions.get(vertex).map_or(Vec3::ZERO, Vec3::from_slice);
+                points.push(to_stored.transform_point3(position.into()));
+                points.len() as u32 - 1
+            });
+        }
+        surface.turn(to_stored.matrix3);
+        surface.weld(&points, 0.0);
+        vec![surface]
+    };
+    let mut sections: Vec<Vec<Surface>> = shape.sections.iter().enumerate().map(surface).collect();
+    let boxes =
+        if needs_boxes { vec![pad_to_one_box(&mut sections, &mut points)] } else { Vec::new() };
+    let encode = |surfaces: Vec<Surface<'a>>| {
+        surfaces.into_iter().map(|it| Encoded::exact(it, &points)).collect()
+    };
+    BuiltShape {
+        encoded: sections.into_iter().map(encode).collect(),
+        prepared: None,
+        rounding: Rounding::none(boxes),
+    }
+}
+
+fn quantized<'a>(
+    scene: &Scene<'a>,
+    shape: &StoredShape,
+    mut prepared: PreparedShape<'a>,
+    needs_boxes: bool,
+    settings: &Settings,
+) -> BuiltShape<'a> {
+    let mut rounding = Rounding { preparing: prepared.deviation, ..Rounding::none(Vec::new()) };
+    let (merged, drawn): (Vec<&DrawGroup>, Vec<&DrawGroup>) =
         shape.groups.iter().partition(|group| matches!(group.placement, Placement::Merged));
     if drawn.is_empty() {
-        return BuiltShape { encoded: Vec::new(), surfaces, rounding };
+        return BuiltShape { encoded: Vec::new(), prepared: Some(prepared), rounding };
     }
-    let sections = drawn.iter().flat_map(|group| &group.sections);
-    let needed: OrderedSet<usize> = sections.clone().map(|it| it.section).collect();
-    let may_scale = sections.clone().all(|it| scene.materials.allows_scaling(it.key));
-    let copies = drawn.iter().flat_map(|group| &group.copies).map(|copy| rounding.unencoded(copy));
-    let quantizer = Quantizer::new(scene, shape, can, copies, may_scale);
-    let own = if merged.is_empty() { std::mem::take(&mut surfaces) } else { surfaces.clone() };
-    let encoded = own.into_iter().zip(0..).map(|(it, section)| {
-        needed.contains(&section).then(|| quantizer.encode(it, &mut rounding))
-    });
-    BuiltShape { encoded: encoded.collect(), surfaces, rounding }
+    let quantizer = Quantizer::new(scene, shape, &prepared, &drawn, settings);
+    let mut points = quantizer.stored_points(&prepared.points);
+    let mut sections = match merged.is_empty() {
+        true => std::mem::take(&mut prepared.sections),
+        false => prepared.sections.clone(),
+    };
+    if needs_boxes {
+        rounding.boxes.push(pad_to_one_box(&mut sections, &mut points));
+    }
+    let mut is_drawn = vec![false; sections.len()];
+    drawn.iter().flat_map(|group| &group.sections).for_each(|it| is_drawn[it.section] = true);
+
+    let mut encoded = Vec::new();
+    for (index, surfaces) in sections.into_iter().enumerate() {
+        let surfaces = surfaces.into_iter().filter(|_| is_drawn[index]);
+        let encode = |surface| quantizer.encode(surface, &points, prepared.is_glossy[index]);
+        encoded.push(surfaces.map(encode).collect::<Vec<Encoded>>());
+    }
+    let worst =
+        encoded.iter().flatten().map(|it| it.deviation).fold(Deviation::default(), Deviation::max);
+    rounding.grid = quantizer.grid();
+    rounding.moved = quantizer.moved(&prepared.points, &points);
+    rounding.attributes = worst;
+    if prepared.has_flat_faces {
+        rounding.attributes.angle = worst.angle.max(quantizer.tilt());
+    }
+    if prepared.is_glossy.contains(&true) {
+        rounding.held_back = budget::NOT_FOR_GLOSSY;
+    }
+    BuiltShape { encoded, prepared: (!merged.is_empty()).then_some(prepared), rounding }
 }
 
-fn weld_steps(scene: &Scene, shape: &StoredShape, can: &Capabilities) -> (f64, f64) {
-    let steps = shape.groups.iter().flat_map(|group| &group.copies).map(|copy| {
-        let (remaining, linear) = (copy.remaining(scene, can), copy.transform.matrix3);
-        (
-            remaining.distance / largest_stretch(linear),
-            f64::from(remaining.angle) / anisotropy(linear),
-        )
-    });
-    let (distance, angle) = steps
-        .fold((budget::ceiling(shape.bounds.half().length()), 1.0_f64), |a, b| {
-            (a.0.min(b.0), a.1.min(b.1))
-        });
-    (distance * share::WELDING / 3_f64.sqrt(), angle * share::WELDING / 3_f64.sqrt())
-}
-
-/// The coarsest rounding that suits every copy of a shape.
-struct Quantizer {
-    steps: DVec3,
-    /// Whether the positions become whole numbers of steps.
-    is_whole: bool,
-    limit: Deviation,
-    /// The distinct proportions in which the stored shape is drawn.
-    stretches: Vec<DVec3>,
-}
-
-impl Quantizer {
-    fn new(
-        scene: &Scene,
-        shape: &StoredShape,
-        can: &Capabilities,
-        copies: impl Iterator<Item = ShapeCopy> + Clone,
-        may_scale: bool,
-    ) -> Self {
-        let (mut steps, mut limit) =
-            (DVec3::INFINITY, Deviation::allowing(0.0) + Deviation::allowing(0.0));
-        limit.uv = f32::MAX;
-        // The budget goes where it saves most bits: to the vertices, or to the copies' transforms.
-        let faces = shape.primitives.iter().map(|it| it.face_count()).sum::<usize>() as f64;
-        let vertices = (faces / (faces + copies.clone().count() as f64))
-            .clamp(share::LEAST_FOR_VERTICES, share::MOST_FOR_VERTICES);
-        for copy in copies.clone() {
-            let (remaining, scales) =
-                (copy.remaining(scene, can), column_lengths(copy.transform.matrix3));
-            // A small component of a large part is held to its own radius.
-            let distance =
-                remaining.distance.min(budget::ceiling((shape.bounds.half() * scales).length()));
-            steps = steps.min(budget::grid_step(vertices * distance) / scales);
-            limit = limit.min(remaining);
+/// Gives every surface the box of the whole shape, by two vertices that no face uses. The box of a
+/// small section would be off centre, and no scale could make it cover its turned instances.
+fn pad_to_one_box(sections: &mut [Vec<Surface>], points: &mut Vec<DVec3>) -> Bounds {
+    let whole = Bounds::of(points.iter().copied());
+    let first_corner = points.len() as u32;
+    points.extend([whole.low, whole.high]);
+    for surface in sections.iter_mut().flatten() {
+        let own = Bounds::of(surface.points.iter().map(|&it| points[it as usize]));
+        if own.low != whole.low || own.high != whole.high {
+            surface.pad(first_corner);
+            surface.pad(first_corner + 1);
         }
-        limit.angle *= share::DIRECTIONS;
-        if !copies.clone().any(|copy| copy.stretched) {
-            steps = DVec3::splat(short_step(steps.min_element()));
-        }
-        let is_whole =
-            may_scale && (shape.bounds.reach() / steps).cmplt(DVec3::splat(i16::MAX.into())).all();
-        let proportions = copies.map(|copy| {
-            let scales =
-                column_lengths(copy.transform.matrix3) * if is_whole { steps } else { DVec3::ONE };
-            (scales / scales.max_element()).as_vec3().to_array().map(f32::to_bits)
-        });
-        let stretches = proportions
-            .collect::<OrderedSet<_>>()
-            .into_iter()
-            .map(|it| it.map(|bits| f32::from_bits(bits).into()).into());
-        Self { steps, is_whole, limit, stretches: stretches.collect() }
     }
-
-    fn encode<'a>(&self, mut surface: Surface<'a>, rounding: &mut Rounding) -> Encoded<'a> {
-        let (positions, moved) = if self.is_whole {
-            rounding.grid = self.steps;
-            surface.transform(&DAffine3::from_scale(self.steps.recip()));
-            whole_positions(&surface.positions)
-        } else {
-            short_positions(&surface.positions, std::iter::repeat(self.steps))
-        };
-        let encoded = Encoded::quantized(surface, positions, self.limit, &self.stretches);
-        rounding.moved = rounding.moved.max(moved * rounding.grid);
-        rounding.attributes = rounding.attributes.max(encoded.deviation);
-        encoded
-    }
+    whole
 }

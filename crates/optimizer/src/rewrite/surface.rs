@@ -1,20 +1,26 @@
-//! Geometry copied out of the input, to be welded, reordered and transformed.
+//! Faces and attributes copied out of the input, to be welded, reordered and transformed.
 
-use glam::{DAffine3, DMat3, DVec3, Vec3};
+use glam::{DMat3, DVec3, Vec3};
 use meshoptimizer_rs::{Limits, Workspace, optimize_vertex_cache_strip};
 use meshtwin_core::{AttributeKind, Primitive, Topology};
 use meshtwin_document::Format;
 use rustc_hash::FxHashMap;
 
 use crate::scene::{Layout, attribute_kind};
-use crate::transform::mirrors;
+use crate::thickness::Triangle;
 
-/// The faces and vertices of one primitive of the output.
+/// Ordering faces takes time by the square of the triangles at one vertex, so beyond this many
+/// they keep their order.
+const MOST_AT_A_VERTEX: u32 = 256;
+
+/// The faces and vertices of one primitive of the output. Its positions are in a list of points
+/// that it may share with others, so that they are all rounded alike.
 #[derive(Clone)]
 pub(super) struct Surface<'a> {
     pub topology: Topology,
     pub indices: Vec<u32>,
-    pub positions: Vec<DVec3>,
+    /// The point of each vertex.
+    pub points: Vec<u32>,
     pub columns: Vec<Column<'a>>,
 }
 
@@ -28,7 +34,11 @@ pub(super) struct Column<'a> {
     pub values: Vec<f32>,
 }
 
-impl Column<'_> {
+impl<'a> Column<'a> {
+    pub fn empty(name: &'a str, format: Format) -> Self {
+        Self { name, kind: attribute_kind(name), format, values: Vec::new() }
+    }
+
     pub fn is_direction(&self) -> bool {
         matches!(self.kind, AttributeKind::Normal | AttributeKind::Tangent)
     }
@@ -38,49 +48,75 @@ impl Column<'_> {
         if self.kind == AttributeKind::Normal { linear.inverse().transpose() } else { linear }
     }
 
-    fn get(&self, vertex: usize) -> &[f32] {
-        &self.values[vertex * self.format.width()..][..self.format.width()]
+    pub fn get(&self, vertex: u32) -> &[f32] {
+        &self.values[vertex as usize * self.format.width()..][..self.format.width()]
+    }
+
+    fn turn_from(&mut self, first_vertex: usize, linear: DMat3) {
+        let (carrier, width) = (self.carrier(linear), self.format.width());
+        let handedness = linear.determinant().signum() as f32;
+        self.format = Format::floats(self.format.shape);
+        for value in self.values[first_vertex * width..].chunks_exact_mut(width) {
+            let turned = carrier * Vec3::from_slice(value).normalize_or_zero().as_dvec3();
+            turned.normalize_or_zero().as_vec3().write_to_slice(value);
+            value[3..].iter_mut().for_each(|sign| *sign *= handedness);
+        }
     }
 }
 
 impl<'a> Surface<'a> {
     pub fn empty(topology: Topology, layout: &Layout<'a>) -> Self {
-        let column = |&(name, format): &(&'a str, Format)| Column {
-            name,
-            kind: attribute_kind(name),
-            format,
-            values: Vec::new(),
-        };
-        Self {
-            topology,
-            indices: Vec::new(),
-            positions: Vec::new(),
-            columns: layout.0.iter().map(column).collect(),
-        }
+        let columns = layout.0.iter().map(|&(name, format)| Column::empty(name, format)).collect();
+        Self { topology, indices: Vec::new(), points: Vec::new(), columns }
     }
 
-    /// Adds the faces of a primitive with this layout, and the vertices that they use.
-    pub fn gather(&mut self, primitive: &Primitive) {
+    /// An empty surface with its layout.
+    pub fn emptied(&self) -> Self {
+        let columns = self.columns.iter().map(|it| Column::empty(it.name, it.format)).collect();
+        Self { topology: self.topology, indices: Vec::new(), points: Vec::new(), columns }
+    }
+
+    pub fn normals(&self) -> Option<&Column<'a>> {
+        self.columns.iter().find(|column| column.kind == AttributeKind::Normal)
+    }
+
+    /// The vertices of each triangle. Lines and points have none.
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        if self.topology == Topology::Triangles { self.indices.as_chunks().0 } else { &[] }
+    }
+
+    pub fn points_of(&self, vertices: [u32; 3]) -> Triangle {
+        vertices.map(|vertex| self.points[vertex as usize])
+    }
+
+    /// The position of each vertex.
+    pub fn positions(&self, points: &[DVec3]) -> Vec<DVec3> {
+        self.points.iter().map(|&point| points[point as usize]).collect()
+    }
+
+    /// Adds the faces of a primitive with this layout, and the vertices that they use. `point_of`
+    /// is given each of those, and the first corner that it is at.
+    pub fn gather(&mut self, primitive: &Primitive, mut point_of: impl FnMut(u32, usize) -> u32) {
         // Neighbouring vertices share an entry, so that a large map stays in the processor's cache.
-        let mut new_indices: FxHashMap<u32, [Option<u32>; 16]> = FxHashMap::default();
-        self.indices.extend(primitive.corners().map(|vertex| {
-            let neighbours = new_indices.entry(vertex / 16).or_default();
-            *neighbours[vertex as usize % 16].get_or_insert_with(|| {
+        const NEIGHBOURS: u32 = 16;
+        let mut new_indices: FxHashMap<u32, [Option<u32>; NEIGHBOURS as usize]> =
+            FxHashMap::default();
+        self.indices.extend(primitive.corners().enumerate().map(|(corner, vertex)| {
+            let neighbours = new_indices.entry(vertex / NEIGHBOURS).or_default();
+            *neighbours[(vertex % NEIGHBOURS) as usize].get_or_insert_with(|| {
                 for (column, attribute) in self.columns.iter_mut().zip(&primitive.attributes) {
                     column.values.extend(attribute.values.get(vertex).unwrap_or_default());
                 }
-                self.positions.push(
-                    primitive.positions.get(vertex).map_or(Vec3::ZERO, Vec3::from_slice).into(),
-                );
-                self.positions.len() as u32 - 1
+                self.points.push(point_of(vertex, corner));
+                self.points.len() as u32 - 1
             })
         }));
     }
 
-    /// Adds a transformed copy of a surface with this layout.
-    pub fn append(&mut self, other: &Self, transform: &DAffine3) {
-        let (first_vertex, first_index) = (self.positions.len(), self.indices.len());
-        self.positions.extend(&other.positions);
+    /// Adds a turned copy of a surface with this layout. Each new vertex is a point of its own.
+    pub fn append(&mut self, other: &Self, linear: DMat3) {
+        let (first_vertex, first_index) = (self.points.len(), self.indices.len());
+        self.points.extend((first_vertex as u32..).take(other.points.len()));
         self.indices.extend(other.indices.iter().map(|index| index + first_vertex as u32));
         for (ours, theirs) in self.columns.iter_mut().zip(&other.columns) {
             ours.values.extend(&theirs.values);
@@ -88,63 +124,61 @@ impl<'a> Surface<'a> {
                 ours.format = Format::floats(ours.format.shape);
             }
         }
-        self.transform_from(first_vertex, first_index, transform);
+        self.turn_from(first_vertex, first_index, linear);
     }
 
-    pub fn transform(&mut self, transform: &DAffine3) {
-        self.transform_from(0, 0, transform);
+    /// Carries its directions and its winding through a transform of its points.
+    pub fn turn(&mut self, linear: DMat3) {
+        self.turn_from(0, 0, linear);
     }
 
-    fn transform_from(&mut self, first_vertex: usize, first_index: usize, transform: &DAffine3) {
-        self.positions[first_vertex..]
-            .iter_mut()
-            .for_each(|point| *point = transform.transform_point3(*point));
-        if transform.matrix3 == DMat3::IDENTITY {
+    fn turn_from(&mut self, first_vertex: usize, first_index: usize, linear: DMat3) {
+        if linear == DMat3::IDENTITY {
             return;
         }
-        let is_mirrored = mirrors(transform);
-        if is_mirrored && self.topology == Topology::Triangles {
+        if linear.determinant() < 0.0 && self.topology == Topology::Triangles {
             self.indices[first_index..].chunks_exact_mut(3).for_each(|face| face.swap(1, 2));
         }
-        for column in self.columns.iter_mut().filter(|column| column.is_direction()) {
-            let (carrier, width) = (column.carrier(transform.matrix3), column.format.width());
-            column.format = Format::floats(column.format.shape);
-            for value in column.values[first_vertex * width..].chunks_exact_mut(width) {
-                (carrier * Vec3::from_slice(value).normalize_or_zero().as_dvec3())
-                    .normalize_or_zero()
-                    .as_vec3()
-                    .write_to_slice(value);
-                value[3..]
-                    .iter_mut()
-                    .filter(|_| is_mirrored)
-                    .for_each(|handedness| *handedness = -*handedness);
-            }
-        }
+        let directions = self.columns.iter_mut().filter(|column| column.is_direction());
+        directions.for_each(|column| column.turn_from(first_vertex, linear));
     }
 
-    /// Joins vertices that are equal, or whose positions and directions round to the same
-    /// multiples of these steps.
-    pub fn weld(&mut self, position_step: f64, direction_step: f64) {
-        let key = |value: f64, step: f64| {
+    /// Adds a vertex that no face uses, which widens the primitive's bounds.
+    pub fn pad(&mut self, point: u32) {
+        self.points.push(point);
+        self.columns.iter_mut().for_each(|it| it.values.extend_from_within(..it.format.width()));
+    }
+
+    /// Only these triangles, and only the vertices that they use.
+    pub fn with_triangles(&self, triangles: &[[u32; 3]]) -> Self {
+        let mut subset = Self { indices: triangles.as_flattened().to_vec(), ..self.clone() };
+        subset.order_vertices();
+        subset
+    }
+
+    /// Joins vertices that are equal, but for directions that round to the same multiples of a step.
+    pub fn weld(&mut self, points: &[DVec3], direction_step: f32) {
+        // Adding zero makes a negative zero positive.
+        let key = |value: f32, step: f32| {
             if step > 0.0 { (value / step + 0.5).floor() + 0.0 } else { value + 0.0 }.to_bits()
         };
-        let width = 3 + self.columns.iter().map(|column| column.format.width()).sum::<usize>();
-        let mut keys = Vec::with_capacity(width * self.positions.len());
-        for (vertex, position) in self.positions.iter().enumerate() {
-            keys.extend(position.to_array().map(|value| key(value, position_step)));
+        let width = 6 + self.columns.iter().map(|column| column.format.width()).sum::<usize>();
+        let mut keys: Vec<u32> = Vec::with_capacity(width * self.points.len());
+        for (&point, vertex) in self.points.iter().zip(0..) {
+            keys.extend(bytemuck::cast::<_, [u32; 6]>((points[point as usize] + 0.0).to_array()));
             for column in &self.columns {
                 let step = if column.is_direction() { direction_step } else { 0.0 };
-                keys.extend(column.get(vertex).iter().map(|&value| key(value.into(), step)));
+                keys.extend(column.get(vertex).iter().map(|&value| key(value, step)));
             }
         }
-        let mut first_with: FxHashMap<&[u64], u32> = FxHashMap::default();
-        first_with.reserve(self.positions.len());
+        let mut first_with: FxHashMap<&[u32], u32> = FxHashMap::default();
+        first_with.reserve(self.points.len());
         let firsts: Vec<u32> = keys
             .chunks_exact(width)
             .zip(0..)
             .map(|(key, it)| *first_with.entry(key).or_insert(it))
             .collect();
-        if first_with.len() < self.positions.len() {
+        if first_with.len() < self.points.len() {
             self.indices.iter_mut().for_each(|index| *index = firsts[*index as usize]);
             self.order_vertices();
         }
@@ -152,29 +186,32 @@ impl<'a> Surface<'a> {
 
     /// Orders triangles for the vertex cache, in the strips that compress best.
     pub fn order_faces(&mut self) {
-        if self.topology == Topology::Triangles {
-            let unlimited = Limits { max_bytes: usize::MAX, max_work: u64::MAX };
-            let (vertices, workspace) = (self.positions.len(), &mut Workspace::new(unlimited));
-            // It fails only for want of memory, and any order draws the same.
-            if let Ok(ordered) = optimize_vertex_cache_strip(&self.indices, vertices, workspace) {
-                self.indices = ordered;
-            }
-            self.order_vertices();
+        let mut uses = vec![0; self.points.len()];
+        self.indices.iter().for_each(|&index| uses[index as usize] += 1);
+        if self.topology != Topology::Triangles || uses.iter().any(|&it| it > MOST_AT_A_VERTEX) {
+            return;
         }
+        let unlimited = Limits { max_bytes: usize::MAX, max_work: u64::MAX };
+        let (vertices, workspace) = (self.points.len(), &mut Workspace::new(unlimited));
+        // It fails only for want of memory, and any order draws the same.
+        if let Ok(ordered) = optimize_vertex_cache_strip(&self.indices, vertices, workspace) {
+            self.indices = ordered;
+        }
+        self.order_vertices();
     }
 
     /// Numbers the vertices in the order of their first use, and drops the unused.
     fn order_vertices(&mut self) {
-        let mut new_index = vec![None; self.positions.len()];
-        let mut order: Vec<usize> = Vec::with_capacity(self.positions.len());
+        let mut new_index = vec![None; self.points.len()];
+        let mut order: Vec<u32> = Vec::with_capacity(self.points.len());
         for index in &mut self.indices {
-            let old = *index as usize;
-            *index = *new_index[old].get_or_insert_with(|| {
+            let old = *index;
+            *index = *new_index[old as usize].get_or_insert_with(|| {
                 order.push(old);
                 order.len() as u32 - 1
             });
         }
-        self.positions = order.iter().map(|&old| self.positions[old]).collect();
+        self.points = order.iter().map(|&old| self.points[old as usize]).collect();
         for column in &mut self.columns {
             column.values = order.iter().flat_map(|&old| column.get(old)).copied().collect();
         }

@@ -6,18 +6,20 @@ use rustc_hash::FxHashMap;
 
 use super::accessors::Encoded;
 use super::batches::Batch;
+use super::in_place;
+use super::keys;
 use super::merged::MergedMesh;
-use super::meshes::{self, Originals};
+use super::meshes::{Finish, MeshTexts};
 use super::nodes::{NodeDrawing, Tree};
 use super::shapes::{BuiltShape, Rounding};
 use super::table::IdentityTable;
-use crate::index::{Lookup, MeshId};
-use crate::plan::{
-    DrawGroup, DrawnSection, Merge, Placement, Plan, ShapeCopy, Storage, StoredShape,
-};
+use crate::catalog::Level;
+use crate::index::{Lookup, MeshId, NodeId};
+use crate::plan::{DrawGroup, Merge, Placement, Plan, ShapeCopy, Storage, StoredShape};
 use crate::scene::{Scene, Tally};
-use crate::settings::Capabilities;
+use crate::settings::Settings;
 use crate::totals::Totals;
+use crate::transform::{anisotropy, is_stretched};
 
 pub(crate) struct Rewritten<'a> {
     pub edit: Edit<'a>,
@@ -29,24 +31,38 @@ pub(crate) struct Rewritten<'a> {
 
 pub(super) struct Writer<'w, 'a> {
     scene: &'w Scene<'a>,
-    can: &'w Capabilities,
+    settings: &'w Settings,
     edit: Edit<'a>,
     tree: Tree<'w>,
-    originals: Originals<'a>,
+    texts: MeshTexts<'w, 'a>,
     drawings: Vec<NodeDrawing>,
+    /// Nodes that stay, but whose meshes' labels now survive only in the table.
+    unlabelled: Vec<NodeId>,
     tally: Tally<'w>,
     deviation: Deviation,
 }
 
+/// What the copies that share one mesh of the output have in common, besides their draw group.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct MeshEntry<'a> {
+    name: &'a str,
+    labelled_like: Option<MeshId>,
+    is_stretched: bool,
+}
+
+/// For each section of a shape, its primitives without a material.
+type Geometries<'a> = [Vec<Object<'a>>];
+
 impl<'w, 'a> Writer<'w, 'a> {
-    pub fn new(scene: &'w Scene<'a>, can: &'w Capabilities) -> Self {
+    pub fn new(scene: &'w Scene<'a>, settings: &'w Settings) -> Self {
         Self {
             scene,
-            can,
+            settings,
             edit: Edit::new(scene.document),
             tree: Tree::new(scene),
-            originals: Originals::new(scene.document),
+            texts: MeshTexts::new(scene),
             drawings: Vec::new(),
+            unlabelled: Vec::new(),
             tally: scene.tally(),
             deviation: Deviation::default(),
         }
@@ -61,19 +77,36 @@ impl<'w, 'a> Writer<'w, 'a> {
     pub fn keep_what_is_left(&mut self, plan: &Plan) {
         let mut subsets: FxHashMap<MeshId, MeshId> = FxHashMap::default();
         for part in &self.scene.parts {
-            let all = self.scene.document.mesh(part.mesh).primitives.len();
-            let left = part.unique_mesh.ok().map(|unique| &plan.left[unique]);
-            let Some(left) = left.filter(|left| left.len() < all) else {
+            let Some(left) = plan.left_of_changed(self.scene, part) else {
                 self.tally.keep_part(part);
                 continue;
             };
             if !left.is_empty() && !subsets.contains_key(&part.mesh) {
                 left.iter().for_each(|it| self.tally.keep_primitive(part.mesh, it.source));
-                let text = self.originals.subset(part.mesh, left.iter().map(|it| it.source));
+                let text = self.texts.subset(part.mesh, left.iter().map(|it| it.source));
                 subsets.insert(part.mesh, self.add_mesh(text));
             }
             self.tally.draw_at_node(part.node, left.len());
             self.tree.replace_mesh(part.node, subsets.get(&part.mesh).copied());
+        }
+    }
+
+    /// Drops and rounds what it may of the meshes that stay, and of the animations.
+    pub fn trim_what_stays(&mut self, plan: &Plan) {
+        let (scene, can) = (self.scene, &self.settings.can);
+        if !can.quantize && !can.drop_unused_attributes {
+            return;
+        }
+        let staying = in_place::staying_meshes(scene, plan);
+        for &mesh in staying.keys() {
+            let all = scene.document.primitive_ids(mesh);
+            if all.clone().any(|source| self.texts.unread(mesh, source).next().is_some()) {
+                self.edit.replace(Kind::Mesh, mesh.index(), self.texts.subset(mesh, all));
+            }
+        }
+        if can.quantize {
+            let rounding = in_place::round(scene, plan, &staying, self.settings, &mut self.edit);
+            self.deviation = self.deviation.max(rounding);
         }
     }
 
@@ -84,47 +117,66 @@ impl<'w, 'a> Writer<'w, 'a> {
         built: BuiltShape,
         batches: Vec<Option<Batch>>,
     ) {
-        let geometries: Vec<Object> = match shape.storage {
+        let geometries: Vec<Vec<Object>> = match shape.storage {
             Storage::Original => {
                 let original = |&source: &_| {
                     self.tally.keep_primitive(shape.mesh, source);
-                    Object::parse(self.originals.primitive(shape.mesh, source))
+                    vec![self.texts.original(shape.mesh, source)]
                 };
                 shape.sources.iter().map(original).collect()
             }
             Storage::Rebuilt(_) => {
-                let added = |it: Option<Encoded>| it.map(|it| self.add_geometry(it));
-                built.encoded.into_iter().map(added).map(Option::unwrap_or_default).collect()
+                let added =
+                    |all: Vec<Encoded>| all.into_iter().map(|it| self.add_geometry(it)).collect();
+                built.encoded.into_iter().map(added).collect()
             }
         };
-        let materials = &self.scene.materials;
         for (group, batch) in shape.groups.iter().zip(batches) {
-            let mesh_text = |name: &str| {
-                let primitive =
-                    |it: &DrawnSection| (geometries[it.section].clone(), materials.get(it.key));
-                meshes::mesh(name, group.sections.iter().map(primitive))
-            };
             match (group.placement, batch) {
                 (Placement::Batched(origin), Some(batch)) => {
-                    let mesh = self.add_mesh(mesh_text(self.common_mesh_name(group)));
+                    let entry = MeshEntry {
+                        name: self.common_mesh_name(group),
+                        labelled_like: None,
+                        is_stretched: false,
+                    };
+                    let mesh = self.add_mesh_of(group, &geometries, entry);
                     self.deviation = self.deviation.max(batch.deviation);
                     self.tally.totals.batches += 1;
-                    self.tally.draw_in_root(origin.root, group.sections.len());
+                    self.tally.draw_in_root(origin.root, draw_calls(group, &geometries));
                     let text = batch.add_to(&mut self.edit, mesh);
                     self.tree.attach(&mut self.edit, origin.root, text);
                 }
-                (Placement::Shared(_), _) => self.share(shape, group, &built.rounding, mesh_text),
+                (Placement::Shared(_), _) => self.share(shape, group, &built.rounding, &geometries),
                 _ => {}
             }
         }
     }
 
     fn add_geometry(&mut self, encoded: Encoded) -> Object<'static> {
-        if self.can.quantize {
+        if self.settings.can.quantize {
             self.edit.require_extension(names::QUANTIZATION);
         }
         self.tally.totals.stored_triangles += encoded.triangles as u64;
         encoded.add_to(&mut self.edit)
+    }
+
+    fn add_mesh_of(
+        &mut self,
+        group: &DrawGroup,
+        geometries: &Geometries,
+        entry: MeshEntry,
+    ) -> MeshId {
+        let primitives = group.sections.iter().flat_map(|drawn| {
+            let finish = match group.placement {
+                Placement::Batched(_) => {
+                    Finish::of(group.copies.iter().map(|it| group.key_of(it, drawn)))
+                }
+                Placement::Shared(_) | Placement::Merged => Finish::plain(drawn.key),
+            };
+            geometries[drawn.section].iter().map(move |geometry| (geometry.clone(), finish))
+        });
+        let text = self.texts.mesh(&mut self.edit, entry.name, entry.labelled_like, primitives);
+        self.add_mesh(text)
     }
 
     fn mesh_name(&self, copy: &ShapeCopy) -> &'a str {
@@ -137,48 +189,81 @@ impl<'w, 'a> Writer<'w, 'a> {
         if group.copies.iter().all(|copy| self.mesh_name(copy) == name) { name } else { "" }
     }
 
-    /// A part whose only name is its mesh's gets a mesh of that name, over the same accessors.
+    /// Copies that differ in their [`MeshEntry`] get a mesh each, over the same accessors.
     fn share(
         &mut self,
         shape: &StoredShape,
         group: &DrawGroup,
         rounding: &Rounding,
-        mesh_text: impl Fn(&str) -> String,
+        geometries: &Geometries,
     ) {
-        let (scene, common, bounds) =
-            (self.scene, self.common_mesh_name(group), rounding.bounds(shape));
-        let mut meshes: FxHashMap<&str, MeshId> = FxHashMap::default();
+        let (scene, can, document) = (self.scene, &self.settings.can, self.scene.document);
+        let (common_name, bounds) = (self.common_mesh_name(group), rounding.bounds(shape));
+        let mut meshes: FxHashMap<MeshEntry, MeshId> = FxHashMap::default();
         for copy in group.copies.iter().map(|copy| rounding.encoded(copy)) {
-            let node = scene.parts[copy.part].node;
-            let has_other_name = scene.hierarchy.nodes[node].named_by.is_some();
-            let name = if has_other_name { common } else { self.mesh_name(&copy) };
-            let mesh = *meshes.entry(name).or_insert_with(|| self.add_mesh(mesh_text(name)));
-            self.tally.draw_at_node(node, group.sections.len());
-            let remaining = copy.remaining(scene, self.can);
-            self.drawings.push(NodeDrawing { copy, mesh, bounds, remaining });
+            let part = &scene.parts[copy.part];
+            let is_whole =
+                copy.level == Level::Whole && group.sections.len() == shape.sections.len();
+            let loose = scene.loose_labels(part.mesh);
+            if loose.on_primitives || loose.on_mesh && !is_whole {
+                self.unlabelled.push(part.node);
+            }
+            let to_world = scene.hierarchy.world(part.node) * copy.transform;
+            let entry = MeshEntry {
+                name: if document.node(part.node).name.is_empty() {
+                    self.mesh_name(&copy)
+                } else {
+                    common_name
+                },
+                labelled_like: (loose.on_mesh && is_whole).then_some(part.mesh),
+                is_stretched: !can.mix_stretched_nodes
+                    && is_stretched(anisotropy(to_world.matrix3)),
+            };
+            let mesh =
+                *meshes.entry(entry).or_insert_with(|| self.add_mesh_of(group, geometries, entry));
+            self.tally.draw_at_node(part.node, draw_calls(group, geometries));
+            self.drawings.push(NodeDrawing {
+                copy,
+                mesh,
+                bounds,
+                remaining: copy.remaining(scene, can),
+            });
         }
     }
 
     pub fn add_merged(&mut self, merge: &Merge, merged: MergedMesh) {
-        self.edit.use_extension(names::MESH_FEATURES);
         let mut geometry = self.add_geometry(merged.encoded);
-        geometry.edit(&["extensions"], |it| it.set(names::MESH_FEATURES, merged.features));
-        let primitive = (geometry, self.scene.materials.get(merge.key));
+        if let Some(features) = merged.features {
+            self.edit.use_extension(names::MESH_FEATURES);
+            geometry.edit(&["extensions"], |it| it.set(names::MESH_FEATURES, features));
+        }
+        let text =
+            self.texts.mesh(&mut self.edit, "", None, [(geometry, merged.finish)].into_iter());
         let mut node = Object::default();
-        node.set("mesh", self.add_mesh(meshes::mesh("", [primitive].into_iter())).index());
+        node.set("mesh", self.add_mesh(text).index());
         merged.node.write(&mut node);
         self.deviation = self.deviation.max(merged.deviation);
-        self.tally.draw_in_root(merge.origin.root, 1);
-        self.tree.attach(&mut self.edit, merge.origin.root, node.to_string());
+        self.tally.draw_in_root(merge.root, 1);
+        self.tree.attach(&mut self.edit, merge.root, node.to_string());
     }
 
     /// Settles the node tree, and gives each node that leaves it a row of the table.
     pub fn finish(self, mut table: IdentityTable) -> Rewritten<'a> {
-        let Self { scene, can, mut edit, mut tree, tally, drawings, deviation, .. } = self;
-        let deviation = deviation.max(tree.place(&mut edit, drawings));
+        let Self {
+            scene,
+            settings,
+            mut edit,
+            mut tree,
+            tally,
+            drawings,
+            unlabelled,
+            deviation,
+            ..
+        } = self;
+        let mut deviation = deviation.max(tree.place(&mut edit, drawings));
         let is_idle = tree.idle_nodes();
         let idle = scene.document.top_down().filter(|&node| is_idle[node]);
-        idle.clone().for_each(|node| table.add(node));
+        unlabelled.into_iter().chain(idle.clone()).for_each(|node| table.add(node));
 
         let mut totals = tally.totals;
         totals.nodes = (is_idle.len() + tree.added - idle.count()) as u64;
@@ -187,10 +272,22 @@ impl<'w, 'a> Writer<'w, 'a> {
             totals.meshes = edit.count(Kind::Mesh) as u64;
         }
         tree.write(&mut edit, &is_idle);
-        table.write(scene, &mut edit);
-        if can.compress {
-            edit.compress();
+        table.write(scene, &is_idle, &settings.columns, &mut edit);
+        if settings.can.quantize {
+            deviation = deviation + keys::round(scene, settings, &mut edit);
         }
+        if settings.can.compress {
+            edit.compress();
+            edit.remove_draco();
+        }
+        if settings.can.khr_meshopt {
+            edit.allow_khr_meshopt();
+        }
+        edit.deduplicate();
         Rewritten { edit, totals, deviation }
     }
+}
+
+fn draw_calls(group: &DrawGroup, geometries: &Geometries) -> usize {
+    group.sections.iter().map(|drawn| geometries[drawn.section].len()).sum()
 }

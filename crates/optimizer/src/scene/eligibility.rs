@@ -2,10 +2,13 @@
 
 use glam::DAffine3;
 use meshtwin_core::AttributeKind;
-use meshtwin_document::{ComponentType, Document, Kind, Object, Primitive, Slot, Type, names};
+use meshtwin_document::{
+    ComponentType, Document, Kind, Mesh, Object, Primitive, Slot, Type, names,
+};
 use rayon::prelude::*;
 
 use super::hierarchy::Hierarchy;
+use super::labels::has_other_extension;
 use super::primitives::{attribute_kind, core_primitive, used_bounds};
 use crate::index::{IndexVec, Lookup, MeshId, NodeId};
 use crate::reason::Reason;
@@ -24,6 +27,18 @@ const HARMLESS_ON_NODES: [&str; 5] = [
     "KHR_xmp_json_ld",
 ];
 
+/// Extensions of primitives that mean the same as long as the vertices keep their order.
+const BY_VERTEX_ORDER: [&str; 8] = [
+    names::DRACO,
+    names::VARIANTS,
+    names::MESH_FEATURES,
+    names::METADATA,
+    "CESIUM_primitive_outline",
+    "CESIUM_tile_edges",
+    "EXT_mesh_primitive_edge_visibility",
+    "FB_ngon_encoding",
+];
+
 pub(super) fn node_obstacle(
     document: &Document,
     hierarchy: &Hierarchy,
@@ -38,7 +53,7 @@ pub(super) fn node_obstacle(
         Some(Reason::Skinned)
     } else if extensions.text(names::INSTANCING).is_some() {
         Some(Reason::AlreadyInstanced)
-    } else if extensions.keys().any(|name| !HARMLESS_ON_NODES.contains(&name)) {
+    } else if has_other_extension(document, node.extensions, &HARMLESS_ON_NODES) {
         Some(Reason::Extension)
     } else if document.is_linked(Kind::Node, id.index()) {
         Some(Reason::Linked)
@@ -50,45 +65,86 @@ pub(super) fn node_obstacle(
     }
 }
 
-/// The box around each mesh, or why it must be left alone.
-pub(super) fn mesh_bounds(document: &Document) -> IndexVec<MeshId, Result<Bounds, Reason>> {
+/// What is known of a mesh before any node draws it.
+pub(super) struct MeshVerdict {
+    /// Empty unless its faces are sound.
+    pub bounds: Bounds,
+    /// Why it must be left alone.
+    pub obstacle: Option<Reason>,
+}
+
+pub(super) fn judge_meshes(document: &Document) -> IndexVec<MeshId, MeshVerdict> {
     let is_blocked = document.blocking_extension().is_some();
-    let bounds = |(index, mesh): (usize, &meshtwin_document::Mesh)| {
+    let verdict = |(index, mesh): (usize, &Mesh)| {
         if is_blocked {
-            Err(Reason::BlockingExtension)
-        } else if !Object::of(mesh.extensions).is_empty() {
-            Err(Reason::Extension)
-        } else if document.is_linked(Kind::Mesh, index) || document.is_animated(Kind::Mesh, index) {
-            Err(Reason::Linked)
-        } else if mesh.primitives.is_empty() {
-            Err(Reason::UnusualData)
-        } else {
-            let mut primitives = mesh.primitives.iter();
-            primitives
-                .try_fold(Bounds::EMPTY, |all, it| Ok(all.union(primitive_bounds(document, it)?)))
+            return MeshVerdict {
+                bounds: Bounds::EMPTY,
+                obstacle: Some(Reason::BlockingExtension),
+            };
         }
+        let bounds = match mesh.primitives.is_empty() {
+            true => Err(Reason::UnusualData),
+            false => (mesh.primitives.iter())
+                .try_fold(Bounds::EMPTY, |all, it| Ok(all.union(primitive_bounds(document, it)?))),
+        };
+        let obstacle = mesh_obstacle(document, index, mesh).or(bounds.err());
+        MeshVerdict { bounds: bounds.unwrap_or(Bounds::EMPTY), obstacle }
     };
-    document.meshes().par_iter().enumerate().map(bounds).collect::<Vec<_>>().into()
+    document.meshes().par_iter().enumerate().map(verdict).collect::<Vec<_>>().into()
+}
+
+fn mesh_obstacle(document: &Document, index: usize, mesh: &Mesh) -> Option<Reason> {
+    if has_other_extension(document, mesh.extensions, &[]) {
+        Some(Reason::Extension)
+    } else if document.is_linked(Kind::Mesh, index) || document.is_animated(Kind::Mesh, index) {
+        Some(Reason::Linked)
+    } else {
+        mesh.primitives.iter().find_map(|primitive| primitive_obstacle(document, primitive))
+    }
+}
+
+fn primitive_obstacle(document: &Document, primitive: &Primitive) -> Option<Reason> {
+    if !primitive.targets.is_empty() {
+        Some(Reason::Morphed)
+    } else if Object::of(primitive.extensions).text(names::MESH_FEATURES).is_some() {
+        Some(Reason::HasFeatureIds)
+    } else {
+        has_other_extension(document, primitive.extensions, &[names::DRACO, names::VARIANTS])
+            .then_some(Reason::Extension)
+    }
+}
+
+/// Whether a part that is left alone may still have its numbers rounded where they are, and lose
+/// attributes that nothing reads: whether all that depends on it depends only on its vertex order.
+pub(super) fn allows_changing_in_place(document: &Document, node: NodeId, mesh: MeshId) -> bool {
+    let on_node = [&HARMLESS_ON_NODES[..], &[names::INSTANCING, names::INSTANCE_FEATURES]].concat();
+    let has_feature_texture = |primitive: &Primitive| {
+        let extensions = Object::of(primitive.extensions);
+        let texts = [names::MESH_FEATURES, names::METADATA].map(|name| extensions.text(name));
+        texts.into_iter().flatten().any(|text| text.contains("exture"))
+    };
+    let is_plain = |primitive: &Primitive| {
+        !has_other_extension(document, primitive.extensions, &BY_VERTEX_ORDER)
+            && !has_feature_texture(primitive)
+    };
+    document.shared_node().is_none()
+        && !has_other_extension(document, document.node(node).extensions, &on_node)
+        && !has_other_extension(document, document.mesh(mesh).extensions, &[])
+        && !document.is_linked(Kind::Node, node.index())
+        && !document.is_linked(Kind::Mesh, mesh.index())
+        && document.mesh(mesh).primitives.iter().all(is_plain)
 }
 
 fn primitive_bounds(document: &Document, primitive: &Primitive) -> Result<Bounds, Reason> {
-    let extensions = Object::of(primitive.extensions);
-    if !primitive.targets.is_empty() {
-        Err(Reason::Morphed)
-    } else if extensions.text(names::MESH_FEATURES).is_some() {
-        Err(Reason::HasFeatureIds)
-    } else if extensions.keys().any(|name| name != names::DRACO && name != names::VARIANTS) {
-        Err(Reason::Extension)
-    } else if !primitive.attributes.iter().all(|(name, slot)| is_comparable(document, name, slot))
+    if !primitive.attributes.iter().all(|(name, slot)| is_comparable(document, name, slot))
         || primitive.indices.is_some_and(|slot| document.is_unusual(slot))
     {
-        Err(Reason::UnusualData)
-    } else {
-        let faces = core_primitive(document, primitive).filter(|it| it.face_count() > 0);
-        used_bounds(&faces.ok_or(Reason::UnusualData)?)
-            .filter(|bounds| bounds.reach().max_element() <= LARGEST_NUMBER)
-            .ok_or(Reason::NotFinite)
+        return Err(Reason::UnusualData);
     }
+    let faces = core_primitive(document, primitive, |_| false).filter(|it| it.face_count() > 0);
+    used_bounds(&faces.ok_or(Reason::UnusualData)?)
+        .filter(|bounds| bounds.reach().max_element() <= LARGEST_NUMBER)
+        .ok_or(Reason::NotFinite)
 }
 
 /// Matching works on floats, which cannot tell all 32-bit integers apart.
@@ -107,6 +163,6 @@ fn is_comparable(document: &Document, name: &str, slot: Slot) -> bool {
 }
 
 /// Also true of one with NaN.
-fn is_too_large(transform: DAffine3) -> bool {
+pub(super) fn is_too_large(transform: DAffine3) -> bool {
     !transform.to_cols_array().iter().all(|number| number.abs() <= LARGEST_NUMBER)
 }

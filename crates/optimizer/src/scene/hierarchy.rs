@@ -1,9 +1,10 @@
 //! Where each node stands, and which nodes can never move apart.
 
 use glam::{DAffine3, Vec3};
-use meshtwin_document::{Document, Kind, Object, names};
+use meshtwin_document::{Document, Kind, Object, Skin, names};
 use rustc_hash::FxHashMap;
 
+use super::labels::has_other_extension;
 use crate::budget::Motion;
 use crate::group::{OrderedSet, grouped};
 use crate::index::{IndexVec, Lookup, NodeId, RootId, SceneSetId, filled};
@@ -32,14 +33,22 @@ pub(crate) struct Standing {
     to_root: TransformId,
     /// Why the node must stay a node.
     pub pin: Option<Reason>,
+    /// Whether the user has asked for that, whatever other reason there is.
+    pub is_kept: bool,
     /// The node itself or its nearest ancestor with a name.
     pub named_by: Option<NodeId>,
     /// `None` unless it or an ancestor is animated.
     pub motion: Option<Motion>,
 }
 
-const UNPLACED: Standing =
-    Standing { root: NO_SCENE, to_root: IDENTITY, pin: None, named_by: None, motion: None };
+const UNPLACED: Standing = Standing {
+    root: NO_SCENE,
+    to_root: IDENTITY,
+    pin: None,
+    is_kept: false,
+    named_by: None,
+    motion: None,
+};
 
 pub(crate) struct Hierarchy {
     pub nodes: IndexVec<NodeId, Standing>,
@@ -82,7 +91,8 @@ impl Hierarchy {
                     ..UNPLACED
                 },
             };
-            standing.pin = pin(document, node, kept);
+            standing.is_kept = kept.keeps(document.node(node));
+            standing.pin = pin(document, node, standing.is_kept);
             if !document.node(node).name.is_empty() {
                 standing.named_by = Some(node);
             }
@@ -128,6 +138,19 @@ impl Hierarchy {
         self.roots[self.nodes[node].root].world * self.to_root(node)
     }
 
+    /// The most that animation does to the scale of any joint of a skin.
+    pub fn motion_of_joints(&self, skin: &Skin) -> Motion {
+        let motions = skin.joints.iter().filter_map(|&it| self.nodes[NodeId::from_raw(it)].motion);
+        motions.fold(Motion::RIGID, |most, it| Motion {
+            growth: most.growth.max(it.growth),
+            anisotropy: most.anisotropy.max(it.anisotropy),
+        })
+    }
+
+    pub fn scene_set_of(&self, node: NodeId) -> SceneSetId {
+        self.roots[self.nodes[node].root].scene_set
+    }
+
     pub fn scenes_of(&self, root: RootId) -> &[usize] {
         &self.scene_sets[self.roots[root].scene_set]
     }
@@ -138,18 +161,19 @@ impl Hierarchy {
 }
 
 /// Why a node must stay a node, if it must.
-fn pin(document: &Document, id: NodeId, kept: &KeepRules) -> Option<Reason> {
+fn pin(document: &Document, id: NodeId, is_kept: bool) -> Option<Reason> {
     let node = document.node(id);
     let extensions = Object::of(node.extensions);
     if document.is_animated(Kind::Node, id.index()) || extensions.text(names::VISIBILITY).is_some()
     {
         Some(Reason::Animated)
-    } else if kept.keeps(node) {
+    } else if is_kept {
         Some(Reason::Kept)
     } else if document.is_linked(Kind::Node, id.index()) {
         Some(Reason::Linked)
     } else {
-        extensions.keys().any(|name| name != names::LIGHTS).then_some(Reason::Extension)
+        has_other_extension(document, node.extensions, &[names::LIGHTS])
+            .then_some(Reason::Extension)
     }
 }
 

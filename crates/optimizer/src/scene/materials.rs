@@ -1,68 +1,166 @@
 //! Everything about a primitive but its geometry, and what that permits.
 
 use meshtwin_core::{Freedom, Topology};
-use meshtwin_document::{
-    Document, Kind, Mesh, Object, Primitive, Raw, is_known_extension, minified, names,
-};
-use rustc_hash::FxHashMap;
+use meshtwin_document::{Document, Object, Primitive, Raw, minified, names};
 
+use super::labels::{self, Labels};
+use super::material_traits::Traits;
+use super::palette::Palette;
 use super::primitives::topology;
 use crate::group::{OrderedMap, OrderedSet};
-use crate::index::{IndexVec, MaterialKeyId, MeshId, PrimitiveId};
+use crate::index::{AppearanceId, IndexVec, MaterialId, MaterialKeyId, MeshId, PrimitiveId};
 use crate::reason::Reason;
 use crate::settings::Capabilities;
 
 /// Primitives with one key can be drawn in one call.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct MaterialKey<'a> {
+pub(crate) struct MaterialKey {
     pub topology: Topology,
-    pub material: Option<u32>,
+    pub material: Option<MaterialId>,
     /// The text of `KHR_materials_variants`.
     pub variants: Option<String>,
-    pub extras: Option<&'a str>,
-    pub mesh_extras: Option<&'a str>,
+    /// Whether it has tangents that its material reads.
+    has_tangents: bool,
+    /// The labels of the primitive, where they must stay in the JSON.
+    pub labels: Labels,
+    /// Likewise the first mesh with the labels of its mesh.
+    pub labelled_like: Option<MeshId>,
 }
 
-/// What the materials of a key demand.
+struct KeyFacts {
+    traits: Traits,
+    /// The first key that differs from it in base colour alone, if such may be drawn together.
+    colour_family: MaterialKeyId,
+}
+
+/// What must stay in the JSON of a mesh.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Traits {
-    is_blended: bool,
-    /// Viewers disagree on how to shade these when they are mirrored.
-    has_tangent_space: bool,
-    has_volume: bool,
-    is_unknown: bool,
+pub(super) struct MeshNeeds {
+    /// Its labels, since some part that draws it cannot have them in the identity table.
+    pub labels: bool,
+    /// Its own materials, since the user has asked to keep some part that draws it.
+    pub materials: bool,
 }
 
-pub(crate) struct MaterialKeys<'a> {
-    keys: OrderedMap<MaterialKey<'a>, Traits>,
+pub(crate) struct MaterialKeys {
+    can: Capabilities,
+    palette: Palette,
+    keys: OrderedMap<MaterialKey, KeyFacts>,
     /// Each distinct list of the keys of a mesh's primitives.
     lists: OrderedSet<Vec<MaterialKeyId>>,
     list_of: IndexVec<MeshId, usize>,
 }
 
-impl<'a> MaterialKeys<'a> {
-    pub fn new(document: &'a Document<'a>, can: &Capabilities) -> Self {
-        let materials = first_equal_materials(document, can);
-        let (mut keys, mut lists) = (OrderedMap::default(), OrderedSet::default());
+impl MaterialKeys {
+    pub(super) fn new(
+        document: &Document,
+        needs: &IndexVec<MeshId, MeshNeeds>,
+        can: &Capabilities,
+    ) -> Self {
+        let mut this = Self {
+            can: *can,
+            palette: Palette::new(document, can),
+            keys: OrderedMap::default(),
+            lists: OrderedSet::default(),
+            list_of: IndexVec::with_capacity(needs.len()),
+        };
+        let mut first_labelled = OrderedMap::<Labels, MeshId>::default();
+        let mut families = OrderedMap::<MaterialKey, MaterialKeyId>::default();
         let mut list = Vec::new();
-        let list_of = document.meshes().iter().map(|mesh| {
+        for (mesh, (id, &needs)) in document.meshes().iter().zip(needs.iter_enumerated()) {
+            let labels = needs.labels.then(|| labels::of_mesh(document, mesh));
+            let labels = labels.filter(|it| !it.is_empty());
+            let labelled_like = labels.map(|it| *first_labelled.entry(it).or_insert(id));
             list.clear();
             for primitive in &mesh.primitives {
-                let entry = keys.entry(MaterialKey::of(mesh, primitive, &materials));
-                list.push(MaterialKeyId::new(entry.index()));
-                entry.or_insert_with_key(|key| key.traits(document));
+                let (key, traits) = this.key_of(document, primitive, needs, labelled_like);
+                list.push(this.number(key, traits, &mut families));
             }
-            lists.get_index_of(&list).unwrap_or_else(|| lists.insert_full(list.clone()).0)
-        });
-        Self { list_of: list_of.collect(), keys, lists }
+            let known = this.lists.get_index_of(&list);
+            let index = known.unwrap_or_else(|| this.lists.insert_full(list.clone()).0);
+            this.list_of.push(index);
+        }
+        this
     }
 
-    pub fn get(&self, key: MaterialKeyId) -> &MaterialKey<'a> {
+    fn key_of(
+        &self,
+        document: &Document,
+        primitive: &Primitive,
+        needs: MeshNeeds,
+        labelled_like: Option<MeshId>,
+    ) -> (MaterialKey, Traits) {
+        let own = primitive.material.map(MaterialId::from_raw);
+        let variants = Object::of(primitive.extensions).text(names::VARIANTS).map(minified);
+        let traits = own.map_or(Traits::PLAIN, |it| self.palette.materials[it].traits);
+        let others = variant_materials(variants.as_deref()).into_iter();
+        let others = others.filter_map(|it| Some(self.palette.materials.raw.get(it)?.traits));
+        let traits = others.fold(traits, Traits::and);
+        let key = MaterialKey {
+            topology: topology(primitive.mode),
+            material: own
+                .map(|it| if needs.materials { it } else { self.palette.materials[it].joined }),
+            variants,
+            has_tangents: traits.has_tangent_space && primitive.attributes.get("TANGENT").is_some(),
+            labels: match needs.labels {
+                true => labels::of_primitive(document, primitive),
+                false => Labels::default(),
+            },
+            labelled_like,
+        };
+        (key, traits)
+    }
+
+    fn number(
+        &mut self,
+        key: MaterialKey,
+        traits: Traits,
+        families: &mut OrderedMap<MaterialKey, MaterialKeyId>,
+    ) -> MaterialKeyId {
+        let entry = self.keys.entry(key);
+        let id = MaterialKeyId::new(entry.index());
+        entry.or_insert_with_key(|key| {
+            let tintable = key.material.filter(|_| self.can.join_colours && traits.is_tintable);
+            let colour_family = tintable.map_or(id, |material| {
+                let material = Some(self.palette.materials[material].colour_family);
+                *families.entry(MaterialKey { material, ..key.clone() }).or_insert(id)
+            });
+            KeyFacts { traits, colour_family }
+        });
+        id
+    }
+
+    pub fn get(&self, key: MaterialKeyId) -> &MaterialKey {
         self.keys.get_index(key.index()).expect("keys are numbered by this map").0
     }
 
-    fn traits(&self, key: MaterialKeyId) -> Traits {
-        self.keys[key.index()]
+    pub fn traits(&self, key: MaterialKeyId) -> Traits {
+        self.keys[key.index()].traits
+    }
+
+    /// The same for all keys that can be drawn in one call with their colours on the geometry.
+    pub fn colour_family(&self, key: MaterialKeyId) -> MaterialKeyId {
+        self.keys[key.index()].colour_family
+    }
+
+    pub fn base_colour(&self, key: MaterialKeyId) -> [f32; 3] {
+        self.get(key).material.map_or([1.0; 3], |it| self.palette.materials[it].base_colour)
+    }
+
+    /// The same for keys that look the same.
+    pub fn appearance(&self, key: MaterialKeyId) -> AppearanceId {
+        let MaterialKey { material, variants, .. } = self.get(key);
+        let after_materials = self.palette.materials.len();
+        AppearanceId::new(match (variants, material) {
+            (Some(_), _) => after_materials + 1 + key.index(),
+            (None, Some(material)) => self.palette.materials[*material].first_alike.index(),
+            (None, None) => after_materials,
+        })
+    }
+
+    pub fn has_several_appearances(&self) -> bool {
+        let mut all = (0..self.keys.len()).map(|key| self.appearance(MaterialKeyId::new(key)));
+        all.next().is_some_and(|first| all.any(|other| other != first))
     }
 
     /// The key of each primitive of a mesh.
@@ -74,12 +172,34 @@ impl<'a> MaterialKeys<'a> {
         self.of_mesh(mesh)[primitive.index()]
     }
 
+    fn traits_in(&self, mesh: MeshId) -> impl Iterator<Item = Traits> {
+        self.of_mesh(mesh).iter().map(|&key| self.traits(key))
+    }
+
+    pub fn uv_gain(&self, mesh: MeshId) -> f32 {
+        self.traits_in(mesh).map(|it| it.uv_gain).fold(1.0, f32::max)
+    }
+
+    /// Whether an attribute of a primitive with this key goes into the output.
+    pub fn keeps_attribute(&self, key: MaterialKeyId, name: &str) -> bool {
+        !self.can.drop_unused_attributes
+            || self.palette.has_hidden_readers
+            || self.traits(key).reads(name)
+    }
+
+    /// Whether the order of its triangles shows, and must stay.
+    pub fn needs_order(&self, key: MaterialKeyId) -> bool {
+        self.traits(key).is_blended && !self.can.reorder_blended
+    }
+
     /// What a transform between copies may do without changing how a mesh is shaded.
     pub fn freedom(&self, mesh: MeshId) -> Freedom {
         let mut freedom = Freedom::FULL;
-        for traits in self.of_mesh(mesh).iter().map(|&key| self.traits(key)) {
+        for &key in self.of_mesh(mesh) {
+            let traits = self.traits(key);
             freedom.mirror &= !traits.has_tangent_space && !traits.is_unknown;
-            freedom.scale &= !traits.has_volume && !traits.is_unknown;
+            freedom.scale &= self.allows_scaling(key);
+            freedom.reorder &= !self.needs_order(key);
         }
         freedom
     }
@@ -90,16 +210,30 @@ impl<'a> MaterialKeys<'a> {
         !traits.has_volume && !traits.is_unknown
     }
 
-    pub fn batch_obstacle(&self, key: MaterialKeyId) -> Option<Reason> {
-        let traits = self.traits(key);
+    /// Whether it may be drawn under a stretch that the input does not have.
+    pub fn allows_stretching(&self, key: MaterialKeyId) -> bool {
+        self.can.stretch_tangents || !self.traits(key).has_tangent_space
+    }
+
+    /// Whether a viewer shades it differently when its node is mirrored.
+    pub fn minds_mirrored_nodes(&self, key: MaterialKeyId) -> bool {
+        !self.can.mirror_double_sided && self.traits(key).is_double_sided
+    }
+
+    pub fn batch_obstacle(&self, id: MaterialKeyId) -> Option<Reason> {
+        let (key, traits) = (self.get(id), self.traits(id));
         if traits.has_volume {
             Some(Reason::Volume)
         } else if traits.is_unknown {
             Some(Reason::UnknownMaterial)
-        } else if self.get(key).topology != Topology::Triangles {
+        } else if key.topology != Topology::Triangles {
             Some(Reason::NotTriangles)
+        } else if traits.is_blended {
+            Some(Reason::Blended)
+        } else if key.has_tangents {
+            (!self.can.batch_tangents).then_some(Reason::Tangents)
         } else {
-            traits.is_blended.then_some(Reason::Blended)
+            (traits.has_tangent_space && !self.can.batch_normal_maps).then_some(Reason::NormalMap)
         }
     }
 
@@ -109,57 +243,11 @@ impl<'a> MaterialKeys<'a> {
     }
 }
 
-impl<'a> MaterialKey<'a> {
-    fn of(mesh: &Mesh<'a>, primitive: &Primitive<'a>, materials: &[u32]) -> Self {
-        Self {
-            topology: topology(primitive.mode),
-            material: primitive.material.map(|material| materials[material as usize]),
-            variants: Object::of(primitive.extensions).text(names::VARIANTS).map(minified),
-            extras: primitive.extras.map(|raw| raw.get()),
-            mesh_extras: mesh.extras.map(|raw| raw.get()),
-        }
-    }
-
-    fn traits(&self, document: &Document) -> Traits {
-        let variants = Object::parse(self.variants.as_deref().unwrap_or("{}"));
-        let mappings = variants.get::<Vec<Raw>>("mappings").unwrap_or_default();
-        let others =
-            mappings.into_iter().filter_map(|it| Object::of(Some(it)).get::<f64>("material"));
-        let mut traits = Traits::default();
-        for index in others.map(|it| it as u32).chain(self.material) {
-            let material = Object::parse(document.text(Kind::Material, index as usize));
-            let extensions = material.object("extensions");
-            traits.is_blended |=
-                material.get::<String>("alphaMode").is_some_and(|mode| mode == "BLEND");
-            traits.has_tangent_space |= material.text("normalTexture").is_some()
-                || extensions
-                    .object("KHR_materials_clearcoat")
-                    .text("clearcoatNormalTexture")
-                    .is_some()
-                || extensions.text("KHR_materials_anisotropy").is_some();
-            traits.has_volume |= extensions.text(names::VOLUME).is_some();
-            traits.is_unknown |= !extensions.keys().all(is_known_extension);
-        }
-        traits
-    }
-}
-
-/// For each material, the first that can be used in its place.
-fn first_equal_materials(document: &Document, can: &Capabilities) -> Vec<u32> {
-    let may_join = can.join_materials && document.unknown_extensions().next().is_none();
-    let mut first_with: FxHashMap<String, u32> = FxHashMap::default();
-    let first = |index: usize| {
-        if !may_join
-            || document.is_linked(Kind::Material, index)
-            || document.is_animated(Kind::Material, index)
-        {
-            return index as u32;
-        }
-        let mut material = Object::parse(document.text(Kind::Material, index));
-        if can.ignore_material_names {
-            material.remove("name");
-        }
-        *first_with.entry(minified(&material.to_string())).or_insert(index as u32)
-    };
-    (0..document.count(Kind::Material)).map(first).collect()
+/// The materials that the text of `KHR_materials_variants` names.
+fn variant_materials(variants: Option<&str>) -> Vec<usize> {
+    let Some(variants) = variants.map(Object::parse) else { return Vec::new() };
+    let mappings = variants.get::<Vec<Raw>>("mappings").unwrap_or_default();
+    let materials =
+        mappings.into_iter().filter_map(|it| Object::of(Some(it)).get::<f64>("material"));
+    materials.map(|it| it as usize).collect()
 }

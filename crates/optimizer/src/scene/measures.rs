@@ -3,78 +3,158 @@
 //! Sizes in the world are underestimated from each mesh's box. That is exact unless a node is
 //! turned askew, and never loosens a budget.
 
-use glam::{DMat3, DVec3};
+use glam::{DAffine3, DMat3, DVec3};
+use meshtwin_document::Document;
 use rayon::prelude::*;
 
+use super::eligibility::is_too_large;
 use super::hierarchy::Hierarchy;
+use super::materials::MaterialKeys;
 use super::part::Part;
-use crate::budget::{ErrorBudget, Measures, Motion};
-use crate::index::{IndexVec, MeshId, PartId, SceneSetId, filled};
+use super::placements::{joint_transforms, placements};
+use crate::budget::{self, ErrorBudget, Measures, SceneSize};
+use crate::index::{IndexVec, Lookup, MeshId, PartId, SceneSetId, filled};
 use crate::settings::Settings;
-use crate::transform::{Bounds, column_lengths};
+use crate::transform::{Bounds, anisotropy, column_lengths};
 
-pub(super) fn assign_budgets(
-    parts: &mut IndexVec<PartId, Part>,
-    boxes: &IndexVec<MeshId, Bounds>,
-    hierarchy: &Hierarchy,
-    settings: &Settings,
-) {
-    let scene_sizes = scene_sizes(parts, boxes, hierarchy);
-    parts.raw.par_iter_mut().filter(|part| part.may_change()).for_each(|part| {
-        let (node, local) = (&hierarchy.nodes[part.node], &boxes[part.mesh]);
-        let (root, linear) = (&hierarchy.roots[node.root], hierarchy.world(part.node).matrix3);
+/// A skin may stand curled up, so only this share of its mesh's size is counted on.
+const CURLED: f64 = 0.25;
+
+pub(super) struct Measurer<'m> {
+    pub document: &'m Document<'m>,
+    pub hierarchy: &'m Hierarchy,
+    pub materials: &'m MaterialKeys,
+    /// Empty for a mesh whose faces are not sound.
+    pub mesh_bounds: &'m IndexVec<MeshId, Bounds>,
+    pub settings: &'m Settings,
+}
+
+/// The box that one drawing surely fills.
+struct Filled {
+    bounds: Bounds,
+    stands_still: bool,
+}
+
+impl Measurer<'_> {
+    pub fn assign_budgets(
+        &self,
+        parts: &mut IndexVec<PartId, Part>,
+        sizes: &IndexVec<SceneSetId, SceneSize>,
+    ) {
+        parts.raw.par_iter_mut().for_each(|part| {
+            let size = sizes[self.hierarchy.scene_set_of(part.node)];
+            let worlds = match self.document.node(part.node).skin {
+                Some(skin) => {
+                    let skin = &self.document.skins()[skin as usize];
+                    joint_transforms(self.document, self.hierarchy, skin).collect()
+                }
+                None => placements(self.document, self.hierarchy, part.node),
+            };
+            let sound = worlds.iter().filter(|world| self.is_sound(part, world));
+            let budgets = sound.map(|world| self.budget(part, world.matrix3, size));
+            part.budget = budgets.reduce(ErrorBudget::stricter).unwrap_or_default();
+        });
+    }
+
+    fn is_sound(&self, part: &Part, world: &DAffine3) -> bool {
+        !self.mesh_bounds[part.mesh].is_empty()
+            && !is_too_large(*world)
+            && anisotropy(world.matrix3).is_finite()
+    }
+
+    fn budget(&self, part: &Part, linear: DMat3, scene: SceneSize) -> ErrorBudget {
+        let (node, local) = (&self.hierarchy.nodes[part.node], &self.mesh_bounds[part.mesh]);
         // Each face of the box holds a point, so some two are as far apart as two opposite faces.
         let across = (local.half() / column_lengths(linear.inverse().transpose())).max_element();
-        let (radius, scene_size) = match node.motion {
-            None => {
-                let radius = inner_half(local, linear).max(DVec3::ZERO).length();
-                (across.max(radius), scene_sizes[root.scene_set])
-            }
-            // In another pose, both the part's box and the scene's may be smaller.
-            Some(_) => (across, 0.0),
+        let skin = self.document.node(part.node).skin.map(|it| &self.document.skins()[it as usize]);
+        let (radius, motion) = match (skin, node.motion) {
+            (Some(skin), _) => (across * CURLED, Some(self.hierarchy.motion_of_joints(skin))),
+            // In another pose the part's box may be smaller.
+            (None, Some(motion)) => (across, Some(motion)),
+            (None, None) => (across.max(inner_half(local, linear).max(DVec3::ZERO).length()), None),
         };
         let measures = Measures {
             radius,
-            scene_size,
+            scene,
             largest_coordinate: (local.reach() * column_lengths(linear)).max_element(),
             mesh_radius: local.half().length(),
             mesh_to_world: linear,
-            root_to_world: root.world.matrix3,
-            motion: node.motion.unwrap_or(Motion::RIGID),
+            root_to_world: self.hierarchy.roots[node.root].world.matrix3,
+            uv_gain: self.materials.uv_gain(part.mesh),
+            motion,
         };
-        part.budget = ErrorBudget::new(&measures, settings);
-    });
+        ErrorBudget::new(&measures, self.settings)
+    }
+
+    /// For each set of scenes, the least of their sizes.
+    pub fn scene_sizes(&self, parts: &IndexVec<PartId, Part>) -> IndexVec<SceneSetId, SceneSize> {
+        let scene_sets = &self.hierarchy.scene_sets;
+        if let Some(surroundings) = &self.settings.surroundings {
+            let size = SceneSize { at_rest: surroundings.size, in_any_pose: surroundings.size };
+            return filled(size, scene_sets.len());
+        }
+        let mut of_sets: IndexVec<SceneSetId, Vec<Filled>> =
+            scene_sets.iter().map(|_| Vec::new()).collect();
+        for part in parts {
+            of_sets[self.hierarchy.scene_set_of(part.node)].extend(self.filled_boxes(part));
+        }
+        let mut sets_of_scenes = vec![Vec::new(); self.document.scenes().len()];
+        for (set, scenes) in scene_sets.iter_enumerated() {
+            scenes.iter().for_each(|&scene| sets_of_scenes[scene].push(set));
+        }
+        // Scenes that show the same parts are measured once.
+        let mut known = rustc_hash::FxHashMap::default();
+        let mut size = |sets: &Vec<SceneSetId>| {
+            let boxes = || sets.iter().flat_map(|&set| &of_sets[set]);
+            *known.entry(sets.clone()).or_insert_with(|| scene_size(boxes().collect()))
+        };
+        let sizes: Vec<SceneSize> = sets_of_scenes.iter().map(&mut size).collect();
+        let least = |scenes: &Vec<usize>| scenes.iter().map(|&it| sizes[it]).reduce(SceneSize::min);
+        scene_sets.iter().map(|scenes| least(scenes).unwrap_or_default()).collect()
+    }
+
+    fn filled_boxes(&self, part: &Part) -> impl Iterator<Item = Filled> {
+        let local = self.mesh_bounds[part.mesh];
+        let stands_still = self.hierarchy.nodes[part.node].motion.is_none()
+            && self.document.node(part.node).skin.is_none();
+        let worlds = placements(self.document, self.hierarchy, part.node).into_iter();
+        worlds.filter(move |world| !is_too_large(*world) && !local.is_empty()).map(move |world| {
+            let centre = world.transform_point3(local.centre());
+            Filled {
+                bounds: Bounds::around(centre, inner_half(&local, world.matrix3)),
+                stands_still,
+            }
+        })
+    }
+}
+
+/// Its diagonal, unless a few stray parts are to blame for most of it.
+fn scene_size(mut boxes: Vec<&Filled>) -> SceneSize {
+    let diagonal = |boxes: &mut dyn Iterator<Item = &&Filled>| {
+        2.0 * boxes.fold(Bounds::EMPTY, |all, it| all.union(it.bounds)).half().length()
+    };
+    let whole = SceneSize {
+        at_rest: diagonal(&mut boxes.iter()),
+        in_any_pose: diagonal(&mut boxes.iter().filter(|it| it.stands_still)),
+    };
+    let Some(central) = budget::central_parts(boxes.len()) else { return whole };
+    let median = DVec3::from([0, 1, 2].map(|axis| {
+        let middle = boxes.len() / 2;
+        let by_axis =
+            |a: &&Filled, b: &&Filled| a.bounds.centre()[axis].total_cmp(&b.bounds.centre()[axis]);
+        boxes.select_nth_unstable_by(middle, by_axis).1.bounds.centre()[axis]
+    }));
+    let distance = |it: &Filled| it.bounds.centre().distance_squared(median);
+    let furthest = distance(
+        boxes.select_nth_unstable_by(central - 1, |a, b| distance(a).total_cmp(&distance(b))).1,
+    );
+    let largest =
+        budget::largest_size(diagonal(&mut boxes.iter().filter(|it| distance(it) <= furthest)));
+    whole.min(SceneSize { at_rest: largest, in_any_pose: largest })
 }
 
 /// How far the contents of a transformed box surely reach from its centre along each axis.
 fn inner_half(local: &Bounds, linear: DMat3) -> DVec3 {
     let [x, y, z] = [0, 1, 2].map(|k| linear.col(k).abs() * local.half()[k]);
     2.0 * x.max(y).max(z) - (x + y + z)
-}
-
-/// For each set of scenes, the smallest of their diagonals in any pose.
-fn scene_sizes(
-    parts: &IndexVec<PartId, Part>,
-    boxes: &IndexVec<MeshId, Bounds>,
-    hierarchy: &Hierarchy,
-) -> IndexVec<SceneSetId, f64> {
-    let mut of_sets: IndexVec<SceneSetId, Bounds> =
-        filled(Bounds::EMPTY, hierarchy.scene_sets.len());
-    let stands_still = |part: &&Part| hierarchy.nodes[part.node].motion.is_none();
-    for part in parts.iter().filter(|part| part.may_change()).filter(stands_still) {
-        let (local, world) = (&boxes[part.mesh], hierarchy.world(part.node));
-        let centre = world.transform_point3(local.centre());
-        let all = &mut of_sets[hierarchy.roots[hierarchy.nodes[part.node].root].scene_set];
-        *all = all.union(Bounds::around(centre, inner_half(local, world.matrix3)));
-    }
-    let count = hierarchy.scene_sets.iter().flatten().max().map_or(0, |&last| last + 1);
-    let mut of_scenes = vec![Bounds::EMPTY; count];
-    for (scenes, bounds) in hierarchy.scene_sets.iter().zip(of_sets) {
-        for &scene in scenes {
-            of_scenes[scene] = of_scenes[scene].union(bounds);
-        }
-    }
-    let diagonal = |&scene: &usize| 2.0 * of_scenes[scene].half().length();
-    let smallest = |scenes: &Vec<usize>| scenes.iter().map(diagonal).reduce(f64::min);
-    hierarchy.scene_sets.iter().map(|scenes| smallest(scenes).unwrap_or(0.0)).collect()
 }

@@ -2,25 +2,38 @@
 
 mod eligibility;
 mod hierarchy;
+pub(crate) mod labels;
+mod material_traits;
 mod materials;
 mod measures;
+mod palette;
 mod part;
+mod placements;
 mod primitives;
 mod tally;
 mod unique_meshes;
 
+use glam::DAffine3;
+use meshtwin_core::Shape;
 use meshtwin_document::Document;
 use rayon::prelude::*;
 
 pub(crate) use hierarchy::Hierarchy;
-pub(crate) use materials::{MaterialKey, MaterialKeys};
-pub(crate) use part::Part;
+pub(crate) use materials::MaterialKeys;
+pub(crate) use palette::whitened;
+pub(crate) use part::{Care, Part};
 pub(crate) use primitives::{Layout, attribute_kind, core_primitives, positions};
 pub(crate) use tally::Tally;
 pub(crate) use unique_meshes::UniqueMesh;
 
-use crate::budget::ErrorBudget;
-use crate::index::{IndexVec, Lookup, MeshId, NodeId, PartId, RootId, UniqueMeshId};
+use self::labels::LooseLabels;
+use self::materials::MeshNeeds;
+use self::measures::Measurer;
+use crate::budget::{ErrorBudget, SceneSize};
+use crate::index::{
+    IndexVec, Lookup, MeshId, NodeId, PartId, PrimitiveId, RootId, SceneSetId, UniqueMeshId, filled,
+};
+use crate::precise::PrecisePoints;
 use crate::reason::Reason;
 use crate::schema;
 use crate::settings::Settings;
@@ -30,40 +43,130 @@ use crate::transform::Bounds;
 pub(crate) struct Scene<'a> {
     pub document: &'a Document<'a>,
     pub hierarchy: Hierarchy,
-    pub materials: MaterialKeys<'a>,
+    pub materials: MaterialKeys,
     /// In the order of the hierarchy.
     pub parts: IndexVec<PartId, Part>,
     pub unique_meshes: IndexVec<UniqueMeshId, UniqueMesh>,
-    can_take_table: bool,
+    /// Empty for a mesh whose faces are not sound.
+    pub mesh_bounds: IndexVec<MeshId, Bounds>,
+    #[allow(dead_code, reason = "tiling will read it")]
+    pub sizes: IndexVec<SceneSetId, SceneSize>,
+    /// Empty until the scene has been [surveyed](crate::rules::survey).
+    pub precise: PrecisePoints,
+    /// Whether parts that leave the node tree have somewhere to keep their names, or need not.
+    may_leave_tree: bool,
 }
+
+/// The shape of each unique mesh.
+pub(crate) type Shapes<'a> = IndexVec<UniqueMeshId, Box<Shape<'a>>>;
 
 impl<'a> Scene<'a> {
     pub fn new(document: &'a Document<'a>, settings: &Settings) -> Self {
-        let ((hierarchy, materials), meshes) = rayon::join(
-            || {
-                (
-                    Hierarchy::new(document, &settings.kept),
-                    MaterialKeys::new(document, &settings.can),
-                )
-            },
-            || eligibility::mesh_bounds(document),
-        );
+        let may_leave_tree = settings.can.drop_names || schema::can_take_table(document);
+        let arrange = || {
+            let hierarchy = Hierarchy::new(document, &settings.kept);
+            let needs = mesh_needs(document, &hierarchy, settings.can.batch && may_leave_tree);
+            (hierarchy, MaterialKeys::new(document, &needs, &settings.can))
+        };
+        let ((hierarchy, materials), meshes) =
+            rayon::join(arrange, || eligibility::judge_meshes(document));
         let part = |&node: &u32| {
             let node = NodeId::from_raw(node);
             let mesh = document.mesh_of(node)?;
-            let obstacle = eligibility::node_obstacle(document, &hierarchy, node);
+            let obstacle =
+                eligibility::node_obstacle(document, &hierarchy, node).or(meshes[mesh].obstacle);
             // The true index follows below.
-            let unique_mesh = obstacle.or(meshes[mesh].err()).map_or(Ok(UniqueMeshId::new(0)), Err);
-            Some(Part { node, mesh, unique_mesh, budget: ErrorBudget::default() })
+            let unique_mesh = obstacle.map_or(Ok(UniqueMeshId::new(0)), Err);
+            Some(Part { node, mesh, unique_mesh, budget: ErrorBudget::default(), care: Care::NONE })
         };
         let parts: Vec<Part> = document.nodes_from_the_top().par_iter().filter_map(part).collect();
         let mut parts = IndexVec::from(parts);
-        let boxes: IndexVec<MeshId, Bounds> =
-            meshes.into_iter().map(|it| it.unwrap_or(Bounds::EMPTY)).collect();
-        measures::assign_budgets(&mut parts, &boxes, &hierarchy, settings);
-        let unique_meshes = unique_meshes::assign(document, &mut parts);
-        let can_take_table = schema::can_take_table(document);
-        Self { document, hierarchy, materials, parts, unique_meshes, can_take_table }
+        let mesh_bounds = meshes.into_iter().map(|it| it.bounds).collect();
+
+        let measurer = Measurer {
+            document,
+            hierarchy: &hierarchy,
+            materials: &materials,
+            mesh_bounds: &mesh_bounds,
+            settings,
+        };
+        let sizes = measurer.scene_sizes(&parts);
+        measurer.assign_budgets(&mut parts, &sizes);
+        let unique_meshes = unique_meshes::assign(document, &materials, &mut parts);
+        let precise = PrecisePoints::default();
+        Self {
+            document,
+            hierarchy,
+            materials,
+            parts,
+            unique_meshes,
+            mesh_bounds,
+            sizes,
+            precise,
+            may_leave_tree,
+        }
+    }
+
+    /// Welds each unique mesh, without the attributes that are to be dropped.
+    pub fn weld(&self) -> Shapes<'a> {
+        let shape = |unique: &UniqueMesh| {
+            let sources = self.document.mesh(unique.mesh).primitives.iter();
+            let primitives =
+                sources.zip(self.materials.of_mesh(unique.mesh)).filter_map(|(source, &key)| {
+                    primitives::core_primitive(self.document, source, |name| {
+                        self.materials.keeps_attribute(key, name)
+                    })
+                });
+            let mut list = Vec::with_capacity(self.materials.of_mesh(unique.mesh).len());
+            list.extend(primitives);
+            let shape = Shape::new(list, self.parts[unique.parts[0]].budget.resolution);
+            Box::new(shape.expect("only meshes with finite faces in range may change"))
+        };
+        self.unique_meshes.raw.par_iter().map(shape).collect::<Vec<_>>().into()
+    }
+
+    /// Which labels of a mesh its material keys do not carry, so that the identity table must.
+    pub fn loose_labels(&self, id: MeshId) -> LooseLabels {
+        let (document, mesh, keys) =
+            (self.document, self.document.mesh(id), self.materials.of_mesh(id));
+        let is_loose = |(primitive, &key)| {
+            self.materials.get(key).labels.is_empty()
+                && labels::primitive_has_any(document, primitive)
+        };
+        LooseLabels {
+            on_mesh: keys
+                .first()
+                .is_some_and(|&key| self.materials.get(key).labelled_like.is_none())
+                && labels::mesh_has_any(document, mesh),
+            on_primitives: mesh.primitives.iter().zip(keys).any(is_loose),
+        }
+    }
+
+    /// The attributes of a primitive that go into the output.
+    pub fn layout(&self, mesh: MeshId, primitive: PrimitiveId) -> Layout<'a> {
+        let key = self.materials.of_primitive(mesh, primitive);
+        let is_kept = |name: &str| self.materials.keeps_attribute(key, name);
+        Layout::of(self.document, self.document.primitive(mesh, primitive), is_kept)
+    }
+
+    /// From a part's mesh to the world, at rest: once, or for each instance if it is a batch.
+    pub fn placements(&self, part: &Part) -> Vec<DAffine3> {
+        placements::placements(self.document, &self.hierarchy, part.node)
+    }
+
+    /// The static root that a part stands in, whether or not it may leave its node.
+    pub fn root_under(&self, part: PartId) -> RootId {
+        self.hierarchy.nodes[self.parts[part].node].root
+    }
+
+    pub fn is_in_a_scene(&self, part: &Part) -> bool {
+        !self.hierarchy.scenes_of(self.hierarchy.nodes[part.node].root).is_empty()
+    }
+
+    /// Whether a part's numbers may be rounded where they are, and its unread attributes go.
+    pub fn may_change_in_place(&self, part: &Part) -> bool {
+        part.has_budget()
+            && eligibility::allows_changing_in_place(self.document, part.node, part.mesh)
     }
 
     /// The node's own name, else its nearest named ancestor's, else its mesh's.
@@ -80,8 +183,8 @@ impl<'a> Scene<'a> {
         let node = &self.hierarchy.nodes[part.node];
         match node.pin {
             Some(reason) => Err(reason),
-            None if self.hierarchy.scenes_of(node.root).is_empty() => Err(Reason::NotInScene),
-            None if !self.can_take_table => Err(Reason::ForeignSchema),
+            None if !self.is_in_a_scene(part) => Err(Reason::NotInScene),
+            None if !self.may_leave_tree => Err(Reason::ForeignSchema),
             None => Ok(node.root),
         }
     }
@@ -98,4 +201,25 @@ impl<'a> Scene<'a> {
         let (bytes, nodes) = (self.document.size(), self.document.nodes().len() as u64);
         Totals { bytes, nodes, ..tally.totals }
     }
+}
+
+/// `has_table` says whether labels can move into the identity table.
+fn mesh_needs(
+    document: &Document,
+    hierarchy: &Hierarchy,
+    has_table: bool,
+) -> IndexVec<MeshId, MeshNeeds> {
+    let mut needs: IndexVec<MeshId, MeshNeeds> =
+        filled(MeshNeeds { labels: !has_table, materials: false }, document.meshes().len());
+    let mut is_drawn: IndexVec<MeshId, bool> = filled(false, needs.len());
+    for (node, standing) in hierarchy.nodes.iter_enumerated() {
+        let Some(mesh) = document.mesh_of(node) else { continue };
+        // The table would hold a shared mesh's extras once for each of its nodes.
+        let is_long =
+            document.mesh(mesh).extras.is_some_and(|it| it.get().len() > labels::LONGEST_REPEATED);
+        needs[mesh].labels |=
+            standing.pin.is_some() || is_long && std::mem::replace(&mut is_drawn[mesh], true);
+        needs[mesh].materials |= standing.is_kept;
+    }
+    needs
 }

@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3A};
 use meshtwin_core::{AttributeKind, Indices, Primitive, Topology, Values};
 use meshtwin_document::{Document, Format, IndexData, Mode, Slot};
 
-use crate::index::{Lookup, MeshId, PrimitiveId};
+use crate::index::{Lookup, MeshId};
 use crate::transform::Bounds;
 
 pub(crate) fn attribute_kind(name: &str) -> AttributeKind {
@@ -22,9 +22,13 @@ pub(crate) fn attribute_kind(name: &str) -> AttributeKind {
 pub(crate) struct Layout<'a>(pub Vec<(&'a str, Format)>);
 
 impl<'a> Layout<'a> {
-    pub fn of(document: &'a Document, mesh: MeshId, primitive: PrimitiveId) -> Self {
-        let attributes = document.primitive(mesh, primitive).attributes.iter();
-        let others = attributes.filter(|(name, _)| *name != "POSITION");
+    pub(super) fn of(
+        document: &'a Document,
+        primitive: &'a meshtwin_document::Primitive,
+        is_kept: impl Fn(&str) -> bool,
+    ) -> Self {
+        let others =
+            primitive.attributes.iter().filter(|(name, _)| *name != "POSITION" && is_kept(name));
         Self(others.map(|(name, slot)| (name, document.format(slot))).collect())
     }
 }
@@ -41,13 +45,15 @@ pub(super) fn topology(mode: Mode) -> Topology {
 pub(crate) fn core_primitives<'a>(document: &'a Document, mesh: MeshId) -> Vec<Primitive<'a>> {
     let sources = &document.mesh(mesh).primitives;
     let mut primitives = Vec::with_capacity(sources.len());
-    primitives.extend(sources.iter().filter_map(|source| core_primitive(document, source)));
+    primitives
+        .extend(sources.iter().filter_map(|source| core_primitive(document, source, |_| true)));
     primitives
 }
 
 pub(super) fn core_primitive<'a>(
     document: &'a Document,
     source: &'a meshtwin_document::Primitive,
+    is_kept: impl Fn(&str) -> bool,
 ) -> Option<Primitive<'a>> {
     let values = |slot: Slot| {
         let floats = document.floats(slot);
@@ -62,7 +68,7 @@ pub(super) fn core_primitive<'a>(
         };
     let bare =
         Primitive::new(topology(source.mode), values(source.attributes.get("POSITION")?), indices);
-    let others = source.attributes.iter().filter(|(name, _)| *name != "POSITION");
+    let others = source.attributes.iter().filter(|(name, _)| *name != "POSITION" && is_kept(name));
     Some(others.fold(bare, |primitive, (name, slot)| {
         primitive.with(name, attribute_kind(name), values(slot))
     }))

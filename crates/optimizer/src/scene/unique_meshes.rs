@@ -7,8 +7,9 @@ use meshtwin_document::{Document, IndexData, Mesh, Primitive, Slot};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
+use super::materials::MaterialKeys;
 use super::part::Part;
-use crate::index::{IndexVec, Lookup, MeshId, PartId, UniqueMeshId, filled};
+use crate::index::{IndexVec, Lookup, MeshId, PartId, PrimitiveId, UniqueMeshId, filled};
 
 /// Geometry that one or more meshes hold, number for number.
 pub(crate) struct UniqueMesh {
@@ -16,23 +17,34 @@ pub(crate) struct UniqueMesh {
     pub mesh: MeshId,
     /// Never empty.
     pub parts: Vec<PartId>,
+    /// The thickness of its thinnest component. Like the next, it is known once the scene has been
+    /// surveyed.
+    pub thinnest: f64,
+    /// The primitives that share an open edge with another, in order.
+    pub seamed_primitives: Box<[PrimitiveId]>,
 }
 
 /// Gives each part that may change its unique mesh.
 pub(super) fn assign(
     document: &Document,
+    materials: &MaterialKeys,
     parts: &mut IndexVec<PartId, Part>,
 ) -> IndexVec<UniqueMeshId, UniqueMesh> {
     let mut is_used: IndexVec<MeshId, bool> = filled(false, document.meshes().len());
     parts.iter().filter(|part| part.may_change()).for_each(|part| is_used[part.mesh] = true);
-    let first_equal = first_equal_meshes(document, &is_used);
+    let first_equal = first_equal_meshes(document, materials, &is_used);
 
     let mut unique_of: IndexVec<MeshId, Option<UniqueMeshId>> = filled(None, is_used.len());
     let mut unique_meshes = IndexVec::new();
     for (id, part) in parts.iter_mut_enumerated().filter(|(_, part)| part.may_change()) {
         let mesh = first_equal[part.mesh];
         let unique = *unique_of[mesh].get_or_insert_with(|| {
-            unique_meshes.push(UniqueMesh { mesh, parts: Vec::with_capacity(1) })
+            unique_meshes.push(UniqueMesh {
+                mesh,
+                parts: Vec::with_capacity(1),
+                thinnest: f64::INFINITY,
+                seamed_primitives: Box::default(),
+            })
         });
         unique_meshes[unique].parts.push(id);
         part.unique_mesh = Ok(unique);
@@ -43,6 +55,7 @@ pub(super) fn assign(
 /// Baked copies differ in their first vertex, so only meshes that agree there are hashed in full.
 fn first_equal_meshes(
     document: &Document,
+    materials: &MaterialKeys,
     is_used: &IndexVec<MeshId, bool>,
 ) -> IndexVec<MeshId, MeshId> {
     let used = (0..is_used.len()).into_par_iter().map(MeshId::new).filter(|&mesh| is_used[mesh]);
@@ -52,17 +65,17 @@ fn first_equal_meshes(
 
     let contents = Contents {
         document,
+        materials,
         hashes: (0..document.slot_count()).map(|_| AtomicU64::new(0)).collect(),
     };
     let alike = keyed.par_chunk_by_mut(|a, b| a.0 == b.0).filter(|run| run.len() > 1);
     let equal = alike.flat_map_iter(|run| {
-        run.par_iter_mut().for_each(|(key, mesh)| *key = contents.hash_mesh(document.mesh(*mesh)));
+        run.par_iter_mut().for_each(|(key, mesh)| *key = contents.hash_mesh(*mesh));
         run.sort_unstable();
         let pairs = run
             .chunk_by(|a, b| a.0 == b.0)
             .flat_map(|same| same[1..].iter().map(|it| (it.1, same[0].1)));
-        pairs
-            .filter(|&(copy, first)| are_equal(document, document.mesh(copy), document.mesh(first)))
+        pairs.filter(|&(copy, first)| contents.are_equal(copy, first))
     });
     let mut first_equal: IndexVec<MeshId, MeshId> = is_used.indices().collect();
     for (copy, first) in equal.collect::<Vec<_>>() {
@@ -84,14 +97,46 @@ fn bits(floats: &[f32]) -> &[u32] {
 /// Hashes each accessor once, however many meshes share it.
 struct Contents<'a> {
     document: &'a Document<'a>,
+    materials: &'a MaterialKeys,
     hashes: Vec<AtomicU64>,
 }
 
 impl Contents<'_> {
-    fn hash_mesh(&self, mesh: &Mesh) -> u64 {
+    /// The attributes that go into the output.
+    fn attributes(
+        &self,
+        mesh: MeshId,
+        id: PrimitiveId,
+    ) -> impl Iterator<Item = (&str, Slot)> + Clone {
+        let (key, all) =
+            (self.materials.of_primitive(mesh, id), &self.document.primitive(mesh, id).attributes);
+        all.iter().filter(move |(name, _)| self.materials.keeps_attribute(key, name))
+    }
+
+    fn are_equal(&self, a: MeshId, b: MeshId) -> bool {
+        let document = self.document;
+        let same_values = |a: Slot, b: Slot| {
+            let values = |slot: Slot| document.floats(slot).iter().map(bits);
+            a == b || document.format(a) == document.format(b) && values(a).eq(values(b))
+        };
+        let same_primitive = |id: PrimitiveId| {
+            let (ours, theirs) = (self.attributes(a, id), self.attributes(b, id));
+            let (a, b) = (document.primitive(a, id), document.primitive(b, id));
+            let indices = |it: &Primitive| it.indices.map(|slot| index_bytes(document, slot));
+            a.mode == b.mode
+                && (a.indices == b.indices || indices(a) == indices(b))
+                && ours.clone().map(|it| it.0).eq(theirs.clone().map(|it| it.0))
+                && ours.zip(theirs).all(|(a, b)| same_values(a.1, b.1))
+        };
+        document.primitive_ids(a).len() == document.primitive_ids(b).len()
+            && document.primitive_ids(a).all(same_primitive)
+    }
+
+    fn hash_mesh(&self, mesh: MeshId) -> u64 {
         let mut hasher = FxHasher::default();
-        for primitive in &mesh.primitives {
-            for (name, slot) in primitive.attributes.iter() {
+        for id in self.document.primitive_ids(mesh) {
+            let primitive = self.document.primitive(mesh, id);
+            for (name, slot) in self.attributes(mesh, id) {
                 let elements = |state: &mut FxHasher| {
                     self.document.floats(slot).iter().for_each(|it| bits(it).hash(state))
                 };
@@ -121,20 +166,4 @@ fn index_bytes<'a>(document: &'a Document, slot: Slot) -> (usize, &'a [u8]) {
         IndexData::U16(indices) => (indices.len(), bytemuck::cast_slice(indices)),
         IndexData::U32(indices) => (indices.len(), bytemuck::cast_slice(indices)),
     }
-}
-
-fn are_equal(document: &Document, a: &Mesh, b: &Mesh) -> bool {
-    let same_values = |a: Slot, b: Slot| {
-        let values = |slot: Slot| document.floats(slot).iter().map(bits);
-        a == b || document.format(a) == document.format(b) && values(a).eq(values(b))
-    };
-    let same_primitive = |(a, b): (&Primitive, &Primitive)| {
-        let indices = |it: &Primitive| it.indices.map(|slot| index_bytes(document, slot));
-        a.mode == b.mode
-            && (a.indices == b.indices || indices(a) == indices(b))
-            && a.attributes.iter().map(|it| it.0).eq(b.attributes.iter().map(|it| it.0))
-            && a.attributes.iter().zip(b.attributes.iter()).all(|(a, b)| same_values(a.1, b.1))
-    };
-    a.primitives.len() == b.primitives.len()
-        && a.primitives.iter().zip(&b.primitives).all(same_primitive)
 }

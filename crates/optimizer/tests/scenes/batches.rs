@@ -72,9 +72,9 @@ fn blended_glass_stays_on_its_node_while_the_frame_batches() {
     let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(1));
     let (wood, glass) =
         (gltf.material("wood", [1.0; 4]), gltf.material("glass", [1.0, 1.0, 1.0, 0.3]));
-    for _ in 0..6 {
+    for _ in 0..30 {
         let place = placement(&mut rng);
-        let primitives = [(rock(), wood), (Solid::rod(12, 1.0, 0.01), glass)]
+        let primitives = [(rock(), wood), (Solid::rod(4, 1.0, 0.2), glass)]
             .map(|(solid, material)| gltf.primitive(&solid.transformed(place), Some(material)));
         let mesh = gltf.add("meshes", json!({ "primitives": primitives }));
         gltf.node(None, json!({ "name": "window", "mesh": mesh }));
@@ -82,7 +82,7 @@ fn blended_glass_stays_on_its_node_while_the_frame_batches() {
     let result = run(&gltf, Preset::Instance);
     assert_eq!(
         (result.batches().len(), result.draw_calls(), result.count(Reason::Blended)),
-        (1, 7, 6)
+        (1, 31, 30)
     );
     assert_eq!(run(&gltf, Preset::Web).draw_calls(), 2);
 }

@@ -22,8 +22,10 @@ fn a_preset_that_would_cost_more_gives_way_to_a_milder_one() {
             options
         });
         let result = run_with(&input, &web);
-        if plans_made(&input, &web) > 1 {
-            assert!(result.bytes == run_with(&input, &instance).bytes);
+        let milder = run_with(&input, &instance);
+        assert!(result.bytes.len() <= milder.bytes.len());
+        if result.bytes == milder.bytes {
+            assert!(plans_made(&input, &web) > 1);
             assert_eq!(result.report.preset, Preset::Web);
             shared_instead += usize::from(result.list("meshes").len() == 1);
         }

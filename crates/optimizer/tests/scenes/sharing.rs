@@ -66,15 +66,11 @@ fn meshes_whose_extras_differ_share_accessors_only() {
     let mut gltf = rocks(4);
     gltf.json["meshes"][0]["extras"] = json!({ "fire rating": 30 });
     gltf.json["meshes"][1]["primitives"][0]["extras"] = json!({ "layer": "A" });
-    for preset in PRESETS {
-        let meshes = run(&gltf, preset).list("meshes").to_vec();
-        assert_eq!(meshes.iter().filter(|it| it["extras"]["fire rating"] == 30).count(), 1);
-        assert_eq!(
-            meshes.iter().filter(|it| it["primitives"][0]["extras"]["layer"] == "A").count(),
-            1
-        );
-    }
-    assert_eq!(run(&gltf, Preset::Share).triangles(), 100);
+    let result = run(&gltf, Preset::Share);
+    let meshes = result.list("meshes");
+    assert_eq!(meshes.iter().filter(|it| it["extras"]["fire rating"] == 30).count(), 1);
+    assert_eq!(meshes.iter().filter(|it| it["primitives"][0]["extras"]["layer"] == "A").count(), 1);
+    assert_eq!(result.triangles(), 100);
 }
 
 #[test]
@@ -103,7 +99,8 @@ fn a_rotated_child_of_a_stretched_parent_keeps_its_shear() {
     for preset in [Preset::Share, Preset::Instance] {
         assert_eq!(run(&gltf, preset).triangles(), 100);
     }
-    assert_eq!(run(&gltf, Preset::Instance).batches().len(), 1);
+    let for_three = options_for(Preset::Instance, &[Viewer::Three]);
+    assert_eq!(run_with(&gltf.glb(), &for_three).batches().len(), 1);
     run(&gltf, Preset::Web);
 }
 

@@ -11,9 +11,18 @@ use crate::counts;
 pub const PRESETS: [Preset; 3] = [Preset::Share, Preset::Instance, Preset::Web];
 pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 
+/// For all viewers but model-viewer, whose framing takes a copy out of a scene's only batch and so
+/// would blur every count. The tests of the viewers name it.
 pub fn options(preset: Preset) -> Options {
     let mut options = Options::default();
+    options.viewers.retain(|&viewer| viewer != Viewer::ModelViewer);
     (options.preset, options.verify_names) = (preset, true);
+    options
+}
+
+pub fn options_for(preset: Preset, viewers: &[Viewer]) -> Options {
+    let mut options = options(preset);
+    options.viewers = viewers.to_vec();
     options
 }
 

@@ -40,7 +40,9 @@ fn screws_stay_accurate_in_a_large_scene() {
         );
         gltf.part("part", &solid, None);
     }
-    assert_eq!(run(&gltf, Preset::Web).draw_calls(), 2);
+    // `run` holds each screw to a hundredth of its radius, which one 16-bit grid would not. So few
+    // parts are cheaper as one mesh of floats than as two meshes.
+    assert_eq!(run(&gltf, Preset::Web).draw_calls(), 1);
 }
 
 #[test]

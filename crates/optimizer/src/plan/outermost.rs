@@ -1,0 +1,213 @@
+//! Sees to it that a viewer which overlooks some batches still frames the whole scene.
+//!
+//! CesiumJS overlooks mirrored batches. model-viewer overlooks all instances, and sees only each
+//! batch's bare mesh at its origin. So two origins go to opposite corners of the scene, which is
+//! free. Only where that is not enough do the outermost copies leave their batches.
+
+use glam::{BVec3, DVec3};
+
+use super::data::{DrawGroup, Placement, ShapeCopy, StoredShape};
+use super::groups::shared;
+use super::origins::Tether;
+use super::planner::{Planner, has_feature_ids};
+use super::prospects::may_merge;
+use crate::cost::floats_per_vertex;
+use crate::index::{IndexVec, Lookup, ShapeId};
+use crate::reason::Reason;
+use crate::scene::Part;
+use crate::transform::Bounds;
+
+/// What a viewer sees must have at least this share of the scene's diagonal.
+const LEAST_DIAGONAL: f64 = 0.8;
+/// And no copy may reach further from its centre than this many times its radius, which is about
+/// the margin that viewers leave around a model.
+const MOST_REACH: f64 = 1.1;
+/// The origins of this many batches are tried for the corners.
+const MOST_ORIGINS: usize = 8;
+
+type Shapes<'c> = IndexVec<ShapeId, StoredShape<'c>>;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct GroupIndex {
+    shape: ShapeId,
+    group: usize,
+}
+
+/// A copy that the viewer overlooks.
+struct Overlooked {
+    group: GroupIndex,
+    copy: usize,
+    bounds: Bounds,
+}
+
+/// The default scene as one viewer measures it, in the world.
+struct View {
+    seen: Bounds,
+    overlooked: Vec<Overlooked>,
+    whole: Bounds,
+}
+
+pub(super) fn unbatch(planner: &Planner, shapes: &mut Shapes) {
+    let can = &planner.settings.can;
+    if !can.outgrow_bare_mesh
+        && let Some(view) =
+            View::of(planner, shapes, |it| matches!(it, Placement::Batched(it) if it.mirrored))
+    {
+        view.take_out_until_framed(planner, shapes, Reason::OutermostMirrored);
+    }
+    if !can.batch_outermost
+        && let Some(mut view) = View::of(planner, shapes, |it| matches!(it, Placement::Batched(_)))
+    {
+        view.move_origins(planner, shapes);
+        view.take_out_until_framed(planner, shapes, Reason::Outermost);
+    }
+}
+
+impl View {
+    /// `None` if it is framed well as it is.
+    fn of(
+        planner: &Planner,
+        shapes: &Shapes,
+        overlooks: impl Fn(Placement) -> bool,
+    ) -> Option<Self> {
+        if !shapes.iter().flat_map(|shape| &shape.groups).any(|group| overlooks(group.placement)) {
+            return None;
+        }
+        let (scene, hierarchy) = (planner.scene, &planner.scene.hierarchy);
+        let default_scene = scene.document.default_scene();
+        let is_shown =
+            |part: &Part| hierarchy.is_in_scene(hierarchy.nodes[part.node].root, default_scene);
+        let (mut seen, mut overlooked) = (Bounds::EMPTY, Vec::new());
+        let mut is_stored = vec![false; scene.parts.len()];
+        for (shape, stored) in shapes.iter_enumerated() {
+            for (group, drawn) in stored.groups.iter().enumerate() {
+                for (copy, placed) in drawn.copies.iter().enumerate() {
+                    let part = &scene.parts[placed.part];
+                    is_stored[placed.part.index()] = true;
+                    let bounds =
+                        stored.bounds.transformed(&(hierarchy.world(part.node) * placed.transform));
+                    match overlooks(drawn.placement) {
+                        _ if !is_shown(part) => {}
+                        true => overlooked.push(Overlooked {
+                            group: GroupIndex { shape, group },
+                            copy,
+                            bounds,
+                        }),
+                        false => seen = seen.union(bounds),
+                    }
+                }
+            }
+        }
+        for (part, _) in scene.parts.iter().zip(is_stored).filter(|(_, is_stored)| !is_stored) {
+            let is_batch = scene.document.node(part.node).instances().is_some();
+            if is_shown(part) && part.has_budget() && !is_batch {
+                seen = seen
+                    .union(scene.mesh_bounds[part.mesh].transformed(&hierarchy.world(part.node)));
+            }
+        }
+        let whole = overlooked.iter().fold(seen, |all, it| all.union(it.bounds));
+        Some(Self { seen, overlooked, whole }).filter(|view| !view.is_framed())
+    }
+
+    fn is_framed(&self) -> bool {
+        let (centre, radius) = (self.seen.centre(), self.seen.half().length());
+        let reach =
+            |it: &Overlooked| it.bounds.centre().distance(centre) + it.bounds.half().max_element();
+        self.overlooked.is_empty()
+            || radius >= LEAST_DIAGONAL * self.whole.half().length()
+                && self.overlooked.iter().all(|it| reach(it) <= MOST_REACH * radius)
+    }
+
+    /// How far a box falls short of the scene's, over all six sides.
+    fn missing(&self, seen: Bounds) -> f64 {
+        let sides = [seen.low - self.whole.low, self.whole.high - seen.high];
+        sides.map(|it| it.clamp(DVec3::ZERO, 2.0 * self.whole.half()).element_sum()).iter().sum()
+    }
+
+    /// The copy that adds most to what is `seen`, and what would still be missing.
+    fn best_copy(&self, seen: Bounds) -> Option<(f64, &Overlooked)> {
+        let gains = self.overlooked.iter().map(|it| (self.missing(seen.union(it.bounds)), it));
+        gains.min_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
+    /// The first origin goes to the corner that best suits the copy which may have to leave after
+    /// all, and the second to the opposite one.
+    fn move_origins(&mut self, planner: &Planner, shapes: &mut Shapes) {
+        let corners = (0..8).map(|it| BVec3::new(it & 1 != 0, it & 2 != 0, it & 4 != 0));
+        let with_corner = |corner: BVec3| {
+            self.seen.union(Bounds::of([DVec3::select(corner, self.whole.high, self.whole.low)]))
+        };
+        let merit = |&corner: &BVec3| {
+            let seen = with_corner(corner);
+            self.missing(seen) + self.best_copy(seen).map_or(0.0, |it| it.0)
+        };
+        let Some(best) = corners.min_by(|a, b| merit(a).total_cmp(&merit(b))) else { return };
+        let mut corners = vec![!best, best];
+        let batches = self.overlooked.chunk_by(|a, b| a.group == b.group).take(MOST_ORIGINS);
+        for first in batches.map(|copies| &copies[0]) {
+            let Some(&corner) = corners.last() else { break };
+            // The bare mesh is about as large as a copy, and is to end at the corner.
+            let inset = first.bounds.half().min(self.whole.half());
+            let origin = DVec3::select(corner, self.whole.high - inset, self.whole.low + inset);
+            if move_origin(
+                planner,
+                &mut shapes[first.group.shape].groups[first.group.group],
+                origin,
+            ) {
+                self.seen = self.seen.union(Bounds::around(origin, inset));
+                corners.pop();
+            }
+        }
+    }
+
+    fn take_out_until_framed(mut self, planner: &Planner, shapes: &mut Shapes, reason: Reason) {
+        let mut chosen = Vec::new();
+        while !self.is_framed() {
+            let best = self.best_copy(self.seen).filter(|it| it.0 < self.missing(self.seen));
+            let Some((_, best)) = best else { break };
+            chosen.push((best.group, best.copy));
+            self.seen = self.seen.union(best.bounds);
+        }
+        // From the back, so that each removal leaves the earlier indices valid.
+        chosen.sort_unstable();
+        for &(GroupIndex { shape, group }, copy) in chosen.iter().rev() {
+            take_out(planner, &mut shapes[shape], group, copy, reason);
+        }
+        chosen
+            .iter()
+            .for_each(|it| shapes[it.0.shape].groups.retain(|group| !group.copies.is_empty()));
+    }
+}
+
+/// Moves a batch's origin to a point of the world, unless its f32 translations would be too coarse.
+fn move_origin(planner: &Planner, group: &mut DrawGroup, to: DVec3) -> bool {
+    let Placement::Batched(origin) = &mut group.placement else { return false };
+    let position = planner.scene.hierarchy.roots[origin.root].world.inverse().transform_point3(to);
+    let reaches =
+        group.copies.iter().all(|copy| Tether::of_instance(planner, copy).reaches(position));
+    if reaches {
+        origin.position = position;
+    }
+    reaches
+}
+
+/// Merges the copy where that is cheaper than a draw call, and otherwise leaves it on its node.
+fn take_out(planner: &Planner, shape: &mut StoredShape, group: usize, copy: usize, reason: Reason) {
+    let (materials, group) = (&planner.scene.materials, &mut shape.groups[group]);
+    let copy: ShapeCopy = group.copies.remove(copy);
+    let Placement::Batched(origin) = group.placement else { return };
+    let sections = group.sections.clone();
+    let floats = shape.primitives.iter().map(|it| it.corner_count() * floats_per_vertex(it));
+    let is_merged = may_merge(planner, shape.storage, &shape.bounds, &copy)
+        && sections.iter().all(|it| materials.allows_merging(it.key, origin.mirrored))
+        && !has_feature_ids(&shape.primitives)
+        && planner.prices.floats(floats.sum()) < planner.prices.draws(sections.len() as f64);
+    match is_merged {
+        true => shape.groups.push(DrawGroup {
+            sections,
+            placement: Placement::Merged,
+            copies: vec![copy],
+        }),
+        false => shape.groups.extend(shared(&sections, vec![copy], Some(reason))),
+    }
+}

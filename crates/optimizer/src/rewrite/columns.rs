@@ -1,0 +1,168 @@
+//! The columns of the identity table.
+
+use meshtwin_document::{Edit, Object};
+use serde_json::{Value, json};
+
+use crate::extras;
+use crate::group::OrderedMap;
+use crate::index::{Lookup, MeshId, NodeId};
+use crate::scene::Scene;
+use crate::scene::labels::{self, Labels};
+use crate::schema::{self, Properties};
+
+/// Stands for a number that a row does not have.
+const NO_NUMBER: f64 = f64::MIN;
+
+pub(super) struct Columns {
+    /// For the schema.
+    pub properties: Properties,
+    /// For the table.
+    pub values: Object<'static>,
+}
+
+impl Columns {
+    /// `keys` are those of the extras that get a column of their own.
+    pub fn of(
+        scene: &Scene,
+        nodes: &[NodeId],
+        parents: &[u32],
+        keys: &[String],
+        edit: &mut Edit,
+    ) -> Self {
+        let document = scene.document;
+        let mut this =
+            Self { properties: schema::released_properties(), values: Object::default() };
+        this.add_strings(edit, "name", nodes.iter().map(|&node| scene.name(node)));
+        let parents =
+            edit.add_compressed_view(bytemuck::cast_slice(parents).to_vec(), size_of::<u32>());
+        this.values.set("parent", json!({ "values": parents }));
+
+        let labels = |&node: &NodeId| labels::of_node(document, document.node(node));
+        this.add_strings(
+            edit,
+            "extras",
+            nodes.iter().map(|it| labels(it).extras.unwrap_or_default()),
+        );
+        this.add_strings(
+            edit,
+            "extensions",
+            nodes.iter().map(|it| labels(it).extensions.unwrap_or_default()),
+        );
+        let mesh_name = |&node: &NodeId| {
+            let mesh = document.mesh_of(node).filter(|_| document.node(node).name.is_empty());
+            mesh.map_or("", |mesh| &document.mesh(mesh).name)
+        };
+        this.add_strings(edit, "mesh", nodes.iter().map(mesh_name));
+        let mesh_labels = |&node: &NodeId| {
+            document.mesh_of(node).map(|it| mesh_labels(scene, it)).unwrap_or_default()
+        };
+        this.add_strings(edit, "meshExtras", nodes.iter().map(mesh_labels));
+
+        let by_id: OrderedMap<String, &String> =
+            keys.iter().map(|key| (schema::column_id(key), key)).collect();
+        for (id, key) in by_id {
+            this.add_values(
+                edit,
+                &id,
+                nodes.iter().map(|&node| value_of(scene, node, key)).collect(),
+            );
+        }
+        this
+    }
+
+    /// As numbers or booleans if all are, and otherwise as strings.
+    fn add_values(&mut self, edit: &mut Edit, id: &str, values: Vec<Option<Value>>) {
+        let mut present = values.iter().flatten();
+        let (property, bytes) = if present.clone().next().is_none() {
+            return;
+        } else if present.clone().all(Value::is_number) {
+            let numbers =
+                values.iter().map(|it| it.as_ref().and_then(Value::as_f64).unwrap_or(NO_NUMBER));
+            let property =
+                json!({ "type": "SCALAR", "componentType": "FLOAT64", "noData": NO_NUMBER });
+            (property, numbers.flat_map(f64::to_le_bytes).collect())
+        } else if present.all(Value::is_boolean) {
+            let bit = |(place, value): (usize, &Option<Value>)| {
+                u8::from(*value == Some(Value::Bool(true))) << place
+            };
+            (
+                json!({ "type": "BOOLEAN" }),
+                values.chunks(8).map(|it| it.iter().enumerate().map(bit).sum()).collect(),
+            )
+        } else {
+            let text = |value: Option<Value>| match value {
+                Some(Value::String(text)) => text,
+                other => other.map(|it| it.to_string()).unwrap_or_default(),
+            };
+            return self.add_strings(edit, id, values.into_iter().map(text));
+        };
+        self.properties.insert(id.to_owned(), property);
+        self.values.set(id, json!({ "values": edit.add_view(bytes) }));
+    }
+
+    /// Adds nothing if every string is empty, since a buffer view cannot be.
+    fn add_strings(
+        &mut self,
+        edit: &mut Edit,
+        id: &str,
+        strings: impl Iterator<Item = impl AsRef<str>>,
+    ) {
+        let (mut values, mut ends) = (Vec::new(), vec![0]);
+        for string in strings {
+            values.extend(string.as_ref().as_bytes());
+            ends.push(values.len() as u64);
+        }
+        let (size, offset_type) = match values.len() as u64 {
+            0 => return,
+            1..=0xFFFF => (2, "UINT16"),
+            0x1_0000..=0xFFFF_FFFF => (4, "UINT32"),
+            _ => (8, "UINT64"),
+        };
+        let offsets =
+            ends.into_iter().flat_map(|end| end.to_le_bytes().into_iter().take(size)).collect();
+        let (values, offsets) = (edit.add_view(values), edit.add_compressed_view(offsets, size));
+        self.properties.insert(id.to_owned(), json!({ "type": "STRING" }));
+        self.values.set(
+            id,
+            json!({ "values": values, "stringOffsets": offsets, "stringOffsetType": offset_type }),
+        );
+    }
+}
+
+/// From the node's extras, else its mesh's, else those of the ancestor that gives it its name.
+fn value_of(scene: &Scene, node: NodeId, key: &str) -> Option<Value> {
+    let document = scene.document;
+    let holders = [
+        document.node(node).extras,
+        document.mesh_of(node).and_then(|mesh| document.mesh(mesh).extras),
+        scene.hierarchy.nodes[node].named_by.and_then(|named| document.node(named).extras),
+    ];
+    holders.into_iter().find_map(|extras| extras::value(extras, key))
+}
+
+/// The labels of a mesh and of its primitives as one object, or nothing.
+fn mesh_labels(scene: &Scene, id: MeshId) -> String {
+    if !scene.loose_labels(id).any() {
+        return String::new();
+    }
+    let (document, mesh) = (scene.document, scene.document.mesh(id));
+    let own = labels::of_mesh(document, mesh);
+    let primitives: Vec<Labels> =
+        mesh.primitives.iter().map(|it| labels::of_primitive(document, it)).collect();
+    let list = |text_of: fn(&Labels) -> &Option<String>| {
+        let texts: Vec<&str> =
+            primitives.iter().map(|it| text_of(it).as_deref().unwrap_or("null")).collect();
+        primitives.iter().any(|it| text_of(it).is_some()).then(|| format!("[{}]", texts.join(",")))
+    };
+    let members = [
+        ("mesh", own.extras),
+        ("primitives", list(|it| &it.extras)),
+        ("meshExtensions", own.extensions),
+        ("primitiveExtensions", list(|it| &it.extensions)),
+    ];
+    let mut object = Object::default();
+    for (name, text) in members {
+        text.into_iter().for_each(|text| object.set_text(name, text));
+    }
+    object.to_string()
+}

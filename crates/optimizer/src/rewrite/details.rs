@@ -1,0 +1,162 @@
+//! What rounding must not spoil although each point stays within its budget: the section of a thin
+//! component, and the slope of a flat face that has no normals.
+//!
+//! A grid that is sure to keep them is several bits finer than one that usually does. So the
+//! callers try a coarse grid, measure here what it did, and refine it only where they must.
+
+use glam::DVec3;
+
+use crate::budget::share;
+use crate::thickness::{Bulk, Components, Triangle, doubled_area, width};
+
+/// No grid is tried whose step is more than this share of a solid's thickness. On such a grid its
+/// mean thickness could be right by chance.
+const COARSEST_STEP: f64 = 0.4;
+/// On a grid with this many steps across a thickness, that changes by less than it may.
+const STEPS_ACROSS: f64 = 2.0 / share::ROUNDED_THICKNESS;
+
+/// All in the units of the positions that are measured.
+#[derive(Clone, Copy)]
+pub(super) struct DetailLimits {
+    pub noise: f64,
+    /// How far a flat face may tilt, in radians.
+    pub tilt: f64,
+    /// A narrower face may tilt any amount.
+    pub sliver_width: f64,
+}
+
+pub(super) struct Details {
+    pub component_of_point: Vec<u32>,
+    /// The first holds the points of lines and point clouds.
+    pub components: Vec<Component>,
+}
+
+#[derive(Default)]
+pub(super) struct Component {
+    triangles: Vec<Triangle>,
+    /// Those of them that have lost their normals.
+    flat: Vec<Triangle>,
+    is_solid: bool,
+    thickness: f64,
+}
+
+impl Details {
+    pub fn new(points: &[DVec3], triangles: &[Triangle], flat: &[Triangle], noise: f64) -> Self {
+        let connected = Components::new(points.len(), triangles.iter().copied());
+        let (mut numbers, mut components) = (vec![0; connected.count], vec![Component::default()]);
+        for &triangle in triangles {
+            let number = &mut numbers[connected.of(triangle)];
+            if *number == 0 {
+                *number = components.len();
+                components.push(Component::default());
+            }
+            components[*number].triangles.push(triangle);
+        }
+        flat.iter()
+            .for_each(|&triangle| components[numbers[connected.of(triangle)]].flat.push(triangle));
+        let component_of_point: Vec<u32> =
+            connected.of_point.iter().map(|&it| numbers[it as usize] as u32).collect();
+        for component in &mut components {
+            let bulk = Bulk::of(&component.triangles, |point| points[point as usize]);
+            (component.is_solid, component.thickness) =
+                (bulk.is_solid(noise), bulk.thickness(noise));
+        }
+        Self { component_of_point, components }
+    }
+}
+
+impl Component {
+    /// The widest step that is worth trying, in the units of the points as they were given.
+    pub fn coarsest_step(&self) -> f64 {
+        if self.is_solid { COARSEST_STEP * self.thickness } else { f64::INFINITY }
+    }
+
+    /// A step that surely keeps its section, likewise.
+    pub fn safe_step(&self) -> f64 {
+        self.thickness / STEPS_ACROSS
+    }
+
+    /// A step that surely keeps the slope of its flat faces.
+    pub fn safe_step_for_slopes(&self, exact: impl Fn(u32) -> DVec3, limits: &DetailLimits) -> f64 {
+        let widths = self.flat.iter().map(|triangle| width(triangle.map(&exact)));
+        let narrowest =
+            widths.filter(|&it| it >= limits.sliver_width).fold(f64::INFINITY, f64::min);
+        // Two corners may move apart along the normal by the diagonal of a cell.
+        narrowest * limits.tilt / 2.0
+    }
+
+    pub fn keeps_section(
+        &self,
+        exact: impl Fn(u32) -> DVec3,
+        rounded: impl Fn(u32) -> DVec3,
+        noise: f64,
+    ) -> bool {
+        let (before, after) =
+            (Bulk::of(&self.triangles, exact), Bulk::of(&self.triangles, rounded));
+        let keeps_area = (after.area - before.area).abs()
+            <= share::ROUNDED_AREA * before.area + noise * before.length;
+        let [was, now] = [before, after].map(|it| 2.0 * it.volume / it.area);
+        keeps_area
+            && (!self.is_solid || (now - was).abs() <= share::ROUNDED_THICKNESS * was.abs() + noise)
+    }
+
+    pub fn keeps_slopes(
+        &self,
+        exact: impl Fn(u32) -> DVec3,
+        rounded: impl Fn(u32) -> DVec3,
+        limits: &DetailLimits,
+    ) -> bool {
+        self.flat.iter().all(|triangle| {
+            let corners = triangle.map(&exact);
+            let [before, after] =
+                [corners, triangle.map(&rounded)].map(|it| doubled_area(it).normalize_or_zero());
+            // So small an angle is as long as its chord.
+            before.distance_squared(after) <= limits.tilt * limits.tilt
+                || width(corners) < limits.sliver_width
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A tetrahedron that is 1 wide and `height` high.
+    fn flake(height: f64) -> (Vec<DVec3>, Details) {
+        let points = vec![DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::new(0.3, 0.3, height)];
+        let triangles = [[0, 2, 1], [0, 1, 3], [1, 2, 3], [2, 0, 3]];
+        let details = Details::new(&points, &triangles, &triangles, 1e-9);
+        (points, details)
+    }
+
+    fn on_grid(points: &[DVec3], step: f64) -> impl Fn(u32) -> DVec3 {
+        move |point| (points[point as usize] / step).round() * step
+    }
+
+    #[test]
+    fn a_grid_that_thins_a_flake_is_refused() {
+        let (points, details) = flake(0.012);
+        let (flake, exact) = (&details.components[1], |point: u32| points[point as usize]);
+        assert!(!flake.keeps_section(exact, on_grid(&points, 0.01), 0.0));
+        assert!(flake.keeps_section(exact, on_grid(&points, 0.004), 0.0));
+        assert!(flake.keeps_section(exact, on_grid(&points, flake.safe_step()), 0.0));
+    }
+
+    #[test]
+    fn a_grid_that_tilts_a_flat_face_is_refused_unless_that_is_a_sliver() {
+        let (points, details) = flake(0.14);
+        let (flake, exact) = (&details.components[1], |point: u32| points[point as usize]);
+        let limits = DetailLimits { noise: 0.0, tilt: 0.03, sliver_width: 0.01 };
+        assert!(!flake.keeps_slopes(exact, on_grid(&points, 0.1), &limits));
+        assert!(flake.keeps_slopes(
+            exact,
+            on_grid(&points, 0.1),
+            &DetailLimits { sliver_width: 1.0, ..limits }
+        ));
+        assert!(flake.keeps_slopes(
+            exact,
+            on_grid(&points, flake.safe_step_for_slopes(exact, &limits)),
+            &limits
+        ));
+    }
+}

@@ -1,0 +1,242 @@
+//! Rounds the keys of animations, so that they compress.
+//!
+//! The errors of all channels along a chain of nodes add up, so each gets an equal share of the
+//! budget. A rotation or a scale moves a point by more the further it is from the node, so each
+//! node's reach is bounded first, over all poses.
+
+use glam::{DVec3, Mat4, Vec3};
+use meshtwin_core::Deviation;
+use meshtwin_document::{
+    ComponentType, Document, Edit, Filtered, NewAccessor, Sampler, Slot, Type, Usage,
+};
+use rustc_hash::FxHashSet;
+
+use crate::budget::{KEY_ANGLE, grid_step};
+use crate::group::OrderedMap;
+use crate::index::{IndexVec, Lookup, NodeId, filled};
+use crate::scene::{Part, Scene};
+use crate::settings::Settings;
+use crate::transform::{Bounds, largest_stretch, local_transform};
+
+const VECTORS: Usage = Usage::Other(6);
+const ROTATIONS: Usage = Usage::Other(7);
+/// A quaternion whose components are each off by half a step turns by up to this many steps, and
+/// if a viewer does not normalize it, it scales by as many again.
+const TURN_PER_STEP: f64 = 4.0;
+/// Validators want a unit quaternion.
+const WIDEST_ROTATION_STEP: f64 = 1e-4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Property {
+    Translation,
+    Rotation,
+    Scale,
+}
+
+struct Channel<'c> {
+    node: NodeId,
+    /// `None` for anything else, which stays exact.
+    property: Option<Property>,
+    sampler: &'c Sampler,
+}
+
+/// The most that a node's own transform does, in any pose.
+#[derive(Clone, Copy)]
+struct Range {
+    offset: f64,
+    scale: f64,
+    least_scale: f64,
+    /// Which of its properties are animated.
+    is_animated: [bool; 3],
+}
+
+/// Returns how far that may have moved and turned anything.
+pub(super) fn round(scene: &Scene, settings: &Settings, edit: &mut Edit) -> Deviation {
+    let (document, mut deviation) = (scene.document, Deviation::default());
+    let channels = channels(document);
+    // A spline may swing past its keys, and an unknown extension may read them.
+    let is_spline = |it: &Channel| it.sampler.interpolation.as_deref() == Some("CUBICSPLINE");
+    let is_moving = |part: &&Part| {
+        scene.hierarchy.nodes[part.node].motion.is_some() || document.node(part.node).skin.is_some()
+    };
+    let distance =
+        scene.parts.iter().filter(is_moving).map(|part| part.budget.for_keys()).reduce(f64::min);
+    let Some(distance) = distance.filter(|&it| it > 0.0 && settings.max_error.is_none()) else {
+        return deviation;
+    };
+    if channels.iter().any(is_spline) || document.unknown_extensions().next().is_some() {
+        return deviation;
+    }
+
+    let ranges = ranges(document, &channels);
+    let (reach, Chains { world_scale, longest }) =
+        (reach(scene, &ranges), chains(document, &ranges));
+    let (each, angle) = (distance / longest, KEY_ANGLE / 2.0 / longest);
+    let mut steps = OrderedMap::<Slot, f64>::default();
+    for Channel { node, property, sampler } in &channels {
+        let above = document.parent(*node).map_or(1.0, |parent| world_scale[parent]);
+        let step = match property {
+            Some(Property::Translation) => grid_step(each / above),
+            Some(Property::Rotation) => ((each / (world_scale[*node] * reach[*node])).min(angle)
+                / TURN_PER_STEP)
+                .min(WIDEST_ROTATION_STEP),
+            Some(Property::Scale) => {
+                (each / (above * reach[*node])).min(angle * ranges[*node].least_scale)
+            }
+            None => 0.0,
+        };
+        steps.entry(sampler.output).and_modify(|it| *it = it.min(step)).or_insert(step);
+    }
+    let times: FxHashSet<Slot> = channels.iter().map(|it| it.sampler.input).collect();
+    for (slot, step) in
+        steps.into_iter().filter(|(slot, step)| *step > 0.0 && !times.contains(slot))
+    {
+        if let Some(accessor) = rounded(document, slot, step) {
+            edit.replace_accessor(slot, accessor);
+            (deviation.distance, deviation.angle) = (distance, KEY_ANGLE as f32);
+        }
+    }
+    deviation
+}
+
+fn channels<'d>(document: &'d Document) -> Vec<Channel<'d>> {
+    let all = document.animations().iter().flat_map(|animation| {
+        animation.channels.iter().filter_map(|channel| {
+            let target =
+                channel.target.as_ref().filter(|it| (it.0 as usize) < document.nodes().len());
+            let sampler = animation.samplers.get(channel.sampler as usize)?;
+            let property =
+                match (target.map(|it| it.1.as_str()), document.format(sampler.output).shape) {
+                    (Some("translation"), Type::Vec3) => Some(Property::Translation),
+                    (Some("rotation"), Type::Vec4) => Some(Property::Rotation),
+                    (Some("scale"), Type::Vec3) => Some(Property::Scale),
+                    _ => None,
+                };
+            Some(Channel { node: NodeId::from_raw(target.map_or(0, |it| it.0)), property, sampler })
+        })
+    });
+    all.collect()
+}
+
+fn ranges(document: &Document, channels: &[Channel]) -> IndexVec<NodeId, Range> {
+    let at_rest = |node| {
+        let local = local_transform(node);
+        let (offset, scale) = (local.translation.length(), largest_stretch(local.matrix3));
+        Range { offset, scale, least_scale: f64::MAX, is_animated: [false; 3] }
+    };
+    let mut ranges: IndexVec<NodeId, Range> = document.nodes().iter().map(at_rest).collect();
+    let mut seen = FxHashSet::default();
+    for channel in channels
+        .iter()
+        .filter(|it| seen.insert((it.node, it.sampler.output, it.property.map(|it| it as u8))))
+    {
+        let Some(property) = channel.property else { continue };
+        let range = &mut ranges[channel.node];
+        range.is_animated[property as usize] = true;
+        for key in document
+            .floats(channel.sampler.output)
+            .iter()
+            .map(|it| Vec3::from_slice(it).as_dvec3().abs())
+        {
+            match property {
+                Property::Translation => range.offset = range.offset.max(key.length()),
+                Property::Rotation => {}
+                Property::Scale => {
+                    range.scale = range.scale.max(key.max_element());
+                    range.least_scale = range.least_scale.min(key.min_element());
+                }
+            }
+        }
+    }
+    ranges
+}
+
+/// How far from each node, in its own units, the points that it moves can be.
+fn reach(scene: &Scene, ranges: &IndexVec<NodeId, Range>) -> IndexVec<NodeId, f64> {
+    let document = scene.document;
+    let mut reach: IndexVec<NodeId, f64> = filled(0.0, ranges.len());
+    for part in &scene.parts {
+        let bounds = morphed_bounds(scene, part);
+        let Some(skin) = document.node(part.node).skin.map(|it| &document.skins()[it as usize])
+        else {
+            let to_node = scene.hierarchy.world(part.node).inverse();
+            let drawn =
+                scene.placements(part).into_iter().map(|it| bounds.transformed(&(to_node * it)));
+            reach[part.node] = drawn.map(|it| it.reach().length()).fold(reach[part.node], f64::max);
+            continue;
+        };
+        let binds = skin.inverse_bind_matrices.map(|slot| document.floats(slot));
+        for (index, joint) in skin.joints.iter().map(|&it| NodeId::from_raw(it)).enumerate() {
+            let bind =
+                binds.and_then(|it| Some(Mat4::from_cols_array(it.get(index)?.try_into().ok()?)));
+            let bind = glam::DAffine3::from_mat4(bind.unwrap_or(Mat4::IDENTITY).as_dmat4());
+            reach[joint] = reach[joint].max(bounds.transformed(&bind).reach().length());
+        }
+    }
+    for node in document.top_down().rev() {
+        if let Some(parent) = document.parent(node) {
+            reach[parent] =
+                reach[parent].max(ranges[node].offset + ranges[node].scale * reach[node]);
+        }
+    }
+    reach
+}
+
+/// The box of a part's mesh with all its morph targets applied at once.
+fn morphed_bounds(scene: &Scene, part: &Part) -> Bounds {
+    let document = scene.document;
+    let longest = |slot: Slot| {
+        let floats = document.floats(slot);
+        floats.iter().flatten().fold(0.0, |most, &it| f64::from(it).abs().max(most))
+    };
+    let sums = document.mesh(part.mesh).primitives.iter().map(|primitive| {
+        primitive.targets.iter().filter_map(|it| it.get("POSITION")).map(longest).sum::<f64>()
+    });
+    match scene.mesh_bounds[part.mesh] {
+        bounds if bounds.is_empty() => Bounds::around(DVec3::ZERO, DVec3::ZERO),
+        bounds => bounds.widened(sums.fold(0.0, f64::max)),
+    }
+}
+
+struct Chains {
+    /// The most that each node scales, with its ancestors.
+    world_scale: IndexVec<NodeId, f64>,
+    /// The most animated properties along any path from the top.
+    longest: f64,
+}
+
+fn chains(document: &Document, ranges: &IndexVec<NodeId, Range>) -> Chains {
+    let mut world_scale: IndexVec<NodeId, f64> = filled(1.0, ranges.len());
+    let mut lengths: IndexVec<NodeId, usize> = filled(0, ranges.len());
+    for node in document.top_down() {
+        let (scale, length) =
+            document.parent(node).map_or((1.0, 0), |it| (world_scale[it], lengths[it]));
+        world_scale[node] = scale * ranges[node].scale;
+        lengths[node] = length + ranges[node].is_animated.iter().filter(|&&it| it).count();
+    }
+    Chains { world_scale, longest: lengths.iter().copied().fold(1, usize::max) as f64 }
+}
+
+/// `None` for keys that are rounded already, or that the filter cannot hold to this step.
+fn rounded(document: &Document, slot: Slot, step: f64) -> Option<NewAccessor> {
+    let (format, keys) = (document.format(slot), document.floats(slot));
+    if format.component != ComponentType::F32
+        || document.compressed_size(slot).is_some()
+        || document.is_unusual(slot)
+    {
+        return None;
+    }
+    let (usage, filtered) = match format.shape {
+        Type::Vec4 => (
+            ROTATIONS,
+            Filtered::floats(keys.iter().map(|it| [0, 1, 2, 3].map(|k| (it[k].into(), step)))),
+        ),
+        _ => (
+            VECTORS,
+            Filtered::floats(keys.iter().map(|it| [0, 1, 2].map(|k| (it[k].into(), step)))),
+        ),
+    };
+    let is_close = |(stored, key): (&f32, &f32)| f64::from(stored - key).abs() <= step / 2.0;
+    let all_close = filtered.decoded().iter().zip(keys.iter().flatten()).all(is_close);
+    all_close.then(|| NewAccessor::filtered(usage, format.shape, filtered))
+}

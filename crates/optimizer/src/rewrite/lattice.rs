@@ -1,0 +1,163 @@
+//! Rounds every merged copy to one lattice for each static root.
+//!
+//! The lattice's steps are powers of two of one unit, so each coarser one is part of every finer
+//! one. Each component takes the coarsest that keeps its budget and its details. The parts that
+//! share a seam then agree on the finest of their steps there, and so on one position.
+
+use rayon::prelude::*;
+
+use super::levels::{Draft, Level, RoundedCopy, SeamLevels};
+use super::shapes::BuiltShape;
+use crate::budget::grid_step;
+use crate::group::OrderedMap;
+use crate::index::{IndexVec, PartId, RootId, ShapeId, filled};
+use crate::plan::{DrawGroup, MergedSection, Placement, Plan, ShapeCopy};
+use crate::scene::Scene;
+use crate::settings::Settings;
+use crate::transform::{exponent, power_of_two};
+
+/// The units to choose from. They are about evenly spread over one doubling, and short to write.
+const UNITS: [f64; 8] = [1.0, 1.09, 1.19, 1.3, 1.41, 1.54, 1.68, 1.83];
+/// A little of each budget is kept in hand for what preparing its shape uses.
+const AFTER_PREPARING: f64 = 0.99;
+/// Agreeing on seams can spoil a detail, and mending that can change other seams. After this many
+/// rounds, every component with a seam takes a step that needs no checking.
+const MOST_SEAM_ROUNDS: usize = 4;
+/// A server's compression finds no repeats that are shorter than about this many points.
+const FEWEST_POINTS_TO_REPEAT: usize = 12;
+/// Copies count as turned alike if their transforms agree to this many steps.
+const TURN_STEPS: f64 = 1e4;
+
+pub(super) struct Lattice {
+    pub units: IndexVec<RootId, f64>,
+    /// By shape, group and copy. Groups that are not merged have none.
+    copies: IndexVec<ShapeId, Vec<Vec<RoundedCopy>>>,
+}
+
+impl Lattice {
+    pub fn new(
+        scene: &Scene,
+        plan: &Plan,
+        built: &IndexVec<ShapeId, BuiltShape>,
+        settings: &Settings,
+    ) -> Self {
+        let units = choose_units(scene, plan, built, settings);
+        let shapes = plan.shapes.raw.par_iter().zip(&built.raw).map(|(shape, built)| {
+            let groups =
+                shape.groups.iter().map(|group| match (&built.prepared, group.placement) {
+                    (Some(prepared), Placement::Merged) => {
+                        let repeats = repeats(scene, group, prepared.points.len());
+                        let draft = |(copy, repeats): (&ShapeCopy, bool)| {
+                            Draft::new(
+                                scene,
+                                settings,
+                                prepared,
+                                copy,
+                                units[scene.root_under(copy.part)],
+                                repeats,
+                            )
+                        };
+                        group.copies.par_iter().zip(repeats).map(draft).collect()
+                    }
+                    _ => Vec::new(),
+                });
+            groups.collect()
+        });
+        let mut drafts: Vec<Vec<Vec<Draft>>> = shapes.collect();
+        let seamed = drafts.iter_mut().flatten().flatten().filter(|it| it.has_seams()).collect();
+        let seam_levels = agree_on_seams(scene, plan, seamed);
+        let rounded = |drafts: Vec<Draft>| {
+            drafts.into_par_iter().map(|it| it.rounded(scene, &seam_levels)).collect()
+        };
+        let copies = drafts.into_par_iter().map(|groups| groups.into_iter().map(rounded).collect());
+        Self { units, copies: copies.collect::<Vec<_>>().into() }
+    }
+
+    pub fn copy(&self, merged: MergedSection) -> &RoundedCopy {
+        &self.copies[merged.shape][merged.group][merged.copy]
+    }
+}
+
+/// For each static root, the unit that wastes the fewest bits on rounding steps down.
+fn choose_units(
+    scene: &Scene,
+    plan: &Plan,
+    built: &IndexVec<ShapeId, BuiltShape>,
+    settings: &Settings,
+) -> IndexVec<RootId, f64> {
+    let mut waste: IndexVec<RootId, [f64; UNITS.len()]> =
+        filled([0.0; UNITS.len()], scene.hierarchy.roots.len());
+    for merge in &plan.merges {
+        for &section in &merge.sections {
+            let Some(prepared) = &built[section.shape].prepared else { continue };
+            let copy = plan.copy(section);
+            let remaining = scene.parts[copy.part]
+                .budget
+                .in_root(copy.remaining_if_merged(scene, &settings.can));
+            let step = grid_step(remaining.distance * AFTER_PREPARING);
+            let vertices =
+                prepared.sections[section.section].iter().map(|it| it.points.len()).sum::<usize>();
+            for (waste, unit) in waste[merge.root].iter_mut().zip(UNITS) {
+                *waste += vertices as f64 * step / unit / power_of_two(exponent(step / unit));
+            }
+        }
+    }
+    let best =
+        |waste: [f64; UNITS.len()]| waste.into_iter().zip(UNITS).min_by(|a, b| a.0.total_cmp(&b.0));
+    waste.into_iter().map(|it| best(it).map_or(1.0, |it| it.1)).collect()
+}
+
+/// For each copy, whether another differs from it only by a translation.
+fn repeats(scene: &Scene, group: &DrawGroup, points: usize) -> Vec<bool> {
+    if points < FEWEST_POINTS_TO_REPEAT || group.copies.len() < 2 {
+        return vec![false; group.copies.len()];
+    }
+    let turn = |copy: &ShapeCopy| {
+        let linear = copy.in_root(scene).matrix3.to_cols_array();
+        linear.map(|it| (it * TURN_STEPS).round() as i64)
+    };
+    let mut counts = OrderedMap::<[i64; 9], usize>::default();
+    group.copies.iter().for_each(|copy| *counts.entry(turn(copy)).or_default() += 1);
+    group.copies.iter().map(|copy| counts[&turn(copy)] > 1).collect()
+}
+
+/// Settles the level of each seam point, and refines the drafts that those levels would spoil.
+fn agree_on_seams(scene: &Scene, plan: &Plan, mut drafts: Vec<&mut Draft>) -> SeamLevels {
+    if drafts.is_empty() {
+        return IndexVec::new();
+    }
+    let free = free_seams(scene, plan);
+    for round in 1.. {
+        let mut levels = free.clone();
+        drafts.iter().for_each(|draft| draft.narrow(&mut levels));
+        let is_last = round == MOST_SEAM_ROUNDS;
+        let refined =
+            drafts.par_iter_mut().map(|draft| draft.refine_if_spoiled(scene, &levels, is_last));
+        if refined.filter(|&has_changed| has_changed).count() == 0 {
+            return levels;
+        }
+    }
+    unreachable!("after the last round nothing is left to refine")
+}
+
+/// The coarsest level for each seam point that may move: one whose sides are all merged into the
+/// same static root.
+fn free_seams(scene: &Scene, plan: &Plan) -> SeamLevels {
+    let mut is_merged: IndexVec<PartId, bool> = scene
+        .parts
+        .iter()
+        .map(|part| part.unique_mesh.is_ok_and(|it| plan.left[it].is_empty()))
+        .collect();
+    let groups = plan.shapes.iter().flat_map(|shape| &shape.groups);
+    for group in groups.filter(|it| !matches!(it.placement, Placement::Merged)) {
+        let near_seams = group.copies.iter().filter(|copy| copy.cap.is_finite());
+        near_seams.for_each(|copy| is_merged[copy.part] = false);
+    }
+    let may_move = |sides: &[PartId]| {
+        sides
+            .iter()
+            .all(|&part| is_merged[part] && scene.root_under(part) == scene.root_under(sides[0]))
+    };
+    let points = scene.precise.points.iter();
+    points.map(|it| (!it.is_pinned && may_move(&it.seam_of)).then_some(Level::MAX)).collect()
+}

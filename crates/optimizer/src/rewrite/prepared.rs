@@ -1,0 +1,187 @@
+//! Makes a stored shape ready to be rounded: one list of points for all its sections, so that their
+//! seams stay shut, and its vertices welded and in an order that compresses well.
+
+use glam::{DAffine3, DVec3, Vec3};
+use meshtwin_core::{Deviation, Shape};
+
+use super::details::{DetailLimits, Details};
+use super::flat_faces::{self, FlatAndSmooth, Flatness};
+use super::surface::Surface;
+use crate::budget::{self, share};
+use crate::cost::Prices;
+use crate::plan::{DrawGroup, Placement, ShapeCopy, StoredShape};
+use crate::scene::Scene;
+use crate::settings::Settings;
+use crate::thickness::Triangle;
+use crate::transform::{anisotropy, column_lengths, largest_stretch};
+
+/// Merged sections share their draw call, so each pays about this much of one.
+const MERGED_DRAW: f64 = 0.02;
+
+pub(super) struct PreparedShape<'a> {
+    /// In the frame that it is stored in.
+    pub points: Vec<DVec3>,
+    /// For each section its surface, or its flat and its smooth faces apart.
+    pub sections: Vec<Vec<Surface<'a>>>,
+    /// For each section, whether it is smooth and some copy of it glossy.
+    pub is_glossy: Vec<bool>,
+    pub details: Details,
+    /// What preparing has moved and turned.
+    pub deviation: Deviation,
+    pub has_flat_faces: bool,
+}
+
+impl<'a> PreparedShape<'a> {
+    pub fn new(
+        scene: &Scene<'a>,
+        shape: &StoredShape,
+        frame: DAffine3,
+        settings: &Settings,
+    ) -> Self {
+        let limits = strictest_limits(scene, shape, settings);
+        let direction_step =
+            (limits.angle / f64::from(share::FLATNESS)) as f32 * share::WELDING / 3_f32.sqrt();
+        let Gathered { points, surfaces, spread } = gather(scene, shape, frame);
+        let mut deviation = Deviation::default();
+        deviation.distance = spread;
+
+        let (mut sections, mut is_glossy, mut flat) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, mut surface) in surfaces.into_iter().enumerate() {
+            let welding =
+                if surface.normals().is_some() { direction_step * 3_f32.sqrt() } else { 0.0 };
+            let drawn = drawings_of(shape, index);
+            let traits = || drawn.iter().map(|it| scene.materials.traits(it.key));
+            is_glossy.push(traits().any(|it| it.is_glossy) && flat_faces::is_smooth(&surface));
+            surface.weld(&points, direction_step);
+
+            let may_flatten = settings.can.drop_flat_normals
+                && traits().all(|it| !it.has_tangent_space && !it.is_unknown);
+            let split =
+                may_flatten.then(|| flat_faces::split(&surface, &points, &limits)).flatten();
+            let draws = drawn.iter().map(|it| it.draws).sum();
+            let (mut surfaces, angle) = match split.filter(|it| pays(it, &surface, draws, settings))
+            {
+                Some(FlatAndSmooth { flat: faces, smooth, angle }) => {
+                    flat.extend(faces.triangles().iter().map(|&it| faces.points_of(it)));
+                    ([faces].into_iter().chain(smooth).collect(), angle)
+                }
+                None => (vec![surface], 0.0),
+            };
+            deviation.angle = deviation.angle.max(welding + angle);
+            surfaces.iter_mut().for_each(Surface::order_faces);
+            sections.push(surfaces);
+        }
+        let all = sections.iter().flatten();
+        let triangles: Vec<Triangle> = all
+            .flat_map(|it| it.triangles().iter().map(|&vertices| it.points_of(vertices)))
+            .collect();
+        let details = Details::new(&points, &triangles, &flat, limits.noise);
+        Self { points, sections, is_glossy, details, deviation, has_flat_faces: !flat.is_empty() }
+    }
+}
+
+/// A copy, with what `preparing` its shape has used of its budget.
+pub(super) fn after_preparing(copy: &ShapeCopy, preparing: Deviation) -> ShapeCopy {
+    let mut used = preparing.scaled(largest_stretch(copy.transform.matrix3));
+    used.angle *= if copy.stretched { anisotropy(copy.transform.matrix3) as f32 } else { 1.0 };
+    ShapeCopy { deviation: copy.deviation + used, ..*copy }
+}
+
+/// What a copy's details must keep to, in the units of its part's mesh, if its flat faces may tilt
+/// by this angle.
+pub(super) fn detail_limits(
+    scene: &Scene,
+    copy: &ShapeCopy,
+    settings: &Settings,
+    tilt: f32,
+) -> DetailLimits {
+    let budget = &scene.parts[copy.part].budget;
+    DetailLimits {
+        noise: budget.for_seam() / 2.0,
+        tilt: tilt.into(),
+        sliver_width: budget::SLIVER_WIDTH * budget.total(&settings.can).distance,
+    }
+}
+
+/// What holds for all copies, in the units of the shape as stored.
+fn strictest_limits(scene: &Scene, shape: &StoredShape, settings: &Settings) -> Flatness {
+    let mut all = Flatness { angle: f64::MAX, sliver_width: f64::MAX, noise: f64::MAX };
+    for copy in shape.groups.iter().flat_map(|group| &group.copies) {
+        let (scales, remaining) =
+            (column_lengths(copy.transform.matrix3), copy.remaining(scene, &settings.can));
+        let own = detail_limits(scene, copy, settings, remaining.angle * share::FLATNESS);
+        all.angle = all.angle.min(own.tilt * scales.min_element() / scales.max_element());
+        all.sliver_width = all.sliver_width.min(own.sliver_width / scales.max_element());
+        all.noise = all.noise.min(own.noise / scales.max_element());
+    }
+    all
+}
+
+struct Gathered<'a> {
+    points: Vec<DVec3>,
+    /// One for each section.
+    surfaces: Vec<Surface<'a>>,
+    /// The furthest that a vertex lay from its point.
+    spread: f64,
+}
+
+fn gather<'a>(scene: &Scene<'a>, shape: &StoredShape, frame: DAffine3) -> Gathered<'a> {
+    let own_weld = shape.welded.is_none().then(|| {
+        let resolution = scene.parts[shape.groups[0].copies[0].part].budget.resolution;
+        Shape::new(shape.primitives.to_vec(), resolution).expect("they are part of a shape")
+    });
+    let welded = shape.welded.or(own_weld.as_ref()).expect("it has just been welded");
+    let (to_stored, mut spread) = (frame.inverse(), 0.0_f64);
+    let surface = |(index, section): (usize, &Vec<usize>)| {
+        let layout = scene.layout(shape.mesh, shape.source_of(index));
+        let mut surface = Surface::empty(shape.primitives[section[0]].topology, &layout);
+        for &index in section {
+            let (primitive, faces) =
+                (&welded.primitives()[index], welded.faces(index).collect::<Vec<_>>());
+            let each = primitive.topology.corners();
+            surface.gather(primitive, |vertex, corner| {
+                let point = faces[corner / each][corner % each];
+                let own = primitive.positions.get(vertex).map_or(Vec3::ZERO, Vec3::from_slice);
+                let offset = (own - welded.points()[point as usize]).as_dvec3();
+                spread = spread.max((to_stored.matrix3 * offset).length_squared());
+                point
+            });
+        }
+        surface.turn(to_stored.matrix3);
+        surface
+    };
+    let surfaces = shape.sections.iter().enumerate().map(surface).collect();
+    let points =
+        welded.points().iter().map(|it| to_stored.transform_point3(it.as_dvec3())).collect();
+    Gathered { points, surfaces, spread: spread.sqrt() }
+}
+
+/// One draw group's use of a section.
+struct SectionUse {
+    key: crate::index::MaterialKeyId,
+    draws: f64,
+}
+
+fn drawings_of(shape: &StoredShape, section: usize) -> Vec<SectionUse> {
+    let of_group = |group: &DrawGroup| {
+        let position = group.sections.binary_search_by_key(&section, |it| it.section).ok()?;
+        let draws = match group.placement {
+            Placement::Shared(_) => group.copies.len() as f64,
+            Placement::Batched(_) => 1.0,
+            Placement::Merged => MERGED_DRAW,
+        };
+        Some(SectionUse { key: group.sections[position].key, draws })
+    };
+    shape.groups.iter().filter_map(of_group).collect()
+}
+
+/// Whether the vertices that a split saves are worth drawing the surface twice, so many times.
+fn pays(split: &FlatAndSmooth, whole: &Surface, draws: f64, settings: &Settings) -> bool {
+    let Some(smooth) = &split.smooth else { return true };
+    let floats = |it: &Surface| {
+        3 * it.points.len() + it.columns.iter().map(|it| it.values.len()).sum::<usize>()
+    };
+    let (saved, prices) =
+        (floats(whole).saturating_sub(floats(&split.flat) + floats(smooth)), Prices::new(settings));
+    prices.floats(saved) > prices.draws(draws) + prices.another_primitive(draws.min(1.0))
+}

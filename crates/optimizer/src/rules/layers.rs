@@ -1,0 +1,269 @@
+//! Finds large faces that lie just above or below a face of another colour, as a sign on its wall.
+//!
+//! Comparing all faces would take too long, so the search narrows twice: to the primitives whose
+//! boxes meet one of another colour, and then to small bundles of their faces that do.
+
+use glam::DVec3;
+use meshtwin_core::Topology;
+use rayon::prelude::*;
+use rstar::primitives::{GeomWithData, Rectangle};
+use rstar::{AABB, RTree};
+
+use super::drawings::Drawing;
+use crate::budget::{self, share};
+use crate::index::{AppearanceId, PartId};
+use crate::scene::Scene;
+use crate::settings::Capabilities;
+use crate::thickness::{Triangle, doubled_area, width};
+use crate::transform::Bounds;
+
+/// A face narrower than this many times its budget holds no layer worth the name.
+const LEAST_WIDTH: f64 = 4.0;
+/// One this wide is large, and is checked for a layer at its centre.
+const LARGE_WIDTH: f64 = 8.0;
+/// Faces are parallel if the cosine between them is at least this.
+const PARALLEL: f64 = 0.9985;
+const FACES_IN_A_BUNDLE: usize = 48;
+/// A bundle that meets more bundles than this is not searched, but held as if it had the closest
+/// layer that counts.
+const MOST_NEIGHBOURS: usize = 4096;
+/// Vertex colours are told apart to this many steps.
+const COLOUR_STEPS: f32 = 10.0;
+
+pub(super) struct LayerCorner {
+    pub part: PartId,
+    /// `None` stands for every point of the part.
+    pub position: Option<DVec3>,
+    /// To the other layer.
+    pub gap: f64,
+}
+
+/// One primitive of one drawing.
+struct Surface<'d> {
+    drawing: &'d Drawing<'d>,
+    primitive: usize,
+    /// `None` if vertex colours vary it.
+    appearance: Option<AppearanceId>,
+    material: AppearanceId,
+    /// How far its points may move, in the world.
+    budget: f64,
+    least_gap: f64,
+    bounds: Bounds,
+}
+
+/// Neighbouring faces of one surface that are wide enough to count.
+struct Bundle<'s> {
+    surface: &'s Surface<'s>,
+    faces: Vec<StoredFace>,
+    bounds: Bounds,
+}
+
+#[derive(Clone, Copy)]
+struct StoredFace {
+    points: Triangle,
+    colour: [u8; 3],
+}
+
+/// A face in the world.
+struct PlacedFace {
+    corners: [DVec3; 3],
+    normal: DVec3,
+    colour: [u8; 3],
+}
+
+/// Whether there can be layers at all.
+pub(super) fn has_several_colours(scene: &Scene) -> bool {
+    let mut primitives = scene.document.meshes().iter().flat_map(|mesh| &mesh.primitives);
+    scene.materials.has_several_appearances()
+        || primitives.any(|primitive| primitive.attributes.get("COLOR_0").is_some())
+}
+
+pub(super) fn find(scene: &Scene, drawings: &[Drawing], can: &Capabilities) -> Vec<LayerCorner> {
+    if !has_several_colours(scene) {
+        return Vec::new();
+    }
+    let surfaces: Vec<Surface> =
+        drawings.par_iter().flat_map_iter(|drawing| Surface::all_of(scene, drawing, can)).collect();
+    let tree = tree_of(surfaces.iter().map(|it| it.reach(&it.bounds)));
+    let has_neighbour = |ours: &&Surface| {
+        let near = meeting(&tree, &ours.reach(&ours.bounds));
+        near.enumerate()
+            .any(|(count, it)| count == MOST_NEIGHBOURS || ours.could_sink(&surfaces[it]))
+    };
+    let bundles: Vec<Bundle> =
+        surfaces.par_iter().filter(has_neighbour).flat_map_iter(Surface::bundles).collect();
+
+    let tree = tree_of(bundles.iter().map(|it| it.surface.reach(&it.bounds)));
+    let corners_near = |ours: &Bundle| {
+        let near = meeting(&tree, &ours.surface.reach(&ours.bounds)).map(|it| &bundles[it]);
+        let near: Vec<&Bundle> = near.take(MOST_NEIGHBOURS + 1).collect();
+        if near.len() > MOST_NEIGHBOURS {
+            let (part, gap) = (ours.surface.drawing.part, ours.surface.least_gap);
+            return vec![LayerCorner { part, position: None, gap }];
+        }
+        ours.layers_among(near.into_iter().filter(|it| ours.surface.could_sink(it.surface)))
+    };
+    bundles.par_iter().flat_map_iter(corners_near).collect()
+}
+
+type BoxTree = RTree<GeomWithData<Rectangle<[f64; 3]>, usize>>;
+
+fn tree_of(boxes: impl Iterator<Item = Bounds>) -> BoxTree {
+    let entry = |(index, Bounds { low, high })| {
+        GeomWithData::new(Rectangle::from_corners(low.into(), high.into()), index)
+    };
+    RTree::bulk_load(boxes.enumerate().map(entry).collect())
+}
+
+fn meeting<'t>(tree: &'t BoxTree, bounds: &Bounds) -> impl Iterator<Item = usize> + use<'t> {
+    let envelope = AABB::from_corners(bounds.low.into(), bounds.high.into());
+    tree.locate_in_envelope_intersecting(envelope).map(|entry| entry.data)
+}
+
+impl<'d> Surface<'d> {
+    fn all_of(scene: &Scene, drawing: &'d Drawing, can: &Capabilities) -> Vec<Self> {
+        let part = &scene.parts[drawing.part];
+        let budget = part.budget.mesh_to_world.apply(part.budget.total(can)).distance;
+        let primitives = drawing.shape.primitives().iter().zip(scene.materials.of_mesh(part.mesh));
+        let surfaces =
+            primitives.enumerate().filter(|(_, it)| it.0.topology == Topology::Triangles);
+        let surface = |(primitive, (faces, &key)): (usize, (&meshtwin_core::Primitive, _))| {
+            let material = scene.materials.appearance(key);
+            let is_painted = faces.attributes.iter().any(|it| it.name == "COLOR_0");
+            let local = match drawing.shape.primitives() {
+                [_] => scene.mesh_bounds[part.mesh],
+                _ => Bounds::of(crate::scene::positions(faces)),
+            };
+            Self {
+                drawing,
+                primitive,
+                appearance: Some(material).filter(|_| !is_painted),
+                material,
+                budget,
+                least_gap: part.budget.least_layer_gap(),
+                bounds: local.transformed(&drawing.world),
+            }
+        };
+        let is_sound = |it: &Self| it.bounds.low.is_finite() && it.bounds.high.is_finite();
+        surfaces.map(surface).filter(is_sound).collect()
+    }
+
+    /// A box of its faces, widened so that two that are close enough to matter meet.
+    fn reach(&self, bounds: &Bounds) -> Bounds {
+        bounds.widened(self.budget / share::OF_LAYER_GAP / 2.0)
+    }
+
+    /// The widest gap to another that the two could close by more than they may.
+    fn widest_gap(&self, other: &Self) -> f64 {
+        (self.budget + other.budget) / share::OF_LAYER_GAP / 2.0
+    }
+
+    fn could_sink(&self, other: &Self) -> bool {
+        (self.appearance.is_none() || self.appearance != other.appearance)
+            && self.widest_gap(other) >= self.least_gap.min(other.least_gap)
+    }
+
+    fn bundles(&self) -> Vec<Bundle<'_>> {
+        let Drawing { shape, .. } = self.drawing;
+        let primitive = &shape.primitives()[self.primitive];
+        let colours = primitive.attributes.iter().find(|it| it.name == "COLOR_0");
+        let face = |(points, first): (Triangle, u32)| {
+            let colour = colours.and_then(|it| it.values.get(first)).unwrap_or_default();
+            let step = |k: usize| colour.get(k).map_or(0, |it| (it * COLOUR_STEPS).round() as u8);
+            let corners = points.map(|point| self.drawing.position(point));
+            let face = StoredFace { points, colour: [0, 1, 2].map(step) };
+            (width(corners) >= LEAST_WIDTH * self.budget).then(|| (face, Bounds::of(corners)))
+        };
+        let faces = shape.faces(self.primitive).zip(primitive.corners().step_by(3));
+        let (mut faces, mut bundles): (Vec<_>, _) = (faces.filter_map(face).collect(), Vec::new());
+        self.bundle(&mut faces, &mut bundles);
+        bundles
+    }
+
+    /// Halves the faces across their widest spread until few are left.
+    fn bundle<'s>(&'s self, faces: &mut [(StoredFace, Bounds)], bundles: &mut Vec<Bundle<'s>>) {
+        if faces.len() > FACES_IN_A_BUNDLE {
+            let axis = Bounds::of(faces.iter().map(|it| it.1.centre())).half().max_position();
+            let middle = faces.len() / 2;
+            faces.select_nth_unstable_by(middle, |a, b| {
+                let by_place = a.1.centre()[axis].total_cmp(&b.1.centre()[axis]);
+                by_place.then(a.0.points.cmp(&b.0.points))
+            });
+            let (low, high) = faces.split_at_mut(middle);
+            self.bundle(low, bundles);
+            self.bundle(high, bundles);
+        } else if !faces.is_empty() {
+            faces.sort_by_key(|it| it.0.points);
+            let bounds = faces.iter().fold(Bounds::EMPTY, |all, it| all.union(it.1));
+            bundles.push(Bundle {
+                surface: self,
+                faces: faces.iter().map(|it| it.0).collect(),
+                bounds,
+            });
+        }
+    }
+}
+
+impl Bundle<'_> {
+    fn placed(&self) -> impl Iterator<Item = PlacedFace> {
+        let drawing = self.surface.drawing;
+        let front = drawing.world.matrix3.determinant().signum();
+        self.faces.iter().map(move |face| {
+            let corners = face.points.map(|point| drawing.position(point));
+            let normal = doubled_area(corners).normalize_or_zero() * front;
+            PlacedFace { corners, normal, colour: face.colour }
+        })
+    }
+
+    /// The corners of both faces, wherever one of its large faces has a layer among the `others`.
+    fn layers_among<'o>(&self, others: impl Iterator<Item = &'o Bundle<'o>>) -> Vec<LayerCorner> {
+        let (ours, mut corners) = (self.surface, Vec::new());
+        let mut others = others.peekable();
+        if others.peek().is_none() {
+            return corners;
+        }
+        let is_large = |face: &PlacedFace| width(face.corners) >= LARGE_WIDTH * ours.budget;
+        let large: Vec<PlacedFace> = self.placed().filter(is_large).collect();
+        for other in others {
+            let (theirs, widest) = (other.surface, ours.widest_gap(other.surface));
+            let (reach, least) =
+                (other.bounds.widened(widest), ours.least_gap.min(theirs.least_gap));
+            let near: Vec<&PlacedFace> =
+                large.iter().filter(|it| reach.holds(it.centre())).collect();
+            for layer in other.placed().take(if near.is_empty() { 0 } else { usize::MAX }) {
+                for face in &near {
+                    let differs = ours.material != theirs.material || face.colour != layer.colour;
+                    let gap =
+                        face.gap_to(&layer).filter(|it| differs && (least..widest).contains(it));
+                    let Some(gap) = gap else { continue };
+                    for (surface, face) in [(ours, *face), (theirs, &layer)] {
+                        let part = surface.drawing.part;
+                        let all =
+                            face.corners.map(|it| LayerCorner { part, position: Some(it), gap });
+                        corners.extend(
+                            all.into_iter().filter(|_| budget::for_layer(gap) < surface.budget),
+                        );
+                    }
+                }
+            }
+        }
+        corners
+    }
+}
+
+impl PlacedFace {
+    fn centre(&self) -> DVec3 {
+        self.corners.iter().sum::<DVec3>() / 3.0
+    }
+
+    /// The distance from its centre to `other`, if that is parallel and straight above or below.
+    fn gap_to(&self, other: &Self) -> Option<f64> {
+        if self.normal.dot(other.normal) < PARALLEL {
+            return None;
+        }
+        let [a, b, c] = other.corners.map(|corner| corner - self.centre());
+        let sides = [a.cross(b), b.cross(c), c.cross(a)].map(|it| it.dot(self.normal));
+        let is_inside = sides.iter().all(|&it| it >= 0.0) || sides.iter().all(|&it| it <= 0.0);
+        is_inside.then(|| a.dot(other.normal).abs())
+    }
+}

@@ -1,0 +1,74 @@
+//! Finds where a bound on each point is not enough to keep the picture.
+//!
+//! | Rule | Found by | Kept by |
+//! |---|---|---|
+//! | Thin parts keep their section | [`thickness`] | Matching within a share of the thickness, and rounding that measures what it did |
+//! | Seams stay shut | [`borders`] within a mesh, [`seams`] between parts | Never cutting a mesh across a seam. Between parts, one lattice or no rounding |
+//! | Layers keep their order | [`layers`] | A cap on the corners of both faces |
+//!
+//! Only the parts that need it pay: the result is a set of [`PrecisePoints`], and a
+//! [`Care`](crate::scene::Care) for each part that has any.
+
+mod borders;
+mod drawings;
+mod layers;
+mod seams;
+
+use rayon::prelude::*;
+
+use self::borders::Borders;
+use self::drawings::SurveyedMeshes;
+use crate::budget;
+use crate::precise::PrecisePoints;
+use crate::scene::{Scene, Shapes};
+use crate::settings::Settings;
+use crate::thickness;
+
+/// Gives the scene's parts, unique meshes and precise points what the rules ask of them. `shapes`
+/// are those of [`Scene::weld`].
+pub(crate) fn survey(scene: &mut Scene, shapes: &Shapes, settings: &Settings) {
+    let meshes = SurveyedMeshes::new(scene, shapes);
+    let drawings = meshes
+        .drawings(scene, layers::has_several_colours(scene) || settings.surroundings.is_some());
+    let (seam_ends, layer_corners) =
+        rayon::join(|| seams::find(&drawings), || layers::find(scene, &drawings, &settings.can));
+
+    let noisiest = seam_ends.iter().map(|it| it.part).chain(layer_corners.iter().map(|it| it.part));
+    let noise = noisiest.map(|part| scene.parts[part].budget.rule_noise()).fold(0.0, f64::max);
+    let mut points = match &settings.surroundings {
+        Some(surroundings) => surroundings.points.with_noise(noise),
+        None => PrecisePoints::new(noise),
+    };
+    let inherited: Vec<_> = match points.points.is_empty() {
+        true => Vec::new(),
+        false => drawings.par_iter().map(|it| (it.part, it.care_for(&points))).collect(),
+    };
+    drop(drawings);
+
+    for (part, care) in inherited {
+        scene.parts[part].care = scene.parts[part].care.and(care);
+    }
+    for end in seam_ends {
+        let parts = &mut points.entry(end.position).seam_of;
+        parts.extend(Some(end.part).filter(|part| parts.last() != Some(part)));
+        scene.parts[end.part].care.has_seams = true;
+    }
+    for corner in layer_corners {
+        let cap = budget::for_layer(corner.gap);
+        if let Some(position) = corner.position {
+            let point = points.entry(position);
+            point.cap = point.cap.min(cap);
+        }
+        let care = &mut scene.parts[corner.part].care;
+        care.cap = care.cap.min(cap);
+        care.is_capped_throughout |= corner.position.is_none();
+    }
+    scene.precise = points;
+
+    let (parts, borders) = (&scene.parts, meshes.into_borders());
+    let surveyed = scene.unique_meshes.raw.par_iter_mut().zip(&shapes.raw).zip(borders);
+    surveyed.for_each(|((unique, shape), borders): ((_, _), Borders)| {
+        unique.thinnest = thickness::thinnest(shape, parts[unique.parts[0]].budget.noise);
+        unique.seamed_primitives = borders.seamed_primitives;
+    });
+}

@@ -1,0 +1,88 @@
+//! The input's materials, and which of them can take each other's place.
+
+use meshtwin_document::{Document, Kind, Object, minified};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::material_traits::Traits;
+use crate::index::{IndexVec, MaterialId};
+use crate::settings::Capabilities;
+
+const PBR: &str = "pbrMetallicRoughness";
+const BASE_COLOUR: &str = "baseColorFactor";
+
+pub(super) struct Palette {
+    pub materials: IndexVec<MaterialId, Swatch>,
+    /// Whether something other than the materials may read UVs or tangents.
+    pub has_hidden_readers: bool,
+}
+
+/// What is known of one material.
+pub(super) struct Swatch {
+    pub traits: Traits,
+    pub base_colour: [f32; 3],
+    /// The material to use in its place, which may be itself.
+    pub joined: MaterialId,
+    /// The first that differs from it in name alone.
+    pub first_alike: MaterialId,
+    /// The first that differs from it in name and base colour alone.
+    pub colour_family: MaterialId,
+}
+
+impl Palette {
+    pub fn new(document: &Document, can: &Capabilities) -> Self {
+        let has_unknown = document.unknown_extensions().next().is_some();
+        let all = (0..document.count(Kind::Material)).into_par_iter();
+        let traits: Vec<Traits> = all.map(|index| Traits::of(document, index)).collect();
+        let [mut by_text, mut by_look, mut by_family] =
+            <[FxHashMap<String, MaterialId>; 3]>::default();
+        let swatch = |(index, mut traits): (usize, Traits)| {
+            let (id, text) = (MaterialId::new(index), document.text(Kind::Material, index));
+            let mut material = Object::parse(text);
+            let [red, green, blue, _] = base_colour(&material).map(|it| it as f32);
+            material.remove("name");
+            let is_animated = document.is_animated(Kind::Material, index);
+            let look = minified(&material.to_string());
+            let first_alike = if is_animated { id } else { *by_look.entry(look).or_insert(id) };
+
+            let may_join = can.join_materials
+                && !has_unknown
+                && !is_animated
+                && !document.is_linked(Kind::Material, index);
+            let named =
+                if can.ignore_material_names { material.to_string() } else { text.to_owned() };
+            let joined = if may_join { *by_text.entry(minified(&named)).or_insert(id) } else { id };
+            // Vertex colours hold 0 to 1.
+            let base_colour = [red, green, blue];
+            traits.is_tintable &= may_join && base_colour.iter().all(|it| (0.0..=1.0).contains(it));
+            let colour_family = match traits.is_tintable && can.join_colours {
+                true => *by_family.entry(whitened(text)).or_insert(id),
+                false => id,
+            };
+            Swatch { traits, base_colour, joined, first_alike, colour_family }
+        };
+        Self {
+            materials: traits.into_iter().enumerate().map(swatch).collect(),
+            // VRM 0 describes its materials in the root.
+            has_hidden_readers: document.uses("VRM"),
+        }
+    }
+}
+
+fn base_colour(material: &Object) -> [f64; 4] {
+    material.object(PBR).get(BASE_COLOUR).unwrap_or([1.0; 4])
+}
+
+/// The text of a material without its name and its base colour. Its alpha stays.
+pub(crate) fn whitened(text: &str) -> String {
+    let mut material = Object::parse(text);
+    let [.., alpha] = base_colour(&material);
+    material.remove("name");
+    material.edit(&[PBR], |pbr| {
+        pbr.remove(BASE_COLOUR);
+        if alpha != 1.0 {
+            pbr.set(BASE_COLOUR, [1.0, 1.0, 1.0, alpha]);
+        }
+    });
+    minified(&material.to_string())
+}

@@ -1,0 +1,169 @@
+//! Finds the connected components of some triangles, and measures how thick each one is.
+
+use glam::DVec3;
+use meshtwin_core::{Shape, Topology};
+
+/// Three points, counter-clockwise.
+pub(crate) type Triangle = [u32; 3];
+
+/// The triangles of a shape, as indices into its points.
+pub(crate) fn triangles<'s>(shape: &'s Shape) -> impl Iterator<Item = Triangle> + Clone + 's {
+    let all = 0..shape.primitives().len();
+    let surfaces = all.filter(|&it| shape.primitives()[it].topology == Topology::Triangles);
+    surfaces.flat_map(|primitive| shape.faces(primitive))
+}
+
+/// Triangles that share a point are in one component. Any other point is one on its own.
+pub(crate) struct Components {
+    pub of_point: Vec<u32>,
+    pub count: usize,
+}
+
+impl Components {
+    pub fn new(points: usize, triangles: impl Iterator<Item = Triangle>) -> Self {
+        // A forest in which each point leads to a lesser one, and in the end to the least.
+        let mut lesser: Vec<u32> = (0..points as u32).collect();
+        let least = |lesser: &mut [u32], mut point: u32| {
+            while lesser[point as usize] != point {
+                lesser[point as usize] = lesser[lesser[point as usize] as usize];
+                point = lesser[point as usize];
+            }
+            point
+        };
+        triangles.for_each(|triangle| {
+            let roots = triangle.map(|point| least(&mut lesser, point));
+            let joined = roots[0].min(roots[1]).min(roots[2]);
+            roots.into_iter().for_each(|root| lesser[root as usize] = joined);
+        });
+        let mut count = 0;
+        for point in 0..points {
+            let is_least = lesser[point] as usize == point;
+            lesser[point] = if is_least { count } else { lesser[lesser[point] as usize] };
+            count += u32::from(is_least);
+        }
+        Self { of_point: lesser, count: count as usize }
+    }
+
+    pub fn of(&self, triangle: Triangle) -> usize {
+        self.of_point[triangle[0] as usize] as usize
+    }
+}
+
+/// Sums to zero over triangles if each edge is run as often one way as the other, and otherwise
+/// almost surely does not. Unlike a table of edges, it needs no memory.
+#[inline]
+pub(crate) fn edge_balance(triangle: Triangle) -> u64 {
+    const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
+    let [a, b, c] = triangle.map(|point| {
+        let spread = (u64::from(point) + 1).wrapping_mul(ODD);
+        (spread ^ spread >> 32).wrapping_mul(ODD)
+    });
+    let edge = |from: u64, to: u64| {
+        from.wrapping_mul(to.rotate_left(31)).wrapping_sub(to.wrapping_mul(from.rotate_left(31)))
+    };
+    edge(a, b).wrapping_add(edge(b, c)).wrapping_add(edge(c, a))
+}
+
+/// Sums over the triangles of one component.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Bulk {
+    /// The point that the volume is measured from. It is on the component, for precision.
+    apex: Option<DVec3>,
+    /// Negative if the component faces inward. It means nothing unless the component is closed.
+    pub volume: f64,
+    pub area: f64,
+    /// Of each triangle's longest edge.
+    pub length: f64,
+    balance: u64,
+}
+
+impl Bulk {
+    pub fn of(triangles: &[Triangle], position: impl Fn(u32) -> DVec3) -> Self {
+        let mut bulk = Self::default();
+        triangles.iter().for_each(|&triangle| bulk.add(triangle, triangle.map(&position)));
+        bulk
+    }
+
+    #[inline]
+    fn add(&mut self, triangle: Triangle, corners: [DVec3; 3]) {
+        let (apex, normal) = (*self.apex.get_or_insert(corners[0]), doubled_area(corners));
+        self.volume += (corners[0] - apex).dot(normal) / 6.0;
+        self.area += normal.length() / 2.0;
+        self.length += longest_edge(corners);
+        self.balance = self.balance.wrapping_add(edge_balance(triangle));
+    }
+
+    /// Whether it is closed, and more than a sheet with a face on each side.
+    pub fn is_solid(&self, noise: f64) -> bool {
+        self.balance == 0 && 2.0 * self.volume.abs() > noise * self.area
+    }
+
+    /// Twice the volume over the area: the thickness of a plate, or the radius of a cable, bent or
+    /// not. For anything but a solid it is the mean width of the triangles.
+    pub fn thickness(&self, noise: f64) -> f64 {
+        match self.is_solid(noise) {
+            true => 2.0 * self.volume.abs() / self.area,
+            false if self.area > 0.0 => 2.0 * self.area / self.length,
+            false => f64::INFINITY,
+        }
+    }
+}
+
+/// The thickness of a shape's thinnest component.
+pub(crate) fn thinnest(shape: &Shape, noise: f64) -> f64 {
+    let points = shape.points();
+    let components = Components::new(points.len(), triangles(shape));
+    let mut bulks = vec![Bulk::default(); components.count];
+    triangles(shape).for_each(|triangle| {
+        let corners = triangle.map(|point| points[point as usize].as_dvec3());
+        bulks[components.of(triangle)].add(triangle, corners);
+    });
+    bulks.iter().map(|bulk| bulk.thickness(noise)).fold(f64::INFINITY, f64::min)
+}
+
+/// Along the triangle's front.
+#[inline]
+pub(crate) fn doubled_area([a, b, c]: [DVec3; 3]) -> DVec3 {
+    (b - a).cross(c - a)
+}
+
+#[inline]
+fn longest_edge([a, b, c]: [DVec3; 3]) -> f64 {
+    a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a)).sqrt()
+}
+
+/// The distance across a triangle at its narrowest.
+#[inline]
+pub(crate) fn width(corners: [DVec3; 3]) -> f64 {
+    doubled_area(corners).length() / longest_edge(corners).max(f64::MIN_POSITIVE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Corner `k` has bit 0 of `k` for x, bit 1 for y and bit 2 for z.
+    fn box_triangles() -> Vec<Triangle> {
+        let quads =
+            [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]];
+        quads.into_iter().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]).collect()
+    }
+
+    fn plate(corner: u32) -> DVec3 {
+        DVec3::from([0, 1, 2].map(|k| f64::from(corner >> k & 1))) * DVec3::new(10.0, 10.0, 0.01)
+            + 1e4
+    }
+
+    #[test]
+    fn a_plate_is_as_thick_as_it_looks() {
+        let bulk = Bulk::of(&box_triangles(), plate);
+        assert!(bulk.is_solid(1e-6) && (bulk.thickness(1e-6) - 0.01).abs() < 1e-4);
+        assert!(!Bulk::of(&box_triangles()[1..], plate).is_solid(1e-6));
+    }
+
+    #[test]
+    fn components_are_numbered_by_their_first_point() {
+        let components = Components::new(9, [[6, 7, 8], [1, 3, 5], [0, 2, 8]].into_iter());
+        assert_eq!((components.of_point, components.count), (vec![0, 1, 0, 1, 2, 1, 0, 0, 0], 3));
+    }
+}
