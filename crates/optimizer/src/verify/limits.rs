@@ -5,10 +5,6 @@
 
 use crate::{Droppable, Options, Preset, Viewer};
 
-/// Whether the three rules and the guard against stray parts apply. The optimizer does not keep
-/// them yet.
-pub(super) const HOLDS_FINE_BOUND: bool = false;
-
 /// Four f32 steps, relative to the number.
 const NOISE: f64 = 4.0 * f32::EPSILON as f64;
 /// What this check's own arithmetic may lose, relative to the number.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::comparison::Change;
 use super::findings::{Findings, Stop};
 use super::fixtures;
-use super::limits::{HOLDS_FINE_BOUND, Limits, PartLimits};
+use super::limits::{Limits, PartLimits};
 use super::model::{Model, Name, Property};
 use super::rules::Rules;
 use super::sides::{Both, Side};
@@ -89,9 +89,7 @@ impl<'a> SceneCheck<'a> {
             }
         }
         findings.into_result()?;
-        if HOLDS_FINE_BOUND {
-            rules.conclude(verdicts, self.limits).into_result()?;
-        }
+        rules.conclude(verdicts, self.limits).into_result()?;
         self.other_poses(roots, drawings.as_ref(), size)
     }
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::part::DrawnPart;
 use crate::transform::Bounds;
-use crate::verify::limits::{HOLDS_FINE_BOUND, PartLengths, PartLimits};
+use crate::verify::limits::{PartLengths, PartLimits};
 use crate::verify::model::StoredPrimitive;
 
 /// The size is at most this many times the diagonal of the parts nearest the middle.
@@ -65,7 +65,7 @@ impl<'a> DrawnScene<'a> {
         let boxes: Vec<Bounds> =
             self.runs.chunk_by(|a, b| a.part == b.part).map(bounds_of).collect();
         let whole = diagonal(boxes.iter());
-        if !HOLDS_FINE_BOUND || boxes.len() < FEWEST_WITH_A_STRAY {
+        if boxes.len() < FEWEST_WITH_A_STRAY {
             return whole;
         }
         let nth_smallest = |n: usize, of_box: &dyn Fn(&Bounds) -> f64| {

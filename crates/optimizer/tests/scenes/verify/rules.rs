@@ -32,7 +32,6 @@ fn raised(solid: &Solid, z: f64) -> Solid {
 }
 
 #[test]
-#[ignore = "the optimizer does not keep the fine bound yet"]
 fn a_cable_keeps_its_section() {
     let cable = |radius: f64| [(Solid::rod(8, radius, 50.0), 0)];
     assert_eq!(found(&cable(0.0025), &cable(0.0026)), None);
@@ -41,7 +40,6 @@ fn a_cable_keeps_its_section() {
 }
 
 #[test]
-#[ignore = "the optimizer does not keep the fine bound yet"]
 fn a_plate_may_shift_but_not_thin() {
     let plate = |thickness: f64| Solid::cuboid(4.0, 4.0, thickness);
     assert_eq!(found(&[(plate(0.002), 0)], &[(raised(&plate(0.002), 0.002).recut(), 0)]), None);
@@ -49,7 +47,6 @@ fn a_plate_may_shift_but_not_thin() {
 }
 
 #[test]
-#[ignore = "the optimizer does not keep the fine bound yet"]
 fn each_piece_of_a_part_keeps_its_section() {
     let mast = |radius: f64| {
         [(
@@ -61,7 +58,6 @@ fn each_piece_of_a_part_keeps_its_section() {
 }
 
 #[test]
-#[ignore = "the optimizer does not keep the fine bound yet"]
 fn an_open_strip_keeps_its_width() {
     let strip = |width: f64| [(sheet(20.0, width, [1, 1]), 0)];
     assert_eq!(found(&strip(0.004), &strip(0.0042)), None);
@@ -69,7 +65,6 @@ fn an_open_strip_keeps_its_width() {
 }
 
 #[test]
-#[ignore = "the optimizer does not keep the fine bound yet"]
 fn a_seam_between_parts_stays_shut() {
     let floor = |[first, second]: [f64; 2]| {
         let tile = sheet(2.0, 2.0, [1, 1]);
@@ -83,7 +78,6 @@ fn a_seam_between_parts_stays_shut() {
 }
 
 #[test]
-#[ignore = "the optimizer does not keep the fine bound yet"]
 fn a_seam_between_the_materials_of_a_mirrored_part_stays_shut() {
     let [before, after] = [0.0, 0.002].map(|gap| {
         let (mut walls, mut lid) = (block(), raised(&block(), gap));
@@ -99,14 +93,12 @@ fn a_seam_between_the_materials_of_a_mirrored_part_stays_shut() {
 }
 
 #[test]
-#[ignore = "the optimizer does not keep the fine bound yet"]
 fn closed_solids_that_touch_may_part_by_a_hair() {
     let stack = |gap: f64| [(block(), 0), (raised(&block(), 0.5 + gap), 1)];
     assert_eq!(found(&stack(0.0), &stack(0.002)), None);
 }
 
 #[test]
-#[ignore = "the optimizer does not keep the fine bound yet"]
 fn a_sign_stays_before_its_wall() {
     let signed = |gap: f64, material: usize| {
         let sign = sheet(0.5, 0.5, [1, 1]).transformed(at(2.0, 0.5, gap));
@@ -121,7 +113,6 @@ fn a_sign_stays_before_its_wall() {
 }
 
 #[test]
-#[ignore = "the optimizer does not keep the fine bound yet"]
 fn blended_triangles_keep_their_order_except_under_web() {
     let panes = |heights: [f64; 2], alpha: f64| {
         let mut gltf = Gltf::new();

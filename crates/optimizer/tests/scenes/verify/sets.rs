@@ -44,7 +44,6 @@ fn parts_may_be_dealt_out_to_other_files_with_other_origins() {
 }
 
 #[test]
-#[ignore = "the optimizer does not keep the fine bound yet"]
 fn the_bound_and_the_seams_are_those_of_the_whole() {
     let site = |[first, second]: [f64; 2]| {
         let tile = |x: f64| sheet(2.0, 2.0, [1, 1]).transformed(at(x, 0.0, 0.0));

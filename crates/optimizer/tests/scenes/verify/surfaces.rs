@@ -191,7 +191,6 @@ fn slivers_with_other_attributes() {
 }
 
 #[test]
-#[ignore = "the optimizer does not keep the fine bound yet"]
 fn a_stray_part_loosens_no_bound() {
     let [before, after] = [0.0, 0.005].map(|x| {
         let mut gltf = scene(block().transformed(at(x, 0.0, 0.0)));
