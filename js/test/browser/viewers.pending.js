@@ -43,13 +43,14 @@ const FAULTS = {
   ],
   'babylon': [
     { rule: 'stretched copies have a mesh of their own', scene: 'ellipsoids', preset: 'share', wrong: 'picture' },
-    { rule: 'tangents are not stretched', scene: 'stretched-tangents', preset: 'share', wrong: 'picture' },
+    { rule: 'tangents are not stretched', scene: 'stretched-tangents', preset: 'share', wrong: 'picture', also: 'cesium' },
     { rule: 'batches are not sheared', scene: 'stretched-parent', preset: 'instance', wrong: 'picture' },
     { rule: 'KHR_meshopt_compression is not used', scene: 'gallery', preset: 'web', wrong: 'loading', also: 'cesium' },
   ],
   'cesium': [
     { rule: 'instances are not stretched across their normals', scene: 'ellipsoids', preset: 'instance', wrong: 'picture' },
     { rule: 'double-sided copies are not mirrored', scene: 'double-sided', preset: 'share', wrong: 'picture' },
+    { rule: 'tangents are not stretched', scene: 'stretched-tangents', preset: 'share', wrong: 'picture', also: 'babylon' },
     { rule: 'tangents are not batched', scene: 'tangents', preset: 'instance', wrong: 'picture' },
     { rule: 'a batch is as large as its bounds', scene: 'beams', preset: 'instance', wrong: 'picture' },
     { rule: 'flat faces keep their normals', scene: 'flat-faces', preset: 'web', wrong: 'picture' },
@@ -76,13 +77,13 @@ for (const viewer of VIEWERS) {
       assert.ok(before.covered > 4000 && before.framed > 300, 'the input is hardly visible');
       const shift = Math.hypot(...before.centre.map((it, axis) => it - after.centre[axis])) / before.radius;
       const ratios = [after.radius / before.radius, 1 + shift, Math.sqrt(after.framed / before.framed)];
-      return { picture: different / before.covered, framing: Math.max(...ratios.flatMap((it) => [it, 1 / it])) };
+      return { picture: different / before.covered, framing: Math.max(...ratios.flatMap((it) => [it, 1 / it])), ratios };
     }
 
     async function assertAlike(scene, output) {
-      const { picture, framing } = await compare(scene, output);
+      const { picture, framing, ratios } = await compare(scene, output);
       assert.ok(picture <= ALIKE, `${(100 * picture).toFixed(1)}% of the picture differs`);
-      assert.ok(framing <= FRAMING_FACTOR, `the framing is off by a factor of ${framing.toFixed(2)}`);
+      assert.ok(framing <= FRAMING_FACTOR, `the radius, centre and size on screen are off by ${ratios.map((it) => it.toFixed(2))}`);
     }
 
     for (const scene of Object.keys(VIEWS)) {

@@ -2,7 +2,14 @@
 
 import { coverage, difference, sideBySide, snapshot } from './pictures.js';
 
-const load = async (viewer, url) => (await import(`./viewers/${viewer}.js`)).load(url);
+async function load(viewer, url) {
+  try {
+    return await (await import(`./viewers/${viewer}.js`)).load(url);
+  } catch (cause) {
+    // Only a real `Error` reaches the test with its message, and those of CesiumJS are not.
+    throw new Error(cause.message, { cause });
+  }
+}
 
 async function shoot(viewer, url, view) {
   const { bounds, draw } = await load(viewer, url);
