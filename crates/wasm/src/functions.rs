@@ -11,7 +11,7 @@ use meshtwin_optimizer::{
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::files::NodeFiles;
-use crate::imports;
+use crate::imports::{self, Bytes};
 
 /// A model in memory or, without `data`, in the file called `name`.
 #[wasm_bindgen]
@@ -25,7 +25,8 @@ pub struct Model {
 impl Model {
     /// `position` is its place among the models of the call.
     #[wasm_bindgen(constructor)]
-    pub fn new(position: u32, name: String, data: Option<Vec<u8>>) -> Self {
+    pub fn new(position: u32, name: String, data: Option<Bytes>) -> Self {
+        let data = data.map(|bytes| bytes.to_vec());
         Self { name, data, files: GivenFiles { model: position } }
     }
 }

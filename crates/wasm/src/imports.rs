@@ -4,6 +4,8 @@ use std::io;
 
 use wasm_bindgen::prelude::wasm_bindgen;
 
+use crate::memory;
+
 #[wasm_bindgen]
 extern "C" {
     /// An `Error` whose message is worded as Rust would word it.
@@ -17,7 +19,9 @@ extern "C" {
     /// a `catch` call would pass for an error of the file.
     pub type Bytes;
     #[wasm_bindgen(method, js_name = valueOf)]
-    pub fn to_vec(this: &Bytes) -> Vec<u8>;
+    fn copy_in(this: &Bytes) -> Vec<u8>;
+    #[wasm_bindgen(method, getter)]
+    fn length(this: &Bytes) -> f64;
 
     /// A file that is being written.
     pub type OpenFile;
@@ -80,6 +84,13 @@ extern "C" {
     #[wasm_bindgen(js_name = showProgress)]
     pub fn show_progress(line: Option<&str>);
     pub fn checkpoint(state: &str);
+}
+
+impl Bytes {
+    pub fn to_vec(&self) -> Vec<u8> {
+        memory::make_room_for(self.length() as usize);
+        self.copy_in()
+    }
 }
 
 impl From<SystemError> for io::Error {

@@ -9,6 +9,7 @@ mod command;
 mod files;
 mod functions;
 mod imports;
+mod memory;
 
 use wasm_bindgen::prelude::wasm_bindgen;
 
