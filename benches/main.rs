@@ -4,6 +4,7 @@
 
 mod measure;
 mod packages;
+mod tiles;
 
 use std::path::{Path, PathBuf};
 
@@ -37,6 +38,9 @@ struct Args {
     /// Measure the npm and pip packages that are installed in this folder, given as an absolute path
     #[arg(long, value_name = "DIR")]
     packages: Option<PathBuf>,
+    /// Measure `meshtwin tile` instead
+    #[arg(long)]
+    tiles: bool,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -51,6 +55,11 @@ fn main() -> Result<()> {
     if let Some(installed) = &args.packages {
         let rows = models.iter().flatten().map(|model| packages::row(model, installed, &folder));
         table(packages::HEADER, rows.collect::<Result<Vec<_>>>()?.into_iter());
+        return Ok(());
+    }
+    if args.tiles {
+        let rows = models.iter().flatten().map(|model| tiles::row(model, &folder));
+        table(tiles::HEADER, rows.collect::<Result<Vec<_>>>()?.into_iter());
         return Ok(());
     }
     let measure =
@@ -117,6 +126,10 @@ fn size(bytes: u64) -> String {
     ByteSize(bytes).display().si().to_string()
 }
 
+fn allowed_memory(input: u64) -> u64 {
+    2 * input + (64 << 20)
+}
+
 fn speed(it: &Measurement) -> Vec<String> {
     let ratio = |a: &Run, b: &Run| format!("{:.2}", a.seconds / b.seconds);
     let of_peer = |cell: &dyn Fn(&Run) -> String| it.peer.as_ref().map_or("fails".to_owned(), cell);
@@ -129,7 +142,7 @@ fn speed(it: &Measurement) -> Vec<String> {
         of_peer(&|peer| ratio(&it.web, peer)),
         ratio(&it.default, &it.one_thread),
         size(it.default.peak),
-        size(2 * it.input + (64 << 20)),
+        size(allowed_memory(it.input)),
         of_peer(&|peer| size(peer.peak)),
     ]
 }

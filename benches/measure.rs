@@ -85,29 +85,17 @@ impl Measurement {
 }
 
 impl Run {
-    /// Runs `command MODEL -o OUTPUT` under GNU time, which knows the peak memory.
+    /// Runs `command MODEL -o OUTPUT`.
     pub fn of(command: &[&str], model: &Path, output: &Path) -> Result<Self> {
         _ = std::fs::remove_file(output);
-        let mut timed = Command::new("time");
-        timed
-            .args(["-f", "%M"])
-            .args(command)
-            .arg(model)
-            .arg("-o")
-            .arg(output)
-            .stdout(Stdio::null());
-        let started = Instant::now();
-        let result = timed.output().context("the benchmark needs GNU time")?;
-        let (seconds, messages) =
-            (started.elapsed().as_secs_f64(), String::from_utf8_lossy(&result.stderr));
-        ensure!(result.status.success(), "{} failed: {messages}", command.join(" "));
-
+        let Usage { seconds, peak } =
+            timed(Command::new(command[0]).args(&command[1..]).arg(model).arg("-o").arg(output))?;
         let source = Source::open(output)?;
         let document = Document::read(&source)?;
         let drawn = document.nodes().iter().filter_map(|node| node.mesh);
         Ok(Self {
             seconds,
-            peak: 1024 * messages.lines().last().unwrap_or_default().parse::<u64>()?,
+            peak,
             bytes: document.size(),
             draw_calls: drawn
                 .map(|mesh| document.meshes()[mesh as usize].primitives.len() as u64)
@@ -118,4 +106,21 @@ impl Run {
     fn improve(&mut self, other: Self) {
         (self.seconds, self.peak) = (self.seconds.min(other.seconds), self.peak.max(other.peak));
     }
+}
+
+pub struct Usage {
+    pub seconds: f64,
+    pub peak: u64,
+}
+
+/// Runs a command under GNU time, which knows the peak memory.
+pub fn timed(command: &Command) -> Result<Usage> {
+    let mut timed = Command::new("time");
+    timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args());
+    let started = Instant::now();
+    let result = timed.stdout(Stdio::null()).output().context("the benchmark needs GNU time")?;
+    let (seconds, messages) =
+        (started.elapsed().as_secs_f64(), String::from_utf8_lossy(&result.stderr));
+    ensure!(result.status.success(), "{command:?} failed: {messages}");
+    Ok(Usage { seconds, peak: 1024 * messages.lines().last().unwrap_or_default().parse::<u64>()? })
 }

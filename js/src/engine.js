@@ -86,9 +86,10 @@ export function serve(request, { post, read, files, pathsUsed }) {
  * @returns {Pick<Answer, 'json' | 'html'>}
  */
 function dispatch({ name, models, options, output, html: wantsHtml }, read) {
-  const [first, second] = models.map(
-    (model, position) => new wasm.Model(position, model.name, model.data && read(model.data)),
-  );
+  const all = models.map((model, position) => new wasm.Model(position, model.name, model.data && read(model.data)));
+  const [first, second] = all;
+  if (name === 'tile') return { json: wasm.tile(all, options, output) };
+  if (name === 'verifyTileset') return { json: wasm.verifyTileset(all.slice(1), first, options) };
   if (name === 'verify') return { json: wasm.verify(first, second, options) };
   if (name === 'inspect') return { json: wasm.inspect(first, options) };
   // A report may be sent on, so its title leaves out the folders.

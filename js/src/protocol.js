@@ -14,11 +14,11 @@
 
 /**
  * @typedef {object} Request
- * @property {'optimize' | 'inspect' | 'verify'} name
+ * @property {'optimize' | 'inspect' | 'verify' | 'tile' | 'verifyTileset'} name
  * @property {WebAssembly.Module} module
  * @property {SentModel[]} models
  * @property {string} options The library's options, as JSON.
- * @property {string} [output]
+ * @property {string} [output] The name of the result, or the folder of a tileset.
  * @property {boolean} [html]
  */
 

@@ -181,4 +181,40 @@
  * @property {Difference[]} differences
  */
 
+/**
+ * The default preset of tiles is `web`.
+ * @typedef {object} TileSettings
+ * @property {string | URL} [outDir] Only in Node.js. Without it, the files are returned.
+ * @property {number | string} [tileSize] Bytes, or text such as `500kB`.
+ * @property {[longitude: number, latitude: number, height: number, heading?: number]} [origin]
+ */
+
+/** @typedef {Options & TileSettings} TileOptions */
+
+/**
+ * @typedef {object} Tileset
+ * @property {Map<string, Uint8Array<ArrayBuffer>>} files `tileset.json` and the tiles, by their paths. It is empty
+ *   if they went into a folder.
+ * @property {TileReport} report
+ */
+
+/**
+ * The JSON report of `tile`.
+ * @typedef {object} TileReport
+ * @property {number} version
+ * @property {Preset} preset
+ * @property {number} tileSize
+ * @property {Totals} before
+ * @property {Totals} after
+ * @property {number} firstBytes
+ * @property {string[]} inputs
+ * @property {{ uri: string, input: number, depth: number, bytes: number, drawCalls: number }[]} tiles
+ * @property {{ written: number, kept: number, removed: number }} files
+ * @property {string[]} requiredExtensions
+ * @property {Deviation} largestError
+ * @property {ReasonCount[]} reasons
+ * @property {string[]} warnings
+ * @property {{ stage: Stage, seconds: number }[]} stages
+ */
+
 export {};

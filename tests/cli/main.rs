@@ -5,4 +5,5 @@ mod inspect;
 mod optimize;
 mod pipelines;
 mod support;
+mod tile;
 mod verify;

@@ -57,7 +57,8 @@ Examples:
 Examples:
   meshtwin verify model.glb small.glb --names
   meshtwin verify model.glb web.glb --preset web
-  meshtwin verify models public/models --json")]
+  meshtwin verify models public/models --json
+  meshtwin verify steel.glb pipes.glb site/tileset.json")]
     Verify(Verify),
     /// Print a completion script for a shell
     #[command(after_help = "\
@@ -133,6 +134,9 @@ pub struct Tile {
     /// Also write a .json report
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
+    /// Compare the tiles with the inputs, and write them only if they draw the same
+    #[arg(long)]
+    pub verify: bool,
     /// Print only warnings and errors
     #[arg(short, long)]
     pub quiet: bool,
@@ -155,9 +159,10 @@ pub struct Inspect {
 
 #[derive(Args)]
 pub struct Verify {
-    /// The original, a folder of them, or - for standard input
-    pub before: PathBuf,
-    /// The model to check, a folder of them, or - for standard input
+    /// The original, a folder of them, or - for standard input. A tileset may have several
+    #[arg(required = true, num_args = 1..)]
+    pub before: Vec<PathBuf>,
+    /// The model to check, a folder of them, a tileset.json, or - for standard input
     pub after: PathBuf,
     /// Also require every face to belong to the same name, through its node or its feature ID
     #[arg(long)]

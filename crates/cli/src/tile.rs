@@ -20,7 +20,7 @@ pub fn run(host: &dyn Host, args: &Tile) -> Result<Status> {
     let mut options = TileOptions::default();
     let preset = args.shaping.common.preset().unwrap_or(options.options.preset);
     options.options = args.shaping.options(host);
-    options.options.preset = preset;
+    (options.options.preset, options.options.verify) = (preset, args.verify);
     (options.tile_size, options.origin) = (args.tile_size.as_u64(), args.origin);
     options.validate()?;
 

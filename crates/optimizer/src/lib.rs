@@ -69,7 +69,7 @@ pub use pipeline::{
 pub use reason::Reason;
 pub use report::{Report, Stage};
 pub use tiles::{FileCounts, Origin, TileOptions, TileReport, TileSummary, TileTarget};
-pub use tiles::{tile, tile_observed};
+pub use tiles::{tile, tile_observed, verify_tileset, verify_tileset_observed};
 pub use verify::{Change, Comparison, Difference};
 
 /// Where a model's files come from and go to, when that is not the disk.

@@ -5,10 +5,13 @@
 mod interruptible;
 mod model;
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use meshtwin_optimizer::{
-    Detail, Options, OutputFiles, Target, optimize_observed, verify_observed,
+    Detail, Input, Options, OutputFiles, Target, TileOptions, TileTarget, optimize_observed,
+    tile_observed, verify_observed, verify_tileset_observed,
 };
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -23,7 +26,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{command, inspect, optimize, verify};
+    use super::{command, inspect, optimize, tile, verify, verify_tileset};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -83,6 +86,48 @@ fn verify(
     listener.run(py, |observer| Ok(verify_observed(before, after, &options, observer)?.to_json()))
 }
 
+#[derive(IntoPyObject)]
+struct Tiled<'py> {
+    files: Vec<(String, Bound<'py, PyBytes>)>,
+    report: String,
+}
+
+/// Writes into `folder`, or else returns the files.
+#[pyfunction]
+fn tile<'py>(
+    py: Python<'py>,
+    models: Vec<Model>,
+    options: &str,
+    listener: Listener<'py>,
+    folder: Option<PathBuf>,
+) -> PyResult<Tiled<'py>> {
+    let options = parse_for_tiles(py, options)?;
+    let inputs: Vec<Input> = models.iter().map(|model| model.input(&options.options)).collect();
+    let mut files = BTreeMap::new();
+    let report = listener.run(py, |observer| {
+        let target = folder.as_deref().map_or(TileTarget::Memory(&mut files), TileTarget::Folder);
+        Ok(tile_observed(&inputs, target, &options, observer)?.to_json())
+    })?;
+    let files = files.into_iter().map(|(name, bytes)| (name, PyBytes::new(py, &bytes)));
+    Ok(Tiled { files: files.collect(), report })
+}
+
+#[pyfunction]
+fn verify_tileset(
+    py: Python,
+    models: Vec<Model>,
+    tileset: Model,
+    options: &str,
+    listener: Listener,
+) -> PyResult<String> {
+    let options = parse_for_tiles(py, options)?.options;
+    let inputs: Vec<Input> = models.iter().map(|model| model.input(&options)).collect();
+    let tileset = tileset.input(&Options::default());
+    listener.run(py, |observer| {
+        Ok(verify_tileset_observed(&inputs, tileset, &options, observer)?.to_json())
+    })
+}
+
 /// Runs the command, and returns its exit code. A process can do so once.
 #[pyfunction]
 fn command(py: Python, arguments: Vec<OsString>) -> u8 {
@@ -91,4 +136,8 @@ fn command(py: Python, arguments: Vec<OsString>) -> u8 {
 
 fn parse(py: Python, json: &str) -> PyResult<Options> {
     Options::from_json(json).map_err(|error| exception(py, error.code(), error.to_string()))
+}
+
+fn parse_for_tiles(py: Python, json: &str) -> PyResult<TileOptions> {
+    TileOptions::from_json(json).map_err(|error| exception(py, error.code(), error.to_string()))
 }

@@ -1,12 +1,14 @@
-//! `optimize`, `inspect` and `verify`.
+//! `optimize`, `inspect`, `tile` and `verify`.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
 use meshtwin_optimizer::files::Resolver;
 use meshtwin_optimizer::{
-    Detail, Error, Input, Observer, Options, OutputFiles, Stage, Target, optimize_observed,
+    Detail, Error, Input, Observer, Options, OutputFiles, Stage, Target, TileOptions, TileTarget,
+    optimize_observed, tile_observed, verify_tileset_observed,
 };
 use wasm_bindgen::prelude::wasm_bindgen;
 
@@ -110,6 +112,42 @@ pub fn verify(before: &Model, after: &Model, options: &str) -> Result<String, Fa
     let options = parse(options)?;
     let (before, after) = (before.input(&options), after.input(&options));
     Ok(meshtwin_optimizer::verify_observed(before, after, &options, &Caller)?.to_json())
+}
+
+/// Writes into `folder`, or else hands the files to the host. Returns the report as JSON.
+#[wasm_bindgen]
+pub fn tile(models: Vec<Model>, options: &str, folder: Option<String>) -> Result<String, Failure> {
+    let options = parse_for_tiles(options)?;
+    let inputs: Vec<Input> = models.iter().map(|model| model.input(&options.options)).collect();
+    let mut files = BTreeMap::new();
+    let target = match &folder {
+        Some(folder) => TileTarget::Folder(Path::new(folder)),
+        None => TileTarget::Memory(&mut files),
+    };
+    let report = tile_observed(&inputs, target, &options, &Caller)?;
+    for (name, bytes) in files {
+        imports::keep_file(Some(&name), &bytes);
+    }
+    Ok(report.to_json())
+}
+
+/// Returns the comparison as JSON.
+#[wasm_bindgen(js_name = verifyTileset)]
+pub fn verify_tileset(
+    models: Vec<Model>,
+    tileset: &Model,
+    options: &str,
+) -> Result<String, Failure> {
+    let options = parse_for_tiles(options)?.options;
+    let inputs: Vec<Input> = models.iter().map(|model| model.input(&options)).collect();
+    let tileset = tileset.input(&Options::default());
+    Ok(verify_tileset_observed(&inputs, tileset, &options, &Caller)?.to_json())
+}
+
+fn parse_for_tiles(json: &str) -> Result<TileOptions, Error> {
+    let mut options = TileOptions::from_json(json)?;
+    options.options.file_system = Arc::new(NodeFiles);
+    Ok(options)
 }
 
 fn parse(json: &str) -> Result<Options, Error> {

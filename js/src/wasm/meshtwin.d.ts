@@ -20,6 +20,10 @@ export function inspect(model: Model, options: string): string;
 
 export function verify(before: Model, after: Model, options: string): string;
 
+export function tile(models: Model[], options: string, folder?: string): string;
+
+export function verifyTileset(models: Model[], tileset: Model, options: string): string;
+
 export function command(args: string[], crash?: string, checkpoint?: string): number;
 
 export function initSync(source: { module: WebAssembly.Module }): unknown;

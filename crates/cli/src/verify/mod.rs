@@ -4,18 +4,22 @@ mod hints;
 mod pairs;
 mod verdict;
 
+use std::path::Path;
+
 use anyhow::{Context, Result, ensure};
-use meshtwin_optimizer::{Comparison, Options, verify_observed};
+use meshtwin_optimizer::{
+    Comparison, Error, Input, Options, TileOptions, verify_observed, verify_tileset_observed,
+};
 use serde_json::{Value, json};
 
 use self::pairs::{FolderPairs, ModelPair};
 use crate::args::Verify;
 use crate::batch::{self, Tally};
-use crate::folders::is_folder;
+use crate::folders::{has_ending, is_folder};
 use crate::host::Host;
 use crate::model::{Model, is_stream};
 use crate::terminal::{self, Spinner};
-use crate::{Status, WrongUsage};
+use crate::{Status, WrongUsage, tile};
 
 /// The version of the JSON for two folders.
 const JSON_VERSION: u32 = 1;
@@ -24,14 +28,24 @@ pub fn run(host: &dyn Host, args: &Verify) -> Result<Status> {
     let mut options = args.common.options(host);
     options.verify_names = args.names;
     options.validate()?;
-    let is_piped_twice = is_stream(&args.before) && is_stream(&args.after);
+    if is_tileset(&args.after, &options) {
+        options.preset = args.common.preset().unwrap_or(TileOptions::default().options.preset);
+        return Check { host, args, options }.tileset();
+    }
+    let [before] = &args.before[..] else {
+        return Err(WrongUsage(
+            "several originals can only be compared with a tileset.json".to_owned(),
+        )
+        .into());
+    };
+    let is_piped_twice = is_stream(before) && is_stream(&args.after);
     ensure!(!is_piped_twice, WrongUsage("only one model can come from standard input".to_owned()));
     let check = Check { host, args, options };
     let file_system = &*check.options.file_system;
-    let paths = [&args.before, &args.after];
+    let paths = [before, &args.after];
     match paths.map(|path| is_folder(file_system, path)) {
-        [true, true] => check.folders(),
-        [false, false] => check.files(),
+        [true, true] => check.folders(before),
+        [false, false] => check.files(before),
         _ => {
             // A path that does not exist is no mistake of usage.
             for path in paths.into_iter().filter(|path| !is_stream(path)) {
@@ -49,18 +63,31 @@ struct Check<'a> {
 }
 
 impl Check<'_> {
-    fn files(&self) -> Result<Status> {
-        let (before, after) = (Model::new(&self.args.before), Model::new(&self.args.after));
-        let comparison = self.compare_and_tell(&before, &after, "")?;
+    fn files(&self, before: &Path) -> Result<Status> {
+        let (before, after) = (Model::new(before), Model::new(&self.args.after));
+        self.conclude(&self.compare_and_tell(&before, &after, "")?)
+    }
+
+    fn tileset(&self) -> Result<Status> {
+        let models = tile::models(&self.args.before, &self.args.after, &self.options)?;
+        let inputs = models.iter().map(|it| it.input(self.host)).collect::<Result<Vec<_>>>()?;
+        let subject = format!("{} and {}", tile::subject(&models), self.args.after.display());
+        self.conclude(&self.tell("", |options| {
+            let spinner = Spinner::new(self.host, Some(&subject));
+            verify_tileset_observed(&inputs, Input::Path(&self.args.after), options, &spinner)
+        })?)
+    }
+
+    fn conclude(&self, comparison: &Comparison) -> Result<Status> {
         if self.args.json {
             self.host.data(&(comparison.to_json() + "\n"))?;
         }
-        Ok(status_of(&comparison))
+        Ok(status_of(comparison))
     }
 
-    fn folders(&self) -> Result<Status> {
+    fn folders(&self, before: &Path) -> Result<Status> {
         let FolderPairs { pairs, errors, unpaired } =
-            FolderPairs::find(&*self.options.file_system, &self.args.before, &self.args.after);
+            FolderPairs::find(&*self.options.file_system, before, &self.args.after);
         for path in unpaired {
             self.host
                 .warning(&format!("{}: it has no original to be compared with", path.display()));
@@ -99,13 +126,20 @@ impl Check<'_> {
         Ok(status)
     }
 
-    /// Prints the verdict after `title`, unless JSON is wanted.
     fn compare_and_tell(&self, before: &Model, after: &Model, title: &str) -> Result<Comparison> {
         let subject = format!("{} and {}", before.name(), after.name());
         let (before, after) = (before.input(self.host)?, after.input(self.host)?);
-        let compare = |options: &Options| {
+        self.tell(title, |options| {
             verify_observed(before, after, options, &Spinner::new(self.host, Some(&subject)))
-        };
+        })
+    }
+
+    /// Prints the verdict after `title`, unless JSON is wanted.
+    fn tell(
+        &self,
+        title: &str,
+        compare: impl Fn(&Options) -> Result<Comparison, Error>,
+    ) -> Result<Comparison> {
         let comparison = compare(&self.options)?;
         if !self.args.json {
             self.host.data(&format!("{title}{}", verdict::describe(&comparison)))?;
@@ -120,4 +154,20 @@ impl Check<'_> {
 
 fn status_of(comparison: &Comparison) -> Status {
     if comparison.is_same() { Status::Done } else { Status::Failed }
+}
+
+/// A glTF file may end in .json too, but it has no `root`.
+fn is_tileset(path: &Path, options: &Options) -> bool {
+    #[derive(serde::Deserialize)]
+    struct Tileset {
+        #[serde(rename = "root")]
+        _root: serde::de::IgnoredAny,
+    }
+    let has_root = || {
+        options
+            .file_system
+            .read(path)
+            .is_ok_and(|it| serde_json::from_slice::<Tileset>(it.as_ref()).is_ok())
+    };
+    path.ends_with("tileset.json") || has_ending(path, "json") && has_root()
 }

@@ -123,6 +123,10 @@ impl Copier<'_> {
         let (mut rest, mut extensions) = (Object::parse(text), Object::of(primitive.extensions));
         ["attributes", "indices"].iter().for_each(|key| rest.remove(key));
         extensions.remove(names::DRACO);
+        if primitive.mode == Mode::Triangles {
+            // A Draco stream decodes to a list, even where the primitive declares a strip.
+            rest.remove("mode");
+        }
         set_extensions(&mut rest, &extensions);
         let (start, end) = (r#"{"primitives":["#, "]}");
         let rest = self.renumbered(Some(Kind::Mesh), &format!("{start}{rest}{end}"));

@@ -1,5 +1,7 @@
 //! Opens models for the verifier: two inputs, two sets of them, or an input and its result.
 
+use std::path::PathBuf;
+
 use glam::{DAffine3, DMat4};
 use meshtwin_document::{Container, Document, Edit, Output, Source};
 use rayon::prelude::*;
@@ -85,7 +87,7 @@ pub fn verify_sets_observed(
 }
 
 /// Reads the inputs, in parallel, and lends them to `compare`.
-fn with_documents(
+pub(crate) fn with_documents(
     inputs: &[Input],
     options: &Options,
     observer: &dyn Observer,
@@ -138,11 +140,17 @@ pub(super) fn check_output(
     }
     document.check_readable().map_err(input.blame())?;
     let options = Options { verify_names: true, ..options.clone() };
-    match compare_documents(document, &result, &options, progress)?.differences.first() {
-        None => Ok(()),
-        Some(first) if first.name.is_empty() => Err(different(first.change.to_string())),
-        Some(first) => Err(different(format!("{}: {}", first.name, first.change))),
-    }
+    require_same(&compare_documents(document, &result, &options, progress)?, input.name())
+}
+
+/// Turns the first difference into an error about the model at `path`.
+pub(crate) fn require_same(comparison: &Comparison, path: Option<PathBuf>) -> Result<(), Error> {
+    let problem = match comparison.differences.first() {
+        None => return Ok(()),
+        Some(first) if first.name.is_empty() => first.change.to_string(),
+        Some(first) => format!("{}: {}", first.name, first.change),
+    };
+    Err(Error::Different { path, problem })
 }
 
 #[cfg(test)]

@@ -13,6 +13,7 @@ pub use self::observer::Observer;
 pub use self::target::{OutputFiles, Target};
 
 use self::checks::{Original, check_output};
+pub(crate) use self::checks::{require_same, with_documents};
 pub(crate) use self::input::read;
 pub(crate) use self::observer::{Stopwatch, Unobserved};
 use crate::attempts::{Begin, Failure, Matched};

@@ -6,8 +6,10 @@
 //! 2. [`layout`] arranges those in a tree, guided by an [`estimate`] of their bytes.
 //! 3. [`content`] makes each tile: an excerpt of the input, put through the ordinary pipeline.
 //!
-//! Then [`tileset`] describes the trees, and [`target`] puts it all in place.
+//! Then [`tileset`] describes the trees, and [`target`] puts it all in place. [`check`] reads a
+//! tileset back for the verifier.
 
+mod check;
 mod content;
 mod estimate;
 mod folder;
@@ -23,9 +25,11 @@ mod target;
 mod tileset;
 
 use std::collections::BTreeSet;
+use std::io;
 
 use meshtwin_document::Source;
 
+pub use self::check::{verify_tileset, verify_tileset_observed};
 pub use self::options::{Origin, TileOptions};
 pub use self::report::{FileCounts, TileReport, TileSummary};
 pub use self::target::TileTarget;
@@ -38,7 +42,7 @@ use self::target::Files;
 use self::tileset::Entry;
 use crate::error::Error;
 use crate::options::Options;
-use crate::pipeline::{Input, Observer, Stopwatch, Unobserved, read};
+use crate::pipeline::{Input, Observer, Stopwatch, Unobserved, read, require_same};
 use crate::progress::{Progress, Stage};
 use crate::scene::Scene;
 use crate::settings::Settings;
@@ -78,7 +82,7 @@ pub fn tile_observed(
 ) -> Result<TileReport, Error> {
     options.validate()?;
     let for_each_tile = options.for_each_tile();
-    let names = inputs::names(inputs, &for_each_tile)?;
+    let input_names = inputs::names(inputs, &for_each_tile)?;
     let stopwatch = Stopwatch::new(observer);
     let mut run = Run {
         options: &for_each_tile,
@@ -86,21 +90,33 @@ pub fn tile_observed(
         stopwatch: &stopwatch,
         files: Files::new(target, &options.options)?,
         tops: Vec::new(),
-        report: TileReport::new(for_each_tile.preset, options.tile_size, names),
+        report: TileReport::new(for_each_tile.preset, options.tile_size, input_names),
     };
     for (index, &input) in inputs.iter().enumerate() {
         run.add(index, input)?;
     }
 
     let Run { files, tops, mut report, .. } = run;
+    let path = if let [only] = inputs { only.name() } else { None };
     if tops.is_empty() {
         let problem = "nothing is drawn in the default scene, so there is nothing to tile";
-        let path = if let [only] = inputs { only.name() } else { None };
         return Err(Error::Tileset { path, problem: problem.to_owned() });
     }
     let text = tileset::text(tops, &report.inputs, options.origin.as_ref());
     report.first_bytes += text.len() as u64;
     report.after.bytes = files.size + text.len() as u64;
+    if options.options.verify {
+        stopwatch.begin(Stage::Verify);
+        let held = &files.held;
+        let resolver = |path: &str| held.get(path).cloned().ok_or(io::ErrorKind::NotFound.into());
+        let tileset = Input::Memory {
+            name: names::TILESET,
+            bytes: text.as_bytes(),
+            resolver: Some(&resolver),
+        };
+        let options = Options { verify_names: true, ..options.options.clone() };
+        require_same(&verify_tileset_observed(inputs, tileset, &options, observer)?, path)?;
+    }
     stopwatch.check()?;
     stopwatch.begin(Stage::Write);
     report.files = files.commit(text)?;

@@ -59,9 +59,6 @@ impl TileOptions {
         if self.tile_size < SMALLEST_TILE {
             return Err(wrong("tile size", "must be 1kB or more; give a unit, as in 500kB"));
         }
-        if self.options.verify {
-            return Err(wrong("verification", "of tiles is not available"));
-        }
         self.options.validate()
     }
 

@@ -121,6 +121,7 @@ pub enum Change {
     Seam,
     Layer,
     BlendOrder,
+    Bounds,
 }
 
 impl fmt::Display for Change {
@@ -145,6 +146,7 @@ impl fmt::Display for Change {
             Self::Thickness => "a thin piece has changed its thickness",
             Self::Seam => "a seam has opened",
             Self::Layer => "a face has sunk towards a layer beside it",
+            Self::Bounds => "the tile reaches out of a bounding box",
             Self::BlendOrder => "blended triangles are drawn in another order",
         })
     }

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from typing_extensions import Unpack
 
-    from ._options import Options
+    from ._options import Options, TileOptions
 
 __all__ = [
     "DifferentError",
@@ -26,13 +26,16 @@ __all__ = [
     "ModelError",
     "OptionsError",
     "Result",
+    "Tileset",
     "inspect",
     "optimize",
+    "tile",
     "verify",
 ]
 __version__ = _native.VERSION
 
 _MOST_THREADS = 1024
+_TILESET = "tileset.json"
 
 
 class Model(NamedTuple):
@@ -57,6 +60,18 @@ class Result(NamedTuple):
 
     def __repr__(self) -> str:
         return f"<meshtwin.Result of {self.report['after']['bytes']:,} bytes>"
+
+
+class Tileset(NamedTuple):
+    """Models as 3D Tiles."""
+
+    files: dict[str, bytes]
+    """`tileset.json` and the tiles, by their paths. It is empty if they went into a folder."""
+    report: dict[str, Any]
+    """The JSON report."""
+
+    def __repr__(self) -> str:
+        return f"<meshtwin.Tileset of {len(self.report['tiles']):,} tiles>"
 
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Model
@@ -91,13 +106,39 @@ def inspect(model: Source, **options: Unpack[Options]) -> dict[str, Any]:
     return report
 
 
-def verify(before: Source, after: Source, **options: Unpack[Options]) -> dict[str, Any]:
+def tile(
+    models: Source | list[Source],
+    *,
+    out_dir: str | os.PathLike[str] | None = None,
+    **options: Unpack[TileOptions],
+) -> Tileset:
+    """Cut one model, or a list of them, into a 3D Tiles tileset.
+
+    With `out_dir` it is written there, as the command does. Otherwise its files are returned.
+    """
+    folder = None if out_dir is None else os.fspath(out_dir)
+    result = _native.tile(_sources(models), _to_json(options), _listener(options), folder)
+    return Tileset(dict(result["files"]), json.loads(result["report"]))
+
+
+def verify(
+    before: Source | list[Source], after: Source | Tileset, **options: Unpack[TileOptions]
+) -> dict[str, Any]:
     """Compare what two models draw, given the options that `after` was made with.
 
+    `after` may also be a `Tileset` or the path of a `tileset.json`, and `before` then a list.
     The result is what `meshtwin verify --json` prints. Its `"same"` is the verdict.
     """
-    sources = _source(before, "before"), _source(after, "after")
-    text = _native.verify(*sources, _to_json(options), _listener(options))
+    if isinstance(after, Tileset):
+        if _TILESET not in after.files:
+            raise OptionsError(f"the tileset went into a folder, so give the path of its {_TILESET}")
+        after = Model(after.files[_TILESET], _TILESET, after.files)
+    result, settings = _source(after, "after"), (_to_json(options), _listener(options))
+    name = result if isinstance(result, str) else result.name
+    if isinstance(before, list) or name.endswith(_TILESET):
+        text = _native.verify_tileset(_sources(before), result, *settings)
+    else:
+        text = _native.verify(_source(before, "before"), result, *settings)
     comparison: dict[str, Any] = json.loads(text)
     return comparison
 
@@ -122,6 +163,11 @@ def _source(model: Source, role: str) -> str | Model:
     if isinstance(model, Model):
         return model._replace(files=dict(model.files))
     raise TypeError(f"{role}: expected a path, bytes or a Model, not {type(model).__name__}")
+
+
+def _sources(models: Source | list[Source]) -> list[str | Model]:
+    listed = models if isinstance(models, list) else [models]
+    return [_source(model, f"input {number}") for number, model in enumerate(listed, 1)]
 
 
 def _to_json(options: Options) -> str:

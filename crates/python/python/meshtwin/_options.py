@@ -32,3 +32,12 @@ class Options(TypedDict, total=False):
     threads: int | None
     on_progress: Callable[[str, float], object] | None
     """Called on the caller's thread with a stage and the share of it that is done. Raise to cancel."""
+
+
+class TileOptions(Options, total=False):
+    """Those of `tile`, and of `verify` for a tileset. The default preset is `web`."""
+
+    tile_size: int | str
+    """Bytes, or text such as `"500kB"`."""
+    origin: Sequence[float] | None
+    """The longitude, latitude and height of the models' origin, and perhaps their heading."""

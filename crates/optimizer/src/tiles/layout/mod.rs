@@ -18,11 +18,13 @@ use crate::error::Error;
 use crate::transform::Bounds;
 
 /// A tile aims for this share of the size, which leaves room for an error of the estimate.
-const AIM: f64 = 0.9;
+const AIM: f64 = 0.92;
 /// A tile that comes out under this share, while items are left over, is made again.
-const TOO_EMPTY: f64 = 0.6;
+const TOO_EMPTY: f64 = 0.7;
 /// It is tried at most so often once it fits.
 const MOST_REFILLS: usize = 2;
+/// Fewer tiles than this are not divided by their place, but follow each other by size.
+const LEAST_TO_HALVE: f64 = 2.6;
 /// A correction of the estimate is rounded up to one of so many steps to a doubling.
 const CORRECTIONS_PER_DOUBLING: f64 = 8.0;
 /// Parts that take this share of a tile each are divided, rather than the cluster of their copies.
@@ -194,10 +196,12 @@ impl Layout<'_> {
 
     /// The clusters of each child.
     fn divide(&self, clusters: Vec<Cluster>, correction: Correction) -> Vec<Vec<Cluster>> {
-        if clusters.is_empty() {
-            return Vec::new();
+        if clusters.len() < 2 {
+            return Vec::from_iter(Some(clusters).filter(|it| !it.is_empty()));
         }
-        if self.count_that_fits(&clusters, correction) == clusters.len() {
+        // Halves of so little would each leave a tile half empty.
+        let bytes = Estimate::of(clusters.iter().flat_map(|it| &it.items)).bytes();
+        if bytes * correction.0 <= LEAST_TO_HALVE * self.limit {
             return vec![clusters];
         }
         let weights: Vec<f64> = clusters.iter().map(|it| it.bytes).collect();

@@ -14,6 +14,7 @@ use rayon::prelude::*;
 
 use self::components::{Component, components};
 use self::motion::Motions;
+pub(super) use self::motion::instances;
 pub(super) use self::textures::Textures;
 use super::estimate::{self, Needs, ShapeUse};
 use super::item::{Drawing, Item};
@@ -137,8 +138,8 @@ impl<'s> Survey<'s> {
         } else {
             geometry.placed(&world)
         };
-        let bounds =
-            if bounds.low.is_finite() && bounds.high.is_finite() { bounds } else { Bounds::EMPTY };
+        // No viewer can draw what lies beyond its floats.
+        let bounds = if bounds.reach().as_vec3().is_finite() { bounds } else { Bounds::EMPTY };
         let label = self.scene.name(part.node).len() + node.extras.map_or(0, |it| it.get().len());
         Item {
             part: id,

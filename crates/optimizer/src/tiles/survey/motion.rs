@@ -205,7 +205,10 @@ fn vectors<'d>(document: &'d Document, slot: Slot) -> impl Iterator<Item = DVec3
 }
 
 /// The transform of each instance of a batch, or the identity for any other node.
-fn instances<'d>(document: &'d Document, node: &Node) -> impl Iterator<Item = DAffine3> + use<'d> {
+pub(in crate::tiles) fn instances<'d>(
+    document: &'d Document,
+    node: &Node,
+) -> impl Iterator<Item = DAffine3> + use<'d> {
     let attributes = node.instances();
     let count =
         attributes.as_ref().and_then(|it| it.iter().next()).map_or(1, |(_, it)| document.len(it));

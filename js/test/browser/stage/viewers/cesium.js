@@ -9,11 +9,11 @@ const { Cesium } = window;
 const { Cartesian3, Matrix4 } = Cesium;
 
 /** The model stands above the north pole, with the earth's axes as its own. */
-const ORIGIN = new Cartesian3(0, 0, Cesium.Ellipsoid.WGS84.maximumRadius);
-const inWorld = (point) => Cartesian3.add(Cartesian3.fromArray(point), ORIGIN, new Cartesian3());
+export const ORIGIN = new Cartesian3(0, 0, Cesium.Ellipsoid.WGS84.maximumRadius);
+export const inWorld = (point) => Cartesian3.add(Cartesian3.fromArray(point), ORIGIN, new Cartesian3());
 const unit = (vector) => Cartesian3.normalize(vector, vector);
 
-const scene = new Cesium.Scene({
+export const scene = new Cesium.Scene({
   canvas: document.body.appendChild(newCanvas()),
   contextOptions: { webgl: { preserveDrawingBuffer: true } },
   msaaSamples: 1,
@@ -24,12 +24,12 @@ scene.light = new Cesium.DirectionalLight({ direction: unit(Cartesian3.fromArray
 // CesiumJS gives the field of view along the longer side.
 scene.camera.frustum.fov = 2 * Math.atan((Math.tan(FIELD_OF_VIEW / 2) * WIDTH) / HEIGHT);
 
-function render() {
+export function render() {
   scene.initializeFrame();
   scene.render();
 }
 
-function aim({ eye, target }) {
+export function aim({ eye, target }) {
   scene.camera.lookAtTransform(Matrix4.IDENTITY);
   const direction = unit(Cartesian3.subtract(inWorld(target), inWorld(eye), new Cartesian3()));
   const right = unit(Cartesian3.cross(direction, Cartesian3.UNIT_Y, new Cartesian3()));

@@ -1,0 +1,259 @@
+//! Reads a tileset, and compares its tiles with the inputs.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use glam::{DAffine3, DMat3, DMat4, DVec3};
+use meshtwin_document::{Document, Resolver};
+use rayon::prelude::*;
+use serde::Deserialize;
+
+use super::frames::{Y_UP_TO_Z_UP, shift_of};
+use super::survey::instances;
+use crate::error::Error;
+use crate::index::{Lookup, NodeId};
+use crate::keep::KeepRules;
+use crate::options::Options;
+use crate::pipeline::{Input, Observer, Unobserved, with_documents};
+use crate::scene::{Hierarchy, core_primitives, positions};
+use crate::transform::Bounds;
+use crate::verify::{Change, Comparison, Difference, PlacedDocument, compare_sets};
+
+/// How far the root's axes may be from those of a rotation, if it only places the tileset.
+const RIGID: f64 = 1e-9;
+
+/// Compares what the default scenes of `inputs` draw with what a tileset does once it is fully
+/// refined. It also checks that no tile reaches out of a bounding box, where a viewer would miss it.
+///
+/// `options` are those that the tiles were made with: see [`TileOptions::options`](crate::TileOptions).
+/// The tileset's place on the globe is ignored. For a tileset in memory, its resolver supplies the tiles.
+pub fn verify_tileset(
+    inputs: &[Input],
+    tileset: Input,
+    options: &Options,
+) -> Result<Comparison, Error> {
+    verify_tileset_observed(inputs, tileset, options, &Unobserved)
+}
+
+/// Like [`verify_tileset`], with progress and a way to cancel.
+pub fn verify_tileset_observed(
+    inputs: &[Input],
+    tileset: Input,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Comparison, Error> {
+    let kept = options.keep_rules()?;
+    let wrong = |problem: String| Error::Tileset { path: tileset.name(), problem };
+    let tiles = read(tileset, options).map_err(wrong)?;
+    let files = tiles.iter().map(|tile| TileFile::new(tileset, &tile.uri));
+    let files: Vec<TileFile> = files.collect::<Result<_, _>>().map_err(wrong)?;
+    let all: Vec<Input> = inputs.iter().copied().chain(files.iter().map(TileFile::input)).collect();
+
+    with_documents(&all, options, observer, |documents, progress| {
+        let placements =
+            inputs.iter().map(|_| DAffine3::IDENTITY).chain(tiles.iter().map(|it| it.transform));
+        let mut placed = Vec::new();
+        for ((document, input), transform) in documents.iter().zip(&all).zip(placements) {
+            document.check_readable().map_err(input.blame())?;
+            placed.push(PlacedDocument {
+                document,
+                placement: Y_UP_TO_Z_UP.inverse() * transform * Y_UP_TO_Z_UP,
+            });
+        }
+        let (before, after) = placed.split_at(inputs.len());
+        let mut comparison = compare_sets(before, after, options, progress)?;
+        if comparison.is_same() {
+            let both = tiles.par_iter().zip(after);
+            comparison.differences =
+                both.filter_map(|(tile, it)| tile.outlier(it.document, &kept)).collect();
+        }
+        Ok(comparison)
+    })
+}
+
+/// What a viewer needs of a tile's JSON.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TileJson {
+    bounding_volume: VolumeJson,
+    geometric_error: f64,
+    transform: Option<[f64; 16]>,
+    refine: Option<String>,
+    content: Option<ContentJson>,
+    #[serde(default)]
+    children: Vec<TileJson>,
+}
+
+#[derive(Deserialize)]
+struct VolumeJson {
+    #[serde(rename = "box")]
+    centre_and_axes: [f64; 12],
+}
+
+#[derive(Deserialize)]
+struct ContentJson {
+    uri: String,
+}
+
+/// A tile that has content.
+#[derive(Clone)]
+struct PlacedTile {
+    uri: String,
+    /// To the frame of the root.
+    transform: DAffine3,
+    /// For its box and those of its ancestors, from the root's frame to one where the box is ±1.
+    boxes: Vec<DAffine3>,
+}
+
+fn read(tileset: Input, options: &Options) -> Result<Vec<PlacedTile>, String> {
+    #[derive(Deserialize)]
+    struct TilesetJson {
+        root: TileJson,
+    }
+    let contents;
+    let bytes = match tileset {
+        Input::Bytes(bytes) | Input::Memory { bytes, .. } => bytes,
+        Input::Path(path) => {
+            contents = options
+                .file_system
+                .read(path)
+                .map_err(|it| format!("cannot read the file: {it}"))?;
+            contents.as_ref()
+        }
+    };
+    let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
+    let TilesetJson { mut root } =
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(bytes))
+            .map_err(|cause| format!("this is no tileset as meshtwin writes them: {cause}"))?;
+    let is_rigid = |matrix: &mut [f64; 16]| {
+        let linear = DMat3::from_mat4(DMat4::from_cols_array(matrix));
+        (linear.transpose() * linear).abs_diff_eq(DMat3::IDENTITY, RIGID)
+            && linear.determinant() > 0.0
+    };
+    root.transform.take_if(is_rigid);
+    root.refine.get_or_insert_default();
+
+    let mut tiles = Vec::new();
+    let above = PlacedTile { uri: String::new(), transform: DAffine3::IDENTITY, boxes: Vec::new() };
+    collect(&root, above, &mut tiles)?;
+    Ok(tiles)
+}
+
+fn collect(
+    json: &TileJson,
+    mut tile: PlacedTile,
+    tiles: &mut Vec<PlacedTile>,
+) -> Result<(), String> {
+    if json.refine.as_ref().is_some_and(|it| it != "ADD") {
+        return Err("only a tileset whose `refine` is ADD can be compared".to_owned());
+    }
+    if json.geometric_error <= 0.0 && !json.children.is_empty() {
+        return Err(
+            "a tile has no geometricError, so no viewer would fetch its children".to_owned()
+        );
+    }
+    if let Some(matrix) = &json.transform {
+        tile.transform *= DAffine3::from_mat4(DMat4::from_cols_array(matrix));
+    }
+    let (centre, axes) = json.bounding_volume.centre_and_axes.split_at(3);
+    let volume =
+        DAffine3::from_mat3_translation(DMat3::from_cols_slice(axes), DVec3::from_slice(centre));
+    tile.boxes.push((tile.transform * volume).inverse());
+    tiles.extend(json.content.iter().map(|it| PlacedTile { uri: it.uri.clone(), ..tile.clone() }));
+    json.children.iter().try_for_each(|child| collect(child, tile.clone(), tiles))
+}
+
+impl PlacedTile {
+    /// A point at rest that lies outside one of the boxes. Skinned parts are passed over.
+    fn outlier(&self, document: &Document, kept: &KeepRules) -> Option<Difference> {
+        let hierarchy = Hierarchy::new(document, kept);
+        let to_root =
+            self.transform * DAffine3::from_translation(shift_of(document)) * Y_UP_TO_Z_UP;
+        let holds = |bounds: &Bounds, world: &DAffine3| {
+            self.boxes.iter().all(|it| {
+                bounds.transformed(&(*it * to_root * *world)).reach().cmple(DVec3::ONE).all()
+            })
+        };
+        let of_node = |node: NodeId| {
+            let mesh = document.mesh_of(node).filter(|_| document.node(node).skin.is_none())?;
+            let primitives = core_primitives(document, mesh);
+            let points = || primitives.iter().flat_map(positions).filter(|it| it.is_finite());
+            let bounds = Bounds::of(points());
+            let worlds = instances(document, document.node(node))
+                .map(|it| hierarchy.world(node) * it)
+                .filter(|it| it.is_finite() && it.matrix3 != DMat3::ZERO);
+            worlds.filter(|world| !holds(&bounds, world)).find_map(|world| {
+                points()
+                    .find(|&it| !holds(&Bounds::of([it]), &world))
+                    .map(|it| world.transform_point3(it))
+            })
+        };
+        let is_shown = |&node: &NodeId| {
+            hierarchy.is_in_scene(hierarchy.nodes[node].root, document.default_scene())
+        };
+        let point = document.top_down().filter(is_shown).find_map(of_node)?;
+        Some(Difference {
+            name: self.uri.clone(),
+            change: Change::Bounds,
+            position: Some(point.to_array()),
+            scene: 0,
+            is_in_scene: true,
+            moment: None,
+        })
+    }
+}
+
+/// Where a tile's bytes are.
+enum TileFile<'t> {
+    OnDisk(PathBuf),
+    InMemory { uri: String, bytes: Vec<u8>, neighbours: Neighbours<'t> },
+}
+
+/// Supplies a tile's textures from the files of its tileset.
+struct Neighbours<'t> {
+    folder: String,
+    of_tileset: &'t dyn Resolver,
+}
+
+impl Resolver for Neighbours<'_> {
+    fn resolve(&self, path: &str) -> io::Result<Vec<u8>> {
+        self.of_tileset.resolve(&format!("{}{path}", self.folder))
+    }
+}
+
+impl<'t> TileFile<'t> {
+    fn new(tileset: Input<'t>, uri: &str) -> Result<Self, String> {
+        if uri.contains([':', '\\']) || uri.split('/').any(|step| step.is_empty() || step == "..") {
+            return Err(format!(
+                "the tile {uri:?} is not in the tileset's folder, and nothing is fetched"
+            ));
+        }
+        match tileset {
+            Input::Path(path) => Ok(Self::OnDisk(path.parent().unwrap_or(Path::new("")).join(uri))),
+            Input::Memory { resolver: Some(of_tileset), .. } => {
+                let bytes = of_tileset
+                    .resolve(uri)
+                    .map_err(|cause| format!("cannot read {uri:?}: {cause}"))?;
+                let folder = uri[..uri.rfind('/').map_or(0, |slash| slash + 1)].to_owned();
+                Ok(Self::InMemory {
+                    uri: uri.to_owned(),
+                    bytes,
+                    neighbours: Neighbours { folder, of_tileset },
+                })
+            }
+            _ => {
+                Err("a tileset that is read from a stream has no folder in which to find its tiles"
+                    .to_owned())
+            }
+        }
+    }
+
+    fn input(&self) -> Input<'_> {
+        match self {
+            Self::OnDisk(path) => Input::Path(path),
+            Self::InMemory { uri, bytes, neighbours } => {
+                Input::Memory { name: uri, bytes, resolver: Some(neighbours) }
+            }
+        }
+    }
+}
