@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::error::Error;
-use crate::excerpt::{self, Excerpt, ExcerptFile};
+use crate::excerpt::{self, Collage, Excerpt, ExcerptFile};
 use crate::files::resources::{image_type, is_remote};
 use crate::files::source::Source;
 use crate::json::{Object, Whole};
@@ -310,6 +310,11 @@ impl Document<'_> {
     /// Some of the default scene, as a file of its own. There must be no obstacle.
     pub fn excerpt(&self, excerpt: &Excerpt) -> Result<ExcerptFile, Error> {
         excerpt::copy(&self.model, self.default_scene().unwrap_or(0), excerpt)
+    }
+
+    /// Adds some meshes to a collage, each with its matrix.
+    pub fn add_to_collage(&self, collage: &mut Collage, drawings: Vec<(usize, [f64; 16])>) {
+        collage.add(&self.model, drawings);
     }
 
     /// The images that a material reads.

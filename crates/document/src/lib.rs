@@ -53,7 +53,7 @@ mod write;
 pub use codec::filter::Filtered;
 pub use document::Document;
 pub use error::Error;
-pub use excerpt::{Excerpt, ExcerptFile, FaceRun};
+pub use excerpt::{Collage, Excerpt, ExcerptFile, FaceRun};
 pub use files::disk::Disk;
 pub use files::source::{Resolver, Source};
 pub use files::staging::{StagedFiles, replace_file};

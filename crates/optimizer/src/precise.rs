@@ -5,7 +5,6 @@ use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 use crate::index::{IndexVec, PartId, PrecisePointId};
-use crate::transform::Bounds;
 
 /// A vertex is found by its precise point from this many times the noise away: the two may have
 /// differed by that much, and matching and welding may each have moved the vertex by half of it.
@@ -53,7 +52,7 @@ impl PrecisePoints {
     }
 
     /// Adds a point of another model, whose parts mean nothing here.
-    fn inherit(&mut self, point: &PrecisePoint) {
+    pub fn inherit(&mut self, point: &PrecisePoint) {
         let ours = self.entry(point.position);
         ours.cap = ours.cap.min(point.cap);
         ours.is_pinned |= point.is_seam();
@@ -124,17 +123,9 @@ pub(crate) struct Surroundings {
     pub points: PrecisePoints,
 }
 
-#[allow(dead_code, reason = "tiling will call these")]
 impl Surroundings {
     pub fn new(size: f64, noise: f64) -> Self {
         Self { size, points: PrecisePoints::new(noise) }
-    }
-
-    /// Adds those of a survey's points that lie `within` some bounds.
-    pub fn add(&mut self, surveyed: &PrecisePoints, within: &Bounds) {
-        let within = within.widened(surveyed.reach());
-        let inside = surveyed.points.iter().filter(|it| within.holds(it.position));
-        inside.for_each(|point| self.points.inherit(point));
     }
 }
 

@@ -4,6 +4,7 @@
 //! Compressed data is copied in its decoded form.
 
 mod animations;
+mod collage;
 mod data;
 mod meshes;
 mod objects;
@@ -16,6 +17,7 @@ use std::ops::Range;
 use gltf::binary::{Glb, Header};
 use rustc_hash::FxHashMap;
 
+pub use self::collage::Collage;
 use self::data::Views;
 pub(crate) use self::obstacle::obstacle;
 pub(crate) use self::textures::images_of_material;

@@ -106,16 +106,19 @@ pub(super) fn find(scene: &Scene, drawings: &[Drawing], can: &Capabilities) -> V
     bundles.par_iter().flat_map_iter(corners_near).collect()
 }
 
-type BoxTree = RTree<GeomWithData<Rectangle<[f64; 3]>, usize>>;
+pub(crate) type BoxTree = RTree<GeomWithData<Rectangle<[f64; 3]>, usize>>;
 
-fn tree_of(boxes: impl Iterator<Item = Bounds>) -> BoxTree {
+pub(crate) fn tree_of(boxes: impl Iterator<Item = Bounds>) -> BoxTree {
     let entry = |(index, Bounds { low, high })| {
         GeomWithData::new(Rectangle::from_corners(low.into(), high.into()), index)
     };
     RTree::bulk_load(boxes.enumerate().map(entry).collect())
 }
 
-fn meeting<'t>(tree: &'t BoxTree, bounds: &Bounds) -> impl Iterator<Item = usize> + use<'t> {
+pub(crate) fn meeting<'t>(
+    tree: &'t BoxTree,
+    bounds: &Bounds,
+) -> impl Iterator<Item = usize> + use<'t> {
     let envelope = AABB::from_corners(bounds.low.into(), bounds.high.into());
     tree.locate_in_envelope_intersecting(envelope).map(|entry| entry.data)
 }

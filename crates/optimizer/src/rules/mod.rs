@@ -16,6 +16,8 @@ mod seams;
 
 use rayon::prelude::*;
 
+pub(crate) use self::layers::{BoxTree, meeting, tree_of};
+
 use self::borders::Borders;
 use self::drawings::SurveyedMeshes;
 use crate::budget;

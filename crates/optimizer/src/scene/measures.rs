@@ -30,7 +30,7 @@ pub(super) struct Measurer<'m> {
 }
 
 /// The box that one drawing surely fills.
-struct Filled {
+pub(crate) struct Filled {
     bounds: Bounds,
     stands_still: bool,
 }
@@ -96,7 +96,12 @@ impl Measurer<'_> {
         let mut of_sets: IndexVec<SceneSetId, Vec<Filled>> =
             scene_sets.iter().map(|_| Vec::new()).collect();
         for part in parts {
-            of_sets[self.hierarchy.scene_set_of(part.node)].extend(self.filled_boxes(part));
+            of_sets[self.hierarchy.scene_set_of(part.node)].extend(filled_boxes(
+                self.document,
+                self.hierarchy,
+                part,
+                self.mesh_bounds[part.mesh],
+            ));
         }
         let mut sets_of_scenes = vec![Vec::new(); self.document.scenes().len()];
         for (set, scenes) in scene_sets.iter_enumerated() {
@@ -112,24 +117,26 @@ impl Measurer<'_> {
         let least = |scenes: &Vec<usize>| scenes.iter().map(|&it| sizes[it]).reduce(SceneSize::min);
         scene_sets.iter().map(|scenes| least(scenes).unwrap_or_default()).collect()
     }
+}
 
-    fn filled_boxes(&self, part: &Part) -> impl Iterator<Item = Filled> {
-        let local = self.mesh_bounds[part.mesh];
-        let stands_still = self.hierarchy.nodes[part.node].motion.is_none()
-            && self.document.node(part.node).skin.is_none();
-        let worlds = placements(self.document, self.hierarchy, part.node).into_iter();
-        worlds.filter(move |world| !is_too_large(*world) && !local.is_empty()).map(move |world| {
-            let centre = world.transform_point3(local.centre());
-            Filled {
-                bounds: Bounds::around(centre, inner_half(&local, world.matrix3)),
-                stands_still,
-            }
-        })
-    }
+/// `local` is the box around the part's mesh.
+pub(crate) fn filled_boxes(
+    document: &Document,
+    hierarchy: &Hierarchy,
+    part: &Part,
+    local: Bounds,
+) -> impl Iterator<Item = Filled> {
+    let stands_still =
+        hierarchy.nodes[part.node].motion.is_none() && document.node(part.node).skin.is_none();
+    let worlds = placements(document, hierarchy, part.node).into_iter();
+    worlds.filter(move |world| !is_too_large(*world) && !local.is_empty()).map(move |world| {
+        let centre = world.transform_point3(local.centre());
+        Filled { bounds: Bounds::around(centre, inner_half(&local, world.matrix3)), stands_still }
+    })
 }
 
 /// Its diagonal, unless a few stray parts are to blame for most of it.
-fn scene_size(mut boxes: Vec<&Filled>) -> SceneSize {
+pub(crate) fn scene_size(mut boxes: Vec<&Filled>) -> SceneSize {
     let diagonal = |boxes: &mut dyn Iterator<Item = &&Filled>| {
         2.0 * boxes.fold(Bounds::EMPTY, |all, it| all.union(it.bounds)).half().length()
     };

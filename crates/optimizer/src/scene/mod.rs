@@ -20,8 +20,10 @@ use rayon::prelude::*;
 
 pub(crate) use hierarchy::Hierarchy;
 pub(crate) use materials::MaterialKeys;
+pub(crate) use measures::{filled_boxes, scene_size};
 pub(crate) use palette::whitened;
 pub(crate) use part::{Care, Part};
+pub(crate) use placements::{instances, placements};
 pub(crate) use primitives::{Layout, attribute_kind, core_primitives, positions};
 pub(crate) use tally::Tally;
 pub(crate) use unique_meshes::UniqueMesh;
@@ -49,7 +51,6 @@ pub(crate) struct Scene<'a> {
     pub unique_meshes: IndexVec<UniqueMeshId, UniqueMesh>,
     /// Empty for a mesh whose faces are not sound.
     pub mesh_bounds: IndexVec<MeshId, Bounds>,
-    #[allow(dead_code, reason = "tiling will read it")]
     pub sizes: IndexVec<SceneSetId, SceneSize>,
     /// Empty until the scene has been [surveyed](crate::rules::survey).
     pub precise: PrecisePoints,
@@ -157,6 +158,10 @@ impl<'a> Scene<'a> {
     /// The static root that a part stands in, whether or not it may leave its node.
     pub fn root_under(&self, part: PartId) -> RootId {
         self.hierarchy.nodes[self.parts[part].node].root
+    }
+
+    pub fn is_in_default_scene(&self, node: NodeId) -> bool {
+        self.hierarchy.is_in_scene(self.hierarchy.nodes[node].root, self.document.default_scene())
     }
 
     pub fn is_in_a_scene(&self, part: &Part) -> bool {

@@ -1,24 +1,32 @@
 //! Where a node draws its mesh, at rest.
 
 use glam::{DAffine3, DQuat, DVec3, Mat4, Quat, Vec3};
-use meshtwin_document::{Document, Skin};
+use meshtwin_document::{Document, Node, Skin};
 
 use super::hierarchy::Hierarchy;
 use crate::index::{Lookup, NodeId};
 use crate::transform::Trs;
 
 /// From the node's mesh to the world: once, or for each instance of a batch.
-pub(super) fn placements(document: &Document, hierarchy: &Hierarchy, id: NodeId) -> Vec<DAffine3> {
+pub(crate) fn placements(document: &Document, hierarchy: &Hierarchy, id: NodeId) -> Vec<DAffine3> {
     let (node, world) = (document.node(id), hierarchy.world(id));
     if let Some(skin) = node.skin {
         // At rest a skin is usually in its bind pose, where all joints agree.
         let skin = &document.skins()[skin as usize];
         return vec![joint_transforms(document, hierarchy, skin).next().unwrap_or(world)];
     }
-    let Some(attributes) = node.instances() else { return vec![world] };
+    instances(document, node).map_or(vec![world], |all| all.map(|own| world * own).collect())
+}
+
+/// The transform of each instance in the node's frame, if it is a batch.
+pub(crate) fn instances(
+    document: &Document,
+    node: &Node,
+) -> Option<impl Iterator<Item = DAffine3>> {
+    let attributes = node.instances()?;
     let [translations, rotations, scales] = ["TRANSLATION", "ROTATION", "SCALE"]
         .map(|name| attributes.get(name).map(|slot| document.floats(slot)));
-    let instance = |index: usize| {
+    let instance = move |index: usize| {
         let vector = |values: &[f32]| Vec3::from_slice(values).as_dvec3();
         let rotation = |values: &[f32]| Quat::from_slice(values).as_dquat();
         let own = Trs {
@@ -26,10 +34,10 @@ pub(super) fn placements(document: &Document, hierarchy: &Hierarchy, id: NodeId)
             rotation: rotations.and_then(|it| it.get(index)).map_or(DQuat::IDENTITY, rotation),
             scale: scales.and_then(|it| it.get(index)).map_or(DVec3::ONE, vector),
         };
-        world * own.matrix()
+        own.matrix()
     };
     let count = attributes.iter().next().map_or(0, |(_, slot)| document.len(slot));
-    (0..count).map(instance).collect()
+    Some((0..count).map(instance))
 }
 
 /// For each joint, from the skinned mesh to the world.

@@ -9,13 +9,12 @@ use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::frames::{Y_UP_TO_Z_UP, shift_of};
-use super::survey::instances;
 use crate::error::Error;
 use crate::index::{Lookup, NodeId};
 use crate::keep::KeepRules;
 use crate::options::Options;
 use crate::pipeline::{Input, Observer, Unobserved, with_documents};
-use crate::scene::{Hierarchy, core_primitives, positions};
+use crate::scene::{Hierarchy, core_primitives, placements, positions};
 use crate::transform::Bounds;
 use crate::verify::{Change, Comparison, Difference, PlacedDocument, compare_sets};
 
@@ -179,8 +178,8 @@ impl PlacedTile {
             let primitives = core_primitives(document, mesh);
             let points = || primitives.iter().flat_map(positions).filter(|it| it.is_finite());
             let bounds = Bounds::of(points());
-            let worlds = instances(document, document.node(node))
-                .map(|it| hierarchy.world(node) * it)
+            let worlds = placements(document, &hierarchy, node)
+                .into_iter()
                 .filter(|it| it.is_finite() && it.matrix3 != DMat3::ZERO);
             worlds.filter(|world| !holds(&bounds, world)).find_map(|world| {
                 points()

@@ -6,6 +6,7 @@ use meshtwin_document::{Excerpt, ExcerptFile, Source};
 
 use super::item::{Drawing, Item};
 use super::names;
+use super::site::TileSettings;
 use super::survey::Survey;
 use crate::error::Error;
 use crate::index::PartId;
@@ -13,7 +14,6 @@ use crate::options::Options;
 use crate::pipeline::{Input, OutputFiles, Target, stages};
 use crate::progress::Progress;
 use crate::report::Report;
-use crate::settings::Settings;
 use crate::transform::Bounds;
 
 pub(super) struct Content {
@@ -34,7 +34,7 @@ pub(super) struct ContentMaker<'m> {
     pub input: Input<'m>,
     pub survey: &'m Survey<'m>,
     pub options: &'m Options,
-    pub settings: &'m Settings,
+    pub settings: &'m TileSettings,
     pub progress: Progress<'m>,
     pub counts: ItemCounts,
 }
@@ -84,14 +84,15 @@ impl ContentMaker<'_> {
     ) -> Result<Content, Error> {
         // A tile's own progress is too fine to tell, but it should stop when asked to.
         let quiet = self.progress.within(0.0..0.0);
+        let exact = items.clone().fold(Bounds::EMPTY, |all, item| all.union(item.bounds));
+        let settings = self.settings.of(items.clone(), &exact);
         let mut files = OutputFiles::default();
         let target = Target::Memory { name: Some("tile.glb"), files: &mut files };
         let (mut report, _) =
-            stages(self.input, source, target, self.options, self.settings, &mut |_| quiet)?;
+            stages(self.input, source, target, self.options, &settings, &mut |_| quiet)?;
         let glb = files.main;
         report.shapes = Vec::new();
         let part = items.clone().map(|item| item.part).min().expect("a tile has an item");
-        let exact = items.fold(Bounds::EMPTY, |all, item| all.union(item.bounds));
         Ok(Content {
             file_name: names::of_tile(&glb),
             images: Vec::new(),

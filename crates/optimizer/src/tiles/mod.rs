@@ -1,6 +1,6 @@
 //! Cuts models into a 3D Tiles tileset that adds smaller and smaller parts as a viewer comes closer.
 //!
-//! One input at a time:
+//! [`site`] finds what the bound of each tile depends on in the others. Then, one input at a time:
 //!
 //! 1. [`survey`] turns its scene into [`item`]s: parts, components of huge parts, and tied parts.
 //! 2. [`layout`] arranges those in a tree, guided by an [`estimate`] of their bytes.
@@ -20,6 +20,7 @@ mod layout;
 mod names;
 mod options;
 mod report;
+mod site;
 mod survey;
 mod target;
 mod tileset;
@@ -37,6 +38,7 @@ pub use self::target::TileTarget;
 use self::content::ContentMaker;
 use self::layout::{Tile, lay_out};
 use self::report::add_totals;
+use self::site::{Site, TileSettings};
 use self::survey::Survey;
 use self::target::Files;
 use self::tileset::Entry;
@@ -45,7 +47,6 @@ use crate::options::Options;
 use crate::pipeline::{Input, Observer, Stopwatch, Unobserved, read, require_same};
 use crate::progress::{Progress, Stage};
 use crate::scene::Scene;
-use crate::settings::Settings;
 
 /// Writes the default scenes of some models as one tileset, in 3D Tiles 1.1.
 ///
@@ -84,11 +85,14 @@ pub fn tile_observed(
     let for_each_tile = options.for_each_tile();
     let input_names = inputs::names(inputs, &for_each_tile)?;
     let stopwatch = Stopwatch::new(observer);
+    let files = Files::new(target, &options.options)?;
+    stopwatch.begin(Stage::Read);
+    let site = Site::of(inputs, &for_each_tile, Progress::new(&|done| stopwatch.hear(done)))?;
     let mut run = Run {
         options: &for_each_tile,
-        settings: Settings::new(&for_each_tile)?,
+        site,
         stopwatch: &stopwatch,
-        files: Files::new(target, &options.options)?,
+        files,
         tops: Vec::new(),
         report: TileReport::new(for_each_tile.preset, options.tile_size, input_names),
     };
@@ -126,7 +130,7 @@ pub fn tile_observed(
 
 struct Run<'r> {
     options: &'r Options,
-    settings: Settings,
+    site: Site,
     stopwatch: &'r Stopwatch<'r>,
     files: Files<'r>,
     /// The top tile of each input so far.
@@ -148,11 +152,15 @@ impl Run<'_> {
         self.files.spare(input, &document);
 
         begin(Stage::Parts)?;
-        let scene = Scene::new(&document, &self.settings);
+        let settings = self.site.settings(self.options)?;
+        let mut scene = Scene::new(&document, &settings);
+        document.release_pages();
+        let shapes = scene.weld();
+        let settings = &TileSettings::new(&self.site, &mut scene, &shapes, settings);
         add_totals(&mut self.report.before, scene.totals());
         let survey = Survey::new(&scene, self.report.tile_size);
-        let (options, settings) = (self.options, &self.settings);
-        let items = survey.items();
+        let (options, items) = (self.options, survey.items(&shapes));
+        drop(shapes);
         document.release_pages();
         if items.is_empty() {
             self.report.warn(index, "its default scene draws nothing, so it has no tiles");

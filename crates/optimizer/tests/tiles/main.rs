@@ -1,5 +1,6 @@
 //! Tiles small scenes that are built in code, and checks each tileset with `verify_tileset`.
 
+mod bound;
 mod contents;
 mod layout;
 mod support;

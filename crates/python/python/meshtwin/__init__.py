@@ -131,7 +131,9 @@ def verify(
     """
     if isinstance(after, Tileset):
         if _TILESET not in after.files:
-            raise OptionsError(f"the tileset went into a folder, so give the path of its {_TILESET}")
+            raise OptionsError(
+                f"the tileset went into a folder, so give the path of its {_TILESET}"
+            )
         after = Model(after.files[_TILESET], _TILESET, after.files)
     result, settings = _source(after, "after"), (_to_json(options), _listener(options))
     name = result if isinstance(result, str) else result.name

@@ -16,7 +16,7 @@ pub(super) struct Sample {
 
 /// For each point, whether it is in the first half. The plane lies across the axis along which the
 /// points spread most. Points that all coincide are halved by their order.
-pub(super) fn in_space(points: &[DVec3], weights: &[f64]) -> Vec<bool> {
+pub(in crate::tiles) fn in_space(points: &[DVec3], weights: &[f64]) -> Vec<bool> {
     let along = |axis: usize| points.iter().map(move |point| point[axis]);
     let spreads = [0, 1, 2].map(|axis| coarse_spread(along(axis).collect()));
     let mut axes = [0, 2, 1];
@@ -81,7 +81,7 @@ fn roundest(low: f64, high: f64) -> f64 {
 }
 
 /// The entries that are marked, and the others.
-pub(super) fn apply<T>(entries: Vec<T>, is_first: &[bool]) -> [Vec<T>; 2] {
+pub(in crate::tiles) fn apply<T>(entries: Vec<T>, is_first: &[bool]) -> [Vec<T>; 2] {
     let mut halves = [Vec::new(), Vec::new()];
     for (entry, &is_first) in entries.into_iter().zip(is_first) {
         halves[usize::from(!is_first)].push(entry);

@@ -4,7 +4,7 @@
 //! place, and each half becomes a child in the same way.
 
 mod clusters;
-mod halves;
+pub(super) mod halves;
 
 use std::cmp::Reverse;
 

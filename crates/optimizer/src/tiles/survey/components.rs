@@ -7,10 +7,11 @@ use glam::{DMat3, DVec3, Vec3};
 use meshtwin_core::{Primitive, Shape};
 use meshtwin_document::{Document, FaceRun};
 
-use super::sets::DisjointSets;
+use crate::cost::floats_per_vertex;
 use crate::group::stable_hash;
 use crate::index::MeshId;
 use crate::scene::{core_primitives, positions};
+use crate::thickness::Components;
 
 /// Shapes of so few points are nearly all boxes, whose thin sides would blur their moments.
 const FEW_POINTS: usize = 8;
@@ -27,35 +28,32 @@ pub(super) struct Component {
     pub floats: f64,
 }
 
-pub(super) fn components(document: &Document, mesh: MeshId) -> Vec<Component> {
-    let Ok(shape) = Shape::new(core_primitives(document, mesh), 0.0) else {
-        return vec![unwelded(&core_primitives(document, mesh))];
-    };
-    let (points, primitives) = (shape.points(), 0..shape.primitives().len());
-    let mut sets = DisjointSets::new(points.len());
-    for [a, b, c] in primitives.clone().flat_map(|primitive| shape.faces(primitive)) {
-        let root = sets.join(a, b);
-        sets.join(root, c);
+/// Positions closer than `resolution` are one point.
+pub(super) fn of_mesh(document: &Document, mesh: MeshId, resolution: f64) -> Vec<Component> {
+    match Shape::new(core_primitives(document, mesh), resolution) {
+        Ok(shape) => of_shape(&shape),
+        Err(_) => vec![unwelded(&core_primitives(document, mesh))],
     }
+}
 
+pub(super) fn of_shape(shape: &Shape) -> Vec<Component> {
+    let (points, primitives) = (shape.points(), 0..shape.primitives().len());
+    let found = Components::new(points.len(), primitives.clone().flat_map(|it| shape.faces(it)));
     let widest = shape.primitives().iter().map(floats_per_vertex).max().unwrap_or(0);
     let floats_per_point = (widest * shape.vertex_count()) as f64 / points.len() as f64;
-    let (mut components, mut component_of) = (Vec::<Component>::new(), Vec::new());
-    for (point, &position) in (0..).zip(points) {
-        // A set's root is its least point, so it has been seen unless it is this one.
-        let index = *component_of.get(sets.root(point) as usize).unwrap_or(&components.len());
-        if index == components.len() {
-            let points = Vec::with_capacity(if index == 0 { points.len().min(1024) } else { 0 });
-            components.push(Component { points, faces: Vec::new(), floats: 0.0 });
-        }
-        components[index].points.push(position);
-        components[index].floats += floats_per_point;
-        component_of.push(index);
+    let empty = |_| Component {
+        points: Vec::with_capacity(points.len() / found.count),
+        faces: Vec::new(),
+        floats: 0.0,
+    };
+    let mut components: Vec<Component> = (0..found.count).map(empty).collect();
+    for (&position, &index) in points.iter().zip(&found.of_point) {
+        components[index as usize].points.push(position);
+        components[index as usize].floats += floats_per_point;
     }
     for primitive in primitives {
-        for (face, [corner, ..]) in (0..).zip(shape.faces(primitive)) {
-            let (runs, primitive) =
-                (&mut components[component_of[corner as usize]].faces, primitive as u32);
+        for (face, corners) in (0..).zip(shape.faces(primitive)) {
+            let (runs, primitive) = (&mut components[found.of(corners)].faces, primitive as u32);
             match runs.last_mut().filter(|run| run.primitive == primitive && run.faces.end == face)
             {
                 Some(run) => run.faces.end += 1,
@@ -79,10 +77,6 @@ fn unwelded(primitives: &[Primitive]) -> Component {
         points,
         faces: (0..).zip(primitives).map(run).collect(),
     }
-}
-
-fn floats_per_vertex(primitive: &Primitive) -> usize {
-    3 + primitive.attributes.iter().map(|it| it.values.width()).sum::<usize>()
 }
 
 impl Component {

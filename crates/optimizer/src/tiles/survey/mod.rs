@@ -2,7 +2,6 @@
 
 mod components;
 mod motion;
-mod sets;
 mod textures;
 mod ties;
 
@@ -12,15 +11,14 @@ use glam::{DAffine3, DVec3};
 use meshtwin_document::{Kind, Object, names};
 use rayon::prelude::*;
 
-use self::components::{Component, components};
+use self::components::Component;
 use self::motion::Motions;
-pub(super) use self::motion::instances;
 pub(super) use self::textures::Textures;
 use super::estimate::{self, Needs, ShapeUse};
 use super::item::{Drawing, Item};
 use crate::group::grouped;
 use crate::index::{IndexVec, Lookup, MeshId, NodeId, PartId, filled};
-use crate::scene::Scene;
+use crate::scene::{Scene, Shapes};
 use crate::transform::Bounds;
 
 /// A mesh's points are placed one by one, for an exact box, while its parts have no more than this
@@ -53,13 +51,18 @@ impl<'s> Survey<'s> {
 
     /// Every node of the default scene is in one item, or is an ancestor of one that is. There are
     /// no items if nothing is drawn.
-    pub fn items(&self) -> Vec<Item> {
+    pub fn items(&self, shapes: &Shapes) -> Vec<Item> {
         let Scene { document, parts, .. } = self.scene;
-        let shown = parts.iter_enumerated().filter(|(_, part)| self.is_shown(part.node));
+        let shown =
+            parts.iter_enumerated().filter(|(_, part)| self.scene.is_in_default_scene(part.node));
         let mut by_mesh: Vec<(MeshId, PartId)> = shown.map(|(id, part)| (part.mesh, id)).collect();
         by_mesh.par_sort_unstable();
         let of_mesh = |run: &[(MeshId, PartId)]| {
-            let (mesh, components) = (run[0].0, components(document, run[0].0));
+            let (mesh, first) = (run[0].0, &parts[run[0].1]);
+            let components = match first.unique_mesh {
+                Ok(unique) => components::of_shape(&shapes[unique]),
+                Err(_) => components::of_mesh(document, mesh, 0.0),
+            };
             let geometry = self.geometry(mesh, &components, run.len());
             run.iter().map(|&(_, part)| self.item(part, &geometry)).collect::<Vec<_>>()
         };
@@ -80,7 +83,8 @@ impl<'s> Survey<'s> {
             return None;
         }
         let components =
-            Some(components(self.scene.document, part.mesh)).filter(|it| it.len() > 1)?;
+            Some(components::of_mesh(self.scene.document, part.mesh, part.budget.resolution))
+                .filter(|it| it.len() > 1)?;
         let of_component = |component: &Component| {
             let geometry = self.geometry(part.mesh, std::slice::from_ref(component), 1);
             let drawing = Drawing::Faces(component.faces.clone());
@@ -89,11 +93,6 @@ impl<'s> Survey<'s> {
         let mut items: Vec<Item> = components.par_iter().map(of_component).collect();
         items[0].other_nodes = item.other_nodes.clone();
         Some(items)
-    }
-
-    fn is_shown(&self, node: NodeId) -> bool {
-        let Scene { document, hierarchy, .. } = self.scene;
-        hierarchy.is_in_scene(hierarchy.nodes[node].root, document.default_scene())
     }
 
     fn geometry<'g>(
@@ -177,8 +176,8 @@ impl<'s> Survey<'s> {
             let own = item_of[self.ties[id].unwrap_or(id)].map(|it| it as usize);
             let is_tied = self.ties[id].is_some();
             // A joint is needed even if no scene shows it.
-            let is_wanted =
-                self.is_shown(id) || own.is_some() && document.is_animated(Kind::Node, id.index());
+            let is_wanted = self.scene.is_in_default_scene(id)
+                || own.is_some() && document.is_animated(Kind::Node, id.index());
             let holder = match own {
                 _ if !is_wanted => continue,
                 _ if is_tied => own.unwrap_or(largest),

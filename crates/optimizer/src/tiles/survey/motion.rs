@@ -1,10 +1,11 @@
 //! The box that holds a part in every pose, and with all its instances.
 
-use glam::{DAffine3, DMat4, DQuat, DVec3, Mat4, Vec3};
-use meshtwin_document::{Document, Node, Primitive, Sampler, Skin, Slot};
+use glam::{DAffine3, DMat4, DQuat, DVec3, Mat4};
+use meshtwin_document::{Document, Primitive, Sampler, Skin, Slot};
 use rustc_hash::FxHashMap;
 
 use crate::index::{Lookup, NodeId};
+use crate::scene::instances;
 use crate::transform::{Bounds, Trs, largest_stretch, local_transform};
 
 /// A tangent takes a cubic spline at most this share of its length past the keys.
@@ -72,9 +73,10 @@ impl<'m> Motions<'m> {
                 .skinned(skin, primitives, margin)
                 .union(self.unskinned(id, primitives, of_mesh));
         }
-        let placed =
-            instances(self.document, node).map(|it| of_mesh.widened(margin).transformed(&it));
-        self.swept(id, placed.fold(Bounds::EMPTY, Bounds::union))
+        let morphed = of_mesh.widened(margin);
+        let placed = instances(self.document, node)
+            .map(|all| all.map(|it| morphed.transformed(&it)).fold(Bounds::EMPTY, Bounds::union));
+        self.swept(id, placed.unwrap_or(morphed))
     }
 
     /// A skin does not move primitives that have no joints.
@@ -202,26 +204,4 @@ fn vectors<'d>(document: &'d Document, slot: Slot) -> impl Iterator<Item = DVec3
         DVec3::from([0, 1, 2].map(|k| element.get(k).map_or(0.0, |&it| it.into())))
     };
     document.floats(slot).iter().map(vector)
-}
-
-/// The transform of each instance of a batch, or the identity for any other node.
-pub(in crate::tiles) fn instances<'d>(
-    document: &'d Document,
-    node: &Node,
-) -> impl Iterator<Item = DAffine3> + use<'d> {
-    let attributes = node.instances();
-    let count =
-        attributes.as_ref().and_then(|it| it.iter().next()).map_or(1, |(_, it)| document.len(it));
-    let [translations, rotations, scales] = ["TRANSLATION", "ROTATION", "SCALE"]
-        .map(|name| attributes.as_ref().and_then(|it| it.get(name)).map(|it| document.floats(it)));
-    (0..count).map(move |index| {
-        let [translation, rotation, scale] =
-            [translations, rotations, scales].map(|all| all.and_then(|it| it.get(index)));
-        let vector = |values: &[f32]| Vec3::from_slice(values).as_dvec3();
-        DAffine3::from_scale_rotation_translation(
-            scale.map_or(DVec3::ONE, vector),
-            rotation.map_or(DQuat::IDENTITY, |it| glam::Quat::from_slice(it).as_dquat()),
-            translation.map_or(DVec3::ZERO, vector),
-        )
-    })
 }

@@ -3,8 +3,8 @@
 use meshtwin_document::{Document, Kind, Object, names};
 use serde_json::Value;
 
-use super::sets::DisjointSets;
 use crate::index::{IndexVec, Lookup, NodeId, filled};
+use crate::thickness::Components;
 
 /// For each node that is tied to others, one node that stands for them all.
 ///
@@ -13,11 +13,11 @@ use crate::index::{IndexVec, Lookup, NodeId, filled};
 /// `most_table_bytes`, the parts that have IDs are tied too.
 pub(super) fn find(document: &Document, most_table_bytes: u64) -> IndexVec<NodeId, Option<NodeId>> {
     let mut is_tied: IndexVec<NodeId, bool> = filled(false, document.nodes().len());
-    let mut sets = DisjointSets::new(is_tied.len());
+    let mut links = Vec::new();
     for node in document.top_down() {
         let parent = document.parent(node).filter(|&parent| is_tied[parent]);
         is_tied[node] = parent.is_some() || document.is_animated(Kind::Node, node.index());
-        parent.iter().for_each(|parent| _ = sets.join(parent.raw(), node.raw()));
+        links.extend(parent.map(|parent| [parent.raw(), node.raw()]));
     }
 
     let (ties_features, mut first_with_features) = (table_bytes(document) > most_table_bytes, None);
@@ -27,10 +27,15 @@ pub(super) fn find(document: &Document, most_table_bytes: u64) -> IndexVec<NodeI
             .then(|| *first_with_features.get_or_insert(id.raw()));
         for other in joints.into_iter().chain(with_features) {
             is_tied[id] = true;
-            sets.join(id.raw(), other);
+            links.push([id.raw(), other]);
         }
     }
-    is_tied.indices().map(|it| is_tied[it].then(|| NodeId::from_raw(sets.root(it.raw())))).collect()
+    let sets = Components::new(is_tied.len(), links.into_iter().map(|[a, b]| [a, b, b]));
+    let mut firsts = vec![None; sets.count];
+    let first = |(node, &set): (NodeId, &u32)| {
+        is_tied[node].then(|| *firsts[set as usize].get_or_insert(node))
+    };
+    is_tied.indices().zip(&sets.of_point).map(first).collect()
 }
 
 /// With the root of the skeleton.

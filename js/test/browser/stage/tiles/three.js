@@ -30,7 +30,7 @@ export async function open(url) {
       await until(() => {
         if (failure) throw failure;
         tiles.update();
-        return tiles.root && tiles.loadProgress === 1;
+        return tiles.root && !tiles.isLoading && !tiles.processNodeQueue.running;
       });
       renderer.render(scene, camera);
       return renderer.domElement;

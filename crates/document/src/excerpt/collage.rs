@@ -1,0 +1,39 @@
+//! Gathers meshes of several models in one, to be measured and never to be shown.
+
+use serde_json::json;
+
+use super::{Copier, Draft, Excerpt};
+use crate::error::Error;
+use crate::model::Model;
+use crate::model::kind::Kind;
+
+/// Meshes with their materials, where they stand in the world. Each model has one top node.
+#[doc(hidden)]
+#[derive(Default)]
+pub struct Collage {
+    draft: Draft,
+    tops: Vec<usize>,
+}
+
+impl Collage {
+    /// Each of `drawings` is a mesh and a matrix.
+    pub(crate) fn add(&mut self, model: &Model, drawings: Vec<(usize, [f64; 16])>) {
+        // The images are left out, under names that keep them apart.
+        let name = |image| Some(format!("{}-{image}", self.tops.len()));
+        let image_uris: Vec<_> = (0..model.objects.count(Kind::Image)).map(name).collect();
+        let excerpt = Excerpt { image_uris: &image_uris, ..Excerpt::default() };
+        let mut copier = Copier::new(model, &excerpt, &mut self.draft);
+        let node = |(mesh, matrix): (usize, [f64; 16])| {
+            let node = json!({ "mesh": copier.copy(Kind::Mesh, mesh), "matrix": matrix });
+            copier.lists[Kind::Node].push(&node.to_string())
+        };
+        let top = json!({ "children": drawings.into_iter().map(node).collect::<Vec<_>>() });
+        self.tops.push(self.draft.lists[Kind::Node].push(&top.to_string()));
+    }
+
+    /// As a GLB.
+    pub fn finish(mut self) -> Result<Vec<u8>, Error> {
+        self.draft.lists[Kind::Scene].push(&json!({ "nodes": self.tops }).to_string());
+        self.draft.finish(json!({ "asset": { "version": "2.0" } }).to_string())
+    }
+}

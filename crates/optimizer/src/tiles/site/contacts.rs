@@ -1,0 +1,182 @@
+//! Finds the size of a site of several inputs, and the seams and layers between them.
+//!
+//! Only parts whose boxes meet one of another input can have those. Such parts are copied into one
+//! model, a region at a time, and that is surveyed as any other. So only one input is ever open.
+
+use std::sync::Arc;
+
+use glam::{DMat4, DVec3};
+use meshtwin_document::{Collage, Source};
+use rayon::prelude::*;
+
+use super::{Site, bounds_at_rest, crowded_parts, rounded_down};
+use crate::error::Error;
+use crate::index::{Lookup, MeshId, NodeId, PartId};
+use crate::options::Options;
+use crate::pipeline::{Input, read};
+use crate::precise::{PrecisePoints, Surroundings};
+use crate::progress::Progress;
+use crate::rules::{self, BoxTree, meeting, tree_of};
+use crate::scene::{Hierarchy, Part, Scene, filled_boxes, placements, scene_size};
+use crate::settings::Settings;
+use crate::tiles::layout::halves;
+use crate::transform::Bounds;
+
+/// A region's parts take about this share of the largest input's bytes, or else these bytes.
+const REGION_SHARE: f64 = 0.25;
+const REGION_BYTES: f64 = 16e6;
+/// Layers that rounding could disturb are closer than the site's size over this.
+const REACH_STEPS: f64 = 4096.0;
+
+struct PlacedPart {
+    input: usize,
+    node: NodeId,
+    mesh: MeshId,
+    bounds: Bounds,
+    /// About what a copy of it takes.
+    bytes: f64,
+}
+
+pub(super) fn survey(
+    inputs: &[Input],
+    options: &Options,
+    progress: Progress,
+) -> Result<Site, Error> {
+    let (mut parts, mut boxes, mut largest) = (Vec::new(), Vec::new(), 0);
+    let settings = Settings::new(options)?;
+    for (index, &input) in inputs.iter().enumerate() {
+        progress.reach(index as f32 / inputs.len() as f32 / 2.0)?;
+        let source = input.open(options)?;
+        let document = read(&source, options).map_err(input.blame())?;
+        document.check_readable().map_err(input.blame())?;
+        let scene = Scene::new(&document, &settings);
+        let shown = scene.parts.iter().filter(|part| scene.is_in_default_scene(part.node));
+        boxes.extend(shown.clone().flat_map(|part| {
+            filled_boxes(&document, &scene.hierarchy, part, scene.mesh_bounds[part.mesh])
+        }));
+        parts.extend(shown.filter_map(|part| PlacedPart::new(index, &scene, part)));
+        largest = largest.max(document.size());
+    }
+    let size = rounded_down(scene_size(boxes.iter().collect()).in_any_pose);
+    drop(boxes);
+
+    // A wide tolerance lets a part move further, by a share of its own radius.
+    let reach = |it: &Bounds| size / REACH_STEPS + 8.0 * options.tolerance * it.half().length();
+    parts.iter_mut().for_each(|part| part.bounds = part.bounds.widened(reach(&part.bounds)));
+    let touching = touching(&parts, inputs.len());
+    let regions = regions(touching.clone(), REGION_BYTES.max(REGION_SHARE * largest as f64));
+
+    let mut site =
+        Site { surroundings: Some(Arc::new(Surroundings::new(size, 0.0))), crowded: Vec::new() };
+    let (settings, mut points) = (site.settings(options)?, PrecisePoints::default());
+    for (index, region) in regions.iter().enumerate() {
+        progress.reach(0.5 + index as f32 / regions.len() as f32 / 2.0)?;
+        let source = collage(with_neighbours(region, &touching), inputs, options)?;
+        let document = read(&source, options).map_err(inputs[region[0].input].blame())?;
+        let mut scene = Scene::new(&document, &settings);
+        let shapes = scene.weld();
+        rules::survey(&mut scene, &shapes, &settings);
+        site.crowded.extend(crowded_parts(&scene));
+
+        // Its top nodes are one for each input.
+        let input_of = |part: &PartId| {
+            std::iter::successors(Some(scene.parts[*part].node), |&it| document.parent(it)).last()
+        };
+        points = points.with_noise(scene.precise.noise);
+        for point in &scene.precise.points {
+            let mut sides = point.seam_of.iter().map(input_of);
+            let is_between = sides.next().is_some_and(|first| sides.any(|other| other != first));
+            let ours = (is_between || point.cap.is_finite()).then(|| points.entry(point.position));
+            if let Some(ours) = ours {
+                (ours.cap, ours.is_pinned) =
+                    (ours.cap.min(point.cap), ours.is_pinned || is_between);
+            }
+        }
+    }
+    site.surroundings = Some(Arc::new(Surroundings { size, points }));
+    Ok(site)
+}
+
+impl PlacedPart {
+    fn new(input: usize, scene: &Scene, part: &Part) -> Option<Self> {
+        let document = scene.document;
+        let slots = document.mesh(part.mesh).primitives.iter().flat_map(|it| {
+            // Of an accessor that many parts share, only what this one uses is copied.
+            let most = it.indices.map_or(usize::MAX, |indices| document.len(indices));
+            it.attributes
+                .iter()
+                .map(|(_, slot)| slot)
+                .chain(it.indices)
+                .map(move |slot| (slot, most))
+        });
+        let bytes = slots.map(|(slot, most)| {
+            (document.len(slot).min(most) * document.format(slot).size()) as f64
+        });
+        let bounds = bounds_at_rest(scene, part);
+        let is_sound = part.has_budget() && bounds.low.is_finite() && bounds.high.is_finite();
+        is_sound.then(|| Self {
+            input,
+            node: part.node,
+            mesh: part.mesh,
+            bounds,
+            bytes: bytes.sum(),
+        })
+    }
+}
+
+/// The parts whose boxes meet one of another input.
+fn touching(parts: &[PlacedPart], inputs: usize) -> Vec<&PlacedPart> {
+    let of_input = |input| tree_of(parts.iter().filter(|it| it.input == input).map(|it| it.bounds));
+    let trees: Vec<BoxTree> = (0..inputs).map(of_input).collect();
+    let touches = |part: &&PlacedPart| {
+        let mut others = trees.iter().enumerate().filter(|(input, _)| *input != part.input);
+        others.any(|(_, tree)| meeting(tree, &part.bounds).next().is_some())
+    };
+    parts.par_iter().filter(touches).collect()
+}
+
+fn regions(parts: Vec<&PlacedPart>, most_bytes: f64) -> Vec<Vec<&PlacedPart>> {
+    let bytes: Vec<f64> = parts.iter().map(|it| it.bytes).collect();
+    if parts.len() <= 1 || bytes.iter().sum::<f64>() <= most_bytes {
+        return Vec::from_iter(Some(parts).filter(|it| !it.is_empty()));
+    }
+    let centres: Vec<DVec3> = parts.iter().map(|it| it.bounds.centre()).collect();
+    let both = halves::apply(parts, &halves::in_space(&centres, &bytes));
+    both.into_iter().flat_map(|half| regions(half, most_bytes)).collect()
+}
+
+/// Two parts that touch meet in the region of the one with fewer bytes, so that a part which spans
+/// the site does not draw all the others into its own.
+fn with_neighbours<'p>(region: &[&'p PlacedPart], all: &[&'p PlacedPart]) -> Vec<&'p PlacedPart> {
+    let tree = tree_of(region.iter().map(|it| it.bounds));
+    let is_needed = |part: &&&PlacedPart| {
+        let is_partner = |it: &PlacedPart| it.input != part.input && it.bytes <= part.bytes;
+        meeting(&tree, &part.bounds)
+            .any(|it| std::ptr::eq(region[it], **part) || is_partner(region[it]))
+    };
+    all.iter().filter(is_needed).copied().collect()
+}
+
+/// `parts` are in the order of their inputs.
+fn collage(
+    parts: Vec<&PlacedPart>,
+    inputs: &[Input],
+    options: &Options,
+) -> Result<Source<'static>, Error> {
+    let mut collage = Collage::default();
+    for own in parts.chunk_by(|a, b| a.input == b.input) {
+        let input = inputs[own[0].input];
+        let source = input.open(options)?;
+        let document = read(&source, options).map_err(input.blame())?;
+        let hierarchy = Hierarchy::new(&document, &options.keep_rules()?);
+        let drawings = own.iter().flat_map(|part| {
+            let worlds = placements(&document, &hierarchy, part.node)
+                .into_iter()
+                .filter(|it| it.is_finite());
+            worlds.map(|world| (part.mesh.index(), DMat4::from(world).to_cols_array()))
+        });
+        document.add_to_collage(&mut collage, drawings.collect());
+    }
+    let glb = collage.finish().map_err(inputs[parts[0].input].blame())?;
+    Ok(Source::from_bytes(glb).with_images_unread())
+}

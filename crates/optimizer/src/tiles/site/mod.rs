@@ -1,0 +1,123 @@
+//! Holds every tile to the bound of the whole site.
+//!
+//! A tile's own run cannot know how large the site is, nor see a seam or a layer whose other side is
+//! in another tile. So both are found beforehand, and handed to it as its [`Surroundings`].
+
+mod contacts;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::item::Item;
+use crate::error::Error;
+use crate::index::PartId;
+use crate::options::Options;
+use crate::pipeline::Input;
+use crate::precise::{PrecisePoint, PrecisePoints, Surroundings};
+use crate::progress::Progress;
+use crate::rules;
+use crate::scene::{Part, Scene, Shapes};
+use crate::settings::Settings;
+use crate::transform::Bounds;
+
+/// The site's size and noise are rounded to one of so many steps to a doubling. Otherwise moving an
+/// outermost part would change the budget, and so the bytes, of every tile.
+const STEPS_PER_DOUBLING: f64 = 2.0;
+
+/// What the inputs must know of each other.
+#[derive(Clone, Default)]
+pub(super) struct Site {
+    /// With the points where they touch. A single input has none.
+    surroundings: Option<Arc<Surroundings>>,
+    crowded: Vec<CrowdedPart>,
+}
+
+/// A part with too many layers near it to list them, so that all its points have a cap.
+#[derive(Clone)]
+struct CrowdedPart {
+    bounds: Bounds,
+    cap: f64,
+}
+
+impl Site {
+    /// Several inputs are each read here, one at a time.
+    pub fn of(inputs: &[Input], options: &Options, progress: Progress) -> Result<Self, Error> {
+        if inputs.len() == 1 {
+            Ok(Self::default())
+        } else {
+            contacts::survey(inputs, options, progress)
+        }
+    }
+
+    /// The settings for surveying one of its inputs.
+    pub fn settings(&self, options: &Options) -> Result<Settings, Error> {
+        let mut settings = Settings::new(options)?;
+        settings.surroundings = self.surroundings.clone();
+        Ok(settings)
+    }
+}
+
+/// Gives each tile of one input its settings.
+pub(super) struct TileSettings {
+    base: Settings,
+    size: f64,
+    points: PrecisePoints,
+    crowded: Vec<CrowdedPart>,
+}
+
+impl TileSettings {
+    /// `scene` must have been made with the site's `settings`.
+    pub fn new(site: &Site, scene: &mut Scene, shapes: &Shapes, settings: Settings) -> Self {
+        rules::survey(scene, shapes, &settings);
+        let shown = scene.parts.iter().filter(|part| scene.is_in_default_scene(part.node));
+        let sizes =
+            shown.map(|part| scene.sizes[scene.hierarchy.scene_set_of(part.node)].in_any_pose);
+        let own_size = || rounded_down(sizes.reduce(f64::min).unwrap_or(0.0));
+        Self {
+            size: site.surroundings.as_ref().map_or_else(own_size, |it| it.size),
+            crowded: site.crowded.iter().cloned().chain(crowded_parts(scene)).collect(),
+            points: std::mem::take(&mut scene.precise),
+            base: settings,
+        }
+    }
+
+    /// For a tile of these items, which lie within `bounds`.
+    pub fn of<'i>(&self, items: impl Iterator<Item = &'i Item>, bounds: &Bounds) -> Settings {
+        let whole: FxHashSet<PartId> = items.flat_map(Item::whole_parts).copied().collect();
+        let within = bounds.widened(self.points.reach());
+        let mut surroundings = Surroundings::new(self.size, rounded_down(self.points.noise));
+        for point in self.points.points.iter().filter(|it| within.holds(it.position)) {
+            // The tile finds a seam that is all its own, and can keep it shut in fewer bytes.
+            let is_pinned =
+                point.is_pinned || point.seam_of.iter().any(|part| !whole.contains(part));
+            if is_pinned || point.cap.is_finite() {
+                surroundings.points.inherit(&PrecisePoint {
+                    is_pinned,
+                    seam_of: Vec::new(),
+                    ..*point
+                });
+            }
+        }
+        let caps = self.crowded.iter().filter(|it| it.bounds.meets(&within)).map(|it| it.cap);
+        let mut settings = self.base.clone();
+        settings.max_error = caps.chain(self.base.max_error).reduce(f64::min);
+        settings.surroundings = Some(Arc::new(surroundings));
+        settings
+    }
+}
+
+fn crowded_parts<'s>(scene: &'s Scene) -> impl Iterator<Item = CrowdedPart> + 's {
+    let crowded = scene.parts.iter().filter(|part| part.care.is_capped_throughout);
+    crowded.map(|part| CrowdedPart { bounds: bounds_at_rest(scene, part), cap: part.care.cap })
+}
+
+fn bounds_at_rest(scene: &Scene, part: &Part) -> Bounds {
+    let placed =
+        scene.placements(part).into_iter().map(|it| scene.mesh_bounds[part.mesh].transformed(&it));
+    placed.fold(Bounds::EMPTY, Bounds::union)
+}
+
+fn rounded_down(value: f64) -> f64 {
+    libm::exp2((libm::log2(value) * STEPS_PER_DOUBLING).floor() / STEPS_PER_DOUBLING)
+}
