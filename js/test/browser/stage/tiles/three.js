@@ -30,7 +30,9 @@ export async function open(url) {
       await until(() => {
         if (failure) throw failure;
         tiles.update();
-        return tiles.root && !tiles.isLoading && !tiles.processNodeQueue.running;
+        // Its `loadProgress` also reads 1 between a download and its parsing.
+        const { queued, downloading, parsing } = tiles.stats;
+        return tiles.root && queued + downloading + parsing === 0;
       });
       renderer.render(scene, camera);
       return renderer.domElement;
