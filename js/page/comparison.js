@@ -13,8 +13,8 @@ const NO_COPY = '#b8bdc7';
 const FADED = 0.14;
 /** Hues run from orange to violet, well away from the selection's pink. */
 const [LEAST_HUE, HUE_RANGE] = [0.05, 0.7];
-/** The first shape is amber. Steps of the golden ratio keep the later ones apart. */
-const [FIRST_STEP, GOLDEN_RATIO] = [0.1, 0.618034];
+/** The first shape is teal. Steps of the golden ratio keep the later ones apart. */
+const [FIRST_STEP, GOLDEN_RATIO] = [0.58, 0.618034];
 
 /** Its methods take and give parts of the input. */
 export class Comparison {
@@ -87,7 +87,7 @@ export class Comparison {
     const [shape] = this.fatesOf(part).flatMap((fate) => fate.shapes);
     if (shape === undefined) return NO_COPY;
     const hue = LEAST_HUE + HUE_RANGE * ((FIRST_STEP + shape * GOLDEN_RATIO) % 1);
-    return new Color().setHSL(hue, 0.65, 0.52, SRGBColorSpace);
+    return new Color().setHSL(hue, 0.55, 0.5, SRGBColorSpace);
   }
 
   /** @typedef {{ visible?: boolean, color?: Color | string | null, opacity?: number }} Properties */

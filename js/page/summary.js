@@ -43,7 +43,9 @@ export function showSummary(name, report) {
     return total;
   }));
 
-  const needs = report.requiredExtensions.length > 0 ? [`The viewer now needs ${report.requiredExtensions.join(', ')}.`] : [];
-  const notes = [...needs, ...report.warnings.map((warning) => `Warning: ${warning}`)];
+  const notes = [
+    ...report.notes.map(({ topic, text }) => (topic === 'needs' ? `Needs: ${text}` : text)),
+    ...report.warnings.map((warning) => `Warning: ${warning}`),
+  ];
   byId('notes').replaceChildren(...notes.map((note) => create('li', '', note)));
 }

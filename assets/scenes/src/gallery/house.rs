@@ -136,7 +136,7 @@ impl Builder {
                 vec![sign]
             }
             Kind::Cable => {
-                let mut cable = primitive(&Solid::lump(&mut self.rng), placed, paint);
+                let mut cable = primitive(&zigzag(&mut self.rng), placed, paint);
                 cable["mode"] = if column < COLUMNS - 2 { LINES } else { POINTS }.into();
                 vec![cable]
             }
@@ -156,4 +156,15 @@ fn window_frame() -> Solid {
         let along_edge = at(-0.5, 0.63, 0.0) * DAffine3::from_rotation_y(quarter);
         bar.transformed(DAffine3::from_rotation_z(quarter * f64::from(side)) * along_edge)
     }))
+}
+
+/// Lines through the origin that do not cross, so that blending them has only one result.
+fn zigzag(rng: &mut Rng) -> Solid {
+    let corner = |step: i32| {
+        let height = f64::from(step % 2) * (0.4 + 0.4 * rng.f64());
+        DVec3::new(0.25 * f64::from(step), height, 0.1 * rng.f64())
+    };
+    let positions: Vec<DVec3> = (-3..=3).map(corner).collect();
+    let indices = (1..positions.len() as u32).flat_map(|end| [end - 1, end]).collect();
+    Solid { normals: vec![DVec3::Z; positions.len()], positions, indices, uvs: Vec::new() }
 }

@@ -43,7 +43,8 @@ export async function compareChanges(input, output, changes, options = {}) {
   const parts = await Parts.of(gltf);
   if (options.ownMaterial) {
     const material = new THREE.MeshLambertMaterial({ color: 'gray', flatShading: true });
-    for (const { scene } of [reference, gltf]) scene.traverse((object) => object.isMesh && (object.material = material.clone()));
+    const replace = (object) => object.isMesh && Object.assign(object, { material: material.clone(), instanceColor: null });
+    for (const { scene } of [reference, gltf]) scene.traverse(replace);
   }
   const first = draw(gltf.scene, options);
   let last = first;
