@@ -14,7 +14,9 @@ function cargo(...args) {
 }
 
 const crate = ['--locked', '--package', 'meshtwin-wasm'];
-cargo('build', ...crate, '--target', TARGET, '--profile', 'wasm');
+// Copying 16 bytes at a time makes the code smaller, and changes no result. The flag goes to the last
+// crate only, where all code is generated, so that no library switches to SIMD arithmetic of its own.
+cargo('rustc', ...crate, '--lib', '--target', TARGET, '--profile', 'wasm', '--', '-Ctarget-feature=+simd128');
 const metadata = JSON.parse(cargo('metadata', '--format-version=1', '--no-deps'));
 const built = path.join(metadata.target_directory, TARGET, 'wasm', 'meshtwin_wasm.wasm');
 // Optimizing this tool would take longer than running it.
