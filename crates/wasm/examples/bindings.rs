@@ -33,5 +33,9 @@ fn main() -> Result<(), Box<dyn Error>> {
 fn order_for_gzip(module: &Module, functions: &mut [FunctionInfo]) {
     functions.sort_by_key(|function| Reverse(function.uses()));
     let others = functions.get_mut(SHORT_INDICES..).unwrap_or_default();
-    others.sort_by_key(|function| &module.funcs.get(function.id()).name);
+    others.sort_by_cached_key(|function| {
+        let name = module.funcs.get(function.id()).name.as_deref().unwrap_or_default();
+        let without_hash = name.rsplit_once("::h").map_or(name, |(path, _)| path);
+        (without_hash, function.size())
+    });
 }
