@@ -20,12 +20,17 @@ const CHANGES = {
   fade: (part) => (part.opacity = 0.3),
 };
 
+/** How long this thread has run, according to Linux. Unlike the clock, it leaves out other programs. */
+function threadMilliseconds() {
+  return Number(readFileSync('/proc/thread-self/schedstat', 'utf8').split(' ')[0]) / 1e6;
+}
+
 async function milliseconds(action) {
   // Earlier steps' garbage, the loader's above all, would be charged to whichever came next.
   global.gc();
-  const start = performance.now();
+  const start = threadMilliseconds();
   await action();
-  return Math.round(performance.now() - start);
+  return Math.round(threadMilliseconds() - start);
 }
 
 async function measure(path) {
