@@ -80,9 +80,12 @@ impl Component {
     pub fn safe_step_for_slopes(&self, exact: impl Fn(u32) -> DVec3, limits: &DetailLimits) -> f64 {
         let widths = self.flat.iter().map(|triangle| width(triangle.map(&exact)));
         let narrowest =
-            widths.filter(|&it| it >= limits.sliver_width).fold(f64::INFINITY, f64::min);
-        // Two corners may move apart along the normal by the diagonal of a cell.
-        narrowest * limits.tilt / 2.0
+            widths.filter(|&it| it >= limits.sliver_width / 2.0).fold(f64::INFINITY, f64::min);
+        // Two corners may move apart by the diagonal of a cell: along the normal, which tilts a
+        // face, or across a sliver, which must remain one.
+        let for_slivers =
+            if self.flat.is_empty() { f64::INFINITY } else { limits.sliver_width / 4.0 };
+        (narrowest * limits.tilt / 2.0).min(for_slivers)
     }
 
     pub fn keeps_section(
@@ -107,12 +110,11 @@ impl Component {
         limits: &DetailLimits,
     ) -> bool {
         self.flat.iter().all(|triangle| {
-            let corners = triangle.map(&exact);
-            let [before, after] =
-                [corners, triangle.map(&rounded)].map(|it| doubled_area(it).normalize_or_zero());
+            let both = [triangle.map(&exact), triangle.map(&rounded)];
+            let [before, after] = both.map(|it| doubled_area(it).normalize_or_zero());
             // So small an angle is as long as its chord.
             before.distance_squared(after) <= limits.tilt * limits.tilt
-                || width(corners) < limits.sliver_width
+                || both.iter().all(|&corners| width(corners) < limits.sliver_width)
         })
     }
 }

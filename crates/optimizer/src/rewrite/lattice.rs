@@ -6,7 +6,7 @@
 
 use rayon::prelude::*;
 
-use super::levels::{Draft, Level, RoundedCopy, SeamLevels};
+use super::levels::{Draft, LatticeLevel, Refinement, RoundedCopy, SeamLevels};
 use super::shapes::BuiltShape;
 use crate::budget::grid_step;
 use crate::group::OrderedMap;
@@ -20,9 +20,11 @@ use crate::transform::{exponent, power_of_two};
 const UNITS: [f64; 8] = [1.0, 1.09, 1.19, 1.3, 1.41, 1.54, 1.68, 1.83];
 /// A little of each budget is kept in hand for what preparing its shape uses.
 const AFTER_PREPARING: f64 = 0.99;
-/// Agreeing on seams can spoil a detail, and mending that can change other seams. After this many
-/// rounds, every component with a seam takes a step that needs no checking.
-const MOST_SEAM_ROUNDS: usize = 4;
+/// Agreeing on seams can spoil a detail, and mending that can change other seams. For this many
+/// rounds, it is mended a level at a time.
+const GENTLE_ROUNDS: usize = 12;
+/// After this many, every component with a precise point takes a step that needs no checking.
+const MOST_ROUNDS: usize = 24;
 /// A server's compression finds no repeats that are shorter than about this many points.
 const FEWEST_POINTS_TO_REPEAT: usize = 12;
 /// Copies count as turned alike if their transforms agree to this many steps.
@@ -64,8 +66,8 @@ impl Lattice {
             groups.collect()
         });
         let mut drafts: Vec<Vec<Vec<Draft>>> = shapes.collect();
-        let seamed = drafts.iter_mut().flatten().flatten().filter(|it| it.has_seams()).collect();
-        let seam_levels = agree_on_seams(scene, plan, seamed);
+        let precise = drafts.iter_mut().flatten().flatten().filter(|it| it.has_precise_points());
+        let seam_levels = agree_on_seams(scene, plan, precise.collect());
         let rounded = |drafts: Vec<Draft>| {
             drafts.into_par_iter().map(|it| it.rounded(scene, &seam_levels)).collect()
         };
@@ -130,9 +132,13 @@ fn agree_on_seams(scene: &Scene, plan: &Plan, mut drafts: Vec<&mut Draft>) -> Se
     for round in 1.. {
         let mut levels = free.clone();
         drafts.iter().for_each(|draft| draft.narrow(&mut levels));
-        let is_last = round == MOST_SEAM_ROUNDS;
+        let refinement = match round {
+            ..=GENTLE_ROUNDS => Refinement::OneLevel,
+            MOST_ROUNDS => Refinement::SafeRegardless,
+            _ => Refinement::Safe,
+        };
         let refined =
-            drafts.par_iter_mut().map(|draft| draft.refine_if_spoiled(scene, &levels, is_last));
+            drafts.par_iter_mut().map(|draft| draft.refine_if_spoiled(scene, &levels, refinement));
         if refined.filter(|&has_changed| has_changed).count() == 0 {
             return levels;
         }
@@ -159,5 +165,5 @@ fn free_seams(scene: &Scene, plan: &Plan) -> SeamLevels {
             .all(|&part| is_merged[part] && scene.root_under(part) == scene.root_under(sides[0]))
     };
     let points = scene.precise.points.iter();
-    points.map(|it| (!it.is_pinned && may_move(&it.seam_of)).then_some(Level::MAX)).collect()
+    points.map(|it| (!it.is_pinned && may_move(&it.seam_of)).then_some(LatticeLevel::MAX)).collect()
 }

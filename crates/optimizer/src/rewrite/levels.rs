@@ -16,10 +16,10 @@ use crate::transform::{column_lengths, exponent, largest_stretch, power_of_two};
 const MOST_REFINEMENTS: i32 = 16;
 
 /// The exponent of a step of the lattice.
-pub(super) type Level = i32;
+pub(super) type LatticeLevel = i32;
 
 /// The level of each seam point. It is `None` for one that cannot move.
-pub(super) type SeamLevels = IndexVec<PrecisePointId, Option<Level>>;
+pub(super) type SeamLevels = IndexVec<PrecisePointId, Option<LatticeLevel>>;
 
 /// A merged copy's points, on the lattice.
 pub(super) struct RoundedCopy {
@@ -28,7 +28,7 @@ pub(super) struct RoundedCopy {
     /// In units of the lattice.
     pub points: Vec<DVec3>,
     /// For each point, a level that it is on.
-    pub levels: Vec<Level>,
+    pub levels: Vec<LatticeLevel>,
     /// In the units of its static root.
     pub rounding: Deviation,
 }
@@ -47,8 +47,23 @@ pub(super) struct Draft<'d> {
     per_stored_unit: f64,
     limits: DetailLimits,
     /// For each component.
-    levels: Vec<Level>,
+    levels: Vec<LatticeLevel>,
+    /// For each point, the coarsest level that its layer allows. Empty if none has a layer.
+    layer_levels: Vec<LatticeLevel>,
     seams: Vec<SeamPoint>,
+    /// The sum of its seams' levels when it was last found unspoiled. Levels only fall, so the same
+    /// sum means the same levels.
+    sound_at: Option<i64>,
+}
+
+/// How much finer a component becomes if its precise points have spoiled a detail.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Refinement {
+    OneLevel,
+    /// To a level that needs no checking.
+    Safe,
+    /// Likewise, even if nothing is spoiled.
+    SafeRegardless,
 }
 
 #[derive(Clone, Copy)]
@@ -57,7 +72,7 @@ struct SeamPoint {
     precise: PrecisePointId,
 }
 
-fn on_lattice(point: DVec3, level: Level) -> DVec3 {
+fn on_lattice(point: DVec3, level: LatticeLevel) -> DVec3 {
     let step = power_of_two(level);
     (point / step + 0.5).floor() * step
 }
@@ -92,7 +107,9 @@ impl<'d> Draft<'d> {
                 ..own
             },
             levels: Vec::new(),
+            layer_levels: Vec::new(),
             seams: Vec::new(),
+            sound_at: None,
         };
         let components = &prepared.details.components;
         let mut distances =
@@ -100,7 +117,13 @@ impl<'d> Draft<'d> {
         if part.care != Care::NONE {
             this.heed_precise_points(scene, &mut distances);
         }
-        if repeats && !this.has_seams() {
+        if repeats && this.seams.is_empty() {
+            for (point, level) in std::mem::take(&mut this.layer_levels).into_iter().enumerate() {
+                let distance = &mut distances[this.component_of(point)];
+                if level != LatticeLevel::MAX {
+                    *distance = distance.min(power_of_two(level) / grid_step(1.0));
+                }
+            }
             this.anchor = in_root.translation / unit;
             this.points.iter_mut().for_each(|point| *point -= this.anchor);
             // The anchor and the points are both rounded.
@@ -114,15 +137,21 @@ impl<'d> Draft<'d> {
         this
     }
 
-    pub fn has_seams(&self) -> bool {
-        !self.seams.is_empty()
+    pub fn has_precise_points(&self) -> bool {
+        !self.seams.is_empty() || !self.layer_levels.is_empty()
+    }
+
+    fn level_of(&self, point: usize) -> LatticeLevel {
+        let of_layer = self.layer_levels.get(point).copied().unwrap_or(LatticeLevel::MAX);
+        self.levels[self.component_of(point)].min(of_layer)
     }
 
     fn component_of(&self, point: usize) -> usize {
         self.prepared.details.component_of_point[point] as usize
     }
 
-    /// Finds its seams, and narrows the distance that each component may move for its layers.
+    /// Finds its seams and its layers, and takes from each component's distance what snapping to
+    /// the seams uses.
     fn heed_precise_points(&mut self, scene: &Scene, distances: &mut [f64]) {
         let part = &scene.parts[self.copy.part];
         let world = scene.hierarchy.roots[scene.root_under(self.copy.part)].world;
@@ -137,12 +166,17 @@ impl<'d> Draft<'d> {
             let position = world.transform_point3(self.points[point] * self.unit);
             let Some(precise) = scene.precise.find(position) else { continue };
             let (found, component) = (&scene.precise.points[precise], self.component_of(point));
-            distances[component] = distances[component].min(capped(found.cap));
+            let mut distance = distances[component].min(capped(found.cap));
             // A tiny part cannot go all the way to the seam. Its own step is then below the noise.
             let snap = found.position.distance(position) * per_world_unit;
-            if found.is_seam() && snap <= distances[component] / 2.0 {
+            if found.is_seam() && snap <= distance / 2.0 {
                 snaps[component] = snaps[component].max(snap);
                 self.seams.push(SeamPoint { point, precise });
+                distance -= snap;
+            }
+            if capped(found.cap) < distances[component] {
+                self.layer_levels.resize(self.points.len(), LatticeLevel::MAX);
+                self.layer_levels[point] = exponent(grid_step(distance));
             }
         }
         distances
@@ -159,7 +193,7 @@ impl<'d> Draft<'d> {
     fn keeps_details(
         &self,
         component: &Component,
-        level: Level,
+        level: LatticeLevel,
         rounded: impl Fn(u32) -> DVec3,
     ) -> bool {
         let exact = |point: u32| self.points[point as usize];
@@ -169,11 +203,11 @@ impl<'d> Draft<'d> {
     }
 
     /// The coarsest level that keeps a component's details, and moves it no further than `distance`.
-    fn coarsest_level(&self, component: &Component, distance: f64) -> Level {
+    fn coarsest_level(&self, component: &Component, distance: f64) -> LatticeLevel {
         let worth_trying =
             (component.coarsest_step() * self.per_stored_unit).max(self.safe_step(component));
         let coarsest = exponent(grid_step(distance).min(worth_trying));
-        let keeps = |&level: &Level| {
+        let keeps = |&level: &LatticeLevel| {
             self.keeps_details(component, level, |it| on_lattice(self.points[it as usize], level))
         };
         let finest = coarsest - MOST_REFINEMENTS;
@@ -183,56 +217,80 @@ impl<'d> Draft<'d> {
     /// Makes each of its seam points at least as fine as its component.
     pub fn narrow(&self, seam_levels: &mut SeamLevels) {
         for seam in &self.seams {
-            let own = self.levels[self.component_of(seam.point)];
+            let own = self.level_of(seam.point);
             seam_levels[seam.precise] = seam_levels[seam.precise].map(|it| it.min(own));
         }
     }
 
-    /// Gives a level that needs no checking to each component that these seams would spoil, or
-    /// `regardless` to all with seams. Returns whether that changed any.
+    /// Refines the components whose precise points, at these levels, spoil a detail. Returns
+    /// whether that changed any.
     pub fn refine_if_spoiled(
         &mut self,
         scene: &Scene,
         seam_levels: &SeamLevels,
-        regardless: bool,
+        refinement: Refinement,
     ) -> bool {
+        let of_seams = self.seams.iter().filter_map(|it| seam_levels[it.precise]);
+        let sum = Some(of_seams.map(i64::from).sum());
+        if self.sound_at == sum && refinement != Refinement::SafeRegardless {
+            return false;
+        }
         let (rounded, _) = self.on_lattice(scene, seam_levels);
-        let mut seamed: Vec<usize> =
-            self.seams.iter().map(|it| self.component_of(it.point)).collect();
-        seamed.sort_unstable();
-        seamed.dedup();
         let mut has_changed = false;
-        for index in seamed {
-            let component = &self.prepared.details.components[index];
-            if regardless
-                || !self.keeps_details(component, self.levels[index], |it| rounded[it as usize])
+        for index in self.components_with_precise_points() {
+            let (component, level) = (&self.prepared.details.components[index], self.levels[index]);
+            if refinement != Refinement::SafeRegardless
+                && self.keeps_details(component, level, |it| rounded[it as usize])
             {
-                let for_slopes =
-                    component.safe_step_for_slopes(|it| self.points[it as usize], &self.limits);
-                let safe = exponent(self.safe_step(component).min(for_slopes));
-                has_changed |= safe < self.levels[index];
-                self.levels[index] = self.levels[index].min(safe);
+                continue;
+            }
+            let for_slopes =
+                component.safe_step_for_slopes(|it| self.points[it as usize], &self.limits);
+            let safe = exponent(self.safe_step(component).min(for_slopes));
+            if safe < level {
+                self.levels[index] =
+                    if refinement == Refinement::OneLevel { level - 1 } else { safe };
+                has_changed = true;
             }
         }
+        self.sound_at = sum.filter(|_| !has_changed);
         has_changed
     }
 
+    fn components_with_precise_points(&self) -> Vec<usize> {
+        let of_layers =
+            (0..self.layer_levels.len()).filter(|&it| self.layer_levels[it] != LatticeLevel::MAX);
+        let points = self.seams.iter().map(|it| it.point).chain(of_layers);
+        let mut components: Vec<usize> = points.map(|it| self.component_of(it)).collect();
+        components.sort_unstable();
+        components.dedup();
+        components
+    }
+
     /// Each point on the lattice, and a level that it is on.
-    fn on_lattice(&self, scene: &Scene, seam_levels: &SeamLevels) -> (Vec<DVec3>, Vec<Level>) {
+    fn on_lattice(
+        &self,
+        scene: &Scene,
+        seam_levels: &SeamLevels,
+    ) -> (Vec<DVec3>, Vec<LatticeLevel>) {
         let place = |(index, &point): (usize, &DVec3)| {
-            let level = self.levels[self.component_of(index)];
+            let level = self.level_of(index);
             on_lattice(point, level) + on_lattice(self.anchor, level)
         };
         let mut points: Vec<DVec3> = self.points.iter().enumerate().map(place).collect();
         // Neighbouring points compress best at one level, so a component is stored at its finest.
         let mut stored = self.levels.clone();
+        for (point, &level) in self.layer_levels.iter().enumerate() {
+            let own = &mut stored[self.component_of(point)];
+            *own = level.min(*own);
+        }
         for seam in &self.seams {
             let own = &mut stored[self.component_of(seam.point)];
             *own = seam_levels[seam.precise].map_or(*own, |level| level.min(*own));
         }
-        let mut levels: Vec<Level> =
+        let mut levels: Vec<LatticeLevel> =
             (0..points.len()).map(|it| stored[self.component_of(it)]).collect();
-        if self.has_seams() {
+        if !self.seams.is_empty() {
             let budget = &scene.parts[self.copy.part].budget;
             let to_root = scene.hierarchy.roots[scene.root_under(self.copy.part)].world.inverse();
             let noise = share::MATCHED_CAP * budget.rule_noise() / budget.root_to_world.distance;

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::accessors::{Encoded, Positions};
 use super::lattice::Lattice;
-use super::levels::{Level, RoundedCopy};
+use super::levels::{LatticeLevel, RoundedCopy};
 use super::meshes::Finish;
 use super::shapes::BuiltShape;
 use super::surface::{Column, Surface};
@@ -25,7 +25,7 @@ const ROWS: Usage = Usage::Vertices(u8::MAX);
 const COLOURS: &str = "COLOR_0";
 /// Whole numbers take less memory than short floats, but all need the finest step. They are used
 /// if that adds no more than this many bits to the mean coordinate.
-const MOST_WASTED_BITS: f64 = 0.1;
+const MOST_WASTED_BITS: f64 = 2.0;
 
 pub(super) struct MergedMesh<'a> {
     pub node: Trs,
@@ -131,10 +131,11 @@ impl<'a> Baker<'_, 'a> {
 }
 
 /// The node's transform, and the points beneath it. They are in units of the lattice.
-fn store_points(mut points: Vec<DVec3>, levels: &[Level], unit: f64) -> (Trs, Positions) {
-    let (finest, coarsest) = levels
-        .iter()
-        .fold((Level::MAX, Level::MIN), |(low, high), &it| (low.min(it), high.max(it)));
+fn store_points(mut points: Vec<DVec3>, levels: &[LatticeLevel], unit: f64) -> (Trs, Positions) {
+    let (finest, coarsest) =
+        levels.iter().fold((LatticeLevel::MAX, LatticeLevel::MIN), |(low, high), &it| {
+            (low.min(it), high.max(it))
+        });
     // On the coarsest lattice, the origin is on all the finer ones too.
     let on_coarsest =
         |point: DVec3| (point / power_of_two(coarsest)).round() * power_of_two(coarsest);
