@@ -8,10 +8,11 @@ use meshtwin_document::{
     Usage, names,
 };
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::accessors::{Positions, filter};
 use super::details::Details;
+use super::keys;
 use super::surface::Column;
 use crate::budget::{self, ErrorBudget, grid_step, share};
 use crate::group::{OrderedMap, grouped};
@@ -49,10 +50,13 @@ pub(super) fn round(
         return Deviation::default();
     }
     let owners = sole_owners(scene, plan);
+    let morph_weight = keys::largest_morph_weight(scene.document);
     let meshes: Vec<(&MeshId, &Vec<&Part>)> = staying.iter().collect();
     let rounded: Vec<RoundedMesh> = meshes
         .into_par_iter()
-        .map(|(&mesh, parts)| MeshRounder::new(scene, mesh, parts, &owners, settings).round())
+        .map(|(&mesh, parts)| {
+            MeshRounder::new(scene, mesh, parts, &owners, settings).round(morph_weight)
+        })
         .collect();
     let mut largest = Deviation::default();
     for RoundedMesh { accessors, deviation } in rounded {
@@ -131,7 +135,8 @@ impl<'r> MeshRounder<'r> {
         Self { scene, mesh, owners, budget, limit, may_round_weights: settings.max_error.is_none() }
     }
 
-    fn round(&self) -> RoundedMesh {
+    /// No morph target is applied at more than `morph_weight`.
+    fn round(&self, morph_weight: f64) -> RoundedMesh {
         let (document, mut rounded) = (self.scene.document, RoundedMesh::default());
         let Ok(shape) = Shape::new(
             core_primitives(document, self.mesh),
@@ -140,20 +145,20 @@ impl<'r> MeshRounder<'r> {
             return rounded;
         };
         let step = self.widest_step(&shape);
-        let mut moved = Deviation::default();
+        let (mut moved, mut seen) = (Deviation::default(), FxHashSet::default());
         for primitive in &document.mesh(self.mesh).primitives {
             let is_draco = Object::of(primitive.extensions).text(names::DRACO).is_some();
             // Data that is compressed or in whole numbers has been rounded already.
-            let may_round = |slot: Slot, rounded: &RoundedMesh| {
-                self.owners[&slot] == Some(self.mesh)
+            let mut may_round = |slot: Slot| {
+                seen.insert(slot)
+                    && self.owners[&slot] == Some(self.mesh)
                     && document.format(slot).component == ComponentType::F32
                     && (is_draco || document.compressed_size(slot).is_none())
                     && !document.is_unusual(slot)
-                    && !rounded.accessors.contains_key(&slot)
                     && document.floats(slot).iter().flatten().all(|it| it.is_finite())
             };
             for (name, slot) in primitive.attributes.iter() {
-                if !may_round(slot, &rounded) {
+                if !may_round(slot) {
                     continue;
                 }
                 let new = match name {
@@ -171,8 +176,9 @@ impl<'r> MeshRounder<'r> {
                     "NORMAL" | "TANGENT" => self.limit.angle.into(),
                     _ => continue,
                 };
-                if may_round(slot, &rounded) && document.format(slot).shape == Type::Vec3 {
-                    let step = grid_step(limit / 2.0 / primitive.targets.len() as f64);
+                if may_round(slot) && document.format(slot).shape == Type::Vec3 {
+                    let step =
+                        grid_step(limit / 2.0 / morph_weight / primitive.targets.len() as f64);
                     let filtered =
                         filter(&vectors(document, slot), std::iter::repeat(DVec3::splat(step)));
                     rounded
@@ -182,7 +188,7 @@ impl<'r> MeshRounder<'r> {
             }
             rounded.accessors.extend(outline(document, primitive));
             if !primitive.targets.is_empty() {
-                // The targets may all be applied at once.
+                // Not measured, but at most the limit for the vertices, and half for all targets.
                 moved.distance = moved.distance.max(1.5 * self.limit.distance);
                 moved.angle = moved.angle.max(1.5 * self.limit.angle);
             }

@@ -4,12 +4,12 @@
 //! budget. A rotation or a scale moves a point by more the further it is from the node, so each
 //! node's reach is bounded first, over all poses.
 
-use glam::{DVec3, Mat4, Vec3};
+use glam::{DVec3, Mat4, Vec3, Vec4};
 use meshtwin_core::Deviation;
 use meshtwin_document::{
     ComponentType, Document, Edit, Filtered, NewAccessor, Sampler, Slot, Type, Usage,
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::budget::{KEY_ANGLE, grid_step};
 use crate::group::OrderedMap;
@@ -33,7 +33,7 @@ enum Property {
     Scale,
 }
 
-struct Channel<'c> {
+struct NodeChannel<'c> {
     node: NodeId,
     /// `None` for anything else, which stays exact.
     property: Option<Property>,
@@ -54,8 +54,6 @@ struct Range {
 pub(super) fn round(scene: &Scene, settings: &Settings, edit: &mut Edit) -> Deviation {
     let (document, mut deviation) = (scene.document, Deviation::default());
     let channels = channels(document);
-    // A spline may swing past its keys, and an unknown extension may read them.
-    let is_spline = |it: &Channel| it.sampler.interpolation.as_deref() == Some("CUBICSPLINE");
     let is_moving = |part: &&Part| {
         scene.hierarchy.nodes[part.node].motion.is_some() || document.node(part.node).skin.is_some()
     };
@@ -64,6 +62,8 @@ pub(super) fn round(scene: &Scene, settings: &Settings, edit: &mut Edit) -> Devi
     let Some(distance) = distance.filter(|&it| it > 0.0 && settings.max_error.is_none()) else {
         return deviation;
     };
+    // A spline may swing past its keys, and an unknown extension may read them.
+    let is_spline = |it: &NodeChannel| it.sampler.interpolation.as_deref() == Some("CUBICSPLINE");
     if channels.iter().any(is_spline) || document.unknown_extensions().next().is_some() {
         return deviation;
     }
@@ -71,25 +71,26 @@ pub(super) fn round(scene: &Scene, settings: &Settings, edit: &mut Edit) -> Devi
     let ranges = ranges(document, &channels);
     let (reach, Chains { world_scale, longest }) =
         (reach(scene, &ranges), chains(document, &ranges));
-    let (each, angle) = (distance / longest, KEY_ANGLE / 2.0 / longest);
+    let (per_channel, angle) = (distance / longest, KEY_ANGLE / 2.0 / longest);
     let mut steps = OrderedMap::<Slot, f64>::default();
-    for Channel { node, property, sampler } in &channels {
-        let above = document.parent(*node).map_or(1.0, |parent| world_scale[parent]);
+    for NodeChannel { node, property, sampler } in &channels {
+        let parent_scale = document.parent(*node).map_or(1.0, |parent| world_scale[parent]);
         let step = match property {
-            Some(Property::Translation) => grid_step(each / above),
-            Some(Property::Rotation) => ((each / (world_scale[*node] * reach[*node])).min(angle)
-                / TURN_PER_STEP)
-                .min(WIDEST_ROTATION_STEP),
+            Some(Property::Translation) => grid_step(per_channel / parent_scale),
+            Some(Property::Rotation) => {
+                ((per_channel / (world_scale[*node] * reach[*node])).min(angle) / TURN_PER_STEP)
+                    .min(WIDEST_ROTATION_STEP)
+            }
             Some(Property::Scale) => {
-                (each / (above * reach[*node])).min(angle * ranges[*node].least_scale)
+                (per_channel / (parent_scale * reach[*node])).min(angle * ranges[*node].least_scale)
             }
             None => 0.0,
         };
         steps.entry(sampler.output).and_modify(|it| *it = it.min(step)).or_insert(step);
     }
-    let times: FxHashSet<Slot> = channels.iter().map(|it| it.sampler.input).collect();
+    let shared = slots_with_other_uses(document, &channels);
     for (slot, step) in
-        steps.into_iter().filter(|(slot, step)| *step > 0.0 && !times.contains(slot))
+        steps.into_iter().filter(|(slot, step)| *step > 0.0 && !shared.contains(slot))
     {
         if let Some(accessor) = rounded(document, slot, step) {
             edit.replace_accessor(slot, accessor);
@@ -99,7 +100,32 @@ pub(super) fn round(scene: &Scene, settings: &Settings, edit: &mut Edit) -> Devi
     deviation
 }
 
-fn channels<'d>(document: &'d Document) -> Vec<Channel<'d>> {
+/// Rounding an accessor changes it for all its users.
+fn slots_with_other_uses(document: &Document, channels: &[NodeChannel]) -> FxHashSet<Slot> {
+    let mut slots: FxHashSet<Slot> = channels.iter().map(|it| it.sampler.input).collect();
+    for instances in document.nodes().iter().filter_map(|node| node.instances()) {
+        slots.extend(instances.iter().map(|(_, slot)| slot));
+    }
+    for primitive in document.meshes().iter().flat_map(|mesh| &mesh.primitives) {
+        let sets = primitive.targets.iter().chain([&primitive.attributes]);
+        slots.extend(sets.flat_map(|set| set.iter()).map(|(_, slot)| slot));
+    }
+    slots
+}
+
+/// The most by which any morph target is multiplied, and at least 1. glTF sets no limit.
+pub(super) fn largest_morph_weight(document: &Document) -> f64 {
+    let of_meshes = document.meshes().iter().map(|mesh| &mesh.weights);
+    let at_rest = of_meshes.chain(document.nodes().iter().map(|node| &node.weights));
+    let outputs = channels(document).into_iter().map(|it| it.sampler.output);
+    let scalars: FxHashSet<Slot> =
+        outputs.filter(|&slot| document.format(slot).shape == Type::Scalar).collect();
+    let keys =
+        scalars.into_iter().flat_map(|slot| document.floats(slot).iter().map(|it| it[0].into()));
+    at_rest.flatten().flatten().copied().chain(keys).map(f64::abs).fold(1.0, f64::max)
+}
+
+fn channels<'d>(document: &'d Document) -> Vec<NodeChannel<'d>> {
     let all = document.animations().iter().flat_map(|animation| {
         animation.channels.iter().filter_map(|channel| {
             let target =
@@ -112,13 +138,17 @@ fn channels<'d>(document: &'d Document) -> Vec<Channel<'d>> {
                     (Some("scale"), Type::Vec3) => Some(Property::Scale),
                     _ => None,
                 };
-            Some(Channel { node: NodeId::from_raw(target.map_or(0, |it| it.0)), property, sampler })
+            Some(NodeChannel {
+                node: NodeId::from_raw(target.map_or(0, |it| it.0)),
+                property,
+                sampler,
+            })
         })
     });
     all.collect()
 }
 
-fn ranges(document: &Document, channels: &[Channel]) -> IndexVec<NodeId, Range> {
+fn ranges(document: &Document, channels: &[NodeChannel]) -> IndexVec<NodeId, Range> {
     let at_rest = |node| {
         let local = local_transform(node);
         let (offset, scale) = (local.translation.length(), largest_stretch(local.matrix3));
@@ -155,8 +185,10 @@ fn ranges(document: &Document, channels: &[Channel]) -> IndexVec<NodeId, Range> 
 fn reach(scene: &Scene, ranges: &IndexVec<NodeId, Range>) -> IndexVec<NodeId, f64> {
     let document = scene.document;
     let mut reach: IndexVec<NodeId, f64> = filled(0.0, ranges.len());
+    let (weight, mut of_meshes) = (largest_morph_weight(document), FxHashMap::default());
     for part in &scene.parts {
-        let bounds = morphed_bounds(scene, part);
+        let bounds =
+            *of_meshes.entry(part.mesh).or_insert_with(|| morphed_bounds(scene, part, weight));
         let Some(skin) = document.node(part.node).skin.map(|it| &document.skins()[it as usize])
         else {
             let to_node = scene.hierarchy.world(part.node).inverse();
@@ -182,8 +214,8 @@ fn reach(scene: &Scene, ranges: &IndexVec<NodeId, Range>) -> IndexVec<NodeId, f6
     reach
 }
 
-/// The box of a part's mesh with all its morph targets applied at once.
-fn morphed_bounds(scene: &Scene, part: &Part) -> Bounds {
+/// The box of a part's mesh with all its morph targets applied at once, at this weight.
+fn morphed_bounds(scene: &Scene, part: &Part, weight: f64) -> Bounds {
     let document = scene.document;
     let longest = |slot: Slot| {
         let floats = document.floats(slot);
@@ -191,6 +223,7 @@ fn morphed_bounds(scene: &Scene, part: &Part) -> Bounds {
     };
     let sums = document.mesh(part.mesh).primitives.iter().map(|primitive| {
         primitive.targets.iter().filter_map(|it| it.get("POSITION")).map(longest).sum::<f64>()
+            * weight
     });
     match scene.mesh_bounds[part.mesh] {
         bounds if bounds.is_empty() => Bounds::around(DVec3::ZERO, DVec3::ZERO),
@@ -238,5 +271,13 @@ fn rounded(document: &Document, slot: Slot, step: f64) -> Option<NewAccessor> {
     };
     let is_close = |(stored, key): (&f32, &f32)| f64::from(stored - key).abs() <= step / 2.0;
     let all_close = filtered.decoded().iter().zip(keys.iter().flatten()).all(is_close);
-    all_close.then(|| NewAccessor::filtered(usage, format.shape, filtered))
+    let may_reverse = format.shape == Type::Vec4 && has_half_turn(keys.iter(), step);
+    (all_close && !may_reverse).then(|| NewAccessor::filtered(usage, format.shape, filtered))
+}
+
+/// A viewer turns the shorter way from one key to the next. Near a half turn, rounding by `step`
+/// could make that the other way.
+fn has_half_turn<'k>(keys: impl Iterator<Item = &'k [f32]>, step: f64) -> bool {
+    let keys: Vec<Vec4> = keys.map(Vec4::from_slice).collect();
+    keys.windows(2).any(|pair| f64::from(pair[0].dot(pair[1]).abs()) <= TURN_PER_STEP * step)
 }

@@ -27,6 +27,8 @@ const FACES_IN_A_BUNDLE: usize = 48;
 /// A bundle that meets more bundles than this is not searched, but held as if it had the closest
 /// layer that counts.
 const MOST_NEIGHBOURS: usize = 4096;
+/// So is one whose faces have more layers than this in all, and so are its neighbours.
+const MOST_LAYERS: usize = 1024;
 /// Vertex colours are told apart to this many steps.
 const COLOUR_STEPS: f32 = 10.0;
 
@@ -39,12 +41,13 @@ pub(super) struct LayerCorner {
 }
 
 /// One primitive of one drawing.
-struct Surface<'d> {
+struct PlacedPrimitive<'d> {
     drawing: &'d Drawing<'d>,
     primitive: usize,
     /// `None` if vertex colours vary it.
     appearance: Option<AppearanceId>,
     material: AppearanceId,
+    is_double_sided: bool,
     /// How far its points may move, in the world.
     budget: f64,
     least_gap: f64,
@@ -53,7 +56,7 @@ struct Surface<'d> {
 
 /// Neighbouring faces of one surface that are wide enough to count.
 struct Bundle<'s> {
-    surface: &'s Surface<'s>,
+    surface: &'s PlacedPrimitive<'s>,
     faces: Vec<StoredFace>,
     bounds: Bounds,
 }
@@ -82,33 +85,38 @@ pub(super) fn find(scene: &Scene, drawings: &[Drawing], can: &Capabilities) -> V
     if !has_several_colours(scene) {
         return Vec::new();
     }
-    let surfaces: Vec<Surface> =
-        drawings.par_iter().flat_map_iter(|drawing| Surface::all_of(scene, drawing, can)).collect();
+    let surfaces: Vec<PlacedPrimitive> = drawings
+        .par_iter()
+        .flat_map_iter(|drawing| PlacedPrimitive::all_of(scene, drawing, can))
+        .collect();
     let tree = tree_of(surfaces.iter().map(|it| it.reach(&it.bounds)));
-    let has_neighbour = |ours: &&Surface| {
+    let has_neighbour = |ours: &&PlacedPrimitive| {
         let near = meeting(&tree, &ours.reach(&ours.bounds));
         near.enumerate()
             .any(|(count, it)| count == MOST_NEIGHBOURS || ours.could_sink(&surfaces[it]))
     };
     let bundles: Vec<Bundle> =
-        surfaces.par_iter().filter(has_neighbour).flat_map_iter(Surface::bundles).collect();
+        surfaces.par_iter().filter(has_neighbour).flat_map_iter(PlacedPrimitive::bundles).collect();
 
     let tree = tree_of(bundles.iter().map(|it| it.surface.reach(&it.bounds)));
     let corners_near = |ours: &Bundle| {
         let near = meeting(&tree, &ours.surface.reach(&ours.bounds)).map(|it| &bundles[it]);
-        let near: Vec<&Bundle> = near.take(MOST_NEIGHBOURS + 1).collect();
+        let mut near: Vec<&Bundle> = near.take(MOST_NEIGHBOURS + 1).collect();
         if near.len() > MOST_NEIGHBOURS {
-            let (part, gap) = (ours.surface.drawing.part, ours.surface.least_gap);
-            return vec![LayerCorner { part, position: None, gap }];
+            return vec![ours.surface.at_closest_layer()];
         }
-        ours.layers_among(near.into_iter().filter(|it| ours.surface.could_sink(it.surface)))
+        near.retain(|it| ours.surface.could_sink(it.surface));
+        ours.layers_among(&near).unwrap_or_else(|| {
+            near.dedup_by_key(|it| it.surface.drawing.part);
+            near.iter().chain([&ours]).map(|it| it.surface.at_closest_layer()).collect()
+        })
     };
     bundles.par_iter().flat_map_iter(corners_near).collect()
 }
 
-pub(crate) type BoxTree = RTree<GeomWithData<Rectangle<[f64; 3]>, usize>>;
+pub(crate) type BoundsIndex = RTree<GeomWithData<Rectangle<[f64; 3]>, usize>>;
 
-pub(crate) fn tree_of(boxes: impl Iterator<Item = Bounds>) -> BoxTree {
+pub(crate) fn tree_of(boxes: impl Iterator<Item = Bounds>) -> BoundsIndex {
     let entry = |(index, Bounds { low, high })| {
         GeomWithData::new(Rectangle::from_corners(low.into(), high.into()), index)
     };
@@ -116,14 +124,14 @@ pub(crate) fn tree_of(boxes: impl Iterator<Item = Bounds>) -> BoxTree {
 }
 
 pub(crate) fn meeting<'t>(
-    tree: &'t BoxTree,
+    tree: &'t BoundsIndex,
     bounds: &Bounds,
 ) -> impl Iterator<Item = usize> + use<'t> {
     let envelope = AABB::from_corners(bounds.low.into(), bounds.high.into());
     tree.locate_in_envelope_intersecting(envelope).map(|entry| entry.data)
 }
 
-impl<'d> Surface<'d> {
+impl<'d> PlacedPrimitive<'d> {
     fn all_of(scene: &Scene, drawing: &'d Drawing, can: &Capabilities) -> Vec<Self> {
         let part = &scene.parts[drawing.part];
         let budget = part.budget.mesh_to_world.apply(part.budget.total(can)).distance;
@@ -142,6 +150,7 @@ impl<'d> Surface<'d> {
                 primitive,
                 appearance: Some(material).filter(|_| !is_painted),
                 material,
+                is_double_sided: scene.materials.traits(key).is_double_sided,
                 budget,
                 least_gap: part.budget.least_layer_gap(),
                 bounds: local.transformed(&drawing.world),
@@ -159,6 +168,10 @@ impl<'d> Surface<'d> {
     /// The widest gap to another that the two could close by more than they may.
     fn widest_gap(&self, other: &Self) -> f64 {
         (self.budget + other.budget) / share::OF_LAYER_GAP / 2.0
+    }
+
+    fn at_closest_layer(&self) -> LayerCorner {
+        LayerCorner { part: self.drawing.part, position: None, gap: self.least_gap }
     }
 
     fn could_sink(&self, other: &Self) -> bool {
@@ -219,11 +232,11 @@ impl Bundle<'_> {
     }
 
     /// The corners of both faces, wherever one of its large faces has a layer among the `others`.
-    fn layers_among<'o>(&self, others: impl Iterator<Item = &'o Bundle<'o>>) -> Vec<LayerCorner> {
-        let (ours, mut corners) = (self.surface, Vec::new());
-        let mut others = others.peekable();
-        if others.peek().is_none() {
-            return corners;
+    /// `None` if there are too many.
+    fn layers_among(&self, others: &[&Bundle]) -> Option<Vec<LayerCorner>> {
+        let (ours, mut corners, mut layers) = (self.surface, Vec::new(), 0);
+        if others.is_empty() {
+            return Some(corners);
         }
         let is_large = |face: &PlacedFace| width(face.corners) >= LARGE_WIDTH * ours.budget;
         let large: Vec<PlacedFace> = self.placed().filter(is_large).collect();
@@ -231,14 +244,20 @@ impl Bundle<'_> {
             let (theirs, widest) = (other.surface, ours.widest_gap(other.surface));
             let (reach, least) =
                 (other.bounds.widened(widest), ours.least_gap.min(theirs.least_gap));
+            let may_oppose = ours.is_double_sided || theirs.is_double_sided;
             let near: Vec<&PlacedFace> =
                 large.iter().filter(|it| reach.holds(it.centre())).collect();
             for layer in other.placed().take(if near.is_empty() { 0 } else { usize::MAX }) {
                 for face in &near {
                     let differs = ours.material != theirs.material || face.colour != layer.colour;
-                    let gap =
-                        face.gap_to(&layer).filter(|it| differs && (least..widest).contains(it));
+                    let gap = face
+                        .gap_to(&layer, may_oppose)
+                        .filter(|it| differs && (least..widest).contains(it));
                     let Some(gap) = gap else { continue };
+                    layers += 1;
+                    if layers > MOST_LAYERS {
+                        return None;
+                    }
                     for (surface, face) in [(ours, *face), (theirs, &layer)] {
                         let part = surface.drawing.part;
                         let all =
@@ -250,7 +269,7 @@ impl Bundle<'_> {
                 }
             }
         }
-        corners
+        Some(corners)
     }
 }
 
@@ -260,8 +279,10 @@ impl PlacedFace {
     }
 
     /// The distance from its centre to `other`, if that is parallel and straight above or below.
-    fn gap_to(&self, other: &Self) -> Option<f64> {
-        if self.normal.dot(other.normal) < PARALLEL {
+    /// It `may_oppose` this one if either is seen from both sides.
+    fn gap_to(&self, other: &Self, may_oppose: bool) -> Option<f64> {
+        let cosine = self.normal.dot(other.normal);
+        if cosine.abs() < PARALLEL || cosine < 0.0 && !may_oppose {
             return None;
         }
         let [a, b, c] = other.corners.map(|corner| corner - self.centre());

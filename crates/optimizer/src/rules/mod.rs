@@ -16,7 +16,7 @@ mod seams;
 
 use rayon::prelude::*;
 
-pub(crate) use self::layers::{BoxTree, meeting, tree_of};
+pub(crate) use self::layers::{BoundsIndex, meeting, tree_of};
 
 use self::borders::Borders;
 use self::drawings::SurveyedMeshes;

@@ -56,6 +56,7 @@ pub(super) fn find(drawings: &[Drawing]) -> Vec<SeamEnd> {
         apart <= drawing_of(ours).noise.max(drawing_of(theirs).noise) / 2.0
     };
     let cells = filed.par_chunk_by(|a, b| a.cell == b.cell);
+    // A cell is sorted by drawing, so its ends differ only if it holds several.
     let shared = cells.filter(|cell| cell[0].drawing != cell[cell.len() - 1].drawing);
     let seams = shared.flat_map_iter(|cell| {
         cell.iter().filter(|ours| {

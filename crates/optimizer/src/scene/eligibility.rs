@@ -142,7 +142,16 @@ fn primitive_bounds(document: &Document, primitive: &Primitive) -> Result<Bounds
         return Err(Reason::UnusualData);
     }
     let faces = core_primitive(document, primitive, |_| false).filter(|it| it.face_count() > 0);
-    used_bounds(&faces.ok_or(Reason::UnusualData)?)
+    let faces = faces.ok_or(Reason::UnusualData)?;
+    if let Some(tangents) = primitive.attributes.get("TANGENT").map(|slot| document.floats(slot)) {
+        // A handedness of NaN has no sign to carry over.
+        let has_no_sign =
+            |vertex: u32| tangents.get(vertex as usize).is_some_and(|it| it[3].is_nan());
+        if faces.corners().any(has_no_sign) {
+            return Err(Reason::UnusualData);
+        }
+    }
+    used_bounds(&faces)
         .filter(|bounds| bounds.reach().max_element() <= LARGEST_NUMBER)
         .ok_or(Reason::NotFinite)
 }
@@ -152,10 +161,7 @@ fn is_comparable(document: &Document, name: &str, slot: Slot) -> bool {
     let format = document.format(slot);
     let has_its_shape = match attribute_kind(name) {
         AttributeKind::Normal => format.shape == Type::Vec3,
-        // A handedness of NaN has no sign to carry over.
-        AttributeKind::Tangent => {
-            format.shape == Type::Vec4 && document.floats(slot).iter().all(|it| !it[3].is_nan())
-        }
+        AttributeKind::Tangent => format.shape == Type::Vec4,
         AttributeKind::Uv => format.shape == Type::Vec2,
         _ => matches!(format.shape, Type::Scalar | Type::Vec2 | Type::Vec3 | Type::Vec4),
     };

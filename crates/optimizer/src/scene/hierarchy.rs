@@ -191,15 +191,17 @@ fn own_motions(document: &Document) -> FxHashMap<NodeId, Motion> {
             if path != "scale" || document.format(sampler.output).width() != 3 {
                 continue;
             }
-            let at_rest = Trs::of(node).scale.abs().max_element() as f32;
+            let at_rest = Trs::of(node).scale.abs().as_vec3();
             // A cubic spline has a tangent on each side of each value.
             let is_cubic = sampler.interpolation.as_deref() == Some("CUBICSPLINE");
             let keys = document.floats(sampler.output);
             let values = keys.iter().skip(is_cubic.into()).step_by(if is_cubic { 3 } else { 1 });
             let scales = values.map(|key| Vec3::from_slice(key).abs());
             for scale in scales.filter(|it| it.max_element() > 0.0) {
-                let anisotropy = (scale.max_element() / scale.min_element()).min(MOST_ANISOTROPY);
-                motion.growth = motion.growth.max(scale.max_element() / at_rest);
+                let growth = scale / at_rest;
+                let [own, added] = [scale, growth].map(|it| it.max_element() / it.min_element());
+                let anisotropy = own.max(added).min(MOST_ANISOTROPY);
+                motion.growth = motion.growth.max(growth.max_element());
                 motion.anisotropy = motion.anisotropy.max(anisotropy);
             }
         }

@@ -12,7 +12,7 @@ use super::hierarchy::Hierarchy;
 use super::materials::MaterialKeys;
 use super::part::Part;
 use super::placements::{joint_transforms, placements};
-use crate::budget::{self, ErrorBudget, Measures, SceneSize};
+use crate::budget::{self, ErrorBudget, Measures, Motion, SceneSize};
 use crate::index::{IndexVec, Lookup, MeshId, PartId, SceneSetId, filled};
 use crate::settings::Settings;
 use crate::transform::{Bounds, anisotropy, column_lengths};
@@ -43,15 +43,15 @@ impl Measurer<'_> {
     ) {
         parts.raw.par_iter_mut().for_each(|part| {
             let size = sizes[self.hierarchy.scene_set_of(part.node)];
-            let worlds = match self.document.node(part.node).skin {
-                Some(skin) => {
-                    let skin = &self.document.skins()[skin as usize];
-                    joint_transforms(self.document, self.hierarchy, skin).collect()
-                }
+            let skin = self.document.node(part.node).skin;
+            let skin = skin.map(|it| &self.document.skins()[it as usize]);
+            let skin_motion = skin.map(|skin| self.hierarchy.motion_of_joints(skin));
+            let worlds = match skin {
+                Some(skin) => joint_transforms(self.document, self.hierarchy, skin).collect(),
                 None => placements(self.document, self.hierarchy, part.node),
             };
             let sound = worlds.iter().filter(|world| self.is_sound(part, world));
-            let budgets = sound.map(|world| self.budget(part, world.matrix3, size));
+            let budgets = sound.map(|world| self.budget(part, world.matrix3, size, skin_motion));
             part.budget = budgets.reduce(ErrorBudget::stricter).unwrap_or_default();
         });
     }
@@ -62,13 +62,18 @@ impl Measurer<'_> {
             && anisotropy(world.matrix3).is_finite()
     }
 
-    fn budget(&self, part: &Part, linear: DMat3, scene: SceneSize) -> ErrorBudget {
+    fn budget(
+        &self,
+        part: &Part,
+        linear: DMat3,
+        scene: SceneSize,
+        skin_motion: Option<Motion>,
+    ) -> ErrorBudget {
         let (node, local) = (&self.hierarchy.nodes[part.node], &self.mesh_bounds[part.mesh]);
         // Each face of the box holds a point, so some two are as far apart as two opposite faces.
         let across = (local.half() / column_lengths(linear.inverse().transpose())).max_element();
-        let skin = self.document.node(part.node).skin.map(|it| &self.document.skins()[it as usize]);
-        let (radius, motion) = match (skin, node.motion) {
-            (Some(skin), _) => (across * CURLED, Some(self.hierarchy.motion_of_joints(skin))),
+        let (radius, motion) = match (skin_motion, node.motion) {
+            (Some(motion), _) => (across * CURLED, Some(motion)),
             // In another pose the part's box may be smaller.
             (None, Some(motion)) => (across, Some(motion)),
             (None, None) => (across.max(inner_half(local, linear).max(DVec3::ZERO).length()), None),

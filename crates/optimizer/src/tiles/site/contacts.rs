@@ -16,7 +16,7 @@ use crate::options::Options;
 use crate::pipeline::{Input, read};
 use crate::precise::{PrecisePoints, Surroundings};
 use crate::progress::Progress;
-use crate::rules::{self, BoxTree, meeting, tree_of};
+use crate::rules::{self, BoundsIndex, meeting, tree_of};
 use crate::scene::{Hierarchy, Part, Scene, filled_boxes, placements, scene_size};
 use crate::settings::Settings;
 use crate::tiles::layout::halves;
@@ -127,7 +127,7 @@ impl PlacedPart {
 /// The parts whose boxes meet one of another input.
 fn touching(parts: &[PlacedPart], inputs: usize) -> Vec<&PlacedPart> {
     let of_input = |input| tree_of(parts.iter().filter(|it| it.input == input).map(|it| it.bounds));
-    let trees: Vec<BoxTree> = (0..inputs).map(of_input).collect();
+    let trees: Vec<BoundsIndex> = (0..inputs).map(of_input).collect();
     let touches = |part: &&PlacedPart| {
         let mut others = trees.iter().enumerate().filter(|(input, _)| *input != part.input);
         others.any(|(_, tree)| meeting(tree, &part.bounds).next().is_some())

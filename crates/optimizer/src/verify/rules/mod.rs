@@ -11,7 +11,7 @@ mod thickness;
 mod topology;
 mod union_find;
 
-use self::thickness::{ComponentLink, Components};
+use self::thickness::{ComponentLink, ThicknessCheck};
 use self::topology::Topologies;
 use super::findings::Findings;
 use super::limits::Limits;
@@ -47,7 +47,7 @@ impl<'a> Rules<'a> {
 
     pub fn conclude(&self, verdicts: Vec<RegionVerdict>, limits: &Limits) -> Findings {
         let components =
-            Components { drawings: self.drawings, topologies: self.topologies.as_ref() };
+            ThicknessCheck { drawings: self.drawings, topologies: self.topologies.as_ref() };
         let thin = components.check(verdicts.iter().flat_map(|verdict| &verdict.links));
         let of_regions: Findings = verdicts.into_iter().map(|verdict| verdict.findings).collect();
         thin.and(of_regions).and(blending::check(self.drawings, limits))

@@ -51,7 +51,7 @@ pub(super) fn links(region: &Region, topologies: Both<&Topologies>) -> Vec<Compo
     links
 }
 
-pub(super) struct Components<'a> {
+pub(super) struct ThicknessCheck<'a> {
     pub drawings: Both<&'a DrawnScene<'a>>,
     pub topologies: Both<&'a Topologies>,
 }
@@ -86,7 +86,7 @@ struct GroupLimits {
     has_open_component: bool,
 }
 
-impl Components<'_> {
+impl ThicknessCheck<'_> {
     pub fn check<'l>(&self, links: impl Iterator<Item = &'l ComponentLink>) -> Findings {
         let counts = self.topologies.map(|it| it.component_count);
         let mut groups = JoinedSets::new((counts.old + counts.new) as usize);
@@ -165,7 +165,9 @@ impl GroupLimits {
         self.area += share * component.area + noise * component.perimeters;
         self.thickness +=
             THICKNESS_CHANGE * 2.0 * component.volume.abs() + 2.0 * noise * component.area;
-        self.has_open_component |= !component.is_closed;
+        // A sheet with a face on each side is closed, but has no thickness to keep.
+        let is_sheet = 2.0 * component.volume.abs() <= noise * component.area;
+        self.has_open_component |= !component.is_closed || is_sheet;
     }
 
     fn allow(&self, Both { old, new }: Both<GroupSums>) -> bool {

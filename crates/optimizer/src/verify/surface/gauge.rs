@@ -60,11 +60,12 @@ impl Measurement<'_> {
     fn add(&mut self, side: Side, index: usize) {
         let (region, largest) = (self.region, self.largest);
         let pair = region.pair_of(side, index);
-        let at_most = pair.and_then(|it| region.partner(it.old)).map(|it| it.agreement.deviation);
+        let pair_bound =
+            pair.and_then(|it| region.partner(it.old)).map(|it| it.agreement.deviation);
         let face = &region.faces[side][index];
-        let may_lie_further = at_most.is_none_or(|it| it.distance > largest.distance);
+        let may_lie_further = pair_bound.is_none_or(|it| it.distance > largest.distance);
         let may_differ_more = side == Side::Old
-            && at_most.is_none_or(|it| {
+            && pair_bound.is_none_or(|it| {
                 it.distance > face.part.limits.usual_distance || exceeds(it, largest)
             });
         let draws_nothing = || match side {
