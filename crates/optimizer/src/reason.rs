@@ -78,7 +78,7 @@ impl Reason {
             }
             Self::Tangents => "has tangents, which CesiumJS does not turn with an instance",
             Self::StretchedTangents => {
-                "a stretched copy with a normal map, which Babylon.js would shade wrongly"
+                "a stretched copy with a normal map, which Babylon.js and CesiumJS would shade wrongly"
             }
             Self::StretchedNormals => {
                 "stretched across its normals, which CesiumJS would shade wrongly in a batch"
@@ -109,9 +109,8 @@ impl Reason {
             Self::Kept => Some("--keep"),
             Self::Blended | Self::NotTriangles | Self::Sheared => Some("--preset web"),
             Self::NormalMap => Some("--for babylon,cesium"),
-            Self::StretchedTangents | Self::StretchedParent => {
-                Some("--for three,cesium,model-viewer")
-            }
+            Self::StretchedTangents => Some("--for three,model-viewer"),
+            Self::StretchedParent => Some("--for three,cesium,model-viewer"),
             Self::Tangents
             | Self::StretchedNormals
             | Self::MirroredDoubleSided

@@ -208,6 +208,20 @@ pub(crate) fn exponent(number: f64) -> i32 {
     libm::ilogb(number.clamp(1e-30, 1e30))
 }
 
+/// The same three axes, named and pointed so that they lie nearest to x, y and z. A shape that is
+/// stored in them lies as its prototype does, so a viewer that measures a batch by its bare mesh is
+/// about right, and parallel copies need no rotation.
+pub(crate) fn least_turn(axes: DQuat) -> DQuat {
+    // The 24 rotations of a cube: one of six faces goes on top, and takes one of four turns there.
+    let half = std::f64::consts::FRAC_1_SQRT_2;
+    let quarter = |axis: DVec3| DQuat::from_vec4((axis * half).extend(half));
+    let [x, y, z] = DVec3::AXES.map(quarter);
+    let tops = [DQuat::IDENTITY, x, x * x, x.inverse(), y, y.inverse()];
+    let turns = [DQuat::IDENTITY, z, z * z, z.inverse()];
+    let all = tops.into_iter().flat_map(|top| turns.map(|turn| axes * top * turn));
+    all.fold(axes, |best, it| if it.w.abs() > best.w.abs() { it } else { best })
+}
+
 pub(crate) fn power_of_two(exponent: i32) -> f64 {
     libm::scalbn(1.0, exponent)
 }

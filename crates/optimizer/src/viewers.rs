@@ -40,7 +40,7 @@ fn viewers_with(fault: Fault) -> &'static [Viewer] {
         Fault::FlipsBatchedNormalMaps => &[Three, ModelViewer],
         Fault::LeavesTangentsUnturned => &[Cesium],
         Fault::JudgesStretchByFirstNode => &[Babylon],
-        Fault::StretchesTangentFrames => &[Babylon],
+        Fault::StretchesTangentFrames => &[Babylon, Cesium],
         Fault::AssumesUnshearedInstances => &[Babylon],
         Fault::IgnoresInstanceScale => &[Cesium],
         Fault::LightsMirrorsFromBehind => &[Cesium],

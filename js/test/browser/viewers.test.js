@@ -63,13 +63,6 @@ const FAULTS = {
   ],
 };
 
-/** Outputs that are known to be wrong. Their tests run and report, but do not fail the suite. */
-const UNMENDED = {
-  'cesium: stretched-tangents, web alone': 'the rule against stretched tangents does not yet name CesiumJS',
-  'cesium: beams, instance': 'the stored beam lies across its copies, and widens the bounds',
-  'model-viewer: beams, instance': 'the stored beam lies across its copies, and widens the bounds',
-};
-
 for (const viewer of VIEWERS) {
   describe(viewer, () => {
     let page, call;
@@ -95,11 +88,9 @@ for (const viewer of VIEWERS) {
 
     for (const scene of Object.keys(VIEWS)) {
       for (const preset of PRESETS) {
-        const todo = UNMENDED[`${viewer}: ${scene}, ${preset}`];
-        test(`${scene} looks the same under ${preset}`, { todo }, () => assertAlike(scene, optimized(scene, preset)));
+        test(`${scene} looks the same under ${preset}`, () => assertAlike(scene, optimized(scene, preset)));
       }
-      const todo = UNMENDED[`${viewer}: ${scene}, web alone`];
-      test(`${scene} looks the same under web for this viewer alone`, { todo }, () =>
+      test(`${scene} looks the same under web for this viewer alone`, () =>
         assertAlike(scene, optimized(scene, 'web', '--for', viewer)));
     }
 

@@ -11,7 +11,7 @@ use crate::cost::GeometrySize;
 use crate::group::OrderedSet;
 use crate::index::{MeshClassId, MeshId, PrimitiveId, SubmeshId, UniqueMeshId};
 use crate::reason::Reason;
-use crate::transform::mirrors;
+use crate::transform::{least_turn, mirrors};
 
 /// Geometry that could be stored once, and where it is found.
 #[derive(Clone)]
@@ -86,7 +86,10 @@ impl<'c> Candidate<'c> {
             mesh: mesh_class.mesh,
             sources: Cow::Borrowed(&prototype.sources),
             is_split_off: prototype.level == Level::Component,
-            axes: class.axes.filter(|_| locations.iter().any(|it| it.alignment.stretched)),
+            axes: class
+                .axes
+                .filter(|_| locations.iter().any(|it| it.alignment.stretched))
+                .map(least_turn),
             baked_scale: DVec3::ONE,
             shortfall: (class.cut_short || mesh_class.cut_short).then_some(Reason::SearchLimit),
             locations,

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::candidates::Candidate;
 use super::data::{LeftPrimitive, LeftPrimitives, Storage, StoredShape};
-use super::groups::{self, Drawing};
+use super::groups::{self, PricedGroups};
 use super::input_cost::{InputCost, is_in_draco, is_packed};
 use super::planner::Planner;
 use super::prospects::StoredForm;
@@ -15,7 +15,7 @@ use crate::group::{OrderedSet, SHAPES_PER_TASK, grouped};
 use crate::index::{IndexVec, MaterialKeyId, PrimitiveId, ShapeId, filled};
 use crate::reason::Reason;
 use crate::scene::positions;
-use crate::transform::Bounds;
+use crate::transform::{Bounds, least_turn};
 
 /// The estimates are good to a few bytes, and no smaller gain is worth a change.
 const LEAST_GAIN: f64 = 16.0;
@@ -25,7 +25,7 @@ const WORTH_REBUILDING: f64 = 0.9;
 /// One way to store a candidate and draw its copies.
 struct Proposal {
     form: StoredForm,
-    drawing: Drawing,
+    drawing: PricedGroups,
     bytes_saved: f64,
 }
 
@@ -92,7 +92,7 @@ fn best_proposal<'c>(
     candidate: &Candidate<'c>,
     input: &InputCost,
 ) -> Option<Proposal> {
-    let drawn = |form: StoredForm| (groups::draw(planner, candidate, &form), form);
+    let drawn = |form: StoredForm| (groups::cheapest_drawing(planner, candidate, &form), form);
     let forms = forms_to_try(planner, candidate, input);
     let (drawing, form) = forms.map(drawn).min_by(|a, b| a.0.cost.total_cmp(&b.0.cost))?;
 
@@ -118,26 +118,27 @@ fn forms_to_try(
     let Candidate { mesh, sources, primitives, .. } = candidate;
     let (is_moved, quantizes) = (candidate.is_moved(planner.catalog), settings.can.quantize);
 
-    let may_keep = !candidate.is_split_off
+    let may_reuse_accessors = !candidate.is_split_off
         && candidate.baked_scale == DVec3::ONE
         && candidate.axes.is_none_or(|it| it == DQuat::IDENTITY);
     let may_round = || candidate.parts(planner).all(|(_, it)| it.part.budget.allows_rounding());
-    let must_keep = may_keep && !may_round();
-    // Plain floats are worth keeping only where they are: moved copies want a centred shape.
+    let must_reuse_accessors = may_reuse_accessors && !may_round();
     let stays_packed = is_packed(scene.document, *mesh, sources)
         && !(settings.can.compress && is_in_draco(scene.document, *mesh, sources));
+    // Plain floats are worth keeping only where they are: moved copies want a centred shape.
     let is_worth_keeping = stays_packed || !is_moved && !quantizes;
     // Some viewers take the bounds of a batch from its bare mesh.
     let needs_centre = settings.can.batch
         && settings.can.minds_bare_mesh()
         && candidate.parts(planner).nth(1).is_some();
-    let original = (must_keep || may_keep && is_worth_keeping).then(|| StoredForm {
-        storage: Storage::Original,
-        bounds: bounds_along(candidate, DQuat::IDENTITY),
-        sections: (0..primitives.len()).map(|primitive| vec![primitive]).collect(),
-        cost: input.of_accessors(scene.document, *mesh, sources)
-            + prices.bounds() * sources.len() as f64,
-    });
+    let original =
+        (must_reuse_accessors || may_reuse_accessors && is_worth_keeping).then(|| StoredForm {
+            storage: Storage::Original,
+            bounds: bounds_along(candidate, DQuat::IDENTITY),
+            sections: (0..primitives.len()).map(|primitive| vec![primitive]).collect(),
+            cost: input.of_accessors(scene.document, *mesh, sources)
+                + prices.bounds() * sources.len() as f64,
+        });
 
     let sections = sections(planner, candidate);
     let cost = prices.data(&candidate.size) + prices.accessors(&primitives[0], sections.len());
@@ -147,7 +148,7 @@ fn forms_to_try(
             || cost < original.cost * WORTH_REBUILDING
             || sections.len() < primitives.len()
     };
-    let rebuilt = (!must_keep && original.as_ref().is_none_or(could_beat)).then(|| {
+    let rebuilt = (!must_reuse_accessors && original.as_ref().is_none_or(could_beat)).then(|| {
         let (frame, bounds) = match is_moved || quantizes || needs_centre {
             true => centred_frame(candidate, quantizes),
             false => (DAffine3::IDENTITY, bounds_along(candidate, DQuat::IDENTITY)),
@@ -203,7 +204,8 @@ fn sections(planner: &Planner, candidate: &Candidate) -> Vec<Vec<usize>> {
 /// A frame at the candidate's centre, which keeps instances precise, and its box there. A shape
 /// compresses best in its own axes.
 fn centred_frame(candidate: &Candidate, prefers_own_axes: bool) -> (DAffine3, Bounds) {
-    let own_axes = || candidate.shape.filter(|_| prefers_own_axes).map(Shape::own_axes);
+    let own_axes =
+        || candidate.shape.filter(|_| prefers_own_axes).map(Shape::own_axes).map(least_turn);
     let axes = candidate.axes.or_else(own_axes).unwrap_or(DQuat::IDENTITY);
     let bounds = bounds_along(candidate, axes);
     let frame = DAffine3::from_rotation_translation(axes, axes * bounds.centre());

@@ -13,7 +13,7 @@ use crate::reason::Reason;
 use crate::transform::Trs;
 
 /// How all copies of a shape are drawn.
-pub(super) struct Drawing {
+pub(super) struct PricedGroups {
     pub groups: Vec<DrawGroup>,
     /// Of everything, the stored shape and the draw calls included.
     pub cost: f64,
@@ -37,11 +37,11 @@ struct SortedCopies {
     groups: OrderedMap<GroupKey, Vec<ShapeCopy>>,
 }
 
-pub(super) fn draw<'c>(
+pub(super) fn cheapest_drawing<'c>(
     planner: &Planner<'_, 'c>,
     candidate: &Candidate<'c>,
     form: &StoredForm,
-) -> Drawing {
+) -> PricedGroups {
     let prospector = Prospector::new(planner, candidate, form);
     let SortedCopies { section_lists, groups } = sort_copies(&prospector);
     let demand = |(key, copies): (&GroupKey, &Vec<ShapeCopy>)| {
@@ -66,7 +66,7 @@ pub(super) fn draw<'c>(
     let merges_all = all_merged.is_some_and(|cost| cost <= stored_once);
 
     let cost = if merges_all { 0.0 } else { form.cost };
-    let mut drawing = Drawing { groups: Vec::new(), cost, draws: 0.0 };
+    let mut drawing = PricedGroups { groups: Vec::new(), cost, draws: 0.0 };
     for ((key, copies), demand) in groups.into_iter().zip(demands) {
         let cheapest = |copies: usize, can_batch: bool| match demand.merged {
             Some(each) if merges_all => Offer { way: Way::Merge, cost: each * copies as f64 },
@@ -91,7 +91,7 @@ pub(super) fn draw<'c>(
     drawing
 }
 
-impl Drawing {
+impl PricedGroups {
     fn add(
         &mut self,
         planner: &Planner,

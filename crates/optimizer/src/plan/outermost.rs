@@ -25,7 +25,7 @@ const MOST_REACH: f64 = 1.1;
 /// The origins of this many batches are tried for the corners.
 const MOST_ORIGINS: usize = 8;
 
-type Shapes<'c> = IndexVec<ShapeId, StoredShape<'c>>;
+type PlannedShapes<'c> = IndexVec<ShapeId, StoredShape<'c>>;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct GroupIndex {
@@ -41,33 +41,34 @@ struct Overlooked {
 }
 
 /// The default scene as one viewer measures it, in the world.
-struct View {
+struct Framing {
     seen: Bounds,
     overlooked: Vec<Overlooked>,
     whole: Bounds,
 }
 
-pub(super) fn unbatch(planner: &Planner, shapes: &mut Shapes) {
+pub(super) fn unbatch(planner: &Planner, shapes: &mut PlannedShapes) {
     let can = &planner.settings.can;
     if !can.outgrow_bare_mesh
         && let Some(view) =
-            View::of(planner, shapes, |it| matches!(it, Placement::Batched(it) if it.mirrored))
+            Framing::of(planner, shapes, |it| matches!(it, Placement::Batched(it) if it.mirrored))
     {
         view.take_out_until_framed(planner, shapes, Reason::OutermostMirrored);
     }
     if !can.batch_outermost
-        && let Some(mut view) = View::of(planner, shapes, |it| matches!(it, Placement::Batched(_)))
+        && let Some(mut view) =
+            Framing::of(planner, shapes, |it| matches!(it, Placement::Batched(_)))
     {
         view.move_origins(planner, shapes);
         view.take_out_until_framed(planner, shapes, Reason::Outermost);
     }
 }
 
-impl View {
+impl Framing {
     /// `None` if it is framed well as it is.
     fn of(
         planner: &Planner,
-        shapes: &Shapes,
+        shapes: &PlannedShapes,
         overlooks: impl Fn(Placement) -> bool,
     ) -> Option<Self> {
         if !shapes.iter().flat_map(|shape| &shape.groups).any(|group| overlooks(group.placement)) {
@@ -132,7 +133,7 @@ impl View {
 
     /// The first origin goes to the corner that best suits the copy which may have to leave after
     /// all, and the second to the opposite one.
-    fn move_origins(&mut self, planner: &Planner, shapes: &mut Shapes) {
+    fn move_origins(&mut self, planner: &Planner, shapes: &mut PlannedShapes) {
         let corners = (0..8).map(|it| BVec3::new(it & 1 != 0, it & 2 != 0, it & 4 != 0));
         let with_corner = |corner: BVec3| {
             self.seen.union(Bounds::of([DVec3::select(corner, self.whole.high, self.whole.low)]))
@@ -160,7 +161,12 @@ impl View {
         }
     }
 
-    fn take_out_until_framed(mut self, planner: &Planner, shapes: &mut Shapes, reason: Reason) {
+    fn take_out_until_framed(
+        mut self,
+        planner: &Planner,
+        shapes: &mut PlannedShapes,
+        reason: Reason,
+    ) {
         let mut chosen = Vec::new();
         while !self.is_framed() {
             let best = self.best_copy(self.seen).filter(|it| it.0 < self.missing(self.seen));
