@@ -9,6 +9,9 @@ use crate::options::{Droppable, Options, Preset};
 use crate::precise::Surroundings;
 use crate::viewers::Fault;
 
+/// Tiles are for streaming, so they are compressed unless the caller says otherwise.
+pub(crate) const TILE_PRESET: Preset = Preset::Web;
+
 /// What the stages may do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Capabilities {

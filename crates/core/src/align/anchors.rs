@@ -108,11 +108,11 @@ impl Anchors {
         mut make: impl FnMut(Vec3) -> Option<T>,
     ) -> Vec<T> {
         let UnitCloud { points, tolerance, .. } = &copy.cloud;
-        let mut found: Vec<Ranked<T>> = Vec::new();
+        let mut found: Vec<RankedPoint<T>> = Vec::new();
         for (index, &point) in points.iter().enumerate() {
             let gap = gap(point);
             if gap <= ANCHOR_TOLERANCES * tolerance {
-                found.extend(make(point).map(|value| Ranked { gap, point: index, value }));
+                found.extend(make(point).map(|value| RankedPoint { gap, point: index, value }));
             }
         }
         if self.crowded && found.len() > 1 {
@@ -127,7 +127,7 @@ impl Anchors {
 }
 
 /// What was made of a point that could be an anchor's partner.
-struct Ranked<T> {
+struct RankedPoint<T> {
     gap: f32,
     point: usize,
     value: T,

@@ -27,9 +27,9 @@ pub(crate) fn svd(matrix: DMat3) -> Svd {
             }
             // Each sweep squares the error, so one that starts this close is the last.
             settled &= overlap * overlap <= 1e-18 * a * b;
-            let cotangent = (b - a) / (2.0 * overlap);
-            let tangent =
-                cotangent.signum() / (cotangent.abs() + (1.0 + cotangent * cotangent).sqrt());
+            let cot_double_angle = (b - a) / (2.0 * overlap);
+            let tangent = cot_double_angle.signum()
+                / (cot_double_angle.abs() + (1.0 + cot_double_angle * cot_double_angle).sqrt());
             let cosine = (1.0 + tangent * tangent).sqrt().recip();
             for pair in [&mut columns, &mut right] {
                 let (p, q) = (pair[i], pair[j]);

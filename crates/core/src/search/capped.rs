@@ -2,7 +2,7 @@
 //!
 //! Thin or dense shapes reach the cap even under a fine tolerance, and most of them resemble
 //! nothing. So a class is cut short only if another prototype's descriptor agrees with its own
-//! within the tolerance that was asked for.
+//! within the tolerance that was asked for, or if too many near misses prevent ruling that out.
 
 use rayon::prelude::*;
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Copier, Draft, Excerpt};
+use super::{Copier, Excerpt, ExcerptDraft};
 use crate::error::Error;
 use crate::model::Model;
 use crate::model::kind::Kind;
@@ -11,7 +11,7 @@ use crate::model::kind::Kind;
 #[doc(hidden)]
 #[derive(Default)]
 pub struct Collage {
-    draft: Draft,
+    draft: ExcerptDraft,
     tops: Vec<usize>,
 }
 

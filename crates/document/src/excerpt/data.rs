@@ -33,9 +33,9 @@ enum ViewUse {
 }
 
 #[derive(Default)]
-pub(super) struct Views(Vec<(ViewUse, Vec<u8>)>);
+pub(super) struct ExcerptViews(Vec<(ViewUse, Vec<u8>)>);
 
-impl Views {
+impl ExcerptViews {
     pub fn add_alone(&mut self, bytes: &[u8]) -> usize {
         self.0.push((ViewUse::Alone, bytes.to_vec()));
         self.0.len() - 1

@@ -18,7 +18,7 @@ use gltf::binary::{Glb, Header};
 use rustc_hash::FxHashMap;
 
 pub use self::collage::Collage;
-use self::data::Views;
+use self::data::ExcerptViews;
 pub(crate) use self::obstacle::obstacle;
 pub(crate) use self::textures::images_of_material;
 use crate::error::Error;
@@ -65,14 +65,14 @@ struct Copier<'c> {
     /// By the index in the model. Accessors are listed by their slots.
     new_indices: PerKind<FxHashMap<usize, usize>>,
     lists: &'c mut PerKind<List>,
-    views: &'c mut Views,
+    views: &'c mut ExcerptViews,
 }
 
 /// The objects and the data of a file so far.
 #[derive(Default)]
-struct Draft {
+struct ExcerptDraft {
     lists: PerKind<List>,
-    views: Views,
+    views: ExcerptViews,
 }
 
 /// The JSON of the objects of one kind, divided by commas.
@@ -103,7 +103,7 @@ pub struct ExcerptFile {
 
 /// The model must have no [`obstacle`].
 pub(crate) fn copy(model: &Model, scene: usize, excerpt: &Excerpt) -> Result<ExcerptFile, Error> {
-    let mut draft = Draft::default();
+    let mut draft = ExcerptDraft::default();
     let mut copier = Copier::new(model, excerpt, &mut draft);
     copier.copy_scene(scene);
     copier.copy_animations();
@@ -114,8 +114,8 @@ pub(crate) fn copy(model: &Model, scene: usize, excerpt: &Excerpt) -> Result<Exc
 }
 
 impl<'c> Copier<'c> {
-    fn new(model: &'c Model<'c>, excerpt: &'c Excerpt<'c>, draft: &'c mut Draft) -> Self {
-        let Draft { lists, views } = draft;
+    fn new(model: &'c Model<'c>, excerpt: &'c Excerpt<'c>, draft: &'c mut ExcerptDraft) -> Self {
+        let ExcerptDraft { lists, views } = draft;
         Self { model, excerpt, new_indices: PerKind::default(), lists, views }
     }
 
@@ -155,7 +155,7 @@ impl<'c> Copier<'c> {
     }
 }
 
-impl Draft {
+impl ExcerptDraft {
     /// `json` is the text of the root's other members.
     fn finish(mut self, mut json: String) -> Result<Vec<u8>, Error> {
         /// The GLB's header and that of its first chunk.

@@ -127,8 +127,8 @@ fn node_transform(
     can: &Capabilities,
 ) -> Trs {
     let (all, first) = (copies.iter().map(Trs::nearest), Trs::nearest(&copies[0]));
-    // A rotation would turn the rows of a building askew, which compress well, and CesiumJS frames
-    // a turned node by the wrong corners.
+    // Translations along the axes compress well, and a turned node would skew them. CesiumJS also
+    // frames a turned node by the wrong corners.
     let is_one_rotation = !can.compress
         && can.outgrow_bare_mesh
         && all.clone().all(|it| it.rotation.dot(first.rotation).abs() > 1.0 - SAME_ROTATION);
@@ -140,7 +140,8 @@ fn node_transform(
     };
 
     let size = rounded(first.scale.y, first.scale.y * SCALE_DIGITS);
-    let shortened = |size: f64| rounded(size * (1.0 + FREE_SCALE_DIGITS), size * FREE_SCALE_DIGITS);
+    let rounded_up =
+        |size: f64| rounded(size * (1.0 + FREE_SCALE_DIGITS), size * FREE_SCALE_DIGITS);
     let mut size = if all
         .clone()
         .all(|it| it.scale.abs().abs_diff_eq(DVec3::splat(size), size * SAME_SCALE))
@@ -149,7 +150,7 @@ fn node_transform(
     } else if can.minds_bare_mesh() {
         // The bare mesh is to be no larger than the smallest copy.
         let sizes = copies.iter().map(|it| (column_lengths(it.matrix3) * bounds.half()).length());
-        Some(shortened(sizes.fold(f64::MAX, f64::min) / bounds.half().length()))
+        Some(rounded_up(sizes.fold(f64::MAX, f64::min) / bounds.half().length()))
             .filter(|it| it.is_normal())
             .unwrap_or(1.0)
     } else {
@@ -158,8 +159,9 @@ fn node_transform(
     if !boxes.is_empty() {
         let to_node = unscaled.matrix().inverse();
         let instances: Vec<DAffine3> = copies.iter().map(|copy| to_node * *copy).collect();
-        size =
-            covering_scale(boxes, &instances, size).filter(|&it| it > size).map_or(size, shortened);
+        size = covering_scale(boxes, &instances, size)
+            .filter(|&it| it > size)
+            .map_or(size, rounded_up);
     }
     Trs { scale: unscaled.scale * size, ..unscaled }
 }

@@ -18,6 +18,8 @@ use crate::transform::{column_lengths, exponent, power_of_two, short_step};
 const REFINEMENT: f64 = 0.75;
 /// After so many times it is finer than any float.
 const MOST_REFINEMENTS: usize = 48;
+/// From the origin, in 16 bits, with room for the steps to be shortened.
+const MOST_WHOLE_STEPS: f64 = 32000.0;
 /// Copies whose scales agree to about three digits are checked as one.
 const SCALE_BITS: u32 = 0xFFFF_E000;
 
@@ -59,7 +61,8 @@ impl Quantizer {
         let mut limit = limits.reduce(Deviation::min).unwrap_or_default();
         limit.angle *= share::DIRECTIONS;
 
-        // The grid becomes part of each copy's scale, so it may be only as uneven as that may.
+        // The grid is folded into each copy's scale, so its steps may differ by axis only where
+        // copies may be stretched.
         let mut steps = widest_steps(scene, shape, copies.clone(), settings);
         if !copies.clone().any(|it| it.stretched) || !keys.all(|it| materials.allows_stretching(it))
         {
@@ -71,8 +74,8 @@ impl Quantizer {
         let sizes = distinct_sizes(scene, copies.clone(), limit.angle, settings);
         let mut this = Self { steps, is_whole: false, limit, stretches: Vec::new() };
         for _ in 0..MOST_REFINEMENTS {
-            this.is_whole =
-                may_scale && (shape.bounds.reach() / steps).cmplt(DVec3::splat(32000.0)).all();
+            this.is_whole = may_scale
+                && (shape.bounds.reach() / steps).cmplt(DVec3::splat(MOST_WHOLE_STEPS)).all();
             this.steps = steps
                 .map(|it| if this.is_whole { short_step(it) } else { power_of_two(exponent(it)) });
             if this.keeps_details(&prepared.points, &prepared.details, &sizes) {

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::options::{Detail, Options, Preset, Viewer};
+use crate::options::{Detail, Options, Viewer};
+use crate::settings::TILE_PRESET;
 
 /// The JSON of one part takes about this much, so no smaller tile could hold anything.
 const SMALLEST_TILE: u64 = 1000;
@@ -17,7 +18,7 @@ const SMALLEST_TILE: u64 = 1000;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TileOptions {
-    /// How each tile is optimized. The default preset is [`Preset::Web`].
+    /// How each tile is optimized. The default preset is [`Web`](crate::Preset::Web).
     pub options: Options,
     /// The most bytes in a tile, with its share of the textures. Only a tile that holds a single
     /// thing may have more.
@@ -28,7 +29,7 @@ pub struct TileOptions {
 
 impl Default for TileOptions {
     fn default() -> Self {
-        let options = Options { preset: Preset::Web, ..Options::default() };
+        let options = Options { preset: TILE_PRESET, ..Options::default() };
         Self { options, tile_size: 1_000_000, origin: None }
     }
 }
