@@ -118,7 +118,8 @@ fn draco_copies_are_found_and_a_unique_stream_is_copied_as_it_is() {
         assert_eq!(result.triangles(), 100 + 4800);
         assert!(result.bytes.windows(stream.len()).any(|it| it == stream));
     }
-    run(&gltf, Preset::Web);
+    let result = run(&gltf, Preset::Web);
+    assert!(result.requires(DRACO) != result.requires(MESHOPT), "one decoder is enough");
 }
 
 #[test]

@@ -1,11 +1,15 @@
 //! Optimizes small scenes that are built in code, and checks each result with `verify`.
 
 mod batches;
+mod bound;
 mod compressed;
 mod counts;
 mod embedding;
 mod extensions;
 mod formats;
+mod identity;
+mod in_place;
+mod layout;
 mod matches;
 mod pipeline;
 mod random;
@@ -14,4 +18,5 @@ mod reports;
 mod sharing;
 mod support;
 mod verify;
+mod viewers;
 mod web;

@@ -152,28 +152,41 @@ impl Optimized {
             [..view["byteLength"].as_u64().unwrap() as usize]
     }
 
-    /// The rows of the last property table: the name, the parent's name, and the extras.
-    pub fn rows(&self) -> Vec<[String; 3]> {
+    pub fn requires(&self, extension: &str) -> bool {
+        self.list("extensionsRequired").contains(&extension.into())
+    }
+
+    pub fn primitives(&self) -> impl Iterator<Item = &Value> {
+        self.list("meshes").iter().flat_map(|mesh| mesh["primitives"].as_array().unwrap())
+    }
+
+    fn table(&self) -> &Value {
         let tables = &self.file.json["extensions"]["EXT_structural_metadata"]["propertyTables"];
-        let table = tables.as_array().unwrap().last().unwrap();
-        let numbers = |view: &Value, size: usize| -> Vec<usize> {
-            self.view(view)
-                .chunks(size)
-                .map(|it| it.iter().rfold(0, |number, &byte| number << 8 | byte as usize))
-                .collect()
+        tables.as_array().unwrap().last().unwrap()
+    }
+
+    fn numbers(&self, view: &Value, size: usize) -> Vec<usize> {
+        let number = |bytes: &[u8]| bytes.iter().rfold(0, |number, &it| number << 8 | it as usize);
+        self.view(view).chunks(size).map(number).collect()
+    }
+
+    /// A column of strings of the last property table. If it is missing, they are all empty.
+    pub fn column(&self, key: &str) -> Vec<String> {
+        let Some(column) = self.table()["properties"].get(key) else {
+            return vec![String::new(); self.table()["count"].as_u64().unwrap() as usize];
         };
-        let text = |key: &str, row: usize| {
-            let Some(column) = table["properties"].get(key) else { return String::new() };
-            let offsets = numbers(
-                &column["stringOffsets"],
-                if column["stringOffsetType"] == "UINT16" { 2 } else { 4 },
-            );
-            String::from_utf8(self.view(&column["values"])[offsets[row]..offsets[row + 1]].to_vec())
-                .unwrap()
-        };
-        let parents = numbers(&table["properties"]["parent"]["values"], 4).into_iter().enumerate();
-        parents
-            .map(|(row, parent)| [text("name", row), text("name", parent), text("extras", row)])
+        let size = if column["stringOffsetType"] == "UINT16" { 2 } else { 4 };
+        let (offsets, text) =
+            (self.numbers(&column["stringOffsets"], size), self.view(&column["values"]));
+        offsets.windows(2).map(|it| String::from_utf8(text[it[0]..it[1]].into()).unwrap()).collect()
+    }
+
+    /// The rows of that table: the name, the parent's name, and the extras.
+    pub fn rows(&self) -> Vec<[String; 3]> {
+        let (names, extras) = (self.column("name"), self.column("extras"));
+        let parents = self.numbers(&self.table()["properties"]["parent"]["values"], 4);
+        let rows = parents.into_iter().enumerate();
+        rows.map(|(row, parent)| [&names[row], &names[parent], &extras[row]].map(String::clone))
             .collect()
     }
 }

@@ -1,0 +1,206 @@
+//! The rules of the bound. `run` has `verify` hold every result to them, and each scene here is
+//! one that a bound on points alone would spoil.
+
+use meshtwin_scenes::glam::DVec2;
+
+use crate::support::*;
+
+/// Optimizes under every preset, with normals and without. A scene of 100 units or so lets `web`
+/// move a large part's points by 3 mm.
+fn assert_kept(mut gltf: Gltf) {
+    gltf.part("landmark", &rock().transformed(at(95.0, 0.0, 0.0)), None);
+    for preset in PRESETS {
+        run(&gltf, preset);
+    }
+    for viewers in [Viewer::ALL, &[Viewer::Three]] {
+        let result = run_with(&gltf.glb(), &options_for(Preset::Web, viewers));
+        assert!(result.requires("KHR_mesh_quantization"), "nothing was rounded");
+    }
+}
+
+fn two_colours() -> (Gltf, [usize; 2]) {
+    let mut gltf = Gltf::new();
+    let materials = [gltf.material("white", [1.0; 4]), gltf.material("red", [1.0, 0.0, 0.0, 1.0])];
+    (gltf, materials)
+}
+
+/// A rectangle in the xy plane with open edges, facing up.
+fn panel(width: f64, height: f64) -> Solid {
+    let corners = [[0.0, 0.0], [width, 0.0], [width, height], [0.0, height]];
+    Solid {
+        positions: corners.map(|it| DVec2::from(it).extend(0.0)).into(),
+        normals: vec![DVec3::Z; 4],
+        uvs: Vec::new(),
+        indices: vec![0, 1, 2, 0, 2, 3],
+    }
+}
+
+#[test]
+fn long_cables_keep_their_thickness() {
+    let cable = |index: u32| Solid::rod(8, 0.0025, 40.0 + f64::from(index));
+    assert_kept(scattered((0..30).map(cable)));
+}
+
+#[test]
+fn cables_of_other_sections_are_not_swapped() {
+    let round = |radius| Solid::rod(8, radius, 50.0);
+    let cables = [round(0.004), round(0.0025), round(0.004).transformed(scaling(1.0, 0.6, 1.0))];
+    assert_kept(scattered(cables.iter().cycle().take(30).cloned()));
+}
+
+#[test]
+fn a_solid_stays_shut_where_its_material_changes() {
+    let ((mut gltf, materials), mut rng) = (two_colours(), Rng::with_seed(4));
+    for _ in 0..20 {
+        let solid = Solid::lump(&mut rng).transformed(placement(&mut rng) * scaling(4.0, 4.0, 4.0));
+        let halves = solid.indices.chunks(solid.indices.len() / 2).zip(materials);
+        let primitives: Vec<Value> = halves
+            .map(|(indices, material)| {
+                gltf.primitive(&Solid { indices: indices.into(), ..solid.clone() }, Some(material))
+            })
+            .collect();
+        let mesh = gltf.add("meshes", json!({ "primitives": primitives }));
+        gltf.node(None, json!({ "name": "boulder", "mesh": mesh }));
+    }
+    assert_kept(gltf);
+}
+
+#[test]
+fn floor_tiles_keep_their_shared_edges() {
+    let ((mut gltf, materials), askew) = (two_colours(), placement(&mut Rng::with_seed(4)));
+    for (x, y) in (0..30).flat_map(|x| (0..30).map(move |y| (x, y))) {
+        let corner = at(1.37 * f64::from(x), 1.37 * f64::from(y), 0.0);
+        let material = materials[(x + y) as usize % 2];
+        gltf.part("tile", &panel(1.37, 1.37).transformed(askew * corner), Some(material));
+    }
+    assert_kept(gltf);
+}
+
+#[test]
+fn signs_stay_before_walls_that_are_nearly_equal() {
+    let ((mut gltf, [white, red]), mut rng) = (two_colours(), Rng::with_seed(4));
+    for index in 0..20 {
+        let (place, thickness) = (placement(&mut rng), 0.3 - 0.002 * f64::from(index % 2));
+        gltf.part("wall", &Solid::cuboid(40.0, 30.0, thickness).transformed(place), Some(white));
+        let sign = panel(1.0, 1.0).transformed(place * at(3.0, 1.0, thickness + 0.001));
+        gltf.part("sign", &sign, Some(red));
+    }
+    assert_kept(gltf);
+}
+
+#[test]
+fn a_stray_part_loosens_no_bound() {
+    let mut rng = Rng::with_seed(4);
+    let mut gltf = scattered((0..30).map(|_| Solid::lump(&mut rng)));
+    let error = |gltf: &Gltf| run(gltf, Preset::Web).report.largest_error.distance;
+    let without = error(&gltf);
+    let stray = gltf.part("stray", &rock(), None);
+    gltf.json["nodes"][stray]["translation"] = json!([500_000, 0, 0]);
+    assert!(error(&gltf) < 5.0 * without);
+}
+
+#[test]
+fn uvs_are_rounded_for_their_texture_transform() {
+    let mut rng = Rng::with_seed(4);
+    let mut gltf = scattered((0..10).map(|_| Solid::lump(&mut rng).mapped()));
+    let (material, texture) = (gltf.material("tiled", [1.0; 4]), gltf.texture());
+    gltf.json["materials"][material]["pbrMetallicRoughness"]["baseColorTexture"] =
+        json!({ "index": texture });
+    let at = "/materials/0/pbrMetallicRoughness/baseColorTexture";
+    gltf.extend(at, "KHR_texture_transform", json!({ "scale": [2000, 2000] }));
+    dress(&mut gltf, material);
+    assert_kept(gltf);
+}
+
+#[test]
+fn dark_colours_keep_their_levels() {
+    let mut rng = Rng::with_seed(4);
+    let mut gltf = scattered((0..10).map(|_| Solid::lump(&mut rng)));
+    let vertices = rock().positions.len();
+    let ramp = gltf.floats((0..vertices).map(|it| [0.01 * it as f64 / vertices as f64; 3]));
+    for mesh in 0..10 {
+        gltf.json["meshes"][mesh]["primitives"][0]["attributes"]["COLOR_0"] = ramp.into();
+    }
+    assert_kept(gltf);
+}
+
+#[test]
+fn glossy_surfaces_get_finer_normals() {
+    let turned_by = |roughness: f64| {
+        let mut gltf = scattered([Solid::sphere(40, 30)]);
+        let material = gltf.material("paint", [1.0; 4]);
+        gltf.json["materials"][material]["pbrMetallicRoughness"]["roughnessFactor"] =
+            roughness.into();
+        dress(&mut gltf, material);
+        let (input, result) = (gltf.glb(), run(&gltf, Preset::Web));
+        let measured =
+            verify(Input::Bytes(&input), Input::Bytes(&result.bytes), &options(Preset::Web));
+        measured.unwrap().largest_deviation.degrees
+    };
+    assert!(turned_by(0.1) <= 0.25 && turned_by(0.9) > 0.25);
+}
+
+#[test]
+fn blended_copies_whose_layers_are_in_another_order_stay_apart() {
+    let layers = [rock(), rock().transformed(scaling(0.5, 0.6, 0.7))];
+    let [inward, outward] = [[0, 1], [1, 0]].map(|it| Solid::joined(it.map(|k| layers[k].clone())));
+    let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(4));
+    let glass = gltf.material("glass", [1.0, 1.0, 1.0, 0.3]);
+    for solid in [&inward, &outward].into_iter().cycle().take(8) {
+        gltf.part("vase", &solid.transformed(placement(&mut rng)), Some(glass));
+    }
+    assert_eq!(run(&gltf, Preset::Share).triangles(), 2 * 200);
+}
+
+/// How far `web` moves anything, where large panels lie `gap` behind others, which `change` alters.
+fn error_with_layers(gap: f64, layers: u32, change: impl Fn(&mut Gltf, Solid) -> Solid) -> f64 {
+    let ((mut gltf, materials), askew) = (two_colours(), placement(&mut Rng::with_seed(4)));
+    for (side, material) in materials.into_iter().enumerate() {
+        let place = |k: u32| askew * at(0.37 * f64::from(k), 0.0, gap * side as f64);
+        let panels = Solid::joined((0..layers).map(|k| panel(90.0, 60.0).transformed(place(k))));
+        let solid = if side == 0 { panels } else { change(&mut gltf, panels) };
+        for floor in 0..10 {
+            let place = at(0.0, 3.7 * f64::from(floor), 0.0);
+            gltf.part("panel", &solid.transformed(place), Some(material));
+        }
+    }
+    // Enough small parts that compressing pays.
+    let mut rng = Rng::with_seed(4);
+    for _ in 0..30 {
+        gltf.part("grit", &Solid::lump(&mut rng).transformed(scaling(0.005, 0.005, 0.005)), None);
+    }
+    let result = run(&gltf, Preset::Web);
+    assert!(result.requires("KHR_mesh_quantization"));
+    result.report.largest_error.distance
+}
+
+#[test]
+fn a_double_sided_layer_counts_whichever_way_it_faces() {
+    let turned_over = |double_sided: bool| {
+        error_with_layers(0.001, 1, |gltf, solid| {
+            gltf.json["materials"][1]["doubleSided"] = double_sided.into();
+            solid.inside_out()
+        })
+    };
+    let errors = [true, false].map(turned_over);
+    assert!(errors[0] <= 0.001 / 4.0 && errors[1] > 0.001 / 4.0, "{errors:?}");
+}
+
+#[test]
+fn more_layers_than_can_be_listed_keep_their_gap() {
+    assert!(error_with_layers(0.001, 12, |_, solid| solid) <= 0.001 / 4.0);
+}
+
+#[test]
+fn a_sheet_with_a_face_on_each_side_has_no_thickness_to_keep() {
+    let sheet = |k: u32| {
+        let front =
+            panel(3.0 + f64::from(k), 2.0).transformed(placement(&mut Rng::with_seed(k.into())));
+        let mut back = front.clone().recut().inside_out();
+        back.normals.iter_mut().for_each(|normal| *normal = -*normal);
+        Solid::joined([front, back])
+    };
+    let mut gltf = Gltf::new();
+    (0..30).for_each(|k| _ = gltf.part("flag", &sheet(k), None));
+    assert_kept(gltf);
+}

@@ -1,0 +1,125 @@
+//! `web` rounds the parts and animations that keep their vertices and their keys.
+
+use crate::support::*;
+
+fn ball() -> (Gltf, usize) {
+    let (mut gltf, ball) = (Gltf::new(), Solid::sphere(40, 30));
+    gltf.part("ball", &ball.transformed(placement(&mut Rng::with_seed(1))), None);
+    (gltf, ball.positions.len())
+}
+
+/// The ball has as many vertices as before, and has moved by a little.
+fn assert_rounded_in_place(gltf: &Gltf, vertices: usize, reason: Reason) {
+    let result = run(gltf, Preset::Web);
+    let attributes = &result.primitives().next().unwrap()["attributes"];
+    assert_eq!(result.get("accessors", &attributes["POSITION"])["count"], vertices);
+    assert_ne!(result.get("accessors", &attributes["NORMAL"])["componentType"], 5126);
+    assert!(result.count(reason) == 1 && result.report.largest_error.distance > 0.0);
+}
+
+#[test]
+fn a_part_with_feature_ids() {
+    let (mut gltf, vertices) = ball();
+    let features = json!({ "featureIds": [{ "featureCount": vertices }] });
+    gltf.extend("/meshes/0/primitives/0", "EXT_mesh_features", features);
+    assert_rounded_in_place(&gltf, vertices, Reason::HasFeatureIds);
+}
+
+#[test]
+fn a_part_with_an_outline() {
+    let (mut gltf, vertices) = ball();
+    let outline = json!({ "indices": gltf.indices(&[1, 2, 2, 3]) });
+    gltf.extend("/meshes/0/primitives/0", "CESIUM_primitive_outline", outline);
+    assert_rounded_in_place(&gltf, vertices, Reason::Extension);
+}
+
+#[test]
+fn a_batch_of_the_input() {
+    let (mut gltf, vertices) = ball();
+    let scales = gltf.floats([[1.0; 3], [20.0; 3]]);
+    gltf.extend("/nodes/0", INSTANCING, json!({ "attributes": { "SCALE": scales } }));
+    assert_rounded_in_place(&gltf, vertices, Reason::AlreadyInstanced);
+}
+
+#[test]
+fn a_morphed_part() {
+    let ((mut gltf, vertices), mut rng) = (ball(), Rng::with_seed(1));
+    let offsets: Vec<_> = (0..vertices).map(|_| (vector(&mut rng) / 9.0).to_array()).collect();
+    let target = gltf.bounded(offsets);
+    gltf.json["meshes"][0]["primitives"][0]["targets"] = json!([{ "POSITION": target }]);
+    gltf.animate(json!({ "node": 0, "path": "weights" }), &[[0.0], [1.0]]);
+    assert_rounded_in_place(&gltf, vertices, Reason::Morphed);
+}
+
+#[test]
+fn a_skinned_part() {
+    let ((mut gltf, vertices), mut rng) = (ball(), Rng::with_seed(1));
+    let joints = [0, 1].map(|_| gltf.node(None, json!({})));
+    let weights = gltf.floats((0..vertices).map(|_| rng.f64()).map(|it| [it, 1.0 - it, 0.0, 0.0]));
+    let view = gltf.view(&[0, 1, 0, 0].repeat(vertices));
+    let bones =
+        json!({ "bufferView": view, "componentType": 5121, "count": vertices, "type": "VEC4" });
+    let bones = gltf.add("accessors", bones);
+    let attributes = &mut gltf.json["meshes"][0]["primitives"][0]["attributes"];
+    (attributes["JOINTS_0"], attributes["WEIGHTS_0"]) = (bones.into(), weights.into());
+    gltf.json["nodes"][0]["skin"] = gltf.add("skins", json!({ "joints": joints })).into();
+    gltf.animate(json!({ "node": joints[1], "path": "translation" }), &[[0.0; 3], [1.0; 3]]);
+    assert_rounded_in_place(&gltf, vertices, Reason::Skinned);
+}
+
+fn has_rounded_keys(result: &Optimized) -> bool {
+    let keys = result.get("accessors", &result.list("animations")[0]["samplers"][0]["output"]);
+    let view = result.get("bufferViews", &keys["bufferView"]);
+    view["extensions"]["EXT_meshopt_compression"]["filter"] == "EXPONENTIAL"
+}
+
+fn turning(keys: impl Iterator<Item = DQuat>) -> Gltf {
+    let (mut gltf, keys) = (ball().0, keys.map(|it| it.to_array()).collect::<Vec<_>>());
+    gltf.animate(json!({ "node": 0, "path": "rotation" }), &keys);
+    gltf
+}
+
+#[test]
+fn keys_are_rounded_unless_the_error_is_capped() {
+    let gltf = turning((0..200).map(|key| DQuat::from_rotation_x(f64::from(key) / 7.0)));
+    let is_rounded = |max_error| {
+        let mut options = options(Preset::Web);
+        options.max_error = max_error;
+        has_rounded_keys(&run_with(&gltf.glb(), &options))
+    };
+    assert!(is_rounded(None) && !is_rounded(Some(0.001)));
+}
+
+#[test]
+fn a_half_turn_keeps_its_direction() {
+    // Viewers take the shorter way between two keys, and here only the last digits say which it is.
+    let keys = [DQuat::from_xyzw(0.0, 0.0, 0.0, -1.0), DQuat::from_xyzw(1.0, 0.0, 0.0, 1e-10)];
+    let gltf = turning(keys.into_iter().cycle().take(200));
+    assert!(!has_rounded_keys(&run(&gltf, Preset::Web)));
+}
+
+#[test]
+fn a_morph_target_with_a_large_weight() {
+    let ((mut gltf, vertices), mut rng) = (ball(), Rng::with_seed(1));
+    let offsets: Vec<_> = (0..vertices).map(|_| (vector(&mut rng) / 900.0).to_array()).collect();
+    let target = gltf.bounded(offsets);
+    gltf.json["meshes"][0]["primitives"][0]["targets"] = json!([{ "POSITION": target }]);
+    gltf.json["meshes"][0]["weights"] = json!([100]);
+    assert_rounded_in_place(&gltf, vertices, Reason::Morphed);
+}
+
+#[test]
+fn keys_that_also_place_instances_stay_exact() {
+    let ((mut gltf, _), mut rng) = (ball(), Rng::with_seed(1));
+    let keys: Vec<[f64; 3]> = (0..50).map(|_| vector(&mut rng).to_array()).collect();
+    gltf.animate(json!({ "node": 0, "path": "translation" }), &keys);
+    let places = gltf.json["animations"][0]["samplers"][0]["output"].clone();
+    let mesh = gltf.mesh(&rock().transformed(scaling(1e-3, 1e-3, 1e-3)), None);
+    let batch = gltf.node(None, json!({ "mesh": mesh, "scale": [1000, 1000, 1000] }));
+    gltf.extend(
+        &format!("/nodes/{batch}"),
+        INSTANCING,
+        json!({ "attributes": { "TRANSLATION": places } }),
+    );
+    assert!(!has_rounded_keys(&run(&gltf, Preset::Web)));
+}
