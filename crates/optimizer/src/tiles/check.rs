@@ -178,9 +178,11 @@ impl PlacedTile {
             let primitives = core_primitives(document, mesh);
             let points = || primitives.iter().flat_map(positions).filter(|it| it.is_finite());
             let bounds = Bounds::of(points());
-            let worlds = placements(document, &hierarchy, node)
-                .into_iter()
-                .filter(|it| it.is_finite() && it.matrix3 != DMat3::ZERO);
+            // No viewer draws what has no size, or lies beyond its floats.
+            let worlds = placements(document, &hierarchy, node).into_iter().filter(|it| {
+                it.matrix3 != DMat3::ZERO
+                    && it.to_cols_array().iter().all(|&n| (n as f32).is_finite())
+            });
             worlds.filter(|world| !holds(&bounds, world)).find_map(|world| {
                 points()
                     .find(|&it| !holds(&Bounds::of([it]), &world))

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use meshtwin_document::{Excerpt, ExcerptFile, Source};
 
-use super::item::{Drawing, Item};
+use super::item::{Portion, TileItem};
 use super::names;
 use super::site::TileSettings;
 use super::survey::Survey;
@@ -16,7 +16,7 @@ use crate::progress::Progress;
 use crate::report::Report;
 use crate::transform::Bounds;
 
-pub(super) struct Content {
+pub(super) struct TileContent {
     pub glb: Vec<u8>,
     /// The first of its parts.
     pub part: PartId,
@@ -50,9 +50,9 @@ impl ContentMaker<'_> {
     /// The top tile of an input also gets what describes the file.
     pub fn make<'i>(
         &self,
-        items: impl Iterator<Item = &'i Item> + Clone,
+        items: impl Iterator<Item = &'i TileItem> + Clone,
         is_top: bool,
-    ) -> Result<Content, Error> {
+    ) -> Result<TileContent, Error> {
         let Survey { scene, textures, .. } = self.survey;
         let node = |part: PartId| scene.parts[part].node.raw();
         let mut excerpt = Excerpt {
@@ -63,7 +63,7 @@ impl ContentMaker<'_> {
         for item in items.clone() {
             excerpt.whole.extend(item.whole_parts().iter().copied().map(node));
             excerpt.others.extend(item.other_nodes.iter().map(|it| it.raw()));
-            if let Drawing::Faces(runs) = &item.drawing {
+            if let Portion::Faces(runs) = &item.portion {
                 excerpt.partial.entry(node(item.part)).or_default().extend_from_slice(runs);
             }
         }
@@ -73,15 +73,15 @@ impl ContentMaker<'_> {
         let mut content =
             self.optimized(&Source::from_bytes(glb).with_images_unread(), items.clone())?;
         content.weight += items.map(|item| item.texture_bytes).sum::<f64>().floor();
-        Ok(Content { images, ..content })
+        Ok(TileContent { images, ..content })
     }
 
     /// `source` must draw the items.
     pub fn optimized<'i>(
         &self,
         source: &Source,
-        items: impl Iterator<Item = &'i Item> + Clone,
-    ) -> Result<Content, Error> {
+        items: impl Iterator<Item = &'i TileItem> + Clone,
+    ) -> Result<TileContent, Error> {
         // A tile's own progress is too fine to tell, but it should stop when asked to.
         let quiet = self.progress.within(0.0..0.0);
         let exact = items.clone().fold(Bounds::EMPTY, |all, item| all.union(item.bounds));
@@ -93,7 +93,7 @@ impl ContentMaker<'_> {
         let glb = files.main;
         report.shapes = Vec::new();
         let part = items.clone().map(|item| item.part).min().expect("a tile has an item");
-        Ok(Content {
+        Ok(TileContent {
             file_name: names::of_tile(&glb),
             images: Vec::new(),
             bounds: exact.widened(report.largest_error.distance),

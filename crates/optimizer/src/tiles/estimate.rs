@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::item::Item;
+use super::item::TileItem;
 use crate::index::MaterialKeyId;
 
 // Typical bytes in a `web` file.
@@ -89,13 +89,13 @@ pub(super) struct Estimate {
 }
 
 impl Estimate {
-    pub fn of<'i>(items: impl IntoIterator<Item = &'i Item>) -> Self {
+    pub fn of<'i>(items: impl IntoIterator<Item = &'i TileItem>) -> Self {
         let mut this = Self::default();
         items.into_iter().for_each(|item| this.add(item));
         this
     }
 
-    pub fn add(&mut self, item: &Item) {
+    pub fn add(&mut self, item: &TileItem) {
         self.of_items += item.label_bytes + item.texture_bytes;
         self.materials.extend(&item.needs.materials);
         for shape in &item.needs.shapes {

@@ -13,10 +13,10 @@ use crate::transform::Bounds;
 const RANKS_PER_DOUBLING: f64 = 32.0;
 
 /// Something that goes into one tile: a part, one component of a part, or parts that are tied.
-pub(super) struct Item {
+pub(super) struct TileItem {
     /// The first of its parts.
     pub part: PartId,
-    pub drawing: Drawing,
+    pub portion: Portion,
     /// Cameras, lights, joints and nodes that draw nothing.
     pub other_nodes: Vec<NodeId>,
     /// In the world, in every pose.
@@ -32,14 +32,14 @@ pub(super) struct Item {
     pub texture_bytes: f64,
 }
 
-pub(super) enum Drawing {
+pub(super) enum Portion {
     Whole,
     Faces(Vec<FaceRun>),
     /// All of these parts.
     Tied(Vec<PartId>),
 }
 
-impl Item {
+impl TileItem {
     /// The share of a part's size that no component of a scattered part reaches.
     pub const SCATTERED: f64 = 1.0 / 8.0;
 
@@ -48,7 +48,7 @@ impl Item {
         let bounds = items.iter().fold(Bounds::EMPTY, |all, it| all.union(it.bounds));
         Self {
             part: items[0].part,
-            drawing: Drawing::Tied(items.iter().flat_map(Self::whole_parts).copied().collect()),
+            portion: Portion::Tied(items.iter().flat_map(Self::whole_parts).copied().collect()),
             other_nodes: items.iter().flat_map(|it| &it.other_nodes).copied().collect(),
             bounds,
             size: 2.0 * bounds.half().length(),
@@ -60,10 +60,10 @@ impl Item {
     }
 
     pub fn whole_parts(&self) -> &[PartId] {
-        match &self.drawing {
-            Drawing::Whole => std::slice::from_ref(&self.part),
-            Drawing::Faces(_) => &[],
-            Drawing::Tied(parts) => parts,
+        match &self.portion {
+            Portion::Whole => std::slice::from_ref(&self.part),
+            Portion::Faces(_) => &[],
+            Portion::Tied(parts) => parts,
         }
     }
 

@@ -88,7 +88,7 @@ pub fn tile_observed(
     let files = Files::new(target, &options.options)?;
     stopwatch.begin(Stage::Read);
     let site = Site::of(inputs, &for_each_tile, Progress::new(&|done| stopwatch.hear(done)))?;
-    let mut run = Run {
+    let mut run = TileRun {
         options: &for_each_tile,
         site,
         stopwatch: &stopwatch,
@@ -100,7 +100,7 @@ pub fn tile_observed(
         run.add(index, input)?;
     }
 
-    let Run { files, tops, mut report, .. } = run;
+    let TileRun { files, tops, mut report, .. } = run;
     let path = if let [only] = inputs { only.name() } else { None };
     if tops.is_empty() {
         let problem = "nothing is drawn in the default scene, so there is nothing to tile";
@@ -128,7 +128,7 @@ pub fn tile_observed(
     Ok(report)
 }
 
-struct Run<'r> {
+struct TileRun<'r> {
     options: &'r Options,
     site: Site,
     stopwatch: &'r Stopwatch<'r>,
@@ -138,7 +138,7 @@ struct Run<'r> {
     report: TileReport,
 }
 
-impl Run<'_> {
+impl TileRun<'_> {
     fn add(&mut self, index: usize, input: Input) -> Result<(), Error> {
         let listener = |done| self.stopwatch.hear(done);
         let begin = |stage| {
@@ -233,7 +233,11 @@ impl Run<'_> {
     }
 }
 
-fn as_one_tile(source: &Source, items: &[item::Item], maker: &ContentMaker) -> Result<Tile, Error> {
+fn as_one_tile(
+    source: &Source,
+    items: &[item::TileItem],
+    maker: &ContentMaker,
+) -> Result<Tile, Error> {
     let content = maker.optimized(source, items.iter())?;
     let largest = items.iter().map(|item| item.size).fold(0.0, f64::max);
     Ok(Tile { content, largest, children: Vec::new() })

@@ -111,3 +111,10 @@ fn options_that_make_no_sense_are_refused() {
             .is_err_and(|it| it.to_string().contains("nothing to tile"))
     );
 }
+
+#[test]
+fn a_site_of_under_one_full_tile_still_streams() {
+    let report =
+        Site::unchecked(&[&scene_of(&lumps(700))], &TileOptions::default()).unwrap().report;
+    assert!(report.after.bytes < report.tile_size && report.tiles.len() > 1, "{:?}", report.after);
+}

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::halves::{self, Sample};
 use crate::group::grouped;
 use crate::tiles::estimate::Estimate;
-use crate::tiles::item::Item;
+use crate::tiles::item::TileItem;
 use crate::transform::Bounds;
 
 /// The share of visitors who are taken to see everything. The others stand in one place.
@@ -25,9 +25,9 @@ const BULKY: f64 = 1.0 / 8.0;
 const CHEAP: f64 = 1.1;
 
 /// Items that go into one tile, unless they turn out not to fit.
-pub(super) struct Cluster {
+pub(super) struct ItemCluster {
     /// Never empty.
-    pub items: Vec<Item>,
+    pub items: Vec<TileItem>,
     pub bounds: Bounds,
     /// Of its largest item.
     pub size: f64,
@@ -37,14 +37,14 @@ pub(super) struct Cluster {
 
 /// What decides whether a cluster is divided.
 #[derive(Clone, Copy)]
-struct Measures {
+struct ClusterMeasures {
     bounds: Bounds,
     size: f64,
     bytes: f64,
 }
 
-impl Measures {
-    fn of<'i>(items: impl Iterator<Item = &'i Item> + Clone) -> Self {
+impl ClusterMeasures {
+    fn of<'i>(items: impl Iterator<Item = &'i TileItem> + Clone) -> Self {
         Self {
             bounds: items.clone().fold(Bounds::EMPTY, |all, it| all.union(it.bounds)),
             size: items.clone().map(|it| it.size).fold(0.0, f64::max),
@@ -53,9 +53,9 @@ impl Measures {
     }
 }
 
-impl Cluster {
-    fn new(items: Vec<Item>) -> Self {
-        let Measures { bounds, size, bytes } = Measures::of(items.iter());
+impl ItemCluster {
+    fn new(items: Vec<TileItem>) -> Self {
+        let ClusterMeasures { bounds, size, bytes } = ClusterMeasures::of(items.iter());
         Self { items, bounds, size, bytes }
     }
 }
@@ -67,52 +67,54 @@ pub(super) struct Clusterer {
 }
 
 impl Clusterer {
-    pub fn new(items: &[Item], tile_size: u64) -> Self {
+    pub fn new(items: &[TileItem], tile_size: f64) -> Self {
         let spread =
             |axis: usize| halves::spread(items.iter().map(|it| it.bounds.centre()[axis]).collect());
         let rounded_up = |length: f64| libm::exp2(libm::log2(length).ceil());
-        Self { extent: [0, 1, 2].map(spread).map(rounded_up).into(), tile_size: tile_size as f64 }
+        Self { extent: [0, 1, 2].map(spread).map(rounded_up).into(), tile_size }
     }
 
-    pub fn clusters(&self, items: Vec<Item>) -> Vec<Cluster> {
+    pub fn clusters(&self, items: Vec<TileItem>) -> Vec<ItemCluster> {
         let mut users = FxHashMap::<u64, u32>::default();
         for shape in items.iter().flat_map(|item| &item.needs.shapes) {
             *users.entry(shape.key).or_default() += 1;
         }
-        let costliest_shared = |item: &Item| {
+        let costliest_shared = |item: &TileItem| {
             let shared = item.needs.shapes.iter().filter(|shape| users[&shape.key] > 1);
             shared.max_by(|a, b| a.bytes.total_cmp(&b.bytes)).map(|shape| shape.key)
         };
         let groups = grouped(items.into_iter().map(|item| (costliest_shared(&item), item)));
-        let of_group = |(key, items): (Option<u64>, Vec<Item>)| match key {
-            Some(_) => self.refined(Cluster::new(items)),
-            None => items.into_iter().map(|item| Cluster::new(vec![item])).collect(),
+        let of_group = |(key, items): (Option<u64>, Vec<TileItem>)| match key {
+            Some(_) => self.refined(ItemCluster::new(items)),
+            None => items.into_iter().map(|item| ItemCluster::new(vec![item])).collect(),
         };
         groups.into_iter().collect::<Vec<_>>().into_par_iter().flat_map_iter(of_group).collect()
     }
 
-    fn refined(&self, cluster: Cluster) -> Vec<Cluster> {
-        let Cluster { bounds, size, bytes, .. } = cluster;
+    fn refined(&self, cluster: ItemCluster) -> Vec<ItemCluster> {
+        let ItemCluster { bounds, size, bytes, .. } = cluster;
         let Some(division) = self.best_division(&cluster.items) else { return vec![cluster] };
-        let pays = division.expected_bytes < self.expected_bytes(Measures { bounds, size, bytes });
+        let pays =
+            division.expected_bytes < self.expected_bytes(ClusterMeasures { bounds, size, bytes });
         if !pays && (bytes <= BULKY * self.tile_size || division.bytes > CHEAP * bytes) {
             return vec![cluster];
         }
-        let [first, second] = halves::apply(cluster.items, &division.is_first).map(Cluster::new);
+        let [first, second] =
+            halves::apply(cluster.items, &division.is_first).map(ItemCluster::new);
         let (mut all, second) = rayon::join(|| self.refined(first), || self.refined(second));
         all.extend(second);
         all
     }
 
     /// Divides a cluster whatever that costs. One of a single item stays as it is.
-    pub fn halved(&self, cluster: Cluster) -> Vec<Cluster> {
+    pub fn halved(&self, cluster: ItemCluster) -> Vec<ItemCluster> {
         match self.best_division(&cluster.items) {
-            Some(it) => halves::apply(cluster.items, &it.is_first).map(Cluster::new).into(),
+            Some(it) => halves::apply(cluster.items, &it.is_first).map(ItemCluster::new).into(),
             None => vec![cluster],
         }
     }
 
-    fn best_division(&self, items: &[Item]) -> Option<Division> {
+    fn best_division(&self, items: &[TileItem]) -> Option<Division> {
         if items.len() < 2 {
             return None;
         }
@@ -122,7 +124,7 @@ impl Clusterer {
             let half = |side: bool| {
                 items.iter().zip(&is_first).filter(move |it| *it.1 == side).map(|it| it.0)
             };
-            let halves = [true, false].map(|side| Measures::of(half(side)));
+            let halves = [true, false].map(|side| ClusterMeasures::of(half(side)));
             Division {
                 bytes: halves.iter().map(|it| it.bytes).sum(),
                 expected_bytes: halves.iter().map(|&it| self.expected_bytes(it)).sum(),
@@ -133,7 +135,7 @@ impl Clusterer {
         candidates.min_by(|a, b| a.expected_bytes.total_cmp(&b.expected_bytes))
     }
 
-    fn expected_bytes(&self, Measures { bounds, size, bytes }: Measures) -> f64 {
+    fn expected_bytes(&self, ClusterMeasures { bounds, size, bytes }: ClusterMeasures) -> f64 {
         let around = 2.0 * SIGHT * size + f64::MIN_POSITIVE;
         let shares = ((2.0 * bounds.half() + around) / (self.extent + around)).min(DVec3::ONE);
         bytes * (SEE_EVERYTHING + (1.0 - SEE_EVERYTHING) * shares.element_product())
@@ -147,10 +149,11 @@ struct Division {
 }
 
 /// Parts the small from the large, halfway between the extremes.
-fn by_size(items: &[Item]) -> Option<Vec<bool>> {
-    let ranks = items.iter().map(|item| f64::from(Item::rank_of(item.size.max(f64::MIN_POSITIVE))));
+fn by_size(items: &[TileItem]) -> Option<Vec<bool>> {
+    let ranks =
+        items.iter().map(|item| f64::from(TileItem::rank_of(item.size.max(f64::MIN_POSITIVE))));
     let ends = [ranks.clone().reduce(f64::min)?, ranks.clone().reduce(f64::max)?];
-    if ends[1] - ends[0] <= f64::from(Item::rank_of(MOST_ALIKE)) {
+    if ends[1] - ends[0] <= f64::from(TileItem::rank_of(MOST_ALIKE)) {
         return None;
     }
     let third = (ends[1] - ends[0]) / 3.0;

@@ -10,13 +10,17 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
-use self::clusters::{Cluster, Clusterer};
-use super::content::{Content, ContentMaker};
+use self::clusters::{Clusterer, ItemCluster};
+use super::content::{ContentMaker, TileContent};
 use super::estimate::Estimate;
-use super::item::Item;
+use super::item::TileItem;
 use crate::error::Error;
 use crate::transform::Bounds;
 
+/// An input gets about this many tiles or more, so that its first view and a revision each take a
+/// small share of it. But its tiles are not made smaller than these bytes for that.
+const LEAST_TILES: f64 = 24.0;
+const SMALLEST_LIMIT: f64 = 131_072.0;
 /// A tile aims for this share of the size, which leaves room for an error of the estimate.
 const AIM: f64 = 0.92;
 /// A tile that comes out under this share, while items are left over, is made again.
@@ -34,7 +38,7 @@ const SCATTERED_SHARE: f64 = 0.25;
 const SCATTERED_BYTES: f64 = 32_000.0;
 
 pub(super) struct Tile {
-    pub content: Content,
+    pub content: TileContent,
     /// The size of the largest item in it and in its descendants.
     pub largest: f64,
     pub children: Vec<Tile>,
@@ -49,27 +53,32 @@ impl Tile {
 
 /// `items` must not be empty.
 pub(super) fn lay_out(
-    items: Vec<Item>,
+    items: Vec<TileItem>,
     maker: &ContentMaker,
     tile_size: u64,
 ) -> Result<Tile, Error> {
-    let limit = tile_size as f64;
-    let divided = |item: Item| {
+    let tile_size = tile_size as f64;
+    let share = Estimate::of(&items).bytes() / LEAST_TILES;
+    let limit = libm::exp2(libm::log2(share).floor()).max(SMALLEST_LIMIT).min(tile_size);
+    let divided = |item: TileItem| {
         let bytes = Estimate::of([&item]).of_items;
         let streams_badly =
             item.is_scattered && bytes > SCATTERED_BYTES.max(SCATTERED_SHARE * limit);
         (streams_badly.then(|| maker.survey.divided(&item)).flatten()).unwrap_or_else(|| vec![item])
     };
-    let items: Vec<Item> = items.into_par_iter().flat_map_iter(divided).collect();
-    let layout = Layout { maker, clusterer: Clusterer::new(&items, tile_size), limit };
+    let items: Vec<TileItem> = items.into_par_iter().flat_map_iter(divided).collect();
+    let layout = TileLayout { maker, clusterer: Clusterer::new(&items, limit), limit, tile_size };
     maker.expect(items.len());
     layout.tile(layout.clusterer.clusters(items), Correction(1.0), true)
 }
 
-struct Layout<'l> {
+struct TileLayout<'l> {
     maker: &'l ContentMaker<'l>,
     clusterer: Clusterer,
+    /// What a tile is filled up to.
     limit: f64,
+    /// What a single cluster may take before it is divided. It is no less.
+    tile_size: f64,
 }
 
 /// Measured bytes over estimated ones. It changes only when a tile misses its size, and in coarse
@@ -85,22 +94,23 @@ impl Correction {
 }
 
 /// The first `count` clusters, as a tile.
-struct Filled {
+struct FilledTile {
     count: usize,
-    content: Content,
+    content: TileContent,
 }
 
-impl Layout<'_> {
+impl TileLayout<'_> {
     fn tile(
         &self,
-        mut clusters: Vec<Cluster>,
+        mut clusters: Vec<ItemCluster>,
         mut correction: Correction,
         is_top: bool,
     ) -> Result<Tile, Error> {
-        let Filled { count, content } = loop {
-            clusters.sort_by_cached_key(|it| (Reverse(Item::rank_of(it.size)), it.items[0].part));
+        let FilledTile { count, content } = loop {
+            clusters
+                .sort_by_cached_key(|it| (Reverse(TileItem::rank_of(it.size)), it.items[0].part));
             let filled = self.fill(&clusters, &mut correction, is_top)?;
-            if filled.content.weight <= self.limit
+            if filled.content.weight <= self.tile_size
                 || !self.divide_first(&mut clusters, filled.content.weight)?
             {
                 break filled;
@@ -110,7 +120,7 @@ impl Layout<'_> {
         let rest = clusters.split_off(count);
         self.maker.done(clusters.into_iter().map(|it| it.items.len()).sum())?;
 
-        let child = |clusters: Vec<Cluster>| self.tile(clusters, correction, false);
+        let child = |clusters: Vec<ItemCluster>| self.tile(clusters, correction, false);
         let children: Vec<_> = self.divide(rest, correction).into_par_iter().map(child).collect();
         Ok(Tile { content, largest, children: children.into_iter().collect::<Result<_, _>>()? })
     }
@@ -118,11 +128,11 @@ impl Layout<'_> {
     /// As many clusters as fit, or the first one if not even that does.
     fn fill(
         &self,
-        clusters: &[Cluster],
+        clusters: &[ItemCluster],
         correction: &mut Correction,
         is_top: bool,
-    ) -> Result<Filled, Error> {
-        let (mut best, mut most, mut refills) = (None::<Filled>, clusters.len(), 0);
+    ) -> Result<FilledTile, Error> {
+        let (mut best, mut most, mut refills) = (None::<FilledTile>, clusters.len(), 0);
         loop {
             let count = self.count_that_fits(clusters, *correction).min(most);
             if let Some(best) = best.take_if(|best| count <= best.count) {
@@ -134,11 +144,11 @@ impl Layout<'_> {
             let is_full =
                 weight >= TOO_EMPTY * self.limit || count == most || refills == MOST_REFILLS;
             if (fits && is_full) || (!fits && count == 1) {
-                return Ok(Filled { count, content });
+                return Ok(FilledTile { count, content });
             }
             *correction = Correction::new(weight, Estimate::of(items).bytes());
             if fits {
-                (best, refills) = (Some(Filled { count, content }), refills + 1);
+                (best, refills) = (Some(FilledTile { count, content }), refills + 1);
             } else {
                 most = count - count.div_ceil(10);
             }
@@ -147,7 +157,7 @@ impl Layout<'_> {
 
     /// By the estimate, and at least one. It ends with a whole rank where it can, so that a change
     /// to one cluster does not push another across the end.
-    fn count_that_fits(&self, clusters: &[Cluster], correction: Correction) -> usize {
+    fn count_that_fits(&self, clusters: &[ItemCluster], correction: Correction) -> usize {
         let mut estimate = Estimate::default();
         let bytes_so_far = clusters.iter().map(|cluster| {
             cluster.items.iter().for_each(|item| estimate.add(item));
@@ -158,8 +168,8 @@ impl Layout<'_> {
             return clusters.len();
         }
         let count = sums.iter().take_while(|&&bytes| bytes <= AIM * self.limit).count();
-        let next = Item::rank_of(clusters[count].size);
-        let whole_ranks = clusters[..count].partition_point(|it| Item::rank_of(it.size) > next);
+        let next = TileItem::rank_of(clusters[count].size);
+        let whole_ranks = clusters[..count].partition_point(|it| TileItem::rank_of(it.size) > next);
         let is_enough = sums[..whole_ranks]
             .last()
             .is_some_and(|&it| it >= (AIM + TOO_EMPTY) / 2.0 * self.limit);
@@ -167,7 +177,7 @@ impl Layout<'_> {
     }
 
     /// Divides the first cluster, which has been found to have `weight` by itself, if that helps.
-    fn divide_first(&self, clusters: &mut Vec<Cluster>, weight: f64) -> Result<bool, Error> {
+    fn divide_first(&self, clusters: &mut Vec<ItemCluster>, weight: f64) -> Result<bool, Error> {
         let items = &clusters[0].items;
         let costliest = items.iter().max_by_key(|&it| Estimate::of([it]).bytes() as u64);
         let of_one = match items.len() {
@@ -175,17 +185,17 @@ impl Layout<'_> {
             _ => self.maker.make(costliest.into_iter(), false)?.weight,
         };
         // Halving a cluster stores its shape twice. That gets nowhere if the shape is most of a tile.
-        let is_bulky = of_one > BULKY_SHAPE * self.limit;
+        let is_bulky = of_one > BULKY_SHAPE * self.tile_size;
         let divided = |item| is_bulky.then(|| self.maker.survey.divided(item)).flatten();
-        let components: Vec<Option<Vec<Item>>> = items.iter().map(divided).collect();
+        let components: Vec<Option<Vec<TileItem>>> = items.iter().map(divided).collect();
         let smaller = if components.iter().any(Option::is_some) {
             let both = clusters.remove(0).items.into_iter().zip(components);
             let before = both.len();
-            let items: Vec<Item> =
+            let items: Vec<TileItem> =
                 both.flat_map(|(item, it)| it.unwrap_or_else(|| vec![item])).collect();
             self.maker.expect(items.len() - before);
             self.clusterer.clusters(items)
-        } else if of_one <= self.limit || weight > of_one + self.limit {
+        } else if of_one <= self.tile_size || weight > of_one + self.tile_size {
             self.clusterer.halved(clusters.remove(0))
         } else {
             return Ok(false);
@@ -195,7 +205,7 @@ impl Layout<'_> {
     }
 
     /// The clusters of each child.
-    fn divide(&self, clusters: Vec<Cluster>, correction: Correction) -> Vec<Vec<Cluster>> {
+    fn divide(&self, clusters: Vec<ItemCluster>, correction: Correction) -> Vec<Vec<ItemCluster>> {
         if clusters.len() < 2 {
             return Vec::from_iter(Some(clusters).filter(|it| !it.is_empty()));
         }
@@ -214,7 +224,7 @@ impl Layout<'_> {
 
     /// Clusters that reach across the others would make every box as large as its parent's. They
     /// get tiles of their own if they, and the others, are enough to fill one.
-    fn wide_ones(&self, clusters: &[Cluster], correction: Correction) -> Option<Vec<bool>> {
+    fn wide_ones(&self, clusters: &[ItemCluster], correction: Correction) -> Option<Vec<bool>> {
         let all = clusters.iter().fold(Bounds::EMPTY, |all, it| all.union(it.bounds));
         let half = libm::exp2(libm::log2(all.half().length()).round() - 1.0);
         let is_wide: Vec<bool> =

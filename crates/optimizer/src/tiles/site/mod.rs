@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::item::Item;
+use super::item::TileItem;
 use crate::error::Error;
 use crate::index::PartId;
 use crate::options::Options;
@@ -83,8 +83,8 @@ impl TileSettings {
     }
 
     /// For a tile of these items, which lie within `bounds`.
-    pub fn of<'i>(&self, items: impl Iterator<Item = &'i Item>, bounds: &Bounds) -> Settings {
-        let whole: FxHashSet<PartId> = items.flat_map(Item::whole_parts).copied().collect();
+    pub fn of<'i>(&self, items: impl Iterator<Item = &'i TileItem>, bounds: &Bounds) -> Settings {
+        let whole: FxHashSet<PartId> = items.flat_map(TileItem::whole_parts).copied().collect();
         let within = bounds.widened(self.points.reach());
         let mut surroundings = Surroundings::new(self.size, rounded_down(self.points.noise));
         for point in self.points.points.iter().filter(|it| within.holds(it.position)) {

@@ -21,7 +21,7 @@ const LEAST_VARIANCE: f64 = 1e-8;
 const MOMENT_STEP: f64 = 0.003;
 
 /// Faces that are joined by equal positions, across primitives.
-pub(super) struct Component {
+pub(super) struct MeshComponent {
     pub points: Vec<Vec3>,
     pub faces: Vec<FaceRun>,
     /// About how many numbers its vertices hold.
@@ -29,24 +29,24 @@ pub(super) struct Component {
 }
 
 /// Positions closer than `resolution` are one point.
-pub(super) fn of_mesh(document: &Document, mesh: MeshId, resolution: f64) -> Vec<Component> {
+pub(super) fn of_mesh(document: &Document, mesh: MeshId, resolution: f64) -> Vec<MeshComponent> {
     match Shape::new(core_primitives(document, mesh), resolution) {
         Ok(shape) => of_shape(&shape),
         Err(_) => vec![unwelded(&core_primitives(document, mesh))],
     }
 }
 
-pub(super) fn of_shape(shape: &Shape) -> Vec<Component> {
+pub(super) fn of_shape(shape: &Shape) -> Vec<MeshComponent> {
     let (points, primitives) = (shape.points(), 0..shape.primitives().len());
     let found = Components::new(points.len(), primitives.clone().flat_map(|it| shape.faces(it)));
     let widest = shape.primitives().iter().map(floats_per_vertex).max().unwrap_or(0);
     let floats_per_point = (widest * shape.vertex_count()) as f64 / points.len() as f64;
-    let empty = |_| Component {
+    let empty = |_| MeshComponent {
         points: Vec::with_capacity(points.len() / found.count),
         faces: Vec::new(),
         floats: 0.0,
     };
-    let mut components: Vec<Component> = (0..found.count).map(empty).collect();
+    let mut components: Vec<MeshComponent> = (0..found.count).map(empty).collect();
     for (&position, &index) in points.iter().zip(&found.of_point) {
         components[index as usize].points.push(position);
         components[index as usize].floats += floats_per_point;
@@ -65,21 +65,21 @@ pub(super) fn of_shape(shape: &Shape) -> Vec<Component> {
 }
 
 /// All that can be drawn of a mesh that has no faces, or positions that are not finite.
-fn unwelded(primitives: &[Primitive]) -> Component {
+fn unwelded(primitives: &[Primitive]) -> MeshComponent {
     let finite = primitives.iter().flat_map(positions).filter(|it| it.is_finite());
     let points: Vec<Vec3> = finite.map(|it| it.as_vec3()).collect();
     let run = |(primitive, it): (u32, &Primitive)| FaceRun {
         primitive,
         faces: 0..it.face_count() as u32,
     };
-    Component {
+    MeshComponent {
         floats: 3.0 * points.len() as f64,
         points,
         faces: (0..).zip(primitives).map(run).collect(),
     }
 }
 
-impl Component {
+impl MeshComponent {
     pub fn face_count(&self) -> u32 {
         self.faces.iter().map(|run| run.faces.len() as u32).sum()
     }

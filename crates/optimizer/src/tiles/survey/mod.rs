@@ -1,4 +1,4 @@
-//! Turns the default scene of an input into [`Item`]s: where each is, and what it needs.
+//! Turns the default scene of an input into [`TileItem`]s: where each is, and what it needs.
 
 mod components;
 mod motion;
@@ -11,11 +11,11 @@ use glam::{DAffine3, DVec3};
 use meshtwin_document::{Kind, Object, names};
 use rayon::prelude::*;
 
-use self::components::Component;
+use self::components::MeshComponent;
 use self::motion::Motions;
 pub(super) use self::textures::Textures;
 use super::estimate::{self, Needs, ShapeUse};
-use super::item::{Drawing, Item};
+use super::item::{Portion, TileItem};
 use crate::group::grouped;
 use crate::index::{IndexVec, Lookup, MeshId, NodeId, PartId, filled};
 use crate::scene::{Scene, Shapes};
@@ -34,7 +34,7 @@ pub(super) struct Survey<'s> {
 
 /// What does not depend on the part that draws some components.
 struct Geometry<'g> {
-    components: &'g [Component],
+    components: &'g [MeshComponent],
     bounds: Bounds,
     needs: Arc<Needs>,
     texture_bytes: f64,
@@ -51,7 +51,7 @@ impl<'s> Survey<'s> {
 
     /// Every node of the default scene is in one item, or is an ancestor of one that is. There are
     /// no items if nothing is drawn.
-    pub fn items(&self, shapes: &Shapes) -> Vec<Item> {
+    pub fn items(&self, shapes: &Shapes) -> Vec<TileItem> {
         let Scene { document, parts, .. } = self.scene;
         let shown =
             parts.iter_enumerated().filter(|(_, part)| self.scene.is_in_default_scene(part.node));
@@ -66,7 +66,7 @@ impl<'s> Survey<'s> {
             let geometry = self.geometry(mesh, &components, run.len());
             run.iter().map(|&(_, part)| self.item(part, &geometry)).collect::<Vec<_>>()
         };
-        let mut items: Vec<Item> =
+        let mut items: Vec<TileItem> =
             by_mesh.par_chunk_by(|a, b| a.0 == b.0).flat_map_iter(of_mesh).collect();
         items.par_sort_unstable_by_key(|item| item.part);
         self.join_tied(&mut items);
@@ -76,21 +76,21 @@ impl<'s> Survey<'s> {
     }
 
     /// One item for each component of a part, if it has several and may be divided.
-    pub fn divided(&self, item: &Item) -> Option<Vec<Item>> {
+    pub fn divided(&self, item: &TileItem) -> Option<Vec<TileItem>> {
         let part = &self.scene.parts[item.part];
         let is_free = part.may_change() && self.scene.root_of(part).is_ok();
-        if !is_free || !matches!(item.drawing, Drawing::Whole) {
+        if !is_free || !matches!(item.portion, Portion::Whole) {
             return None;
         }
         let components =
             Some(components::of_mesh(self.scene.document, part.mesh, part.budget.resolution))
                 .filter(|it| it.len() > 1)?;
-        let of_component = |component: &Component| {
+        let of_component = |component: &MeshComponent| {
             let geometry = self.geometry(part.mesh, std::slice::from_ref(component), 1);
-            let drawing = Drawing::Faces(component.faces.clone());
-            Item { drawing, label_bytes: 0.0, ..self.item(item.part, &geometry) }
+            let portion = Portion::Faces(component.faces.clone());
+            TileItem { portion, label_bytes: 0.0, ..self.item(item.part, &geometry) }
         };
-        let mut items: Vec<Item> = components.par_iter().map(of_component).collect();
+        let mut items: Vec<TileItem> = components.par_iter().map(of_component).collect();
         items[0].other_nodes = item.other_nodes.clone();
         Some(items)
     }
@@ -98,7 +98,7 @@ impl<'s> Survey<'s> {
     fn geometry<'g>(
         &self,
         mesh: MeshId,
-        components: &'g [Component],
+        components: &'g [MeshComponent],
         parts: usize,
     ) -> Geometry<'g> {
         let primitives = &self.scene.document.mesh(mesh).primitives;
@@ -108,7 +108,7 @@ impl<'s> Survey<'s> {
                 * self.textures.bytes_per_face(primitives[run.primitive as usize].material)
         });
         let keys = self.scene.materials.of_mesh(mesh);
-        let shape = |it: &Component| ShapeUse::new(it.key(), it.floats, it.face_count());
+        let shape = |it: &MeshComponent| ShapeUse::new(it.key(), it.floats, it.face_count());
         let boxes =
             components.iter().map(|it| Bounds::of(it.points.iter().map(|it| it.as_dvec3())));
         let (bounds, largest) = boxes.fold((Bounds::EMPTY, 0.0), |(all, largest), it| {
@@ -126,7 +126,7 @@ impl<'s> Survey<'s> {
         }
     }
 
-    fn item(&self, id: PartId, geometry: &Geometry) -> Item {
+    fn item(&self, id: PartId, geometry: &Geometry) -> TileItem {
         let (Scene { document, hierarchy, .. }, part) = (self.scene, &self.scene.parts[id]);
         let (node, world) = (document.node(part.node), hierarchy.world(part.node));
         let instances =
@@ -140,28 +140,28 @@ impl<'s> Survey<'s> {
         // No viewer can draw what lies beyond its floats.
         let bounds = if bounds.reach().as_vec3().is_finite() { bounds } else { Bounds::EMPTY };
         let label = self.scene.name(part.node).len() + node.extras.map_or(0, |it| it.get().len());
-        Item {
+        TileItem {
             part: id,
-            drawing: Drawing::Whole,
+            portion: Portion::Whole,
             other_nodes: Vec::new(),
             bounds,
             size: 2.0 * bounds.half().length(),
-            is_scattered: geometry.largest_share < Item::SCATTERED,
+            is_scattered: geometry.largest_share < TileItem::SCATTERED,
             needs: geometry.needs.clone(),
             label_bytes: estimate::label_bytes(label, instances.unwrap_or(0)),
             texture_bytes: geometry.texture_bytes,
         }
     }
 
-    fn join_tied(&self, items: &mut Vec<Item>) {
-        let tie = |item: &Item| self.ties[self.scene.parts[item.part].node];
+    fn join_tied(&self, items: &mut Vec<TileItem>) {
+        let tie = |item: &TileItem| self.ties[self.scene.parts[item.part].node];
         let tied = grouped(items.extract_if(.., |it| tie(it).is_some()).map(|it| (tie(&it), it)));
-        items.extend(tied.into_values().map(Item::joined));
+        items.extend(tied.into_values().map(TileItem::joined));
     }
 
     /// A node that draws nothing goes with what it is tied to, or else with the part before it. A
     /// camera or a light matters to the whole scene, so it goes with the item that is fetched first.
-    fn hand_out_other_nodes(&self, items: &mut [Item]) {
+    fn hand_out_other_nodes(&self, items: &mut [TileItem]) {
         let Scene { document, parts, .. } = self.scene;
         let Some(largest) = largest(items) else { return };
         let mut item_of: IndexVec<NodeId, Option<u32>> = filled(None, self.ties.len());
@@ -193,17 +193,18 @@ impl<'s> Survey<'s> {
     }
 
     /// A part without a finite point cannot be laid out by itself.
-    fn attach_those_without_a_place(&self, items: &mut Vec<Item>) {
-        let nowhere: Vec<Item> = items.extract_if(.., |it| !it.bounds.low.is_finite()).collect();
+    fn attach_those_without_a_place(&self, items: &mut Vec<TileItem>) {
+        let nowhere: Vec<TileItem> =
+            items.extract_if(.., |it| !it.bounds.low.is_finite()).collect();
         if let Some(largest) = largest(items).filter(|_| !nowhere.is_empty()) {
             let host = items.remove(largest);
-            items.push(Item::joined([host].into_iter().chain(nowhere).collect()));
+            items.push(TileItem::joined([host].into_iter().chain(nowhere).collect()));
         }
     }
 }
 
-fn largest(items: &[Item]) -> Option<usize> {
-    (0..items.len()).rev().max_by_key(|&index| Item::rank_of(items[index].size))
+fn largest(items: &[TileItem]) -> Option<usize> {
+    (0..items.len()).rev().max_by_key(|&index| TileItem::rank_of(items[index].size))
 }
 
 impl Geometry<'_> {
