@@ -84,7 +84,8 @@ impl Bulk {
         bulk
     }
 
-    #[inline]
+    // As a call, passing the corners through memory takes longer than the arithmetic.
+    #[inline(always)]
     fn add(&mut self, triangle: Triangle, corners: [DVec3; 3]) {
         let (apex, normal) = (*self.apex.get_or_insert(corners[0]), doubled_area(corners));
         self.volume += (corners[0] - apex).dot(normal) / 6.0;
@@ -115,8 +116,8 @@ pub(crate) fn thinnest(shape: &Shape, noise: f64) -> f64 {
     let components = Components::new(points.len(), triangles(shape));
     let mut bulks = vec![Bulk::default(); components.count];
     triangles(shape).for_each(|triangle| {
-        let corners = triangle.map(|point| points[point as usize].as_dvec3());
-        bulks[components.of(triangle)].add(triangle, corners);
+        let ([a, b, c], position) = (triangle, |point: u32| points[point as usize].as_dvec3());
+        bulks[components.of(triangle)].add(triangle, [position(a), position(b), position(c)]);
     });
     bulks.iter().map(|bulk| bulk.thickness(noise)).fold(f64::INFINITY, f64::min)
 }

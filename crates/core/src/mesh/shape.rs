@@ -96,10 +96,13 @@ impl<'a> Shape<'a> {
     #[inline]
     pub fn faces(&self, primitive: usize) -> impl Iterator<Item = [u32; 3]> + Clone {
         let (map, primitive) = (&self.weld.maps[primitive], &self.primitives[primitive]);
-        (0..primitive.face_count()).map(move |face| {
-            let [a, b, c] = primitive.face(face);
-            [map.point(a).0, map.point(b).0, map.point(c).0]
-        })
+        (0..primitive.face_count()).map(
+            #[inline(always)]
+            move |face| {
+                let [a, b, c] = primitive.face(face);
+                [map.point(a).0, map.point(b).0, map.point(c).0]
+            },
+        )
     }
 
     /// The number of vertices that the faces use.

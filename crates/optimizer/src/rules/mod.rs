@@ -18,7 +18,6 @@ use rayon::prelude::*;
 
 pub(crate) use self::layers::{BoundsIndex, meeting, tree_of};
 
-use self::borders::Borders;
 use self::drawings::SurveyedMeshes;
 use crate::budget;
 use crate::precise::PrecisePoints;
@@ -29,7 +28,9 @@ use crate::thickness;
 /// Gives the scene's parts, unique meshes and precise points what the rules ask of them. `shapes`
 /// are those of [`Scene::weld`].
 pub(crate) fn survey(scene: &mut Scene, shapes: &Shapes, settings: &Settings) {
-    let meshes = SurveyedMeshes::new(scene, shapes);
+    // Side by side, since a scene may be a single mesh.
+    let (meshes, thinnest) =
+        rayon::join(|| SurveyedMeshes::new(scene, shapes), || thinnest_of_each(scene, shapes));
     let drawings = meshes
         .drawings(scene, layers::has_several_colours(scene) || settings.surroundings.is_some());
     let (seam_ends, layer_corners) =
@@ -67,10 +68,16 @@ pub(crate) fn survey(scene: &mut Scene, shapes: &Shapes, settings: &Settings) {
     }
     scene.precise = points;
 
-    let (parts, borders) = (&scene.parts, meshes.into_borders());
-    let surveyed = scene.unique_meshes.raw.par_iter_mut().zip(&shapes.raw).zip(borders);
-    surveyed.for_each(|((unique, shape), borders): ((_, _), Borders)| {
-        unique.thinnest = thickness::thinnest(shape, parts[unique.parts[0]].budget.noise);
-        unique.seamed_primitives = borders.seamed_primitives;
-    });
+    let surveyed = scene.unique_meshes.iter_mut().zip(thinnest).zip(meshes.into_borders());
+    for ((unique, thinnest), borders) in surveyed {
+        (unique.thinnest, unique.seamed_primitives) = (thinnest, borders.seamed_primitives);
+    }
+}
+
+/// For each unique mesh, the thickness of its thinnest component.
+fn thinnest_of_each(scene: &Scene, shapes: &Shapes) -> Vec<f64> {
+    let pairs = scene.unique_meshes.raw.par_iter().zip(&shapes.raw);
+    pairs
+        .map(|(it, shape)| thickness::thinnest(shape, scene.parts[it.parts[0]].budget.noise))
+        .collect()
 }
