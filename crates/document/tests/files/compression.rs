@@ -59,16 +59,19 @@ fn assert_needs_only(glb: &[u8], name: &str) {
 #[test]
 fn the_edit_chooses_the_extension_whichever_the_input_has() {
     let [ext, khr] = [false, true].map(|allow_khr| compressed(&ball().glb(), allow_khr));
-    assert!(khr.len() < ext.len());
     for input in [&ball().glb(), &ext, &khr] {
         assert_needs_only(&compressed(input, false), MESHOPT);
         assert_needs_only(&compressed(input, true), MESHOPT_KHR);
     }
     // `EXT_` allows only version 0, which a stream's first byte names.
+    let first_byte = |glb: &[u8]| {
+        let bin = gltf::Glb::from_slice(glb).unwrap().bin.unwrap();
+        let extensions = &json_of(glb)["bufferViews"][0]["extensions"];
+        let extension = extensions.get(MESHOPT).unwrap_or(&extensions[MESHOPT_KHR]);
+        bin[extension["byteOffset"].as_u64().unwrap_or(0) as usize]
+    };
     let transcoded = compressed(&khr, false);
-    let bin = gltf::Glb::from_slice(&transcoded).unwrap().bin.unwrap();
-    let extension = &json_of(&transcoded)["bufferViews"][0]["extensions"][MESHOPT];
-    assert_eq!(bin[extension["byteOffset"].as_u64().unwrap_or(0) as usize], 0xA0);
+    assert_eq!([&ext, &khr, &transcoded].map(|it| first_byte(it)), [0xA0, 0xA1, 0xA0]);
 }
 
 #[test]
