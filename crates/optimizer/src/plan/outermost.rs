@@ -22,6 +22,8 @@ const LEAST_DIAGONAL: f64 = 0.8;
 /// And no copy may reach further from its centre than this many times its radius, which is about
 /// the margin that viewers leave around a model.
 const MOST_REACH: f64 = 1.1;
+/// A bare mesh may stick out of the scene by this share of the scene's radius.
+const MOST_OVERHANG: f64 = 0.5;
 /// The origins of this many batches are tried for the corners.
 const MOST_ORIGINS: usize = 8;
 
@@ -145,17 +147,21 @@ impl Framing {
         let Some(best) = corners.min_by(|a, b| merit(a).total_cmp(&merit(b))) else { return };
         let mut corners = vec![!best, best];
         let batches = self.overlooked.chunk_by(|a, b| a.group == b.group).take(MOST_ORIGINS);
-        for first in batches.map(|copies| &copies[0]) {
+        for copies in batches {
             let Some(&corner) = corners.last() else { break };
-            // The bare mesh is about as large as a copy, and is to end at the corner.
-            let inset = first.bounds.half().min(self.whole.half());
+            // The bare mesh is to end at the corner. It is about as large as a copy, but may be
+            // scaled up as far as the largest, so that its bounds hold them all.
+            let (first, halves) = (&copies[0], copies.iter().map(|it| it.bounds.half()));
+            let overhang = MOST_OVERHANG * self.whole.half().length();
+            let inset = halves.fold(first.bounds.half(), |inset, half| inset.max(half - overhang));
+            let inset = inset.min(self.whole.half());
             let origin = DVec3::select(corner, self.whole.high - inset, self.whole.low + inset);
             if move_origin(
                 planner,
                 &mut shapes[first.group.shape].groups[first.group.group],
                 origin,
             ) {
-                self.seen = self.seen.union(Bounds::around(origin, inset));
+                self.seen = self.seen.union(Bounds::around(origin, first.bounds.half()));
                 corners.pop();
             }
         }
