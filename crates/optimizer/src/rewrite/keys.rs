@@ -50,6 +50,20 @@ struct Range {
     is_animated: [bool; 3],
 }
 
+impl Range {
+    /// What some keys do, as a translation and as a scale.
+    fn of_keys(document: &Document, slot: Slot) -> Self {
+        let mut range =
+            Self { offset: 0.0, scale: 0.0, least_scale: f64::MAX, is_animated: [false; 3] };
+        for key in document.floats(slot).iter().map(|it| Vec3::from_slice(it).as_dvec3().abs()) {
+            range.offset = range.offset.max(key.length());
+            range.scale = range.scale.max(key.max_element());
+            range.least_scale = range.least_scale.min(key.min_element());
+        }
+        range
+    }
+}
+
 /// Returns how far that may have moved and turned anything.
 pub(super) fn round(scene: &Scene, settings: &Settings, edit: &mut Edit) -> Deviation {
     let (document, mut deviation) = (scene.document, Deviation::default());
@@ -155,26 +169,19 @@ fn ranges(document: &Document, channels: &[NodeChannel]) -> IndexVec<NodeId, Ran
         Range { offset, scale, least_scale: f64::MAX, is_animated: [false; 3] }
     };
     let mut ranges: IndexVec<NodeId, Range> = document.nodes().iter().map(at_rest).collect();
-    let mut seen = FxHashSet::default();
-    for channel in channels
-        .iter()
-        .filter(|it| seen.insert((it.node, it.sampler.output, it.property.map(|it| it as u8))))
-    {
+    // Many channels may share their keys.
+    let mut known = FxHashMap::default();
+    for channel in channels {
         let Some(property) = channel.property else { continue };
-        let range = &mut ranges[channel.node];
+        let (range, slot) = (&mut ranges[channel.node], channel.sampler.output);
         range.is_animated[property as usize] = true;
-        for key in document
-            .floats(channel.sampler.output)
-            .iter()
-            .map(|it| Vec3::from_slice(it).as_dvec3().abs())
-        {
-            match property {
-                Property::Translation => range.offset = range.offset.max(key.length()),
-                Property::Rotation => {}
-                Property::Scale => {
-                    range.scale = range.scale.max(key.max_element());
-                    range.least_scale = range.least_scale.min(key.min_element());
-                }
+        let keys = *known.entry(slot).or_insert_with(|| Range::of_keys(document, slot));
+        match property {
+            Property::Translation => range.offset = range.offset.max(keys.offset),
+            Property::Rotation => {}
+            Property::Scale => {
+                range.scale = range.scale.max(keys.scale);
+                range.least_scale = range.least_scale.min(keys.least_scale);
             }
         }
     }

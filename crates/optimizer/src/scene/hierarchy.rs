@@ -1,7 +1,7 @@
 //! Where each node stands, and which nodes can never move apart.
 
 use glam::{DAffine3, Vec3};
-use meshtwin_document::{Document, Kind, Object, Skin, names};
+use meshtwin_document::{Document, Kind, Object, Skin, Slot, names};
 use rustc_hash::FxHashMap;
 
 use super::labels::has_other_extension;
@@ -181,7 +181,7 @@ fn pin(document: &Document, id: NodeId, is_kept: bool) -> Option<Reason> {
 fn own_motions(document: &Document) -> FxHashMap<NodeId, Motion> {
     /// A key that flattens a part altogether counts as this.
     const MOST_ANISOTROPY: f32 = 1e3;
-    let mut motions = FxHashMap::default();
+    let (mut motions, mut known) = (FxHashMap::default(), FxHashMap::default());
     for animation in document.animations() {
         for channel in &animation.channels {
             let Some((index, path)) = &channel.target else { continue };
@@ -191,20 +191,45 @@ fn own_motions(document: &Document) -> FxHashMap<NodeId, Motion> {
             if path != "scale" || document.format(sampler.output).width() != 3 {
                 continue;
             }
-            let at_rest = Trs::of(node).scale.abs().as_vec3();
-            // A cubic spline has a tangent on each side of each value.
             let is_cubic = sampler.interpolation.as_deref() == Some("CUBICSPLINE");
-            let keys = document.floats(sampler.output);
-            let values = keys.iter().skip(is_cubic.into()).step_by(if is_cubic { 3 } else { 1 });
-            let scales = values.map(|key| Vec3::from_slice(key).abs());
-            for scale in scales.filter(|it| it.max_element() > 0.0) {
-                let growth = scale / at_rest;
-                let [own, added] = [scale, growth].map(|it| it.max_element() / it.min_element());
-                let anisotropy = own.max(added).min(MOST_ANISOTROPY);
-                motion.growth = motion.growth.max(growth.max_element());
-                motion.anisotropy = motion.anisotropy.max(anisotropy);
-            }
+            // Many channels may share their keys.
+            let keys = known
+                .entry((sampler.output, is_cubic))
+                .or_insert_with(|| ScaleKeys::of(document, sampler.output, is_cubic));
+            let at_rest = Trs::of(node).scale.abs().as_vec3();
+            let anisotropy = keys.anisotropy(Vec3::ONE).max(keys.anisotropy(at_rest));
+            motion.growth = motion.growth.max((keys.largest / at_rest).max_element());
+            motion.anisotropy = motion.anisotropy.max(anisotropy.min(MOST_ANISOTROPY));
         }
     }
     motions
+}
+
+/// The extremes of some keys of a scale.
+#[derive(Default)]
+struct ScaleKeys {
+    largest: Vec3,
+    /// For each axis, the largest ratio of the three to it.
+    ratios: [Vec3; 3],
+}
+
+impl ScaleKeys {
+    fn of(document: &Document, slot: Slot, is_cubic: bool) -> Self {
+        let (keys, mut this) = (document.floats(slot), Self::default());
+        // A cubic spline has a tangent on each side of each value.
+        let values = keys.iter().skip(is_cubic.into()).step_by(if is_cubic { 3 } else { 1 });
+        for scale in values.map(|key| Vec3::from_slice(key).abs()).filter(|it| it.is_finite()) {
+            this.largest = this.largest.max(scale);
+            for (ratios, along) in this.ratios.iter_mut().zip(scale.to_array()) {
+                *ratios = ratios.max(scale / along.max(f32::MIN_POSITIVE));
+            }
+        }
+        this
+    }
+
+    /// The most that any key stretches something whose scale is `from`.
+    fn anisotropy(&self, from: Vec3) -> f32 {
+        let along = |axis: usize| (self.ratios[axis] * from[axis] / from).max_element();
+        along(0).max(along(1)).max(along(2))
+    }
 }
