@@ -15,6 +15,10 @@ const GROUP: usize = 16;
 const LEAST_TAIL: [usize; 2] = [32, 24];
 /// In version 1, a plane is sparse if no more than one in this many of its bytes is other than zero.
 const SPARSE: usize = 8;
+/// In version 0, a plane takes two bits a byte if no more than one in this many needs more.
+const NARROW: usize = 16;
+/// Among two-bit values, this says that the real one follows the group.
+const ESCAPE: u8 = 3;
 
 /// How version 1 takes the differences of four bytes of an element.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,10 +52,10 @@ pub(super) fn encode(bytes: &[u8], stride: usize, version: u8) -> Vec<u8> {
             plane.clear();
             plane.extend(differences(block, previous, byte, channels[byte / 4]));
             match version {
-                0 => push_groups(&mut stream, &mut plane, push_version_0_group),
+                0 => push_version_0_plane(&mut stream, &mut plane),
                 _ => {
                     stream[controls + byte / 4] |=
-                        (push_plane(&mut stream, &mut plane) as u8) << (byte % 4 * 2)
+                        (push_version_1_plane(&mut stream, &mut plane) as u8) << (byte % 4 * 2)
                 }
             }
         }
@@ -102,7 +106,13 @@ fn best_channel(bytes: &[u8], stride: usize, first: usize) -> Difference {
     }
 }
 
-fn push_plane(stream: &mut Vec<u8>, plane: &mut Vec<u8>) -> Plane {
+/// All groups of a plane are coded alike, so that a run which repeats is always the same bytes.
+fn push_version_0_plane(stream: &mut Vec<u8>, plane: &mut Vec<u8>) {
+    let is_narrow = plane.iter().filter(|&&it| it >= ESCAPE).count() * NARROW <= plane.len();
+    push_groups(stream, plane, if is_narrow { push_two_bit_group } else { push_whole_group });
+}
+
+fn push_version_1_plane(stream: &mut Vec<u8>, plane: &mut Vec<u8>) -> Plane {
     match plane.iter().filter(|&&it| it != 0).count() {
         0 => Plane::Zeros,
         others if others * SPARSE <= plane.len() => {
@@ -131,23 +141,21 @@ fn push_groups(
     }
 }
 
-/// Two bits each if at most one value needs more, and otherwise whole bytes. Returns its code.
-fn push_version_0_group(stream: &mut Vec<u8>, group: &[u8; GROUP]) -> u8 {
-    /// Says that the value follows the group.
-    const ESCAPE: u8 = 3;
-    let escaped = group.iter().filter(|&&it| it >= ESCAPE);
-    if escaped.clone().count() > 1 {
-        stream.extend(group);
-        return 3;
-    }
+/// Returns its code, as the next two do.
+fn push_whole_group(stream: &mut Vec<u8>, group: &[u8; GROUP]) -> u8 {
+    stream.extend(group);
+    3
+}
+
+fn push_two_bit_group(stream: &mut Vec<u8>, group: &[u8; GROUP]) -> u8 {
     stream.extend(
         group.chunks(4).map(|four| four.iter().fold(0, |byte, &it| byte << 2 | it.min(ESCAPE))),
     );
-    stream.extend(escaped);
+    stream.extend(group.iter().filter(|&&it| it >= ESCAPE));
     1
 }
 
-/// One bit each, which says whether a value other than zero follows the group. Returns its code.
+/// One bit each, which says whether a value other than zero follows the group.
 fn push_sparse_group(stream: &mut Vec<u8>, group: &[u8; GROUP]) -> u8 {
     stream.extend(
         group

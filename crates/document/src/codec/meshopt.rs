@@ -22,7 +22,7 @@ pub(crate) fn is_decodable(compression: &Compression) -> bool {
     }
 }
 
-fn is_attribute_stride(stride: usize) -> bool {
+pub(super) fn is_attribute_stride(stride: usize) -> bool {
     (4..=256).contains(&stride) && stride.is_multiple_of(4)
 }
 
@@ -49,16 +49,6 @@ fn decode_and_undo(compression: &Compression, stream: &[u8], filter: Filter) -> 
     let mut bytes = decode(count, stride, stream, &mut workspace()).ok()?;
     filter::undo(filter, &mut bytes, stride);
     Some(bytes)
-}
-
-/// Compresses attributes as [`encode`] does, but for the smallest download and not the smallest
-/// stream.
-pub(crate) fn encode_for_download(bytes: &[u8], stride: usize, name: &str) -> Option<Vec<u8>> {
-    let is_sound = (4..=256).contains(&stride)
-        && stride.is_multiple_of(4)
-        && !bytes.is_empty()
-        && bytes.len().is_multiple_of(stride);
-    is_sound.then(|| super::byte_planes::encode(bytes, stride, u8::from(name == MESHOPT_KHR)))
 }
 
 /// Compresses whole elements of `stride` bytes, for the extension called `name`.

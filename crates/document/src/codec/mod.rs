@@ -1,6 +1,7 @@
 //! The compression codecs, from bytes to bytes.
 
 mod byte_planes;
+pub(crate) mod download;
 pub(crate) mod draco;
 pub(crate) mod filter;
 pub(crate) mod meshopt;

@@ -5,6 +5,7 @@ use super::new_accessor::Usage;
 use super::pack::{PackedView, ViewLayout};
 use super::segments::Segments;
 use super::survivors::Survivors;
+use crate::codec::download::{self, DownloadForm};
 use crate::codec::meshopt;
 use crate::model::Model;
 use crate::model::compression::{Compression, Encoding, Filter};
@@ -63,32 +64,29 @@ impl Compressor {
         filter != Filter::Color || self.extension == MESHOPT_KHR
     }
 
-    /// Compresses a view if its layout asks for that and it pays. Filtered data has no choice.
+    /// Compresses a view if its layout asks for that and it pays.
     pub fn encode<'a>(&self, PackedView { layout, data }: PackedView<'a>) -> EncodedView<'a> {
-        let decoded_length = data.len();
-        let encode = |encoding| match encoding {
-            Encoding::Attributes
-                if self.compresses_all
-                    && matches!(layout.usage, Usage::Positions | Usage::Vertices(_)) =>
-            {
-                meshopt::encode_for_download(&data.to_vec(), layout.stride, self.extension)
+        let (decoded_length, ViewLayout { stride, filter, .. }) = (data.len(), layout);
+        let form = layout.encoding.and_then(|encoding| match encoding {
+            Encoding::Attributes if self.compresses_all => {
+                download::smaller_form(data.to_vec(), stride, filter, self.extension)
             }
-            _ => meshopt::encode(&data.to_vec(), layout.stride, encoding, self.extension),
+            _ => meshopt::encode(&data.to_vec(), stride, encoding, self.extension)
+                .map(DownloadForm::Stream),
+        });
+        let plain = ViewLayout { encoding: None, filter: Filter::None, ..layout };
+        let in_its_place = |bytes| Segments::owning(bytes).marked_like(&data);
+        let (layout, data) = match form {
+            // Only the decoder undoes a filter.
+            Some(DownloadForm::Stream(stream))
+                if pays(&stream, decoded_length) || filter != Filter::None =>
+            {
+                (layout, in_its_place(stream))
+            }
+            Some(DownloadForm::Plain(bytes)) => (plain, in_its_place(bytes)),
+            _ => (plain, data),
         };
-        let stream = (layout.encoding.and_then(encode))
-            .filter(|stream| pays(stream, decoded_length) || layout.filter != Filter::None);
-        match stream {
-            Some(stream) => EncodedView {
-                layout,
-                decoded_length,
-                data: Segments::owning(stream).marked_like(&data),
-            },
-            None => EncodedView {
-                layout: ViewLayout { encoding: None, ..layout },
-                decoded_length,
-                data,
-            },
-        }
+        EncodedView { layout, decoded_length, data }
     }
 
     /// Compresses numbers that no accessor describes, in whichever encoding suits them.

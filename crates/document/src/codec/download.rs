@@ -1,0 +1,81 @@
+//! Chooses the form of some attributes that makes the smallest download from a server that
+//! compresses the file.
+//!
+//! meshopt stores differences, which suits values that change little by little. But where a few
+//! values keep coming back, as the rotations of instances and the corners of a triangle soup do, the
+//! server's compression finds them sooner as they are. Only a trial can tell the two apart.
+
+use super::meshopt::is_attribute_stride;
+use super::{byte_planes, filter};
+use crate::model::compression::Filter;
+use crate::model::extensions::names::MESHOPT_KHR;
+
+/// Both forms are tried on about this many bytes. In fewer, too little repeats to tell.
+const SAMPLE_BYTES: usize = 32 << 10;
+const DEFLATE_LEVEL: u8 = 4;
+/// A byte on disk counts as much as this share of a downloaded one.
+const DISK_SHARE: f64 = 1.0 / 64.0;
+
+pub(crate) enum DownloadForm {
+    /// A meshopt stream.
+    Stream(Vec<u8>),
+    /// What a decoder would give, with the filter undone.
+    Plain(Vec<u8>),
+}
+
+/// `bytes` are elements of `stride` bytes as `filter` left them, and `extension` names the one that
+/// a stream would be for. `None` if meshopt cannot take them.
+pub(crate) fn smaller_form(
+    mut bytes: Vec<u8>,
+    stride: usize,
+    filter: Filter,
+    extension: &str,
+) -> Option<DownloadForm> {
+    if !is_attribute_stride(stride) || bytes.is_empty() || !bytes.len().is_multiple_of(stride) {
+        return None;
+    }
+    let encode = |it: &[u8]| byte_planes::encode(it, stride, u8::from(extension == MESHOPT_KHR));
+    let mut sample = middle(&bytes, stride).to_vec();
+    let cost_of_stream = cost(&encode(&sample));
+    filter::undo(filter, &mut sample, stride);
+    if cost_of_stream <= cost(&sample) {
+        return Some(DownloadForm::Stream(encode(&bytes)));
+    }
+    filter::undo(filter, &mut bytes, stride);
+    Some(DownloadForm::Plain(bytes))
+}
+
+fn middle(bytes: &[u8], stride: usize) -> &[u8] {
+    let left_out = bytes.len().saturating_sub(SAMPLE_BYTES) / 2 / stride * stride;
+    &bytes[left_out..bytes.len() - left_out]
+}
+
+/// Deflate stands in for Brotli, which would choose nearly the same and take longer.
+fn cost(bytes: &[u8]) -> f64 {
+    let download = miniz_oxide::deflate::compress_to_vec(bytes, DEFLATE_LEVEL).len();
+    download as f64 + DISK_SHARE * bytes.len() as f64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn form(words: impl Iterator<Item = u32>) -> DownloadForm {
+        let bytes = words.flat_map(u32::to_le_bytes).collect();
+        smaller_form(bytes, 4, Filter::Exponential, MESHOPT_KHR).unwrap()
+    }
+
+    #[test]
+    fn values_that_creep_become_a_stream() {
+        assert!(matches!(form((0..20_000).map(|it| it * 3)), DownloadForm::Stream(_)));
+    }
+
+    #[test]
+    fn values_that_come_back_stay_plain_and_lose_their_filter() {
+        let (values, mut rng) = ([0x12_3456, 0x65_4321, 0x0F_F00F], fastrand::Rng::with_seed(1));
+        let chosen: Vec<u32> = (0..20_000).map(|_| values[rng.usize(..3)]).collect();
+        let DownloadForm::Plain(bytes) = form(chosen.iter().copied()) else { panic!() };
+        let floats = chosen.iter().flat_map(|&it| (it as f32).to_le_bytes());
+        assert!(bytes.into_iter().eq(floats));
+    }
+}
