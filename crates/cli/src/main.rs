@@ -6,6 +6,11 @@ use std::process::ExitCode;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// How soon freed memory goes back to the system. By default it is held for a second, in which a
+/// later stage has already asked for more. Returning it at once costs a tenth more time.
+const PURGE_DELAY_MILLISECONDS: std::ffi::c_long = 20;
+
 fn main() -> ExitCode {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY_MILLISECONDS);
     meshtwin::run(&meshtwin::Native::default(), std::env::args_os().skip(1)).into()
 }

@@ -8,9 +8,13 @@ pub(crate) type Triangle = [u32; 3];
 
 /// The triangles of a shape, as indices into its points.
 pub(crate) fn triangles<'s>(shape: &'s Shape) -> impl Iterator<Item = Triangle> + Clone + 's {
+    surfaces(shape).flat_map(|primitive| shape.faces(primitive))
+}
+
+/// The indices of the primitives that hold triangles.
+fn surfaces<'s>(shape: &'s Shape) -> impl Iterator<Item = usize> + Clone + 's {
     let all = 0..shape.primitives().len();
-    let surfaces = all.filter(|&it| shape.primitives()[it].topology == Topology::Triangles);
-    surfaces.flat_map(|primitive| shape.faces(primitive))
+    all.filter(|&it| shape.primitives()[it].topology == Topology::Triangles)
 }
 
 /// Triangles that share a point are in one component. Any other point is one on its own.
@@ -30,8 +34,8 @@ impl Components {
             }
             point
         };
-        triangles.for_each(|triangle| {
-            let roots = triangle.map(|point| least(&mut lesser, point));
+        triangles.for_each(|[a, b, c]| {
+            let roots = [least(&mut lesser, a), least(&mut lesser, b), least(&mut lesser, c)];
             let joined = roots[0].min(roots[1]).min(roots[2]);
             roots.into_iter().for_each(|root| lesser[root as usize] = joined);
         });
@@ -54,10 +58,11 @@ impl Components {
 #[inline]
 pub(crate) fn edge_balance(triangle: Triangle) -> u64 {
     const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
-    let [a, b, c] = triangle.map(|point| {
+    let hash = |point: u32| {
         let spread = (u64::from(point) + 1).wrapping_mul(ODD);
         (spread ^ spread >> 32).wrapping_mul(ODD)
-    });
+    };
+    let (a, b, c) = (hash(triangle[0]), hash(triangle[1]), hash(triangle[2]));
     let edge = |from: u64, to: u64| {
         from.wrapping_mul(to.rotate_left(31)).wrapping_sub(to.wrapping_mul(from.rotate_left(31)))
     };
@@ -80,13 +85,14 @@ pub(crate) struct Bulk {
 impl Bulk {
     pub fn of(triangles: &[Triangle], position: impl Fn(u32) -> DVec3) -> Self {
         let mut bulk = Self::default();
-        triangles.iter().for_each(|&triangle| bulk.add(triangle, triangle.map(&position)));
+        triangles.iter().for_each(|&triangle| bulk.add(triangle, &position));
         bulk
     }
 
     // As a call, passing the corners through memory takes longer than the arithmetic.
     #[inline(always)]
-    fn add(&mut self, triangle: Triangle, corners: [DVec3; 3]) {
+    fn add(&mut self, triangle: Triangle, position: impl Fn(u32) -> DVec3) {
+        let corners = [position(triangle[0]), position(triangle[1]), position(triangle[2])];
         let (apex, normal) = (*self.apex.get_or_insert(corners[0]), doubled_area(corners));
         self.volume += (corners[0] - apex).dot(normal) / 6.0;
         self.area += normal.length() / 2.0;
@@ -115,10 +121,11 @@ pub(crate) fn thinnest(shape: &Shape, noise: f64) -> f64 {
     let points = shape.points();
     let components = Components::new(points.len(), triangles(shape));
     let mut bulks = vec![Bulk::default(); components.count];
-    triangles(shape).for_each(|triangle| {
-        let ([a, b, c], position) = (triangle, |point: u32| points[point as usize].as_dvec3());
-        bulks[components.of(triangle)].add(triangle, [position(a), position(b), position(c)]);
-    });
+    for primitive in surfaces(shape) {
+        for triangle in shape.faces(primitive) {
+            bulks[components.of(triangle)].add(triangle, |point| points[point as usize].as_dvec3());
+        }
+    }
     bulks.iter().map(|bulk| bulk.thickness(noise)).fold(f64::INFINITY, f64::min)
 }
 

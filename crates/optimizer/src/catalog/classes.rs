@@ -109,12 +109,15 @@ impl MeshClass {
     }
 
     /// What a prototype must satisfy to replace some of the faces of its own.
-    pub(super) fn limits_for(&self, shape: &Shape) -> MatchLimits {
+    pub(super) fn limits_for(&self, level: Level, shape: &Shape) -> MatchLimits {
         let mut limits = self.limits;
         let for_thickness = |thickness: f64| budget::for_matching_thin(thickness, self.noise);
         if for_thickness(self.thinnest) < limits.tolerance.distance {
-            let own = for_thickness(thickness::thinnest(shape, self.noise));
-            limits.tolerance.distance = limits.tolerance.distance.min(own);
+            let own = match level {
+                Level::Whole => self.thinnest,
+                Level::Section | Level::Component => thickness::thinnest(shape, self.noise),
+            };
+            limits.tolerance.distance = limits.tolerance.distance.min(for_thickness(own));
         }
         limits
     }
