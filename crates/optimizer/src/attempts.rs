@@ -4,6 +4,7 @@ use meshtwin_core::Deviation;
 use meshtwin_document::{Breakdown, Category, Container, Edit, Output};
 
 use crate::catalog::Catalog;
+use crate::cost::deflated_size;
 use crate::plan::{Plan, plan};
 use crate::progress::{Cancelled, Progress, Stage};
 use crate::rewrite::{Rewritten, rewrite};
@@ -20,7 +21,6 @@ const CLEAR_GAIN: u64 = 8;
 const CHEAPER_DRAW_CALLS: u64 = 8;
 /// Downloads are compared only below this size, images aside, since it takes time.
 const MOST_BYTES_TO_DEFLATE: u64 = 4 << 20;
-const DEFLATE_LEVEL: u8 = 4;
 
 /// Why there is no result.
 pub(crate) enum Failure {
@@ -113,9 +113,9 @@ impl<'m> Matched<'m> {
         settings: &Settings,
         begin: Begin,
     ) -> Result<Attempt<'m>, Failure> {
-        let input_download = deflated_size(&self.scene.document.breakdown());
+        let input_download = download_size(&self.scene.document.breakdown());
         let is_smaller_download = |it: &Attempt| match input_download {
-            Some(input) => deflated_size(&it.output.breakdown()).is_none_or(|size| size <= input),
+            Some(input) => download_size(&it.output.breakdown()).is_none_or(|size| size <= input),
             None => true,
         };
         let cost = |it: &Attempt| it.after.cost(settings.draw_call_cost);
@@ -174,12 +174,12 @@ impl<'m> Matched<'m> {
 }
 
 /// About what a web server would send of all but the images, which do not change.
-fn deflated_size(file: &Breakdown) -> Option<usize> {
+fn download_size(file: &Breakdown) -> Option<usize> {
     let categories = Category::ALL.iter().filter(|&&it| it != Category::Images);
     if categories.clone().map(|&it| file.size(it)).sum::<u64>() > MOST_BYTES_TO_DEFLATE {
         return None;
     }
     let mut bytes = Vec::new();
     categories.clone().try_for_each(|&it| file.write_to(it, &mut bytes)).ok()?;
-    Some(miniz_oxide::deflate::compress_to_vec(&bytes, DEFLATE_LEVEL).len())
+    Some(deflated_size(&bytes))
 }

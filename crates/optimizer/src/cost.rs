@@ -32,6 +32,15 @@ const PLAIN: Rates = Rates { json: 1.0, float: 4.0, corner: 2.0, instance: 34.0,
 const COMPRESSED: Rates =
     Rates { json: 0.25, float: 0.75, corner: 0.4, instance: 9.0, untouched: 0.6 };
 
+/// What it adds to merged neighbours that a point of their seam cannot be rounded, in bytes.
+const PINNED_POINT: f64 = 6.0;
+
+/// About what a web server would send of some bytes.
+pub(crate) fn deflated_size(bytes: &[u8]) -> usize {
+    const LEVEL: u8 = 4;
+    miniz_oxide::deflate::compress_to_vec(bytes, LEVEL).len()
+}
+
 /// How much data some geometry holds.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct GeometrySize {
@@ -84,6 +93,8 @@ pub(crate) struct Demand {
     pub can_batch: bool,
     /// The cost of merging one copy, if they can be merged.
     pub merged: Option<f64>,
+    /// The points of one copy that lie on seams. Unless it is merged, both sides must stay exact.
+    pub seam_points: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -170,9 +181,11 @@ impl Prices {
             way: Way::Batch,
             cost: mesh + self.json(BATCH_JSON) + self.draws(draws) + copies * instance,
         });
-        let merged = demand.merged.map(|each| Offer { way: Way::Merge, cost: copies * each });
-        let others = batched.into_iter().chain(merged);
-        others.fold(shared, |best, other| if other.cost < best.cost { other } else { best })
+        let mut exact = batched.filter(|it| it.cost < shared.cost).unwrap_or(shared);
+        let Some(each) = demand.merged else { return exact };
+        exact.cost += copies * demand.seam_points * PINNED_POINT;
+        let merged = Offer { way: Way::Merge, cost: copies * each };
+        if merged.cost < exact.cost { merged } else { exact }
     }
 
     /// Whether a batch of their own pays for storing a shape again, for so many copies that could
@@ -196,8 +209,14 @@ mod tests {
         Prices { draw_call, rates: &PLAIN }.cheapest(&demand).way
     }
 
-    const TWO: Demand =
-        Demand { copies: 2.0, draws: 1.0, is_moved: true, can_batch: true, merged: None };
+    const TWO: Demand = Demand {
+        copies: 2.0,
+        draws: 1.0,
+        is_moved: true,
+        can_batch: true,
+        merged: None,
+        seam_points: 0.0,
+    };
 
     #[test]
     fn a_batch_must_pay_for_its_json() {
@@ -212,5 +231,6 @@ mod tests {
         let small = Demand { merged: Some(200.0), ..TWO };
         assert_eq!(way(2000.0, small), Way::Merge);
         assert_eq!(way(2000.0, Demand { copies: 100.0, ..small }), Way::Batch);
+        assert_eq!(way(2000.0, Demand { copies: 100.0, seam_points: 40.0, ..small }), Way::Merge);
     }
 }

@@ -41,9 +41,12 @@ pub(crate) fn covering_scale(boxes: &[Bounds], instances: &[DAffine3], least: f6
         }
         (too_small, scale) = (scale, 2.0 * scale);
     }
-    for _ in (0..REFINEMENTS).filter(|_| scale > least).collect::<Vec<_>>() {
-        let between = too_small.midpoint(scale);
-        *(if covers(between) { &mut scale } else { &mut too_small }) = between;
+    if too_small < scale {
+        for _ in 0..REFINEMENTS {
+            let between = too_small.midpoint(scale);
+            (too_small, scale) =
+                if covers(between) { (too_small, between) } else { (between, scale) };
+        }
     }
     (radius(&whole, scale) <= widest).then_some(scale)
 }

@@ -185,7 +185,8 @@ impl<'s, 'p, 'c> FairShares<'s, 'p, 'c> {
                     self.planner.merge_cost(submesh.shape.primitives(), &size, keys, side)
                 });
                 let can_batch = can_batch && root.is_some();
-                let demand = Demand { copies, draws: count, is_moved, can_batch, merged };
+                let demand =
+                    Demand { copies, draws: count, is_moved, can_batch, merged, seam_points: 0.0 };
                 let offer = self.planner.prices.cheapest(&demand);
                 cost.cheapest += offer.cost * group.parts / copies;
                 cost.all_merged += merged.map_or(f64::INFINITY, |each| each * group.parts);

@@ -56,6 +56,7 @@ pub(super) fn cheapest_drawing<'c>(
             is_moved: candidate.is_moved(planner.catalog),
             can_batch: key.side.is_some() && key.batch_obstacle.is_none(),
             merged,
+            seam_points: merged.map_or(0.0, |_| prospector.seam_points(&copies[0]) as f64),
         }
     };
     let demands: Vec<Demand> = groups.iter().map(demand).collect();

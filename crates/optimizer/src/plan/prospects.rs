@@ -91,6 +91,19 @@ impl<'p, 'c> Prospector<'p, 'c> {
         }
     }
 
+    /// How many points of a copy lie on seams with other parts.
+    pub fn seam_points(&self, copy: &ShapeCopy) -> usize {
+        let (scene, part) = (self.planner.scene, &self.planner.scene.parts[copy.part]);
+        let Some(shape) = self.candidate.shape.filter(|_| part.care.has_seams) else { return 0 };
+        let to_world =
+            scene.hierarchy.world(part.node) * copy.transform * self.form.storage.frame().inverse();
+        let points = shape.points().iter().map(|it| to_world.transform_point3(it.as_dvec3()));
+        points
+            .filter_map(|it| scene.precise.find(it))
+            .filter(|&it| scene.precise.points[it].is_seam())
+            .count()
+    }
+
     pub fn prospects(&self, copy: &ShapeCopy) -> Prospects {
         let (scene, can) = (self.planner.scene, &self.planner.settings.can);
         if !can.batch {
