@@ -35,7 +35,7 @@ pub(super) struct Details {
 pub(super) struct Component {
     triangles: Vec<Triangle>,
     /// Those of them that have lost their normals.
-    flat: Vec<Triangle>,
+    pub flat: Vec<Triangle>,
     is_solid: bool,
     thickness: f64,
 }
@@ -88,6 +88,18 @@ impl Component {
         (narrowest * limits.tilt / 2.0).min(for_slivers)
     }
 
+    /// Whether it keeps its section when it is rounded to `step` or finer.
+    pub fn survives(
+        &self,
+        exact: impl Fn(u32) -> DVec3,
+        rounded: impl Fn(u32) -> DVec3,
+        step: f64,
+        noise: f64,
+    ) -> bool {
+        step <= self.safe_step().max(noise)
+            || step <= self.coarsest_step() && self.keeps_section(exact, rounded, noise)
+    }
+
     pub fn keeps_section(
         &self,
         exact: impl Fn(u32) -> DVec3,
@@ -109,14 +121,15 @@ impl Component {
         rounded: impl Fn(u32) -> DVec3,
         limits: &DetailLimits,
     ) -> bool {
-        self.flat.iter().all(|triangle| {
-            let both = [triangle.map(&exact), triangle.map(&rounded)];
-            let [before, after] = both.map(|it| doubled_area(it).normalize_or_zero());
-            // So small an angle is as long as its chord.
-            before.distance_squared(after) <= limits.tilt * limits.tilt
-                || both.iter().all(|&corners| width(corners) < limits.sliver_width)
-        })
+        self.flat.iter().all(|it| keeps_slope(it.map(&exact), it.map(&rounded), limits))
     }
+}
+
+pub(super) fn keeps_slope(exact: [DVec3; 3], rounded: [DVec3; 3], limits: &DetailLimits) -> bool {
+    let normal = |corners| doubled_area(corners).normalize_or_zero();
+    // So small an angle is as long as its chord.
+    normal(exact).distance_squared(normal(rounded)) <= limits.tilt * limits.tilt
+        || width(exact).max(width(rounded)) < limits.sliver_width
 }
 
 #[cfg(test)]

@@ -4,10 +4,13 @@
 use glam::{DVec3, Vec3};
 use meshtwin_core::AttributeKind;
 
-use super::surface::Surface;
+use super::surface::{Column, Surface};
+use crate::budget;
+use crate::scene::Traits;
+use crate::settings::Capabilities;
 use crate::thickness::{doubled_area, width};
 
-/// The most by which noise may excuse a sliver whose normals are off its plane, in radians.
+/// The most by which noise may excuse a sliver whose normals vary and are off its plane, in radians.
 const MOST_NOISE_TILT: f64 = 0.03;
 /// Normals that differ by less than this, in radians, are the same.
 const SAME_NORMAL: f32 = 1e-5;
@@ -29,6 +32,18 @@ pub(super) struct FlatAndSmooth<'a> {
     pub angle: f32,
 }
 
+/// Whether the faces of a material may be shaded by their planes.
+pub(super) fn may_drop_normals(traits: Traits, can: &Capabilities) -> bool {
+    can.drop_flat_normals && !traits.has_tangent_space && !traits.is_unknown
+}
+
+impl Flatness {
+    /// About how far the points will be rounded.
+    pub fn step(&self) -> f64 {
+        self.sliver_width / budget::SLIVER_WIDTH
+    }
+}
+
 /// `None` if no face is flat.
 pub(super) fn split<'a>(
     surface: &Surface<'a>,
@@ -47,7 +62,13 @@ pub(super) fn split<'a>(
         let off = vertices.iter().map(|&it| normal(it).distance(plane)).fold(0.0, f64::max);
         let width = width(corners);
         if width < limits.sliver_width {
-            return off <= limits.angle + (limits.noise / width).min(MOST_NOISE_TILT);
+            // Triangulating a flat polygon leaves some so narrow that their planes are all noise.
+            let most = if f64::from(variation(normals, **vertices)) > limits.angle {
+                MOST_NOISE_TILT
+            } else {
+                f64::INFINITY
+            };
+            return off <= limits.angle + (limits.noise / width).min(most);
         }
         widest = widest.max(if off <= limits.angle { off } else { 0.0 });
         off <= limits.angle
@@ -67,9 +88,12 @@ pub(super) fn split<'a>(
 /// Whether the normal varies across any triangle.
 pub(super) fn is_smooth(surface: &Surface) -> bool {
     surface.normals().is_some_and(|normals| {
-        surface.triangles().iter().any(|vertices| {
-            let [a, b, c] = vertices.map(|vertex| Vec3::from_slice(normals.get(vertex)));
-            a.distance_squared(b).max(a.distance_squared(c)) > SAME_NORMAL * SAME_NORMAL
-        })
+        surface.triangles().iter().any(|&it| variation(normals, it) > SAME_NORMAL)
     })
+}
+
+/// How far apart the normals of a triangle are, in radians.
+fn variation(normals: &Column, vertices: [u32; 3]) -> f32 {
+    let [a, b, c] = vertices.map(|vertex| Vec3::from_slice(normals.get(vertex)));
+    a.distance_squared(b).max(a.distance_squared(c)).sqrt()
 }

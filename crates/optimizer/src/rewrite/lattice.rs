@@ -6,12 +6,12 @@
 
 use rayon::prelude::*;
 
-use super::levels::{Draft, LatticeLevel, Refinement, RoundedCopy, SeamLevels};
+use super::grids::LatticeLevel;
+use super::levels::{Draft, Refinement, RoundedCopy, SeamLevels};
 use super::shapes::BuiltShape;
 use crate::budget::grid_step;
-use crate::group::OrderedMap;
 use crate::index::{IndexVec, PartId, RootId, ShapeId, filled};
-use crate::plan::{DrawGroup, MergedSection, Placement, Plan, ShapeCopy};
+use crate::plan::{MergedSection, Placement, Plan, ShapeCopy};
 use crate::scene::Scene;
 use crate::settings::Settings;
 use crate::transform::{exponent, power_of_two};
@@ -25,10 +25,6 @@ const AFTER_PREPARING: f64 = 0.99;
 const GENTLE_ROUNDS: usize = 12;
 /// After this many, every component with a precise point takes a step that needs no checking.
 const MOST_ROUNDS: usize = 24;
-/// A server's compression finds no repeats that are shorter than about this many points.
-const FEWEST_POINTS_TO_REPEAT: usize = 12;
-/// Copies count as turned alike if their transforms agree to this many steps.
-const TURN_STEPS: f64 = 1e4;
 
 pub(super) struct Lattice {
     pub units: IndexVec<RootId, f64>,
@@ -48,18 +44,9 @@ impl Lattice {
             let groups =
                 shape.groups.iter().map(|group| match (&built.prepared, group.placement) {
                     (Some(prepared), Placement::Merged) => {
-                        let repeats = repeats(scene, group, prepared.points.len());
-                        let draft = |(copy, repeats): (&ShapeCopy, bool)| {
-                            Draft::new(
-                                scene,
-                                settings,
-                                prepared,
-                                copy,
-                                units[scene.root_under(copy.part)],
-                                repeats,
-                            )
-                        };
-                        group.copies.par_iter().zip(repeats).map(draft).collect()
+                        let unit = |copy: &ShapeCopy| units[scene.root_under(copy.part)];
+                        let draft = |copy| Draft::new(scene, settings, prepared, copy, unit(copy));
+                        group.copies.par_iter().map(draft).collect()
                     }
                     _ => Vec::new(),
                 });
@@ -107,20 +94,6 @@ fn choose_units(
     let best =
         |waste: [f64; UNITS.len()]| waste.into_iter().zip(UNITS).min_by(|a, b| a.0.total_cmp(&b.0));
     waste.into_iter().map(|it| best(it).map_or(1.0, |it| it.1)).collect()
-}
-
-/// For each copy, whether another differs from it only by a translation.
-fn repeats(scene: &Scene, group: &DrawGroup, points: usize) -> Vec<bool> {
-    if points < FEWEST_POINTS_TO_REPEAT || group.copies.len() < 2 {
-        return vec![false; group.copies.len()];
-    }
-    let turn = |copy: &ShapeCopy| {
-        let linear = copy.in_root(scene).matrix3.to_cols_array();
-        linear.map(|it| (it * TURN_STEPS).round() as i64)
-    };
-    let mut counts = OrderedMap::<[i64; 9], usize>::default();
-    group.copies.iter().for_each(|copy| *counts.entry(turn(copy)).or_default() += 1);
-    group.copies.iter().map(|copy| counts[&turn(copy)] > 1).collect()
 }
 
 /// Settles the level of each seam point, and refines the drafts that those levels would spoil.

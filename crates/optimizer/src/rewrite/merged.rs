@@ -6,8 +6,9 @@ use meshtwin_document::{Format, Type, Usage};
 use serde_json::Value;
 
 use super::accessors::{Encoded, Positions};
+use super::grids::{AxisLevels, LatticeLevel, on_grid, step_of, steps_of};
 use super::lattice::Lattice;
-use super::levels::{LatticeLevel, RoundedCopy};
+use super::levels::RoundedCopy;
 use super::meshes::Finish;
 use super::shapes::BuiltShape;
 use super::surface::{Column, Surface};
@@ -19,13 +20,15 @@ use crate::plan::Merge;
 use crate::scene::Scene;
 use crate::schema::FEATURE_ID;
 use crate::settings::Capabilities;
-use crate::transform::{Bounds, Trs, power_of_two};
+use crate::transform::{Bounds, Trs};
 
 const ROWS: Usage = Usage::Vertices(u8::MAX);
 const COLOURS: &str = "COLOR_0";
 /// Whole numbers take less memory than short floats, but all need the finest step. They are used
 /// if that adds no more than this many bits to the mean coordinate.
 const MOST_WASTED_BITS: f64 = 2.0;
+/// A short float holds any whole number of steps below this.
+const MOST_EXACT_STEPS: f64 = (1 << 22) as f64;
 
 pub(super) struct MergedMesh<'a> {
     pub node: Trs,
@@ -131,29 +134,32 @@ impl<'a> Baker<'_, 'a> {
 }
 
 /// The node's transform, and the points beneath it. They are in units of the lattice.
-fn store_points(mut points: Vec<DVec3>, levels: &[LatticeLevel], unit: f64) -> (Trs, Positions) {
+fn store_points(mut points: Vec<DVec3>, levels: &[AxisLevels], unit: f64) -> (Trs, Positions) {
+    let all = levels.as_flattened();
     let (finest, coarsest) =
-        levels.iter().fold((LatticeLevel::MAX, LatticeLevel::MIN), |(low, high), &it| {
+        all.iter().fold((LatticeLevel::MAX, LatticeLevel::MIN), |(low, high), &it| {
             (low.min(it), high.max(it))
         });
     // On the coarsest lattice, the origin is on all the finer ones too.
-    let on_coarsest =
-        |point: DVec3| (point / power_of_two(coarsest)).round() * power_of_two(coarsest);
-    let (bounds, step) = (Bounds::of(points.iter().copied()), power_of_two(finest));
+    let on_coarsest = |point: DVec3| on_grid(point, [coarsest; 3]);
+    let (bounds, step) = (Bounds::of(points.iter().copied()), step_of(finest));
     let centre = on_coarsest(bounds.centre());
     let fits =
         ((bounds.high - centre).max(centre - bounds.low) / step).max_element() <= i16::MAX.into();
-    let wasted = levels.iter().map(|it| f64::from(it - finest)).sum::<f64>() / levels.len() as f64;
+    let wasted = all.iter().map(|it| f64::from(it - finest)).sum::<f64>() / all.len() as f64;
     if fits && wasted <= MOST_WASTED_BITS {
         points.iter_mut().for_each(|point| *point = (*point - centre) / step);
         let node =
             Trs { translation: centre * unit, scale: DVec3::splat(unit * step), ..Trs::IDENTITY };
         return (node, Positions::whole(&points));
     }
-    // Floats are finest near their origin, and a stray part must not draw that away from the rest.
-    let origin = on_coarsest(median(&points));
+    // A change of sign costs bytes, so the origin is at a corner if floats are exact from there.
+    // Otherwise they are finest near their origin, and a stray part must not draw that away.
+    let corner = on_coarsest(bounds.low - step_of(coarsest) / 2.0);
+    let is_exact = ((bounds.high - corner) / step).max_element() < MOST_EXACT_STEPS;
+    let origin = if is_exact { corner } else { on_coarsest(median(&points)) };
     points.iter_mut().for_each(|point| *point -= origin);
-    let steps = levels.iter().map(|&level| DVec3::splat(power_of_two(level)));
+    let steps = levels.iter().map(|&it| steps_of(it));
     let node = Trs { translation: origin * unit, scale: DVec3::splat(unit), ..Trs::IDENTITY };
     (node, Positions::short(&points, steps))
 }

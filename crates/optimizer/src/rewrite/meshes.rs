@@ -71,9 +71,14 @@ impl<'m, 'a> MeshTexts<'m, 'a> {
 
     /// A mesh of the input with only these of its primitives.
     pub fn subset(&mut self, mesh: MeshId, sources: impl Iterator<Item = PrimitiveId>) -> String {
-        let mut text = Object::parse(self.scene.document.text(Kind::Mesh, mesh.index()));
         let primitives: Vec<String> =
             sources.map(|it| self.original(mesh, it).to_string()).collect();
+        self.with_primitives(mesh, &primitives)
+    }
+
+    /// A mesh of the input with these texts for its primitives.
+    pub fn with_primitives(&self, mesh: MeshId, primitives: &[String]) -> String {
+        let mut text = Object::parse(self.scene.document.text(Kind::Mesh, mesh.index()));
         text.set_text("primitives", format!("[{}]", primitives.join(",")));
         text.to_string()
     }

@@ -5,14 +5,19 @@
 //! 2. The merged copies find their [`levels`] of the [`lattice`], and [`merged`] bakes them into meshes.
 //! 3. [`batches`] encodes the instances.
 //! 4. The [`writer`] adds it all in a fixed order, with the [`nodes`] and the identity [`table`].
-//!    What stays as it is gets rounded [`in_place`], and so do the [`keys`] of animations.
+//!    The meshes that are [`staying`] get [`flattened`] or rounded [`in_place`], and the [`keys`] of
+//!    animations are rounded too.
 
 mod accessors;
 mod attributes;
 mod batches;
 mod columns;
 mod details;
+mod face_order;
+mod face_walk;
 mod flat_faces;
+mod flattened;
+mod grids;
 mod in_place;
 mod instances;
 mod keys;
@@ -21,9 +26,11 @@ mod levels;
 mod merged;
 mod meshes;
 mod nodes;
+mod outline;
 mod prepared;
 mod quantizer;
 mod shapes;
+mod staying;
 mod surface;
 mod table;
 mod writer;
@@ -45,6 +52,9 @@ use crate::progress::{Cancelled, Progress};
 use crate::scene::Scene;
 use crate::settings::Settings;
 
+/// The shapes of a larger input than this are built in several turns.
+const INPUT_BYTES_PER_TURN: u64 = 128 << 20;
+
 pub(crate) fn rewrite<'a>(
     scene: &Scene<'a>,
     plan: &Plan,
@@ -53,9 +63,7 @@ pub(crate) fn rewrite<'a>(
 ) -> Result<Rewritten<'a>, Cancelled> {
     let can = &settings.can;
     let table = IdentityTable::new(scene, nodes_that_leave(scene, plan), can);
-    let shapes = || plan.shapes.raw.par_iter();
-    let built: IndexVec<ShapeId, BuiltShape> =
-        shapes().map(|shape| shapes::build(scene, shape, settings)).collect::<Vec<_>>().into();
+    let built = build_shapes(scene, plan, settings);
     progress.reach(0.4)?;
 
     let lattice = Lattice::new(scene, plan, &built, settings);
@@ -68,8 +76,14 @@ pub(crate) fn rewrite<'a>(
         let groups = shape.groups.par_iter();
         groups.map(|group| Batch::new(scene, &table, shape, group, &built.rounding, can)).collect()
     };
-    let batches: Vec<Vec<Option<Batch>>> =
-        shapes().zip(&built.raw).with_max_len(SHAPES_PER_TASK).map(batches_of).collect();
+    let batches: Vec<Vec<Option<Batch>>> = plan
+        .shapes
+        .raw
+        .par_iter()
+        .zip(&built.raw)
+        .with_max_len(SHAPES_PER_TASK)
+        .map(batches_of)
+        .collect();
     progress.reach(0.8)?;
 
     let mut writer = Writer::new(scene, settings);
@@ -82,6 +96,21 @@ pub(crate) fn rewrite<'a>(
         meshes.into_iter().for_each(|mesh| writer.add_merged(merge, mesh));
     }
     Ok(writer.finish(table))
+}
+
+/// The input's pages are let go as the shapes take their place in memory.
+fn build_shapes<'a>(
+    scene: &Scene<'a>,
+    plan: &Plan,
+    settings: &Settings,
+) -> IndexVec<ShapeId, BuiltShape<'a>> {
+    let turns = scene.document.size().div_ceil(INPUT_BYTES_PER_TURN).max(1);
+    let mut built = Vec::with_capacity(plan.shapes.len());
+    for shapes in plan.shapes.raw.chunks(plan.shapes.len().div_ceil(turns as usize).max(1)) {
+        built.par_extend(shapes.par_iter().map(|shape| shapes::build(scene, shape, settings)));
+        scene.document.release_pages();
+    }
+    built.into()
 }
 
 /// In the order of their feature IDs, which then mostly count up.

@@ -5,12 +5,13 @@ use glam::{DAffine3, DVec3, Vec3};
 use meshtwin_core::{Deviation, Shape};
 
 use super::details::{DetailLimits, Details};
+use super::face_order::order_faces;
 use super::flat_faces::{self, FlatAndSmooth, Flatness};
 use super::surface::Surface;
 use crate::budget::{self, share};
 use crate::cost::Prices;
 use crate::plan::{DrawGroup, Placement, ShapeCopy, StoredShape};
-use crate::scene::Scene;
+use crate::scene::{Layout, Scene};
 use crate::settings::Settings;
 use crate::thickness::Triangle;
 use crate::transform::{anisotropy, column_lengths, largest_stretch};
@@ -54,27 +55,25 @@ impl<'a> PreparedShape<'a> {
             is_glossy.push(traits().any(|it| it.is_glossy) && flat_faces::is_smooth(&surface));
             surface.weld(&points, direction_step);
 
-            let may_flatten = settings.can.drop_flat_normals
-                && traits().all(|it| !it.has_tangent_space && !it.is_unknown);
+            let may_flatten = traits().all(|it| flat_faces::may_drop_normals(it, &settings.can));
             let split =
                 may_flatten.then(|| flat_faces::split(&surface, &points, &limits)).flatten();
             let draws = drawn.iter().map(|it| it.draws).sum();
-            let (mut surfaces, angle) = match split.filter(|it| pays(it, &surface, draws, settings))
-            {
-                Some(FlatAndSmooth { flat: faces, smooth, angle }) => {
-                    flat.extend(faces.triangles().iter().map(|&it| faces.points_of(it)));
-                    ([faces].into_iter().chain(smooth).collect(), angle)
-                }
-                None => (vec![surface], 0.0),
-            };
+            let (flat_faces, mut smooth_faces, angle) =
+                match split.filter(|it| pays(it, &surface, draws, settings)) {
+                    Some(FlatAndSmooth { flat: mut faces, smooth, angle }) => {
+                        order_faces(&mut faces, &points, limits.step());
+                        flat.extend(faces.point_triangles());
+                        (Some(faces), smooth, angle)
+                    }
+                    None => (None, Some(surface), 0.0),
+                };
             deviation.angle = deviation.angle.max(welding + angle);
-            surfaces.iter_mut().for_each(Surface::order_faces);
-            sections.push(surfaces);
+            smooth_faces.iter_mut().for_each(|it| order_faces(it, &points, limits.step()));
+            sections.push(flat_faces.into_iter().chain(smooth_faces).collect::<Vec<_>>());
         }
-        let all = sections.iter().flatten();
-        let triangles: Vec<Triangle> = all
-            .flat_map(|it| it.triangles().iter().map(|&vertices| it.points_of(vertices)))
-            .collect();
+        let triangles: Vec<Triangle> =
+            sections.iter().flatten().flat_map(Surface::point_triangles).collect();
         let details = Details::new(&points, &triangles, &flat, limits.noise);
         Self { points, sections, is_glossy, details, deviation, has_flat_faces: !flat.is_empty() }
     }
@@ -117,12 +116,44 @@ fn strictest_limits(scene: &Scene, shape: &StoredShape, settings: &Settings) -> 
     all
 }
 
-struct Gathered<'a> {
-    points: Vec<DVec3>,
+pub(super) struct Gathered<'a> {
+    pub points: Vec<DVec3>,
     /// One for each section.
-    surfaces: Vec<Surface<'a>>,
+    pub surfaces: Vec<Surface<'a>>,
     /// The furthest that a vertex lay from its point.
-    spread: f64,
+    pub spread: f64,
+}
+
+impl<'a> Gathered<'a> {
+    /// Each section has a layout, and the indices of the primitives that are joined into it.
+    pub fn new(
+        welded: &Shape,
+        sections: impl Iterator<Item = (Layout<'a>, impl AsRef<[usize]>)>,
+        to_stored: DAffine3,
+    ) -> Self {
+        let (mut surfaces, mut spread) = (Vec::new(), 0.0_f64);
+        for (layout, section) in sections {
+            let section = section.as_ref();
+            let mut surface = Surface::empty(welded.primitives()[section[0]].topology, &layout);
+            for &index in section {
+                let (primitive, faces) =
+                    (&welded.primitives()[index], welded.faces(index).collect::<Vec<_>>());
+                let each = primitive.topology.corners();
+                surface.gather(primitive, |vertex, corner| {
+                    let point = faces[corner / each][corner % each];
+                    let own = primitive.positions.get(vertex).map_or(Vec3::ZERO, Vec3::from_slice);
+                    let offset = (own - welded.points()[point as usize]).as_dvec3();
+                    spread = spread.max((to_stored.matrix3 * offset).length_squared());
+                    point
+                });
+            }
+            surface.turn(to_stored.matrix3);
+            surfaces.push(surface);
+        }
+        let points =
+            welded.points().iter().map(|it| to_stored.transform_point3(it.as_dvec3())).collect();
+        Self { points, surfaces, spread: spread.sqrt() }
+    }
 }
 
 fn gather<'a>(scene: &Scene<'a>, shape: &StoredShape, frame: DAffine3) -> Gathered<'a> {
@@ -131,29 +162,8 @@ fn gather<'a>(scene: &Scene<'a>, shape: &StoredShape, frame: DAffine3) -> Gather
         Shape::new(shape.primitives.to_vec(), resolution).expect("they are part of a shape")
     });
     let welded = shape.welded.or(own_weld.as_ref()).expect("it has just been welded");
-    let (to_stored, mut spread) = (frame.inverse(), 0.0_f64);
-    let surface = |(index, section): (usize, &Vec<usize>)| {
-        let layout = scene.layout(shape.mesh, shape.source_of(index));
-        let mut surface = Surface::empty(shape.primitives[section[0]].topology, &layout);
-        for &index in section {
-            let (primitive, faces) =
-                (&welded.primitives()[index], welded.faces(index).collect::<Vec<_>>());
-            let each = primitive.topology.corners();
-            surface.gather(primitive, |vertex, corner| {
-                let point = faces[corner / each][corner % each];
-                let own = primitive.positions.get(vertex).map_or(Vec3::ZERO, Vec3::from_slice);
-                let offset = (own - welded.points()[point as usize]).as_dvec3();
-                spread = spread.max((to_stored.matrix3 * offset).length_squared());
-                point
-            });
-        }
-        surface.turn(to_stored.matrix3);
-        surface
-    };
-    let surfaces = shape.sections.iter().enumerate().map(surface).collect();
-    let points =
-        welded.points().iter().map(|it| to_stored.transform_point3(it.as_dvec3())).collect();
-    Gathered { points, surfaces, spread: spread.sqrt() }
+    let layouts = (0..shape.sections.len()).map(|it| scene.layout(shape.mesh, shape.source_of(it)));
+    Gathered::new(welded, layouts.zip(&shape.sections), frame.inverse())
 }
 
 /// One draw group's use of a section.

@@ -1,17 +1,12 @@
 //! Faces and attributes copied out of the input, to be welded, reordered and transformed.
 
 use glam::{DMat3, DVec3, Vec3};
-use meshoptimizer_rs::{Limits, Workspace, optimize_vertex_cache_strip};
 use meshtwin_core::{AttributeKind, Primitive, Topology};
 use meshtwin_document::Format;
 use rustc_hash::FxHashMap;
 
 use crate::scene::{Layout, attribute_kind};
 use crate::thickness::Triangle;
-
-/// Ordering faces takes time by the square of the triangles at one vertex, so beyond this many
-/// they keep their order.
-const MOST_AT_A_VERTEX: u32 = 256;
 
 /// The faces and vertices of one primitive of the output. Its positions are in a list of points
 /// that it may share with others, so that they are all rounded alike.
@@ -87,6 +82,11 @@ impl<'a> Surface<'a> {
 
     pub fn points_of(&self, vertices: [u32; 3]) -> Triangle {
         vertices.map(|vertex| self.points[vertex as usize])
+    }
+
+    /// The points of each triangle.
+    pub fn point_triangles(&self) -> impl Iterator<Item = Triangle> {
+        self.triangles().iter().map(|&vertices| self.points_of(vertices))
     }
 
     /// The position of each vertex.
@@ -184,36 +184,26 @@ impl<'a> Surface<'a> {
         }
     }
 
-    /// Orders triangles for the vertex cache, in the strips that compress best.
-    pub fn order_faces(&mut self) {
-        let mut uses = vec![0; self.points.len()];
-        self.indices.iter().for_each(|&index| uses[index as usize] += 1);
-        if self.topology != Topology::Triangles || uses.iter().any(|&it| it > MOST_AT_A_VERTEX) {
-            return;
-        }
-        let unlimited = Limits { max_bytes: usize::MAX, max_work: u64::MAX };
-        let (vertices, workspace) = (self.points.len(), &mut Workspace::new(unlimited));
-        // It fails only for want of memory, and any order draws the same.
-        if let Ok(ordered) = optimize_vertex_cache_strip(&self.indices, vertices, workspace) {
-            self.indices = ordered;
-        }
-        self.order_vertices();
-    }
-
     /// Numbers the vertices in the order of their first use, and drops the unused.
-    fn order_vertices(&mut self) {
-        let mut new_index = vec![None; self.points.len()];
-        let mut order: Vec<u32> = Vec::with_capacity(self.points.len());
-        for index in &mut self.indices {
-            let old = *index;
-            *index = *new_index[old as usize].get_or_insert_with(|| {
-                order.push(old);
-                order.len() as u32 - 1
-            });
-        }
+    pub fn order_vertices(&mut self) {
+        let order = number_by_first_use(&mut self.indices, self.points.len());
         self.points = order.iter().map(|&old| self.points[old as usize]).collect();
         for column in &mut self.columns {
             column.values = order.iter().flat_map(|&old| column.get(old)).copied().collect();
         }
     }
+}
+
+/// Renumbers the vertices that `indices` use, and returns the old number of each.
+pub(super) fn number_by_first_use(indices: &mut [u32], vertex_count: usize) -> Vec<u32> {
+    let mut new_index = vec![None; vertex_count];
+    let mut order = Vec::with_capacity(vertex_count.min(indices.len()));
+    for index in indices {
+        let old = *index;
+        *index = *new_index[old as usize].get_or_insert_with(|| {
+            order.push(old);
+            order.len() as u32 - 1
+        });
+    }
+    order
 }

@@ -2,16 +2,19 @@
 
 use meshtwin_core::Deviation;
 use meshtwin_document::{Edit, Kind, Object, names};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::accessors::Encoded;
 use super::batches::Batch;
+use super::flattened::FlattenedMesh;
 use super::in_place;
 use super::keys;
 use super::merged::MergedMesh;
 use super::meshes::{Finish, MeshTexts};
 use super::nodes::{NodeDrawing, Tree};
 use super::shapes::{BuiltShape, Rounding};
+use super::staying::{Roundable, StayingMesh};
 use super::table::IdentityTable;
 use crate::catalog::Level;
 use crate::index::{Lookup, MeshId, NodeId};
@@ -97,17 +100,40 @@ impl<'w, 'a> Writer<'w, 'a> {
         if !can.quantize && !can.drop_unused_attributes {
             return;
         }
-        let staying = in_place::staying_meshes(scene, plan);
-        for &mesh in staying.keys() {
+        let staying = StayingMesh::all(scene, plan, can);
+        for mesh in staying.iter().map(|it| it.id) {
             let all = scene.document.primitive_ids(mesh);
             if all.clone().any(|source| self.texts.unread(mesh, source).next().is_some()) {
                 self.edit.replace(Kind::Mesh, mesh.index(), self.texts.subset(mesh, all));
             }
         }
-        if can.quantize {
-            let rounding = in_place::round(scene, plan, &staying, self.settings, &mut self.edit);
-            self.deviation = self.deviation.max(rounding);
+        if !can.quantize || staying.is_empty() {
+            return;
         }
+        let (roundable, mut unflattened) = (Roundable::new(scene, plan), Vec::new());
+        let flatten = |mesh: &StayingMesh| FlattenedMesh::new(scene, mesh, &roundable, can);
+        let flattened: Vec<Option<FlattenedMesh>> = staying.par_iter().map(flatten).collect();
+        for (mesh, flattened) in staying.into_iter().zip(flattened) {
+            match flattened {
+                Some(flattened) => self.replace_geometry(mesh.id, flattened),
+                None => unflattened.push(mesh),
+            }
+        }
+        let rounding =
+            in_place::round(scene, &unflattened, &roundable, self.settings, &mut self.edit);
+        self.deviation = self.deviation.max(rounding);
+    }
+
+    fn replace_geometry(&mut self, mesh: MeshId, flattened: FlattenedMesh) {
+        let mut primitives = Vec::new();
+        for (source, new) in self.scene.document.primitive_ids(mesh).zip(flattened.primitives) {
+            let mut primitive = self.texts.original(mesh, source);
+            new.add_to(&mut self.edit, &mut primitive);
+            primitives.push(primitive.to_string());
+        }
+        self.edit.replace(Kind::Mesh, mesh.index(), self.texts.with_primitives(mesh, &primitives));
+        self.edit.require_extension(names::QUANTIZATION);
+        self.deviation = self.deviation.max(flattened.deviation);
     }
 
     /// `batches` has an entry for each of the shape's groups.

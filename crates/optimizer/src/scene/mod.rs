@@ -14,11 +14,13 @@ mod tally;
 mod unique_meshes;
 
 use glam::DAffine3;
-use meshtwin_core::Shape;
+use meshtwin_core::{Primitive, Shape};
 use meshtwin_document::Document;
 use rayon::prelude::*;
 
 pub(crate) use hierarchy::Hierarchy;
+pub(crate) use labels::has_other_extension;
+pub(crate) use material_traits::Traits;
 pub(crate) use materials::MaterialKeys;
 pub(crate) use measures::{filled_boxes, scene_size};
 pub(crate) use palette::whitened;
@@ -111,19 +113,24 @@ impl<'a> Scene<'a> {
     /// Welds each unique mesh, without the attributes that are to be dropped.
     pub fn weld(&self) -> Shapes<'a> {
         let shape = |unique: &UniqueMesh| {
-            let sources = self.document.mesh(unique.mesh).primitives.iter();
-            let primitives =
-                sources.zip(self.materials.of_mesh(unique.mesh)).filter_map(|(source, &key)| {
-                    primitives::core_primitive(self.document, source, |name| {
-                        self.materials.keeps_attribute(key, name)
-                    })
-                });
-            let mut list = Vec::with_capacity(self.materials.of_mesh(unique.mesh).len());
-            list.extend(primitives);
-            let shape = Shape::new(list, self.parts[unique.parts[0]].budget.resolution);
+            let resolution = self.parts[unique.parts[0]].budget.resolution;
+            let shape = Shape::new(self.kept_primitives(unique.mesh), resolution);
             Box::new(shape.expect("only meshes with finite faces in range may change"))
         };
         self.unique_meshes.raw.par_iter().map(shape).collect::<Vec<_>>().into()
+    }
+
+    /// The primitives of a mesh that have positions, without the attributes that are to be dropped.
+    pub fn kept_primitives(&self, mesh: MeshId) -> Vec<Primitive<'a>> {
+        let keys = self.materials.of_mesh(mesh);
+        let kept = |(source, &key)| {
+            let is_kept = |name: &str| self.materials.keeps_attribute(key, name);
+            primitives::core_primitive(self.document, source, is_kept)
+        };
+        // Collecting would leave room for four, in each of what may be a million meshes.
+        let mut list = Vec::with_capacity(keys.len());
+        list.extend(self.document.mesh(mesh).primitives.iter().zip(keys).filter_map(kept));
+        list
     }
 
     /// Which labels of a mesh its material keys do not carry, so that the identity table must.

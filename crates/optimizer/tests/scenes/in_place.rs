@@ -123,3 +123,58 @@ fn keys_that_also_place_instances_stay_exact() {
     );
     assert!(!has_rounded_keys(&run(&gltf, Preset::Web)));
 }
+
+/// Three boxes in one mesh, each with a feature ID and an outline round its first face.
+fn city_tile(features: Value) -> Gltf {
+    let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(1));
+    let houses =
+        [1.0, 2.0, 3.0].map(|it| Solid::cuboid(it, 1.5, 2.5).transformed(placement(&mut rng)));
+    let city = Solid::joined(houses);
+    gltf.part("city", &city, None);
+    let ids = gltf.floats((0..city.positions.len()).map(|vertex| [(vertex / 24) as f64]));
+    let first_faces = city.indices.chunks(36).flat_map(|it| [it[0], it[1], it[1], it[2]]);
+    let outline = json!({ "indices": gltf.indices(&first_faces.collect::<Vec<_>>()) });
+    gltf.json["meshes"][0]["primitives"][0]["attributes"]["_FEATURE_ID_0"] = ids.into();
+    gltf.extend("/meshes/0/primitives/0", "EXT_mesh_features", json!({ "featureIds": [features] }));
+    gltf.extend("/meshes/0/primitives/0", "CESIUM_primitive_outline", outline);
+    gltf
+}
+
+fn vertex_count(result: &Optimized) -> &Value {
+    &result.get("accessors", &result.primitives().next().unwrap()["attributes"]["POSITION"])["count"]
+}
+
+/// The middle of each edge of the first primitive's outline.
+fn outline_middles(glb: &[u8]) -> Vec<DVec3> {
+    let source = meshtwin_document::Source::from_bytes(glb);
+    let document = meshtwin_document::Document::read(&source).unwrap();
+    let primitive = &document.meshes()[0].primitives[0];
+    let extensions: Value = serde_json::from_str(primitive.extensions.unwrap().get()).unwrap();
+    let outline = extensions["CESIUM_primitive_outline"]["indices"].as_u64().unwrap();
+    let ends = document.floats(document.slot(outline as usize).unwrap());
+    let positions = document.floats(primitive.attributes.get("POSITION").unwrap());
+    let position = |end: &[f32]| glam::Vec3::from_slice(positions.get(end[0] as usize).unwrap());
+    let ends: Vec<DVec3> = ends.iter().map(|it| position(it).into()).collect();
+    ends.chunks(2).map(|it| it[0].midpoint(it[1])).collect()
+}
+
+#[test]
+fn flat_faces_with_feature_ids_weld_and_keep_their_outline() {
+    let input = city_tile(json!({ "featureCount": 3, "attribute": 0 })).glb();
+    let result = run_with(&input, &options_for(Preset::Web, &[Viewer::Three]));
+    assert_eq!(vertex_count(&result), 3 * 8);
+    let (before, after) = (outline_middles(&input), outline_middles(&result.bytes));
+    assert_eq!(after.len(), before.len());
+    assert!(before.iter().all(|was| after.iter().any(|now| now.distance(*was) < 0.01)));
+}
+
+#[test]
+fn flat_faces_keep_their_vertices_for_cesium_and_where_those_are_the_feature_ids() {
+    let by_attribute = city_tile(json!({ "featureCount": 3, "attribute": 0 }));
+    assert_eq!(vertex_count(&run(&by_attribute, Preset::Web)), 3 * 24);
+    let by_vertex = city_tile(json!({ "featureCount": 3 * 24 }));
+    assert_eq!(
+        vertex_count(&run_with(&by_vertex.glb(), &options_for(Preset::Web, &[Viewer::Three]))),
+        3 * 24
+    );
+}

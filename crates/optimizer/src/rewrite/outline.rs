@@ -1,0 +1,68 @@
+//! The edges that `CESIUM_primitive_outline` draws on a primitive.
+
+use meshtwin_document::{
+    ComponentType, Document, IndexData, NewAccessor, Object, Primitive, Slot, Type, Usage,
+};
+use rustc_hash::FxHashSet;
+
+use super::surface::Surface;
+
+pub(super) const EXTENSION: &str = "CESIUM_primitive_outline";
+
+pub(super) struct Outline {
+    pub slot: Slot,
+    /// Two vertices for each edge.
+    pub ends: Vec<u32>,
+}
+
+/// Two vertices or two points, the lesser first.
+type Edge = [u32; 2];
+
+fn edge(from: u32, to: u32) -> Edge {
+    [from.min(to), from.max(to)]
+}
+
+impl Outline {
+    /// `None` if it has none, or one that is not a plain list of indices.
+    pub fn of(document: &Document, primitive: &Primitive) -> Option<Self> {
+        let extensions = Object::of(primitive.extensions);
+        let slot = document.slot(extensions.object(EXTENSION).get("indices")?)?;
+        let format = document.format(slot);
+        let ends = match (document.indices(slot), format.component) {
+            _ if format.shape != Type::Scalar || document.is_unusual(slot) => return None,
+            (IndexData::U16(indices), _) => indices.iter().map(|&it| it.into()).collect(),
+            (
+                IndexData::U32(indices),
+                ComponentType::U8 | ComponentType::U16 | ComponentType::U32,
+            ) => indices.to_vec(),
+            _ => return None,
+        };
+        Some(Self { slot, ends })
+    }
+
+    pub fn accessor(ends: Vec<u32>) -> NewAccessor {
+        NewAccessor::indices(Usage::Indices, ends)
+    }
+
+    /// The ends of the same edges, each once, on a surface that was made from the primitive. `None`
+    /// if one of them is no edge of a triangle there.
+    pub fn moved_to(
+        &self,
+        surface: &Surface,
+        point_of_vertex: impl Fn(u32) -> Option<u32>,
+    ) -> Option<Vec<u32>> {
+        let between_points =
+            |&[from, to]: &[u32; 2]| Some(edge(point_of_vertex(from)?, point_of_vertex(to)?));
+        let outlined: FxHashSet<Edge> =
+            self.ends.as_chunks().0.iter().map(between_points).collect::<Option<_>>()?;
+        let on_points =
+            |[from, to]: Edge| edge(surface.points[from as usize], surface.points[to as usize]);
+        let all =
+            surface.triangles().iter().flat_map(|&[a, b, c]| [edge(a, b), edge(b, c), edge(c, a)]);
+        let mut edges: Vec<Edge> = all.filter(|&it| outlined.contains(&on_points(it))).collect();
+        edges.sort_unstable();
+        edges.dedup();
+        let found: FxHashSet<Edge> = edges.iter().map(|&it| on_points(it)).collect();
+        (found.len() == outlined.len()).then(|| edges.into_flattened())
+    }
+}

@@ -1,0 +1,100 @@
+//! The meshes that stay on their nodes and in their frame, but whose numbers may still be rounded.
+
+use meshtwin_core::Deviation;
+use meshtwin_document::{ComponentType, Object, Primitive, Slot, names};
+use rustc_hash::FxHashMap;
+
+use crate::budget::{self, ErrorBudget, share};
+use crate::group::grouped;
+use crate::index::{Lookup, MeshId};
+use crate::plan::{Plan, Storage};
+use crate::scene::{Part, Scene};
+use crate::settings::Capabilities;
+
+pub(super) struct StayingMesh {
+    pub id: MeshId,
+    /// The strictest of its parts'.
+    pub budget: ErrorBudget,
+    /// For its own vertices. Its morph targets together get half as much again.
+    pub limit: Deviation,
+    /// Whether it is skinned or morphed.
+    pub is_deformed: bool,
+}
+
+impl StayingMesh {
+    pub fn all(scene: &Scene, plan: &Plan, can: &Capabilities) -> Vec<Self> {
+        let staying = scene.parts.iter().filter(|part| plan.left_of_changed(scene, part).is_none());
+        let by_mesh = grouped(staying.map(|part| (part.mesh, part))).into_iter();
+        by_mesh
+            .filter(|(_, parts)| parts.iter().all(|part| scene.may_change_in_place(part)))
+            .map(|(id, parts)| Self::new(scene, id, &parts, can))
+            .collect()
+    }
+
+    fn new(scene: &Scene, id: MeshId, parts: &[&Part], can: &Capabilities) -> Self {
+        let document = scene.document;
+        let budget =
+            parts.iter().map(|part| part.budget).reduce(ErrorBudget::stricter).unwrap_or_default();
+        let mut limit = budget.total(can);
+        let is_deformed = parts.iter().any(|part| document.node(part.node).skin.is_some())
+            || document.mesh(id).primitives.iter().any(|it| !it.targets.is_empty());
+        if is_deformed {
+            limit.distance *= share::DEFORMED_VERTICES;
+            limit.angle *= share::DEFORMED_VERTICES as f32;
+        }
+        limit.distance =
+            parts.iter().map(|part| part.cap(part.care)).fold(limit.distance, f64::min);
+        if scene.materials.of_mesh(id).iter().any(|&key| scene.materials.traits(key).is_glossy) {
+            limit.angle = limit.angle.min(budget::GLOSSY_ANGLE);
+        }
+        Self { id, budget, limit, is_deformed }
+    }
+
+    /// Positions closer than this are one point.
+    pub fn resolution(&self) -> f64 {
+        self.budget.resolution.min(self.limit.distance / 4.0)
+    }
+}
+
+/// Says which vertex data may be rounded.
+pub(super) struct Roundable<'r> {
+    scene: &'r Scene<'r>,
+    /// For each slot, its mesh if no other has it and no copy is drawn from it.
+    owners: FxHashMap<Slot, Option<MeshId>>,
+}
+
+impl<'r> Roundable<'r> {
+    pub fn new(scene: &'r Scene, plan: &Plan) -> Self {
+        let mut owners = FxHashMap::default();
+        let mut is_borrowed = vec![false; scene.document.meshes().len()];
+        let originals = plan.shapes.iter().filter(|it| matches!(it.storage, Storage::Original));
+        originals.for_each(|shape| is_borrowed[shape.mesh.index()] = true);
+        for part in &scene.parts {
+            is_borrowed[part.mesh.index()] |=
+                plan.left_of_changed(scene, part).is_some_and(|it| !it.is_empty());
+        }
+        for (index, mesh) in scene.document.meshes().iter().enumerate() {
+            let owner = Some(MeshId::new(index)).filter(|_| !is_borrowed[index]);
+            let sets =
+                mesh.primitives.iter().flat_map(|it| it.targets.iter().chain([&it.attributes]));
+            for (_, slot) in sets.flat_map(|attributes| attributes.iter()) {
+                owners
+                    .entry(slot)
+                    .and_modify(|it: &mut Option<MeshId>| *it = it.filter(|_| *it == owner))
+                    .or_insert(owner);
+            }
+        }
+        Self { scene, owners }
+    }
+
+    pub fn includes(&self, mesh: MeshId, primitive: &Primitive, slot: Slot) -> bool {
+        let document = self.scene.document;
+        let is_draco = Object::of(primitive.extensions).text(names::DRACO).is_some();
+        // Data that is compressed or in whole numbers has been rounded already.
+        self.owners[&slot] == Some(mesh)
+            && document.format(slot).component == ComponentType::F32
+            && (is_draco || document.compressed_size(slot).is_none())
+            && !document.is_unusual(slot)
+            && document.floats(slot).iter().flatten().all(|it| it.is_finite())
+    }
+}
