@@ -60,4 +60,4 @@ pub use deviation::Deviation;
 pub use glam;
 pub use mesh::{Attribute, AttributeKind, Indices, Primitive, Shape, ShapeError, Topology, Values};
 pub use search::find_twins;
-pub use subject::{Freedom, Search, Subject};
+pub use subject::{Freedom, PrimitiveSet, Search, Subject};

@@ -24,14 +24,39 @@ pub struct Freedom {
     /// Cut it into other triangles even where its shading varies. That is safe only if the copy
     /// is not stretched afterwards, since normals are blended at unit length.
     pub recut: bool,
-    /// List its faces in another order. Blended faces are drawn in their order, so it shows.
-    /// Without this, nothing is recut either.
-    pub reorder: bool,
+    /// The primitives whose faces must stay in their order, and so are not recut either. Blended
+    /// faces are drawn in their order, so it shows.
+    pub ordered: PrimitiveSet,
+}
+
+/// Some of a shape's primitives, by index. All from the 32nd on are in it or out of it together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PrimitiveSet(u32);
+
+impl PrimitiveSet {
+    /// No primitive.
+    pub const EMPTY: Self = Self(0);
+
+    /// Whether a primitive is in it.
+    pub fn contains(self, primitive: usize) -> bool {
+        self.0 & Self::bit(primitive) != 0
+    }
+
+    fn bit(primitive: usize) -> u32 {
+        1 << primitive.min(u32::BITS as usize - 1)
+    }
+}
+
+impl FromIterator<usize> for PrimitiveSet {
+    fn from_iter<I: IntoIterator<Item = usize>>(primitives: I) -> Self {
+        Self(primitives.into_iter().fold(0, |bits, it| bits | Self::bit(it)))
+    }
 }
 
 impl Freedom {
     /// Everything is allowed.
-    pub const FULL: Self = Self { mirror: true, scale: true, recut: true, reorder: true };
+    pub const FULL: Self =
+        Self { mirror: true, scale: true, recut: true, ordered: PrimitiveSet::EMPTY };
 
     /// What both allow.
     #[must_use]
@@ -40,7 +65,7 @@ impl Freedom {
             mirror: self.mirror && other.mirror,
             scale: self.scale && other.scale,
             recut: self.recut && other.recut,
-            reorder: self.reorder && other.reorder,
+            ordered: PrimitiveSet(self.ordered.0 | other.ordered.0),
         }
     }
 }

@@ -204,7 +204,7 @@ impl Attempt<'_, '_> {
             partners,
             transform: AttributeTransform::new(alignment.transform.matrix3),
             limit: candidate.tolerance - used,
-            may_reorder: self.freedom.reorder,
+            ordered: self.freedom.ordered,
         })?;
 
         // Where the triangles differ, the shading must bear the distance that the points moved.

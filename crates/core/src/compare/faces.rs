@@ -10,6 +10,7 @@ use super::outlines::{LooseTriangle, Side};
 use super::patches::PatchComparison;
 use crate::deviation::Deviation;
 use crate::mesh::{PointId, Primitive, Shape, Topology, VertexMap};
+use crate::subject::PrimitiveSet;
 
 /// With this many faces, a look-up mostly waits for memory.
 const OUTGROWS_CACHE: usize = 1 << 14;
@@ -32,8 +33,8 @@ pub(crate) struct PairedCopy<'a> {
     pub transform: AttributeTransform,
     /// What the pairing of points has left of the tolerance.
     pub limit: Deviation,
-    /// See [`Freedom::reorder`](crate::Freedom::reorder).
-    pub may_reorder: bool,
+    /// See [`Freedom::ordered`](crate::Freedom::ordered).
+    pub ordered: PrimitiveSet,
 }
 
 /// How well the faces of two shapes agree.
@@ -66,6 +67,7 @@ impl<'a> FaceIndex<'a> {
                 our_faces: list,
                 theirs: &copy.shape.primitives[index],
                 their_map: &copy.shape.weld.maps[index],
+                is_ordered: copy.ordered.contains(index),
                 copy,
             };
             let Agreement { gap, leeway } = pair.compare(&positions)?;
@@ -81,6 +83,7 @@ struct PrimitivePair<'a> {
     our_faces: &'a FaceList,
     theirs: &'a Primitive<'a>,
     their_map: &'a VertexMap,
+    is_ordered: bool,
     copy: &'a PairedCopy<'a>,
 }
 
@@ -95,7 +98,7 @@ impl PrimitivePair<'_> {
     /// Faces that both shapes have cancel; what remains must be the same surface. `positions`
     /// keeps [`PairedCopy::positions_by_partner`] from one primitive to the next.
     fn compare(&self, positions: &OnceCell<Vec<DVec3>>) -> Option<Agreement> {
-        if !self.copy.may_reorder {
+        if self.is_ordered {
             return Some(Agreement { gap: self.compare_in_order()?, ..Agreement::default() });
         }
         let Cancellation { gap, left_over } = self.cancel_equal_faces()?;

@@ -109,7 +109,9 @@ fn without_reordering_a_twin_has_the_same_faces_in_the_same_order() {
         ] {
             let pair = [mesh.clone(), other.moved(placement(rng))];
             assert_eq!(classes(&pair, Search::Rigid).len(), freely);
-            let found = adjusted_classes(&pair, Search::Rigid, |it| it.freedom.reorder = false);
+            let found = adjusted_classes(&pair, Search::Rigid, |it| {
+                it.freedom.ordered = [0].into_iter().collect()
+            });
             assert_eq!(found.len(), in_order);
         }
     });

@@ -109,8 +109,15 @@ impl MeshClass {
     }
 
     /// What a prototype must satisfy to replace some of the faces of its own.
-    pub(super) fn limits_for(&self, level: Level, shape: &Shape) -> MatchLimits {
-        let mut limits = self.limits;
+    pub(super) fn limits_for(
+        &self,
+        level: Level,
+        sources: &[PrimitiveId],
+        shape: &Shape,
+    ) -> MatchLimits {
+        let (mut limits, ordered) = (self.limits, self.limits.freedom.ordered);
+        limits.freedom.ordered =
+            (0..sources.len()).filter(|&it| ordered.contains(sources[it].index())).collect();
         let for_thickness = |thickness: f64| budget::for_matching_thin(thickness, self.noise);
         if for_thickness(self.thinnest) < limits.tolerance.distance {
             let own = match level {

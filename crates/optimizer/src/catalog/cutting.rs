@@ -117,13 +117,13 @@ impl<'a> Cutter<'_, 'a> {
         let needs_order =
             |it: ClassPart| materials.needs_order(materials.of_primitive(it.part.mesh, source));
         self.is_seamed(source)
-            || !self.maker.class.limits.freedom.reorder
+            || self.maker.class.limits.freedom.ordered.contains(source.index())
                 && self.maker.class.parts(self.scene).any(needs_order)
     }
 
     fn add(&mut self, level: Level, sources: Vec<PrimitiveId>, shape: Box<Shape<'a>>) -> SubmeshId {
         let ComponentMaker { class, id, .. } = self.maker;
-        let limits = class.limits_for(level, &shape);
+        let limits = class.limits_for(level, &sources, &shape);
         self.submeshes.push(Submesh::new(id, level, sources.into(), shape, limits))
     }
 
@@ -186,7 +186,7 @@ impl ComponentMaker<'_> {
         let budget =
             ComponentBudget::new(radius, limits.tolerance.distance, noise, step, self.settings);
         let shape = Shape::new(primitives, budget.resolution).expect("they are part of a shape");
-        let mut limits = self.class.limits_for(Level::Component, &shape);
+        let mut limits = self.class.limits_for(Level::Component, &sources, &shape);
         limits.tolerance.distance = limits.tolerance.distance.min(budget.distance);
         Submesh::new(self.id, Level::Component, sources, shape.into(), limits)
     }

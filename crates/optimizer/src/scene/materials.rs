@@ -195,11 +195,12 @@ impl MaterialKeys {
     /// What a transform between copies may do without changing how a mesh is shaded.
     pub fn freedom(&self, mesh: MeshId) -> Freedom {
         let mut freedom = Freedom::FULL;
-        for &key in self.of_mesh(mesh) {
+        let keys = self.of_mesh(mesh);
+        freedom.ordered = (0..keys.len()).filter(|&it| self.needs_order(keys[it])).collect();
+        for &key in keys {
             let traits = self.traits(key);
             freedom.mirror &= !traits.has_tangent_space && !traits.is_unknown;
             freedom.scale &= self.allows_scaling(key);
-            freedom.reorder &= !self.needs_order(key);
         }
         freedom
     }

@@ -152,6 +152,23 @@ fn blended_copies_whose_layers_are_in_another_order_stay_apart() {
     assert_eq!(run(&gltf, Preset::Share).triangles(), 2 * 200);
 }
 
+#[test]
+fn a_frame_may_be_reordered_although_its_glass_may_not() {
+    let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(4));
+    let (wood, glass) =
+        (gltf.material("wood", [1.0; 4]), gltf.material("glass", [1.0, 1.0, 1.0, 0.3]));
+    for _ in 0..8 {
+        let place = placement(&mut rng);
+        let frame = gltf.primitive(&rock().transformed(place).shuffled(&mut rng), Some(wood));
+        let pane = gltf.primitive(&Solid::cuboid(3.0, 2.0, 0.1).transformed(place), Some(glass));
+        let mesh = gltf.add("meshes", json!({ "primitives": [frame, pane] }));
+        gltf.node(None, json!({ "name": "window", "mesh": mesh }));
+    }
+    for preset in [Preset::Share, Preset::Instance] {
+        assert_eq!(run(&gltf, preset).triangles(), 100 + 12);
+    }
+}
+
 /// How far `web` moves anything, where large panels lie `gap` behind others, which `change` alters.
 fn error_with_layers(gap: f64, layers: u32, change: impl Fn(&mut Gltf, Solid) -> Solid) -> f64 {
     let ((mut gltf, materials), askew) = (two_colours(), placement(&mut Rng::with_seed(4)));
