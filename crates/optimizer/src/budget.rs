@@ -288,6 +288,15 @@ impl ErrorBudget {
         limit
     }
 
+    /// The part's, in the world.
+    pub fn radius(&self) -> f64 {
+        self.radius.into()
+    }
+
+    pub fn scene_radius(&self) -> f64 {
+        f64::from(self.size_at_rest) / 2.0
+    }
+
     /// What the rules put down to the exporter's rounding, in the world.
     pub fn rule_noise(&self) -> f64 {
         self.rule_noise.into()
@@ -305,7 +314,7 @@ impl ErrorBudget {
 
     /// How far rounding the keys of animations may move the part, in the world.
     pub fn for_keys(&self) -> f64 {
-        share::KEYS * (f64::from(self.size_at_rest) / SCENE_STEPS).min(ceiling(self.radius.into()))
+        share::KEYS * (f64::from(self.size_at_rest) / SCENE_STEPS).min(ceiling(self.radius()))
     }
 
     /// Whether there is room to store the part's vertices in another frame.

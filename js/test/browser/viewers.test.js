@@ -63,11 +63,6 @@ const FAULTS = {
   ],
 };
 
-/** Outputs that are known to be wrong. Their tests run and report, but do not fail the suite. */
-const UNMENDED = {
-  'cesium: beams, instance': 'a sphere that holds both the short and the long beams is 1.5 times too large',
-};
-
 for (const viewer of VIEWERS) {
   describe(viewer, () => {
     let page, call;
@@ -93,8 +88,7 @@ for (const viewer of VIEWERS) {
 
     for (const scene of Object.keys(VIEWS)) {
       for (const preset of PRESETS) {
-        const todo = UNMENDED[`${viewer}: ${scene}, ${preset}`];
-        test(`${scene} looks the same under ${preset}`, { todo }, () => assertAlike(scene, optimized(scene, preset)));
+        test(`${scene} looks the same under ${preset}`, () => assertAlike(scene, optimized(scene, preset)));
       }
       test(`${scene} looks the same under web for this viewer alone`, () =>
         assertAlike(scene, optimized(scene, 'web', '--for', viewer)));

@@ -1,9 +1,11 @@
 //! CesiumJS culls a batch by a sphere around its bare mesh swept over its translations. It looks at
 //! no instance's rotation or scale. So the bare mesh must be large enough: the batch's node scales
-//! it up, and each instance down again.
+//! it up, and each instance down again. Where that sphere would dwarf the scene, the batch is divided.
 
 use glam::DAffine3;
 
+use super::data::ShapeCopy;
+use crate::scene::Scene;
 use crate::transform::{Bounds, largest_stretch};
 
 /// The sphere may be this many times too large, before the camera is framed badly.
@@ -11,6 +13,44 @@ const MOST_EXCESS: f64 = 1.4;
 /// An instance may stick out by this share of the radius, which is the rounding of its numbers.
 const MARGIN: f64 = 1e-6;
 const REFINEMENTS: usize = 3;
+
+/// A batch's sphere may have this many times the radius of the scene.
+const MOST_OF_SCENE: f64 = 1.3;
+/// Copies whose radii differ by less than this factor are not worth dividing.
+const UNLIKE_SIZES: f64 = 2.0;
+
+/// The copies of a shape with these `bounds`, in as many batches as the camera needs to be framed
+/// well. Short copies at one end of long ones draw the sphere's centre away, and it must then grow
+/// to hold the long ones.
+pub(super) fn divide_by_size(
+    scene: &Scene,
+    bounds: &Bounds,
+    copies: Vec<ShapeCopy>,
+) -> Vec<Vec<ShapeCopy>> {
+    let budget = |copy: &ShapeCopy| &scene.parts[copy.part].budget;
+    if !copies
+        .iter()
+        .any(|copy| budget(copy).radius() > (MOST_OF_SCENE - 1.0) * budget(copy).scene_radius())
+    {
+        return vec![copies];
+    }
+    let in_world = |copy: &ShapeCopy| {
+        bounds.transformed(&(scene.hierarchy.world(scene.parts[copy.part].node) * copy.transform))
+    };
+    let boxes: Vec<Bounds> = copies.iter().map(in_world).collect();
+    let centre = Bounds::of(boxes.iter().map(Bounds::centre)).centre();
+    let reaches = boxes.iter().map(|it| ((it.centre() - centre).abs() + it.half()).length());
+    let radii = boxes.iter().map(|it| it.half().length());
+    let (least, most) = (radii.clone().fold(f64::MAX, f64::min), radii.fold(0.0, f64::max));
+    let is_framed =
+        reaches.fold(0.0, f64::max) <= MOST_OF_SCENE * budget(&copies[0]).scene_radius();
+    if is_framed || most <= UNLIKE_SIZES * least {
+        return vec![copies];
+    }
+    let (large, small): (Vec<ShapeCopy>, Vec<ShapeCopy>) =
+        copies.into_iter().partition(|copy| in_world(copy).half().length() * UNLIKE_SIZES > most);
+    [vec![large], divide_by_size(scene, bounds, small)].concat()
+}
 
 /// The least scale for the node, from `least` up, at which the sphere of each of the mesh's boxes
 /// holds all its instances. `None` if that would make one far too large, as for a box that is off

@@ -2,6 +2,7 @@
 
 use glam::{DAffine3, DVec3};
 
+use super::batch_bounds::divide_by_size;
 use super::candidates::Candidate;
 use super::data::{BatchOrigin, DrawGroup, DrawnSection, Placement, ShapeCopy};
 use super::origins::{self, Cluster, Tether};
@@ -9,8 +10,9 @@ use super::planner::{Planner, RootSide};
 use super::prospects::{Prospector, Prospects, StoredForm};
 use crate::cost::{Demand, Offer, Way};
 use crate::group::{OrderedMap, OrderedSet, grouped};
+use crate::index::RootId;
 use crate::reason::Reason;
-use crate::transform::Trs;
+use crate::transform::{Bounds, Trs};
 
 /// How all copies of a shape are drawn.
 pub(super) struct PricedGroups {
@@ -75,8 +77,7 @@ pub(super) fn cheapest_drawing<'c>(
         };
         let clusters = match key.side {
             Some(side) if cheapest(copies.len(), demand.can_batch).way == Way::Batch => {
-                let tethered = copies.into_iter().map(|it| (Tether::of_instance(planner, &it), it));
-                origins::divide(planner, side.root, tethered.collect())
+                batches_of(planner, side.root, &form.bounds, copies)
             }
             _ => vec![Cluster { origin: DVec3::ZERO, items: copies }],
         };
@@ -90,6 +91,24 @@ pub(super) fn cheapest_drawing<'c>(
         }
     }
     drawing
+}
+
+/// The copies of a draw group, in as many batches as they need.
+fn batches_of(
+    planner: &Planner,
+    root: RootId,
+    bounds: &Bounds,
+    copies: Vec<ShapeCopy>,
+) -> Vec<Cluster<ShapeCopy>> {
+    let by_size = match planner.settings.can.outgrow_bare_mesh {
+        true => vec![copies],
+        false => divide_by_size(planner.scene, bounds, copies),
+    };
+    let by_origin = |copies: Vec<ShapeCopy>| {
+        let tethered = copies.into_iter().map(|it| (Tether::of_instance(planner, &it), it));
+        origins::divide(planner, root, tethered.collect())
+    };
+    by_size.into_iter().flat_map(by_origin).collect()
 }
 
 impl PricedGroups {
