@@ -23,6 +23,7 @@ pub(in crate::verify) struct Appearance {
     /// is in `key` instead, and this is white.
     pub base_colour: Vec4,
     pub is_blended: bool,
+    pub is_double_sided: bool,
     pub is_glossy: bool,
     pub reads_tangents: bool,
     pub uv_reads: Vec<UvRead>,
@@ -52,6 +53,7 @@ impl Appearance {
             key: 0,
             base_colour: Vec4::ONE,
             is_blended: material["alphaMode"] == "BLEND",
+            is_double_sided: material["doubleSided"] == true,
             is_glossy: material["pbrMetallicRoughness"]["roughnessFactor"]
                 .as_f64()
                 .is_some_and(|roughness| roughness < GLOSSY_ROUGHNESS),
@@ -143,6 +145,7 @@ impl MaterialReader {
         for mapping in &mappings {
             let material = self.get(mapping["material"].as_f64());
             all.is_blended |= material.is_blended;
+            all.is_double_sided |= material.is_double_sided;
             all.is_glossy |= material.is_glossy;
             all.reads_tangents |= material.reads_tangents;
             material.uv_reads.iter().for_each(|&read| all.add_read(read));

@@ -1,5 +1,5 @@
-//! Layers keep their order and half their gap: overlapping faces of different materials that face
-//! the same way, as a sign and its wall do.
+//! Layers keep their order and half their gap: overlapping faces of different materials that can be
+//! seen from the same side, as a sign and its wall can.
 
 use glam::DVec3;
 
@@ -34,6 +34,8 @@ struct PlumbLine {
 struct Crossing {
     index: usize,
     height: f64,
+    /// Whether the face looks down the line.
+    is_opposed: bool,
 }
 
 pub(super) fn check(region: &Region, scene_size: f64) -> Findings {
@@ -60,13 +62,15 @@ pub(super) fn check(region: &Region, scene_size: f64) -> Findings {
         let near = tree.reaching(line.foot, reach(face)).take(MOST_NEIGHBOURS);
         for other in near.filter(|&other| !has_same_material(face, &faces[other])) {
             let inset = INSET_IN_BOUNDS * faces[other].bound();
-            let gap = line.height_of(&faces[other], PARALLEL, inset);
+            let is_opposed = face.is_opposed_to(&faces[other])
+                && [face, &faces[other]].iter().any(|it| it.primitive.appearance.is_double_sided);
+            let gap = line.height_of(&faces[other], is_opposed, PARALLEL, inset);
             if let Some(height) = gap.filter(|gap| gap.abs() >= LEAST_GAP * scene_size)
                 && has_sunk(
                     region,
                     line,
-                    Crossing { index, height: 0.0 },
-                    Crossing { index: other, height },
+                    Crossing { index, height: 0.0, is_opposed: false },
+                    Crossing { index: other, height, is_opposed },
                 )
             {
                 findings.note(face.name, Change::Layer, line.foot);
@@ -97,7 +101,12 @@ fn has_sunk(region: &Region, line: PlumbLine, own: Crossing, other: Crossing) ->
 
 impl Crossing {
     fn in_partner(&self, region: &Region, line: PlumbLine) -> Option<f64> {
-        line.height_of(&region.faces.new[region.partner(self.index)?.face], ROUGHLY_PARALLEL, 0.0)
+        line.height_of(
+            &region.faces.new[region.partner(self.index)?.face],
+            self.is_opposed,
+            ROUGHLY_PARALLEL,
+            0.0,
+        )
     }
 
     /// The height of every new face that this one may have become.
@@ -106,21 +115,30 @@ impl Crossing {
         let faces = region.counterparts(Side::Old, face, Among::All, point).into_iter();
         // The line may run just along an edge between two of them.
         faces
-            .filter_map(|new| line.height_of(new, ROUGHLY_PARALLEL, -1e-6 * face.bound()))
+            .filter_map(|new| {
+                line.height_of(new, self.is_opposed, ROUGHLY_PARALLEL, -1e-6 * face.bound())
+            })
             .collect()
     }
 }
 
 impl PlumbLine {
-    /// Where it crosses a triangle that faces up, if that is at least `inset` inside its edges.
-    fn height_of(&self, face: &Face, least_cosine: f64, inset: f64) -> Option<f64> {
-        let normal = face.area_vector().try_normalize()?;
+    /// Where it crosses a triangle that faces up, or down if it `is_opposed`, and that is at least
+    /// `inset` inside its edges.
+    fn height_of(
+        &self,
+        face: &Face,
+        is_opposed: bool,
+        least_cosine: f64,
+        inset: f64,
+    ) -> Option<f64> {
+        let (normal, front) =
+            (face.area_vector().try_normalize()?, if is_opposed { -self.up } else { self.up });
         let is_inside = |corner: usize| {
             let [from, to] = face.edge(corner);
-            (to - from).cross(self.foot - from).dot(self.up) >= inset * from.distance(to)
+            (to - from).cross(self.foot - from).dot(front) >= inset * from.distance(to)
         };
-        let cosine = normal.dot(self.up);
-        (cosine >= least_cosine && (0..3).all(is_inside))
-            .then(|| (face.corners[0] - self.foot).dot(normal) / cosine)
+        (normal.dot(front) >= least_cosine && (0..3).all(is_inside))
+            .then(|| (face.corners[0] - self.foot).dot(normal) / normal.dot(self.up))
     }
 }

@@ -44,7 +44,11 @@ impl<'a> Region<'a> {
                 Side::Old => pairing.partners[index].is_none(),
                 Side::New => pairing.originals[index].is_none(),
             };
-            without_excess(&faces[side], (0..faces[side].len()).filter(is_unpaired)).collect()
+            let mut passes = without_excess();
+            (0..faces[side].len())
+                .filter(is_unpaired)
+                .filter(|&it| passes(&faces[side][it]))
+                .collect()
         });
         let (unpaired_trees, whole_trees) = Default::default();
         Self { bounds, faces, limits, pairing, unpaired, unpaired_trees, whole_trees }
@@ -82,9 +86,8 @@ impl<'a> Region<'a> {
             Among::Unpaired => self.unpaired_trees[side]
                 .get_or_init(|| BoxTree::new(self.unpaired[side].iter().copied().map(entry))),
             Among::All => self.whole_trees[side].get_or_init(|| {
-                BoxTree::new(
-                    without_excess(&self.faces[side], 0..self.faces[side].len()).map(entry),
-                )
+                let (faces, mut passes) = (&self.faces[side], without_excess());
+                BoxTree::new((0..faces.len()).filter(|&it| passes(&faces[it])).map(entry))
             }),
         }
     }
@@ -126,15 +129,13 @@ impl<'a> Region<'a> {
     }
 }
 
-/// Leaves out the repeats of a face beyond [`MOST_LAYERS`], which every search would wade through.
-fn without_excess(
-    faces: &[Face],
-    indices: impl Iterator<Item = usize>,
-) -> impl Iterator<Item = usize> {
+/// A filter that lets the same face pass up to [`MOST_LAYERS`] times. Every search would wade
+/// through the rest.
+pub(super) fn without_excess() -> impl FnMut(&Face) -> bool {
     let mut counts = FxHashMap::<_, usize>::default();
-    indices.filter(move |&index| {
-        let count = counts.entry(faces[index].vertex_key()).or_default();
+    move |face| {
+        let count = counts.entry(face.vertex_key()).or_default();
         *count += 1;
         *count <= MOST_LAYERS
-    })
+    }
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use glam::DVec3;
 
-use super::region::Region;
+use super::region::{Region, without_excess};
 use crate::progress::{Cancelled, Progress};
 use crate::transform::Bounds;
 use crate::verify::limits::Limits;
@@ -108,13 +108,18 @@ impl<'a> Cutout<'a> {
         let surroundings = self.bounds.widened(self.margin(&self.bounds));
         let faces = Both::from_fn(|side: Side| {
             let (drawing, runs) = (self.drawings[side], &self.runs[side]);
-            let mut faces = Vec::with_capacity(runs.iter().map(|run| run.places.len()).sum());
+            let count: usize = runs.iter().map(|run| run.places.len()).sum();
+            // No cut can divide a face that is drawn over and over.
+            let (is_crowded, mut passes) = (count > MOST_FACES, without_excess());
+            let mut faces = Vec::with_capacity(count.min(MOST_FACES));
             for run in runs {
                 let primitive = drawing.primitive_of(run);
                 let all =
                     drawing.faces(run.part, run.primitive, primitive.faces_in(run.places.clone()));
-                all.filter(|face| face.bounds().meets(&surroundings))
-                    .for_each(|face| faces.push(face));
+                all.filter(|face| {
+                    face.bounds().meets(&surroundings) && (!is_crowded || passes(face))
+                })
+                .for_each(|face| faces.push(face));
             }
             faces
         });

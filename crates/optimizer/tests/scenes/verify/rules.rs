@@ -113,6 +113,21 @@ fn a_sign_stays_before_its_wall() {
 }
 
 #[test]
+fn a_sign_that_faces_its_wall_stays_before_it_if_its_back_is_drawn() {
+    let signed = |gap: f64, is_double_sided: bool| {
+        let turned = at(2.0, 1.0, gap) * DAffine3::from_rotation_x(std::f64::consts::PI);
+        let sign = sheet(0.5, 0.5, [1, 1]).transformed(turned);
+        let mut gltf = site(&[(sheet(4.0, 4.0, [1, 1]), 0), (sign, 1)]);
+        gltf.json["materials"][1]["doubleSided"] = is_double_sided.into();
+        gltf
+    };
+    let found = |gap, both| change(&signed(0.001, both), &signed(gap, both), &web());
+    assert_eq!(found(0.0006, true), None);
+    assert_eq!(found(-0.001, true), Some(Change::Layer));
+    assert_eq!(found(-0.001, false), None);
+}
+
+#[test]
 fn blended_triangles_keep_their_order_except_under_web() {
     let panes = |heights: [f64; 2], alpha: f64| {
         let mut gltf = Gltf::new();
