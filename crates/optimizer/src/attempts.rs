@@ -87,7 +87,9 @@ impl<'m> Matched<'m> {
     ) -> Result<Attempt<'m>, Failure> {
         let Rewritten { edit, totals, deviation } =
             rewrite(self.scene, &plan, settings, begin(Stage::Rewrite))?;
+        self.scene.document.release_pages();
         let output = self.scene.document.output(edit, self.container)?;
+        self.scene.document.release_pages();
         Ok(Attempt { plan, after: Totals { bytes: output.size(), ..totals }, output, deviation })
     }
 

@@ -12,6 +12,8 @@ const WELDING_CELL_IN_REACHES: f64 = 64.0;
 const LEAST_CELL_IN_REACHES: f64 = 4.0;
 /// A grid is crowded if a look-up visits more points than this on average.
 const MOST_VISITS: usize = 16;
+/// The same while welding, where narrower cells cost little.
+const MOST_WELDING_VISITS: usize = 4;
 /// It is also crowded if any bucket holds more than this.
 const MOST_IN_BUCKET: usize = 256;
 
@@ -50,7 +52,7 @@ impl WeldingGrid {
         Self {
             grid: PointGrid::with_cell(capacity, reach, WELDING_CELL_IN_REACHES * reach),
             cell_in_reaches: WELDING_CELL_IN_REACHES,
-            visits_left: MOST_VISITS.saturating_mul(capacity),
+            visits_left: MOST_WELDING_VISITS.saturating_mul(capacity),
             furthest_squared: 0.0,
         }
     }
@@ -68,6 +70,18 @@ impl WeldingGrid {
         index
     }
 
+    /// Reads ahead what welding these points will need. In short loops, the reads overlap.
+    /// Without this, the benchmark's merged plant takes about a tenth longer.
+    pub fn prefetch(&self, points: impl Iterator<Item = Vec3>) {
+        let grid = &self.grid;
+        let Some(last) = grid.points.len().checked_sub(1) else { return };
+        let buckets: Vec<usize> = points.map(|it| grid.bucket(grid.cell(it.as_dvec3()))).collect();
+        let firsts: Vec<usize> =
+            buckets.iter().map(|&it| last.min(grid.first[it] as usize)).collect();
+        let read = |sum: u32, &it: &usize| sum ^ grid.next[it] ^ grid.points[it].x.to_bits();
+        std::hint::black_box(firsts.iter().fold(0, read));
+    }
+
     pub fn points(&self) -> &[Vec3] {
         &self.grid.points
     }
@@ -77,7 +91,7 @@ impl WeldingGrid {
     fn narrow_cells(&mut self) {
         const NARROWING: f64 = 4.0;
         let (capacity, reach) = (self.grid.points.capacity(), self.grid.reach);
-        self.visits_left = MOST_VISITS.saturating_mul(capacity);
+        self.visits_left = MOST_WELDING_VISITS.saturating_mul(capacity);
         if self.cell_in_reaches > LEAST_CELL_IN_REACHES {
             self.cell_in_reaches /= NARROWING;
             let mut narrower = PointGrid::with_cell(capacity, reach, self.cell_in_reaches * reach);

@@ -11,6 +11,10 @@ use crate::math::point_grid::WeldingGrid;
 const UNUSED: u32 = u32::MAX;
 /// With more vertices than this in its range for each corner, a primitive lists those it uses.
 const MOST_SLOTS_PER_CORNER: usize = 8;
+/// With this many vertices, welding one mostly waits for memory.
+const OUTGROWS_CACHE: usize = 1 << 16;
+/// The number of vertices whose look-ups are read ahead together.
+const PREFETCH_RUN: usize = 128;
 
 /// The index of a welded point in its shape. Plain `u32`s are vertices of a primitive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,6 +49,11 @@ impl Weld {
         for (index, (primitive, map)) in primitives.iter().zip(&mut maps).enumerate() {
             let (first_point, count) = (welding.points().len(), map.len());
             for slot in 0..count {
+                if count >= OUTGROWS_CACHE && slot % PREFETCH_RUN == 0 {
+                    let coming =
+                        (slot..count.min(slot + PREFETCH_RUN)).map(|it| map.slots.vertex(it));
+                    welding.prefetch(coming.map(|it| primitive.positions.vec3(it)));
+                }
                 if map.points[slot] == UNUSED {
                     continue;
                 }

@@ -9,8 +9,7 @@ use super::borders::{Borders, Edge};
 use crate::group::OrderedMap;
 use crate::index::{MeshId, PartId};
 use crate::precise::PrecisePoints;
-use crate::scene::{Care, Part, Scene, Shapes, core_primitives};
-use crate::transform::anisotropy;
+use crate::scene::{Care, Part, Scene, Shapes, core_primitives, is_sound};
 
 /// The shapes of all meshes, with their borders.
 pub(super) struct SurveyedMeshes<'s, 'a> {
@@ -76,12 +75,6 @@ impl<'s, 'a> SurveyedMeshes<'s, 'a> {
     pub fn into_borders(self) -> Vec<Borders> {
         self.borders
     }
-}
-
-/// An instance of the input may be flattened, or hold numbers that nothing can be done with.
-fn is_sound(world: &DAffine3) -> bool {
-    anisotropy(world.matrix3).is_finite()
-        && world.to_cols_array().iter().all(|&it| (it as f32).is_finite())
 }
 
 impl Drawing<'_> {

@@ -14,16 +14,20 @@ mod drawings;
 mod layers;
 mod seams;
 
+use meshtwin_core::Shape;
 use rayon::prelude::*;
 
 pub(crate) use self::layers::{BoundsIndex, meeting, tree_of};
 
 use self::drawings::SurveyedMeshes;
 use crate::budget;
+use crate::group::grouped;
 use crate::precise::PrecisePoints;
-use crate::scene::{Scene, Shapes};
+use crate::scene::{Scene, Shapes, UniqueMesh};
 use crate::settings::Settings;
 use crate::thickness;
+
+const POINTS_OF_A_HUGE_MESH: usize = 1 << 17;
 
 /// Gives the scene's parts, unique meshes and precise points what the rules ask of them. `shapes`
 /// are those of [`Scene::weld`].
@@ -74,10 +78,22 @@ pub(crate) fn survey(scene: &mut Scene, shapes: &Shapes, settings: &Settings) {
     }
 }
 
-/// For each unique mesh, the thickness of its thinnest component.
+/// For each unique mesh, the thickness of its thinnest component, or less.
+///
+/// Only one core could measure a huge mesh. So one that no other could match, for the number of its
+/// points, counts as infinitely thin. Its components are measured when it is cut.
 fn thinnest_of_each(scene: &Scene, shapes: &Shapes) -> Vec<f64> {
-    let pairs = scene.unique_meshes.raw.par_iter().zip(&shapes.raw);
-    pairs
-        .map(|(it, shape)| thickness::thinnest(shape, scene.parts[it.parts[0]].budget.noise))
+    let counts = shapes.iter().map(|shape| shape.points().len());
+    let huge = grouped(counts.filter(|&it| it >= POINTS_OF_A_HUGE_MESH).map(|it| (it, ())));
+    let thinnest = |(mesh, shape): (&UniqueMesh, &Shape)| match huge.get(&shape.points().len()) {
+        Some(alike) if alike.len() == 1 => 0.0,
+        _ => thickness::thinnest(shape, scene.parts[mesh.parts[0]].budget.noise),
+    };
+    scene
+        .unique_meshes
+        .raw
+        .par_iter()
+        .zip(shapes.raw.par_iter().map(Box::as_ref))
+        .map(thinnest)
         .collect()
 }

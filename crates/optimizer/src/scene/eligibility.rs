@@ -168,6 +168,11 @@ fn is_comparable(document: &Document, name: &str, slot: Slot) -> bool {
     has_its_shape && format.component != ComponentType::U32 && !document.is_unusual(slot)
 }
 
+/// An instance of the input may be flattened, or hold numbers that nothing can be done with.
+pub(crate) fn is_sound(world: &DAffine3) -> bool {
+    !is_too_large(*world) && anisotropy(world.matrix3).is_finite()
+}
+
 /// Also true of one with NaN.
 pub(super) fn is_too_large(transform: DAffine3) -> bool {
     !transform.to_cols_array().iter().all(|number| number.abs() <= LARGEST_NUMBER)

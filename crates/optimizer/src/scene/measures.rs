@@ -7,7 +7,7 @@ use glam::{DAffine3, DMat3, DVec3};
 use meshtwin_document::Document;
 use rayon::prelude::*;
 
-use super::eligibility::is_too_large;
+use super::eligibility::{is_sound, is_too_large};
 use super::hierarchy::Hierarchy;
 use super::materials::MaterialKeys;
 use super::part::Part;
@@ -15,7 +15,7 @@ use super::placements::{joint_transforms, placements};
 use crate::budget::{self, ErrorBudget, Measures, Motion, SceneSize};
 use crate::index::{IndexVec, Lookup, MeshId, PartId, SceneSetId, filled};
 use crate::settings::Settings;
-use crate::transform::{Bounds, anisotropy, column_lengths};
+use crate::transform::{Bounds, column_lengths};
 
 /// A skin may stand curled up, so only this share of its mesh's size is counted on.
 const CURLED: f64 = 0.25;
@@ -57,9 +57,7 @@ impl Measurer<'_> {
     }
 
     fn is_sound(&self, part: &Part, world: &DAffine3) -> bool {
-        !self.mesh_bounds[part.mesh].is_empty()
-            && !is_too_large(*world)
-            && anisotropy(world.matrix3).is_finite()
+        !self.mesh_bounds[part.mesh].is_empty() && is_sound(world)
     }
 
     fn budget(

@@ -18,6 +18,7 @@ use meshtwin_core::{Primitive, Shape};
 use meshtwin_document::Document;
 use rayon::prelude::*;
 
+pub(crate) use eligibility::is_sound;
 pub(crate) use hierarchy::Hierarchy;
 pub(crate) use labels::has_other_extension;
 pub(crate) use material_traits::Traits;

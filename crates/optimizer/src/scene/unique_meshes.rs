@@ -17,8 +17,8 @@ pub(crate) struct UniqueMesh {
     pub mesh: MeshId,
     /// Never empty.
     pub parts: Vec<PartId>,
-    /// The thickness of its thinnest component. Like the next, it is known once the scene has been
-    /// surveyed.
+    /// The thickness of its thinnest component, or less. Like the next, it is known once the scene
+    /// has been surveyed.
     pub thinnest: f64,
     /// The primitives that share an open edge with another, in order.
     pub seamed_primitives: Box<[PrimitiveId]>,
