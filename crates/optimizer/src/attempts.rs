@@ -23,18 +23,18 @@ const CHEAPER_DRAW_CALLS: u64 = 8;
 const MOST_BYTES_TO_DEFLATE: u64 = 4 << 20;
 
 /// Why there is no result.
-pub(crate) enum Failure {
+pub(crate) enum AttemptError {
     Cancelled,
     Model(meshtwin_document::Error),
 }
 
-impl From<Cancelled> for Failure {
+impl From<Cancelled> for AttemptError {
     fn from(Cancelled: Cancelled) -> Self {
         Self::Cancelled
     }
 }
 
-impl From<meshtwin_document::Error> for Failure {
+impl From<meshtwin_document::Error> for AttemptError {
     fn from(error: meshtwin_document::Error) -> Self {
         Self::Model(error)
     }
@@ -61,7 +61,11 @@ pub(crate) struct Attempt<'m> {
 impl<'m> Matched<'m> {
     /// The plan works with estimates, so its result is measured. If that is worse than the input,
     /// milder settings are tried.
-    pub fn best_attempt(&self, settings: &Settings, begin: Begin) -> Result<Attempt<'m>, Failure> {
+    pub fn best_attempt(
+        &self,
+        settings: &Settings,
+        begin: Begin,
+    ) -> Result<Attempt<'m>, AttemptError> {
         let can = &settings.can;
         let plan = plan(self.scene, self.catalog, settings, begin(Stage::Plan))?;
         if plan.shapes.is_empty() && !can.compress && !can.drop_unused_attributes {
@@ -84,7 +88,7 @@ impl<'m> Matched<'m> {
         plan: Plan<'m>,
         settings: &Settings,
         begin: Begin,
-    ) -> Result<Attempt<'m>, Failure> {
+    ) -> Result<Attempt<'m>, AttemptError> {
         let Rewritten { edit, totals, deviation } =
             rewrite(self.scene, &plan, settings, begin(Stage::Rewrite))?;
         self.scene.document.release_pages();
@@ -114,7 +118,7 @@ impl<'m> Matched<'m> {
         mut attempt: Attempt<'m>,
         settings: &Settings,
         begin: Begin,
-    ) -> Result<Attempt<'m>, Failure> {
+    ) -> Result<Attempt<'m>, AttemptError> {
         let input_download = download_size(&self.scene.document.breakdown());
         let is_smaller_download = |it: &Attempt| match input_download {
             Some(input) => download_size(&it.output.breakdown()).is_none_or(|size| size <= input),
@@ -160,7 +164,7 @@ impl<'m> Matched<'m> {
     }
 
     /// The same scene, with its data packed again if that is clearly smaller.
-    fn repacked(&self, plan: Plan<'m>, begin: Begin) -> Result<Attempt<'m>, Failure> {
+    fn repacked(&self, plan: Plan<'m>, begin: Begin) -> Result<Attempt<'m>, AttemptError> {
         begin(Stage::Rewrite).reach(0.0)?;
         let document = self.scene.document;
         let mut output = document.output(Edit::new(document), self.container)?;

@@ -8,7 +8,7 @@ use crate::mesh::{PointId, Shape};
 
 /// Beyond this ratio between its scales, a transform magnifies the rounding of normals too much.
 const MOST_ANISOTROPY: f64 = 1e4;
-/// How many points [`Pairing::is_nearly_linear`] looks at.
+/// How many points [`PointPairing::is_nearly_linear`] looks at.
 const QUICK_TEST_POINTS: usize = 8;
 /// A least-squares map can miss a point by more than the best map does, so that test allows this
 /// many times the limit.
@@ -16,12 +16,12 @@ const QUICK_TEST_MARGIN: f64 = 3.0;
 
 /// A transform without shear along some three perpendicular axes.
 #[derive(Clone, Copy)]
-pub(crate) struct Alignment {
+pub(crate) struct SolvedTransform {
     pub transform: DAffine3,
     pub scales: DVec3,
 }
 
-impl Alignment {
+impl SolvedTransform {
     /// The largest scale over the smallest: exactly 1 without stretch.
     pub fn anisotropy(&self) -> f64 {
         self.scales.max_element() / self.scales.min_element()
@@ -29,7 +29,7 @@ impl Alignment {
 }
 
 /// Two shapes, and for each point of the copy its partner in the prototype.
-pub(super) struct Pairing<'a> {
+pub(super) struct PointPairing<'a> {
     prototype: &'a Shape<'a>,
     copy: &'a Shape<'a>,
     partners: &'a [PointId],
@@ -38,7 +38,7 @@ pub(super) struct Pairing<'a> {
     mirrored: bool,
 }
 
-impl<'a> Pairing<'a> {
+impl<'a> PointPairing<'a> {
     pub fn new(
         prototype: &'a Shape,
         copy: &'a Shape,
@@ -55,7 +55,7 @@ impl<'a> Pairing<'a> {
 
     /// The best rotation with one scale. A scale that moves no point by more than the resolution
     /// is rounding noise, and becomes exactly 1.
-    pub fn similarity(&self, may_scale: bool) -> Option<Alignment> {
+    pub fn similarity(&self, may_scale: bool) -> Option<SolvedTransform> {
         // In the prototype's principal axes, the decomposition starts out almost done.
         let principal = DMat3::from_quat(self.prototype.principal);
         let rotation = self.nearest_rotation(self.correlation * principal) * principal.transpose();
@@ -67,7 +67,7 @@ impl<'a> Pairing<'a> {
     }
 
     /// The best rotation after a scale along each of the prototype's `axes`.
-    pub fn stretch(&self, axes: DMat3) -> Option<Alignment> {
+    pub fn stretch(&self, axes: DMat3) -> Option<SolvedTransform> {
         let linear = self.linear() * axes;
         let guess = DVec3::from([0, 1, 2].map(|k| linear.col(k).length()));
         let correlation = self.correlation * axes;
@@ -117,7 +117,7 @@ impl<'a> Pairing<'a> {
     }
 
     /// The furthest that `alignment` leaves a point from its partner, if that is within `limit`.
-    pub fn distance_under(&self, alignment: &Alignment, limit: f64) -> Option<f64> {
+    pub fn distance_under(&self, alignment: &SolvedTransform, limit: f64) -> Option<f64> {
         let mut furthest = 0.0_f64;
         for (point, &partner) in self.copy.points.iter().zip(self.partners) {
             let from = self.prototype.position(partner);
@@ -136,10 +136,12 @@ impl<'a> Pairing<'a> {
     }
 
     /// Adds the translation between the centres. `None` for a degenerate transform.
-    fn finish(&self, linear: DMat3, scales: DVec3) -> Option<Alignment> {
+    fn finish(&self, linear: DMat3, scales: DVec3) -> Option<SolvedTransform> {
         let translation = self.copy.centre - linear * self.prototype.centre;
-        let alignment =
-            Alignment { transform: DAffine3::from_mat3_translation(linear, translation), scales };
+        let alignment = SolvedTransform {
+            transform: DAffine3::from_mat3_translation(linear, translation),
+            scales,
+        };
         let sound = alignment.transform.is_finite() && scales.min_element() > 0.0;
         (sound && alignment.anisotropy() <= MOST_ANISOTROPY).then_some(alignment)
     }

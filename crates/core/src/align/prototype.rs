@@ -6,10 +6,10 @@ use std::sync::OnceLock;
 use glam::{DMat3, Mat3A, Vec3};
 
 use super::anchors::{Anchors, CandidateCloud};
-use super::pairing::{Alignment, Pairing};
+use super::pairing::{PointPairing, SolvedTransform};
 use super::partners::{Partners, Unpaired};
 use super::unit_cloud::UnitCloud;
-use crate::compare::{Agreement, AttributeTransform, FaceIndex, PairedCopy};
+use crate::compare::{AttributeTransform, FaceAgreement, FaceIndex, PairedCopy};
 use crate::deviation::Deviation;
 use crate::math::nearest::NearestPoints;
 use crate::mesh::PointId;
@@ -42,8 +42,8 @@ pub(crate) enum Verdict {
 
 /// How a prototype lies over a copy.
 pub(crate) struct Match {
-    pub alignment: Alignment,
-    pub agreement: Agreement,
+    pub alignment: SolvedTransform,
+    pub agreement: FaceAgreement,
 }
 
 /// A shape prepared for comparison with many others. Each index is built on first use.
@@ -70,7 +70,7 @@ impl<'a> Prototype<'a> {
     pub fn judge(&self, candidate: &Subject, axes: Option<DMat3>) -> Verdict {
         let freedom = self.subject.freedom.and(candidate.freedom);
         let cloud = OnceCell::new();
-        let mut attempt = Attempt {
+        let mut attempt = TransformSearch {
             prototype: self,
             candidate,
             cloud: &cloud,
@@ -107,7 +107,7 @@ impl<'a> Prototype<'a> {
 }
 
 /// The search for one candidate's transform.
-struct Attempt<'a, 'p> {
+struct TransformSearch<'a, 'p> {
     prototype: &'a Prototype<'p>,
     candidate: &'a Subject<'a>,
     /// The candidate's, made only if a rotation must be searched for.
@@ -121,7 +121,7 @@ struct Attempt<'a, 'p> {
     failure: Verdict,
 }
 
-impl Attempt<'_, '_> {
+impl TransformSearch<'_, '_> {
     fn run(&mut self) -> Option<Match> {
         let count = self.candidate.shape.points.len();
         self.effort_left = EFFORT_PER_POINT * count + EFFORT_FOR_ANY_SHAPE;
@@ -190,7 +190,7 @@ impl Attempt<'_, '_> {
     /// The match in which each point of the candidate lies on its partner, if there is one.
     fn try_pairing(&mut self, partners: &[PointId]) -> Option<Match> {
         let (prototype, candidate) = (self.prototype.subject.shape, self.candidate);
-        let pairing = Pairing::new(prototype, candidate.shape, partners, self.mirrored);
+        let pairing = PointPairing::new(prototype, candidate.shape, partners, self.mirrored);
         let (alignment, distance) = self.align(&pairing)?;
 
         let used = self.deviation_of_points(&alignment, distance);
@@ -199,7 +199,7 @@ impl Attempt<'_, '_> {
         }
 
         self.effort_left = self.effort_left.saturating_sub(EFFORT_OF_FACES * partners.len());
-        let Agreement { gap, leeway } = self.prototype.faces().compare(&PairedCopy {
+        let FaceAgreement { gap, leeway } = self.prototype.faces().compare(&PairedCopy {
             shape: candidate.shape,
             partners,
             transform: AttributeTransform::new(alignment.transform.matrix3),
@@ -213,13 +213,13 @@ impl Attempt<'_, '_> {
         } else {
             f64::INFINITY
         };
-        let agreement = Agreement { gap: used + gap, leeway };
+        let agreement = FaceAgreement { gap: used + gap, leeway };
         (leeway >= leeway_needed).then_some(Match { alignment, agreement })
     }
 
     /// The simplest transform that brings every point within the tolerance of its partner, and the
     /// furthest that it leaves one.
-    fn align(&mut self, pairing: &Pairing) -> Option<(Alignment, f64)> {
+    fn align(&mut self, pairing: &PointPairing) -> Option<(SolvedTransform, f64)> {
         let limit = self.candidate.tolerance.distance;
         if !pairing.is_nearly_linear(limit) {
             return None;
@@ -246,7 +246,7 @@ impl Attempt<'_, '_> {
     }
 
     /// What an alignment that leaves the points `distance` apart uses of the tolerance.
-    fn deviation_of_points(&self, alignment: &Alignment, distance: f64) -> Deviation {
+    fn deviation_of_points(&self, alignment: &SolvedTransform, distance: f64) -> Deviation {
         let their_weld = self.candidate.shape.weld.spread;
         let our_weld = self.prototype.subject.shape.weld.spread * alignment.scales.max_element();
         Deviation {

@@ -11,12 +11,12 @@ const NONE: u32 = u32::MAX;
 
 /// A face in the prototype's numbering of points, turned so that equal faces are equal.
 #[derive(Clone, Copy)]
-pub(super) struct Face {
+pub(super) struct WeldedFace {
     pub points: [PointId; 3],
     pub vertices: [u32; 3],
 }
 
-impl Face {
+impl WeldedFace {
     /// `None` for a triangle that welding has collapsed, which draws nothing.
     #[inline]
     pub fn new(topology: Topology, points: [PointId; 3], vertices: [u32; 3]) -> Option<Self> {
@@ -42,13 +42,13 @@ impl Face {
 /// The faces of one primitive of a prototype.
 pub(super) struct FaceList {
     /// In the primitive's order. Collapsed triangles are `None`.
-    pub faces: Vec<Option<Face>>,
+    pub faces: Vec<Option<WeldedFace>>,
     /// Built when a copy first lists its faces in another order.
-    lookup: OnceLock<Lookup>,
+    lookup: OnceLock<FaceLookup>,
 }
 
 /// The first face on each set of points, and from each face the next on the same points.
-struct Lookup {
+struct FaceLookup {
     first: FxHashMap<[PointId; 3], u32>,
     next: Vec<u32>,
 }
@@ -57,12 +57,12 @@ impl FaceList {
     pub fn new(primitive: &Primitive, map: &VertexMap) -> Self {
         let faces = (0..primitive.face_count()).map(|face| {
             let vertices = primitive.face(face);
-            Face::new(primitive.topology, vertices.map(|vertex| map.point(vertex)), vertices)
+            WeldedFace::new(primitive.topology, vertices.map(|vertex| map.point(vertex)), vertices)
         });
         Self { faces: faces.collect(), lookup: OnceLock::new() }
     }
 
-    fn lookup(&self) -> &Lookup {
+    fn lookup(&self) -> &FaceLookup {
         self.lookup.get_or_init(|| {
             let mut first = FxHashMap::default();
             first.reserve(2 * self.faces.len());
@@ -72,15 +72,15 @@ impl FaceList {
                     next[index] = first.insert(face.points, index as u32).unwrap_or(NONE);
                 }
             }
-            Lookup { first, next }
+            FaceLookup { first, next }
         })
     }
 
     /// Reads ahead what looking these faces up will need. In short loops, the reads overlap.
     /// Without this, the benchmark's spheres take about a tenth more processor time.
-    pub fn prefetch(&self, faces: impl Iterator<Item = Face>) {
+    pub fn prefetch(&self, faces: impl Iterator<Item = WeldedFace>) {
         let Some(lookup) = self.lookup.get() else { return };
-        let wanted: Vec<Face> = faces.collect();
+        let wanted: Vec<WeldedFace> = faces.collect();
         let found: Vec<u32> =
             wanted.iter().filter_map(|face| lookup.first.get(&face.points).copied()).collect();
         std::hint::black_box(

@@ -5,8 +5,8 @@ use std::cell::OnceCell;
 use glam::DVec3;
 
 use super::attributes::{AttributeTransform, Vertex};
-use super::face_list::{Face, FaceList};
-use super::outlines::{LooseTriangle, Side};
+use super::face_list::{FaceList, WeldedFace};
+use super::outlines::{LooseTriangle, Owner};
 use super::patches::PatchComparison;
 use crate::deviation::Deviation;
 use crate::mesh::{PointId, Primitive, Shape, Topology, VertexMap};
@@ -39,13 +39,13 @@ pub(crate) struct PairedCopy<'a> {
 
 /// How well the faces of two shapes agree.
 #[derive(Clone, Copy)]
-pub(crate) struct Agreement {
+pub(crate) struct FaceAgreement {
     pub gap: Deviation,
     /// See [`Twin::leeway`](crate::Twin::leeway).
     pub leeway: f64,
 }
 
-impl Default for Agreement {
+impl Default for FaceAgreement {
     fn default() -> Self {
         Self { gap: Deviation::default(), leeway: f64::INFINITY }
     }
@@ -58,9 +58,9 @@ impl<'a> FaceIndex<'a> {
     }
 
     /// How far the copy's faces and attributes differ, if that is within its limit.
-    pub fn compare(&self, copy: &PairedCopy) -> Option<Agreement> {
+    pub fn compare(&self, copy: &PairedCopy) -> Option<FaceAgreement> {
         let positions = OnceCell::new();
-        let mut all = Agreement::default();
+        let mut all = FaceAgreement::default();
         for (index, list) in self.lists.iter().enumerate() {
             let pair = PrimitivePair {
                 ours: &self.shape.primitives[index],
@@ -70,8 +70,8 @@ impl<'a> FaceIndex<'a> {
                 is_ordered: copy.ordered.contains(index),
                 copy,
             };
-            let Agreement { gap, leeway } = pair.compare(&positions)?;
-            all = Agreement { gap: all.gap.max(gap), leeway: all.leeway.min(leeway) };
+            let FaceAgreement { gap, leeway } = pair.compare(&positions)?;
+            all = FaceAgreement { gap: all.gap.max(gap), leeway: all.leeway.min(leeway) };
         }
         Some(all)
     }
@@ -91,30 +91,34 @@ struct PrimitivePair<'a> {
 struct Cancellation {
     /// Between the attributes of the faces that cancelled.
     gap: Deviation,
-    left_over: Vec<(Side, Face)>,
+    left_over: Vec<(Owner, WeldedFace)>,
 }
 
 impl PrimitivePair<'_> {
     /// Faces that both shapes have cancel; what remains must be the same surface. `positions`
     /// keeps [`PairedCopy::positions_by_partner`] from one primitive to the next.
-    fn compare(&self, positions: &OnceCell<Vec<DVec3>>) -> Option<Agreement> {
+    fn compare(&self, positions: &OnceCell<Vec<DVec3>>) -> Option<FaceAgreement> {
         if self.is_ordered {
-            return Some(Agreement { gap: self.compare_in_order()?, ..Agreement::default() });
+            return Some(FaceAgreement {
+                gap: self.compare_in_order()?,
+                ..FaceAgreement::default()
+            });
         }
         let Cancellation { gap, left_over } = self.cancel_equal_faces()?;
         if left_over.is_empty() {
-            return Some(Agreement { gap, ..Agreement::default() });
+            return Some(FaceAgreement { gap, ..FaceAgreement::default() });
         }
         if self.ours.topology != Topology::Triangles {
             return None;
         }
         let positions = positions.get_or_init(|| self.copy.positions_by_partner());
-        let loose = left_over.into_iter().map(|(side, Face { points, vertices })| LooseTriangle {
-            side,
-            points,
-            vertices,
-            corners: points.map(|point| positions[point.index()]),
-        });
+        let loose =
+            left_over.into_iter().map(|(side, WeldedFace { points, vertices })| LooseTriangle {
+                side,
+                points,
+                vertices,
+                corners: points.map(|point| positions[point.index()]),
+            });
         let loose: Vec<LooseTriangle> = loose.collect();
         let patches = PatchComparison {
             prototype: self.ours,
@@ -123,7 +127,10 @@ impl PrimitivePair<'_> {
             resolution: self.copy.shape.resolution,
             limit: self.copy.limit,
         };
-        Some(Agreement { gap: gap.max(patches.deviation(&loose)?), leeway: patches.leeway(&loose) })
+        Some(FaceAgreement {
+            gap: gap.max(patches.deviation(&loose)?),
+            leeway: patches.leeway(&loose),
+        })
     }
 
     /// The gap between the attributes, if both shapes draw the same faces in the same order.
@@ -166,23 +173,23 @@ impl PrimitivePair<'_> {
             if is_shaded_otherwise {
                 return None;
             }
-            left_over.push((Side::Copy, theirs));
+            left_over.push((Owner::Copy, theirs));
         }
 
         let uncancelled = our_faces.iter().zip(cancelled).filter(|(_, cancelled)| !cancelled);
-        left_over.extend(uncancelled.filter_map(|(face, _)| Some((Side::Prototype, (*face)?))));
+        left_over.extend(uncancelled.filter_map(|(face, _)| Some((Owner::Prototype, (*face)?))));
         Some(Cancellation { gap, left_over })
     }
 
     /// A face of the copy, in the prototype's points and winding.
     #[inline(always)]
-    fn their_face(&self, index: usize) -> Option<Face> {
+    fn their_face(&self, index: usize) -> Option<WeldedFace> {
         let topology = self.ours.topology;
         let [a, b, c] = self.theirs.face(index);
         let is_reversed = self.copy.transform.mirrors() && topology == Topology::Triangles;
         let (b, c) = if is_reversed { (c, b) } else { (b, c) };
         let point = |vertex: u32| self.copy.partners[self.their_map.point(vertex).index()];
-        Face::new(topology, [point(a), point(b), point(c)], [a, b, c])
+        WeldedFace::new(topology, [point(a), point(b), point(c)], [a, b, c])
     }
 
     /// `gap`, widened to cover the corners of two faces, if that is within the limit.
@@ -193,8 +200,8 @@ impl PrimitivePair<'_> {
     fn gap_with(
         &self,
         mut gap: Deviation,
-        ours: Face,
-        theirs: Face,
+        ours: WeldedFace,
+        theirs: WeldedFace,
         compared_with: &mut [u32],
     ) -> Option<Deviation> {
         for (from, to) in ours.vertices.into_iter().zip(theirs.vertices) {

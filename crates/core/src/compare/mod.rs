@@ -10,4 +10,4 @@ mod outlines;
 mod patches;
 
 pub(crate) use attributes::AttributeTransform;
-pub(crate) use faces::{Agreement, FaceIndex, PairedCopy};
+pub(crate) use faces::{FaceAgreement, FaceIndex, PairedCopy};

@@ -12,14 +12,14 @@ const ACROSS_SIDES_BONUS: f64 = 0.5;
 const MOST_ON_AN_EDGE: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Side {
+pub(super) enum Owner {
     Prototype,
     Copy,
 }
 
 /// A triangle that only one of the two shapes has.
 pub(super) struct LooseTriangle {
-    pub side: Side,
+    pub side: Owner,
     pub points: [PointId; 3],
     pub vertices: [u32; 3],
     /// Where the copy has these points.
@@ -44,7 +44,7 @@ impl LooseTriangle {
     }
 }
 
-struct Edge {
+struct OutlineEdge {
     ends: (PointId, PointId),
     /// Opposite signs cancel: the same edge on the other side, or its reverse on the same side.
     positive: bool,
@@ -53,12 +53,12 @@ struct Edge {
 
 /// Joins the triangles whose edges cancel. `None` if one does not, for then the outlines differ.
 pub(super) fn join_along_edges(loose: &[LooseTriangle]) -> Option<UnionFind> {
-    let mut edges: Vec<Edge> = Vec::with_capacity(3 * loose.len());
+    let mut edges: Vec<OutlineEdge> = Vec::with_capacity(3 * loose.len());
     for (triangle, index) in loose.iter().zip(0..) {
         let [a, b, c] = triangle.points;
-        edges.extend([(a, b), (b, c), (c, a)].map(|(from, to)| Edge {
+        edges.extend([(a, b), (b, c), (c, a)].map(|(from, to)| OutlineEdge {
             ends: (from.min(to), from.max(to)),
-            positive: (from < to) == (triangle.side == Side::Copy),
+            positive: (from < to) == (triangle.side == Owner::Copy),
             triangle: index,
         }));
     }
@@ -66,7 +66,7 @@ pub(super) fn join_along_edges(loose: &[LooseTriangle]) -> Option<UnionFind> {
 
     let normals: Vec<DVec3> =
         loose.iter().map(|it| it.doubled_area().normalize_or_zero()).collect();
-    let affinity = |a: &Edge, b: &Edge| {
+    let affinity = |a: &OutlineEdge, b: &OutlineEdge| {
         let (a, b) = (a.triangle as usize, b.triangle as usize);
         let bonus = if loose[a].side == loose[b].side { 0.0 } else { ACROSS_SIDES_BONUS };
         normals[a].dot(normals[b]) + bonus

@@ -7,7 +7,7 @@
 use glam::{DVec2, DVec3, Vec4};
 
 use super::attributes::{AttributeTransform, normalized, widen};
-use super::outlines::{LooseTriangle, Side, join_along_edges};
+use super::outlines::{LooseTriangle, Owner, join_along_edges};
 use crate::deviation::Deviation;
 use crate::math::overlay::{FlatTriangle, for_each_overlap_corner};
 use crate::mesh::Primitive;
@@ -129,8 +129,8 @@ impl PatchComparison<'_> {
     fn value(&self, triangle: &LooseTriangle, attribute: usize, corner: usize) -> Vec4 {
         let (vertex, ours) = (triangle.vertices[corner], &self.prototype.attributes[attribute]);
         match triangle.side {
-            Side::Prototype => self.transform.apply(ours, vertex),
-            Side::Copy => self.copy.attributes[attribute].values.padded(vertex),
+            Owner::Prototype => self.transform.apply(ours, vertex),
+            Owner::Copy => self.copy.attributes[attribute].values.padded(vertex),
         }
     }
 
@@ -158,7 +158,7 @@ impl PatchComparison<'_> {
     ) -> Option<Deviation> {
         let (x, y) = normal.any_orthonormal_pair();
         let y = y * x.cross(y).dot(normal).signum();
-        let [ours, theirs] = [Side::Prototype, Side::Copy].map(|side| -> Vec<&LooseTriangle> {
+        let [ours, theirs] = [Owner::Prototype, Owner::Copy].map(|side| -> Vec<&LooseTriangle> {
             triangles.iter().copied().filter(|triangle| triangle.side == side).collect()
         });
         let flattened = |side: &[&LooseTriangle]| -> Vec<FlatTriangle> {

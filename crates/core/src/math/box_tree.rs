@@ -41,13 +41,13 @@ pub(crate) enum Next {
     Stop,
 }
 
-pub(crate) struct BoxTree<T> {
+pub(crate) struct Box4Tree<T> {
     entries: Vec<(Box4, T)>,
     /// The box around each run of entries. Node `n` has the halves `2n + 1` and `2n + 2`.
     nodes: Vec<Box4>,
 }
 
-impl<T: Copy> BoxTree<T> {
+impl<T: Copy> Box4Tree<T> {
     pub fn new(mut entries: Vec<(Box4, T)>) -> Self {
         let mut nodes = vec![Box4::EMPTY; 2 * entries.len().div_ceil(LEAF).next_power_of_two()];
         build(&mut entries, &mut nodes, 0);
@@ -117,7 +117,7 @@ mod tests {
             .map(|item| (point(), item))
             .map(|(it, item)| (Box4 { low: it - 0.1, high: it + 0.1 }, item))
             .collect();
-        let mut tree = BoxTree::new(all.clone());
+        let mut tree = Box4Tree::new(all.clone());
         for query in (0..300).map(|_| point()).map(|low| Box4 { low, high: low + 0.02 }) {
             let mut found = Vec::new();
             _ = tree.find(query, &mut |item| {

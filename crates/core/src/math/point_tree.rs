@@ -6,18 +6,18 @@ use glam::{Vec3, Vec3A};
 const LEAF: usize = 12;
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct TreePoint {
     point: Vec3,
     index: u32,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Bounds {
+struct SubtreeBox {
     low: Vec3A,
     high: Vec3A,
 }
 
-impl Bounds {
+impl SubtreeBox {
     #[inline]
     fn distance_squared(&self, point: Vec3A) -> f32 {
         point.max(self.low).min(self.high).distance_squared(point)
@@ -25,9 +25,9 @@ impl Bounds {
 }
 
 pub(crate) struct PointTree {
-    entries: Vec<Entry>,
+    entries: Vec<TreePoint>,
     /// The box around each run of entries. Node `n` has the halves `2n + 1` and `2n + 2`.
-    nodes: Vec<Bounds>,
+    nodes: Vec<SubtreeBox>,
     reach_squared: f32,
 }
 
@@ -41,10 +41,10 @@ struct Query {
 
 impl PointTree {
     pub fn of(points: &[Vec3], reach: f64) -> Self {
-        let mut entries: Vec<Entry> =
-            points.iter().zip(0..).map(|(&point, index)| Entry { point, index }).collect();
+        let mut entries: Vec<TreePoint> =
+            points.iter().zip(0..).map(|(&point, index)| TreePoint { point, index }).collect();
         let mut nodes =
-            vec![Bounds::default(); 2 * points.len().div_ceil(LEAF).next_power_of_two()];
+            vec![SubtreeBox::default(); 2 * points.len().div_ceil(LEAF).next_power_of_two()];
         build(&mut entries, &mut nodes, 0);
         Self { entries, nodes, reach_squared: (reach * reach) as f32 }
     }
@@ -57,7 +57,7 @@ impl PointTree {
         query.nearest
     }
 
-    fn search(&self, entries: &[Entry], node: usize, query: &mut Query) {
+    fn search(&self, entries: &[TreePoint], node: usize, query: &mut Query) {
         if entries.len() <= LEAF {
             for entry in entries {
                 let squared = query.point.distance_squared(entry.point.into());
@@ -80,11 +80,11 @@ impl PointTree {
     }
 }
 
-fn build(entries: &mut [Entry], nodes: &mut [Bounds], node: usize) {
+fn build(entries: &mut [TreePoint], nodes: &mut [SubtreeBox], node: usize) {
     let points = entries.iter().map(|entry| Vec3A::from(entry.point));
     let low = points.clone().fold(Vec3A::INFINITY, Vec3A::min);
     let high = points.fold(Vec3A::NEG_INFINITY, Vec3A::max);
-    nodes[node] = Bounds { low, high };
+    nodes[node] = SubtreeBox { low, high };
     if entries.len() > LEAF {
         let (axis, middle) = ((high - low).max_position(), entries.len() / 2);
         entries.select_nth_unstable_by(middle, |a, b| {

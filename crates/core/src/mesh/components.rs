@@ -39,20 +39,20 @@ impl Splitter {
         let local = |vertex: u32| self.local[map.point(vertex).index()];
         let mut sets = UnionFind::new(map.len());
         // Neighbouring faces mostly join one set, so a run of them needs only one look-up later.
-        let mut runs: Vec<Run> = Vec::new();
+        let mut runs: Vec<ConnectedRun> = Vec::new();
         for index in 0..primitive.face_count() as u32 {
             let [a, b, c] = primitive.face(index as usize);
             let root = sets.join(local(a), local(b));
             let root = sets.join(root, local(c));
             match runs.last_mut().filter(|run| sets.root(run.slot) == root) {
                 Some(run) => run.faces.end += 1,
-                None => runs.push(Run { slot: root, faces: index..index + 1 }),
+                None => runs.push(ConnectedRun { slot: root, faces: index..index + 1 }),
             }
         }
 
         let mut component_of_root: Vec<Option<u32>> = vec![None; map.len()];
         let mut components: Vec<Vec<Range<u32>>> = Vec::new();
-        for Run { slot, faces } in runs {
+        for ConnectedRun { slot, faces } in runs {
             let component = *component_of_root[sets.root(slot) as usize].get_or_insert_with(|| {
                 components.push(Vec::with_capacity(1));
                 components.len() as u32 - 1
@@ -71,7 +71,7 @@ impl Splitter {
 }
 
 /// Consecutive faces that are connected.
-struct Run {
+struct ConnectedRun {
     /// Any slot of their component.
     slot: u32,
     faces: Range<u32>,

@@ -10,7 +10,7 @@ use super::descriptor::Descriptor;
 use super::limits::MOST_FALSE_HITS;
 use crate::align::proportions_agree;
 use crate::class::Class;
-use crate::math::box_tree::{BoxTree, Next};
+use crate::math::box_tree::{Box4Tree, Next};
 use crate::subject::{Search, Subject};
 
 /// `classes` are all those of one kind, and `capped` the subjects that reached the cap, in order.
@@ -29,8 +29,8 @@ pub(super) fn mark_cut_short(
     let descriptors: Vec<Descriptor> =
         prototypes.par_iter().map(|it| Descriptor::uncapped(it, search)).collect();
     let entries = descriptors.iter().map(Descriptor::reach).zip(0_usize..);
-    let mut all = BoxTree::new(entries.clone().collect());
-    let mut only_capped = BoxTree::new(entries.filter(|(_, index)| is_capped[*index]).collect());
+    let mut all = Box4Tree::new(entries.clone().collect());
+    let mut only_capped = Box4Tree::new(entries.filter(|(_, index)| is_capped[*index]).collect());
 
     let could_be_copy = |copy: usize, of: usize| {
         (search == Search::Stretch || proportions_agree(prototypes[of], prototypes[copy]))

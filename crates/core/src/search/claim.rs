@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use glam::{DMat3, DQuat, DVec3};
 use rayon::prelude::*;
 
-use super::limits::{RULED_OUT_PER_FAILURE, Tally};
+use super::limits::{ClaimTally, RULED_OUT_PER_FAILURE};
 use super::pool::{End, GroupId, Nearby, Pool, Pooled};
 use crate::align::{Match, Prototype, Verdict, proportions_agree};
 use crate::class::{Class, Twin};
@@ -27,12 +27,12 @@ pub(super) fn claim(
     own: Pooled,
     prototype: &Prototype,
     failure_limit: usize,
-) -> (Class, Tally) {
+) -> (Class, ClaimTally) {
     let Nearby { groups, end } = pool.near(own.group, FIRST_GROUPS);
     let mut class = Class::unique(own.subject);
     if groups.is_empty() {
         class.cut_short = end != End::Complete;
-        return (class, Tally::default());
+        return (class, ClaimTally::default());
     }
     let mut claim = Claim {
         subjects,
@@ -48,7 +48,7 @@ pub(super) fn claim(
     let may_stretch = prototype.search == Search::Stretch;
     class.axes = may_stretch.then(|| prototype.subject.shape.own_axes());
     claim.try_candidates(class.axes);
-    if !claim.candidates.iter().any(Candidate::is_stretched) {
+    if !claim.candidates.iter().any(Loan::is_stretched) {
         class.axes = claim.infer_axes();
         if class.axes.is_some() {
             claim.try_candidates(class.axes);
@@ -71,18 +71,18 @@ struct Claim<'a, 'p> {
     /// How that look-up ended.
     end: End,
     failure_limit: usize,
-    candidates: Vec<Candidate>,
+    candidates: Vec<Loan>,
 }
 
 /// A shape on loan from the pool.
-struct Candidate {
+struct Loan {
     shape: Pooled,
     /// Its proportions differ from the prototype's, so no transform is sought.
     ruled_out: bool,
     verdict: Verdict,
 }
 
-impl Candidate {
+impl Loan {
     fn is_stretched(&self) -> bool {
         matches!(&self.verdict, Verdict::Match(found) if found.alignment.anisotropy() > 1.0)
     }
@@ -122,7 +122,7 @@ impl Claim<'_, '_> {
             let ruled_out = self.prototype.search == Search::Rigid
                 && !proportions_agree(self.prototype.subject, &self.subjects[shape.subject]);
             room = room.saturating_sub(if ruled_out { 1 } else { RULED_OUT_PER_FAILURE });
-            self.candidates.push(Candidate { shape, ruled_out, verdict: Verdict::Different });
+            self.candidates.push(Loan { shape, ruled_out, verdict: Verdict::Different });
         }
     }
 
@@ -143,8 +143,8 @@ impl Claim<'_, '_> {
         }
     }
 
-    fn tally(&self) -> Tally {
-        let mut tally = Tally::default();
+    fn tally(&self) -> ClaimTally {
+        let mut tally = ClaimTally::default();
         for candidate in &self.candidates {
             match candidate.verdict {
                 Verdict::Match(_) => tally.copies += 1,
@@ -160,7 +160,7 @@ impl Claim<'_, '_> {
     fn infer_axes(&mut self) -> Option<DQuat> {
         // Axes are best determined where the three scales differ most.
         let separation = |s: DVec3| (s.x - s.y).min(s.y - s.z.abs()) / s.x;
-        let shears = self.candidates.iter().filter_map(Candidate::shear).take(MOST_SHEARS).map(svd);
+        let shears = self.candidates.iter().filter_map(Loan::shear).take(MOST_SHEARS).map(svd);
         let clearest =
             shears.max_by(|a, b| separation(a.values).total_cmp(&separation(b.values)))?;
         let shape = self.prototype.subject.shape;
@@ -177,7 +177,7 @@ impl Claim<'_, '_> {
     /// shape has square corners, which point to other axes, a second match is needed.
     fn adopt_axes(&mut self, axes: DQuat) -> bool {
         let (subjects, prototype, axes) = (self.subjects, self.prototype, DMat3::from_quat(axes));
-        let matches: Vec<(&mut Candidate, Verdict)> = (self.candidates.par_iter_mut())
+        let matches: Vec<(&mut Loan, Verdict)> = (self.candidates.par_iter_mut())
             .filter(|candidate| candidate.shear().is_some())
             .filter_map(|candidate| {
                 let verdict = prototype.judge(&subjects[candidate.shape.subject], Some(axes));

@@ -1,6 +1,6 @@
 //! Sorts shapes into match classes without comparing every pair.
 //!
-//! Shapes of one [`Kind`] get a [`descriptor`], which divides them into [`clusters`]. Within a
+//! Shapes of one [`ShapeKind`] get a [`descriptor`], which divides them into [`clusters`]. Within a
 //! cluster, [`classify`] makes each free shape a prototype in turn, which [`claim`]s its copies
 //! from the [`pool`]. The [`limits`] keep that work linear.
 
@@ -45,7 +45,7 @@ pub fn find_twins(subjects: &[Subject], search: Search) -> Vec<Class> {
 
 /// What two shapes must have in common to match.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Kind {
+struct ShapeKind {
     layout: u64,
     points: usize,
     /// Whitening treats flat and solid shapes differently, so a stretch search keeps them apart.
@@ -56,7 +56,7 @@ struct Kind {
 /// A subject that sorts by kind, and within its kind by how good a prototype it would be.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Ranked {
-    kind: Kind,
+    kind: ShapeKind,
     priority: Reverse<u32>,
     precision: Reverse<i32>,
     subject: usize,
@@ -69,7 +69,7 @@ impl Ranked {
             Search::Stretch => shape.rank(),
         };
         Self {
-            kind: Kind { layout: shape.layout_hash(), points: shape.points.len(), rank },
+            kind: ShapeKind { layout: shape.layout_hash(), points: shape.points.len(), rank },
             priority: Reverse(*priority),
             precision: Reverse(
                 (libm::log2(shape.precision()) * PRECISION_STEPS_PER_DOUBLING) as i32,

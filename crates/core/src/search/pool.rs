@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::descriptor::{Cluster, Described, Descriptor};
 use super::limits::{FAILURES_PER_COPY, MOST_FALSE_HITS};
-use crate::math::box_tree::{Box4, BoxTree, Next};
+use crate::math::box_tree::{Box4, Box4Tree, Next};
 
 /// The index of a [`Group`] in its pool.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,7 +56,7 @@ pub(super) enum End {
 
 pub(super) struct Pool {
     groups: Vec<Group>,
-    tree: BoxTree<GroupId>,
+    tree: Box4Tree<GroupId>,
 }
 
 impl Pool {
@@ -82,7 +82,7 @@ impl Pool {
         }
         let entries =
             groups.iter().zip(0..).map(|(group, index)| (group.descriptor.reach(), GroupId(index)));
-        (Self { tree: BoxTree::new(entries.collect()), groups }, shapes)
+        (Self { tree: Box4Tree::new(entries.collect()), groups }, shapes)
     }
 
     /// Takes `shape` out if it is next in its group.

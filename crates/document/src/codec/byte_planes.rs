@@ -22,7 +22,7 @@ const ESCAPE: u8 = 3;
 
 /// How version 1 takes the differences of four bytes of an element.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Difference {
+enum DifferenceWidth {
     Bytes = 0,
     Shorts = 1,
 }
@@ -39,9 +39,9 @@ enum Plane {
 /// or 1.
 pub(super) fn encode(bytes: &[u8], stride: usize, version: u8) -> Vec<u8> {
     let choose = |first: usize| {
-        if version == 0 { Difference::Bytes } else { best_channel(bytes, stride, first) }
+        if version == 0 { DifferenceWidth::Bytes } else { best_channel(bytes, stride, first) }
     };
-    let channels: Vec<Difference> = (0..stride).step_by(4).map(choose).collect();
+    let channels: Vec<DifferenceWidth> = (0..stride).step_by(4).map(choose).collect();
     let per_block = (BLOCK_BYTES / stride / GROUP * GROUP).min(MOST_IN_A_BLOCK);
     let (mut stream, mut previous, mut plane) =
         (vec![HEADER | version], &bytes[..stride], Vec::new());
@@ -73,16 +73,16 @@ fn differences<'b>(
     block: &'b [u8],
     previous: &'b [u8],
     byte: usize,
-    channel: Difference,
+    channel: DifferenceWidth,
 ) -> impl Iterator<Item = u8> + 'b {
     let elements = block.chunks_exact(previous.len());
     std::iter::once(previous).chain(elements.clone()).zip(elements).map(move |(from, to)| {
         match channel {
-            Difference::Bytes => {
+            DifferenceWidth::Bytes => {
                 let difference = to[byte].wrapping_sub(from[byte]) as i8;
                 (difference << 1 ^ difference >> 7) as u8
             }
-            Difference::Shorts => {
+            DifferenceWidth::Shorts => {
                 let short =
                     |element: &[u8]| i16::from_le_bytes([element[byte & !1], element[byte | 1]]);
                 let difference = short(to).wrapping_sub(short(from));
@@ -93,16 +93,16 @@ fn differences<'b>(
 }
 
 /// The kind of difference that needs the fewer bits for the four bytes from `first` on.
-fn best_channel(bytes: &[u8], stride: usize, first: usize) -> Difference {
-    let bits = |channel: Difference| {
+fn best_channel(bytes: &[u8], stride: usize, first: usize) -> DifferenceWidth {
+    let bits = |channel: DifferenceWidth| {
         let all =
             (first..first + 4).flat_map(|byte| differences(bytes, &bytes[..stride], byte, channel));
         all.map(|it| u64::from(u8::BITS - it.leading_zeros())).sum::<u64>()
     };
-    if bits(Difference::Shorts) < bits(Difference::Bytes) {
-        Difference::Shorts
+    if bits(DifferenceWidth::Shorts) < bits(DifferenceWidth::Bytes) {
+        DifferenceWidth::Shorts
     } else {
-        Difference::Bytes
+        DifferenceWidth::Bytes
     }
 }
 

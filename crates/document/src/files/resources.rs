@@ -10,7 +10,7 @@ use percent_encoding::percent_decode_str;
 
 use crate::error::Error;
 use crate::files::bytes::Bytes;
-use crate::files::source::{Origin, Resolver, Source};
+use crate::files::source::{Resolver, Source, SourceOrigin};
 use crate::files::system::FileKind;
 
 const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -66,7 +66,7 @@ impl Source<'_> {
         if let Some(bytes) = self.unsaved_files.get(&name) {
             return Ok(Resource { bytes: Bytes::Memory(bytes.into()), path: Some(name.into()) });
         }
-        let Origin { folders, resource_root, resolver, .. } = &self.origin;
+        let SourceOrigin { folders, resource_root, resolver, .. } = &self.origin;
         if let Some(resolver) = resolver {
             return resolve(*resolver, &name);
         }
@@ -78,7 +78,7 @@ impl Source<'_> {
     }
 
     fn file_in(&self, folder: &Path, name: &str) -> Result<Resource<'static>, Refusal> {
-        let Origin { file_system, resource_root, .. } = &self.origin;
+        let SourceOrigin { file_system, resource_root, .. } = &self.origin;
         let folder = file_system.real_path(folder).map_err(Refusal::Missing)?;
         let root = resource_root.as_ref().and_then(|root| file_system.real_path(root).ok());
         let allowed = |path: PathBuf| {

@@ -39,14 +39,14 @@ impl fmt::Debug for dyn Resolver + '_ {
 /// A `.glb` or `.gltf` that has not been parsed yet. Its content decides which it is.
 pub struct Source<'a> {
     pub(crate) bytes: Bytes<'a>,
-    pub(crate) origin: Origin<'a>,
+    pub(crate) origin: SourceOrigin<'a>,
     /// For an output that is read back before it is saved, its other files by name.
     pub(crate) unsaved_files: BTreeMap<String, Vec<u8>>,
 }
 
 /// Where the other files of a model are looked for.
 #[derive(Clone)]
-pub(crate) struct Origin<'a> {
+pub(crate) struct SourceOrigin<'a> {
     pub file_system: &'a dyn FileSystem,
     /// The model's folder and then, if the model is a link into another, that one.
     pub folders: Vec<PathBuf>,
@@ -83,7 +83,7 @@ impl<'a> Source<'a> {
     }
 
     fn new(bytes: Bytes<'a>) -> Self {
-        let origin = Origin {
+        let origin = SourceOrigin {
             file_system: &Disk,
             folders: Vec::new(),
             resource_root: None,

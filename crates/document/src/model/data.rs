@@ -10,11 +10,11 @@ use super::draco::DracoPart;
 use super::elements::{Elements, Floats, IndexData};
 use super::format::Format;
 use super::schema::{Accessor, Primitive, Slot, Sparse};
-use super::storage::Storage;
+use super::storage::StoredBytes;
 
 /// The data behind every [`Slot`]. The accessors' slots come first, and Draco's follow.
 pub(crate) struct Data<'a> {
-    pub storage: Storage<'a>,
+    pub storage: StoredBytes<'a>,
     pub accessors: Vec<Accessor>,
     pub draco_slots: Vec<DracoSlot>,
     pub slot_of_draco_part: BTreeMap<DracoPart, Slot>,
@@ -47,7 +47,7 @@ pub(crate) struct SparseElements<'a> {
 }
 
 impl<'a> Data<'a> {
-    pub fn new(storage: Storage<'a>, accessors: Vec<Accessor>, is_readable: bool) -> Self {
+    pub fn new(storage: StoredBytes<'a>, accessors: Vec<Accessor>, is_readable: bool) -> Self {
         let (draco_slots, slot_of_draco_part, converted) = Default::default();
         Self { storage, accessors, draco_slots, slot_of_draco_part, is_readable, converted }
     }

@@ -1,6 +1,6 @@
 //! How the nodes hang together.
 
-pub(crate) struct Hierarchy {
+pub(crate) struct NodeTree {
     /// Each node's first parent.
     pub parents: Vec<Option<u32>>,
     /// Every node, each after its parents.

@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use crate::files::source::Source;
 use data::Data;
 use extensions::Extensions;
-use hierarchy::Hierarchy;
+use hierarchy::NodeTree;
 use objects::Objects;
 use roles::RoleTable;
 use schema::{Animation, Mesh, Node, Scene, Skin, Slot};
@@ -36,7 +36,7 @@ pub(crate) struct Model<'a> {
     pub meshes: Vec<Mesh<'a>>,
     pub skins: Vec<Skin>,
     pub animations: Vec<Animation>,
-    pub hierarchy: Hierarchy,
+    pub hierarchy: NodeTree,
     pub data: Data<'a>,
     /// For each list of indices, its largest.
     pub largest_index: FxHashMap<Slot, u32>,

@@ -11,7 +11,7 @@ use super::compression::Compression;
 use super::schema::View;
 use crate::files::resources::Resource;
 
-pub(crate) struct Storage<'a> {
+pub(crate) struct StoredBytes<'a> {
     /// `None` for a buffer without data, such as one that compressed views decode into.
     pub buffers: Vec<Option<Buffer<'a>>>,
     pub views: Vec<View>,
@@ -46,7 +46,7 @@ pub(crate) enum Image<'a> {
     Elsewhere(Option<String>),
 }
 
-impl Storage<'_> {
+impl StoredBytes<'_> {
     /// `None` for a buffer without data.
     pub fn buffer(&self, index: usize) -> Option<&[u8]> {
         let buffer = self.buffers.get(index)?.as_ref()?;

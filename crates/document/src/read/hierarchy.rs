@@ -2,12 +2,12 @@
 
 use crate::error::Error;
 use crate::limits;
-use crate::model::hierarchy::Hierarchy;
+use crate::model::hierarchy::NodeTree;
 use crate::model::kind::Kind;
 use crate::model::schema::{Node, Scene};
 
 /// Refuses cycles. A node with several parents breaks the rules too, but viewers draw it.
-pub(super) fn build(nodes: &[Node], scenes: &[Scene]) -> Result<Hierarchy, Error> {
+pub(super) fn build(nodes: &[Node], scenes: &[Scene]) -> Result<NodeTree, Error> {
     let mut parents = vec![None; nodes.len()];
     let mut parent_counts = vec![0_u32; nodes.len()];
     for (node, parent) in nodes.iter().zip(0..) {
@@ -22,7 +22,7 @@ pub(super) fn build(nodes: &[Node], scenes: &[Scene]) -> Result<Hierarchy, Error
     if shared_node.is_some() {
         check_path_counts(nodes, scenes, &from_the_top)?;
     }
-    Ok(Hierarchy { parents, from_the_top, shared_node })
+    Ok(NodeTree { parents, from_the_top, shared_node })
 }
 
 /// A root that one scene lists twice, or that is also a child.

@@ -7,7 +7,7 @@ use super::objects::later_version;
 use crate::error::{Error, check_each};
 use crate::files::resources::{is_data, is_remote};
 use crate::model::extensions::Declared;
-use crate::model::hierarchy::Hierarchy;
+use crate::model::hierarchy::NodeTree;
 use crate::model::kind::Kind;
 use crate::model::objects::Objects;
 use crate::model::roles::{Role, RoleTable};
@@ -32,7 +32,7 @@ pub(super) fn find(
     labels: &BTreeSet<String>,
 ) -> Result<(RoleTable, Met), Error> {
     let names = Declared::Used.names(&objects.root).into_iter().collect();
-    let finder = Finder {
+    let finder = RoleFinder {
         labels,
         roles: RoleTable::new(|kind| objects.count(kind)),
         met: Mutex::new(Met { names, files: BTreeSet::new() }),
@@ -49,7 +49,7 @@ pub(super) fn find(
         })?;
     }
 
-    let Finder { roles, met, .. } = finder;
+    let RoleFinder { roles, met, .. } = finder;
     let met = met.into_inner().unwrap_or_else(PoisonError::into_inner);
     for &(_, kind, only) in IMPLICIT.iter().filter(|(name, ..)| met.names.contains(*name)) {
         for (index, target) in roles.of(kind).iter().enumerate() {
@@ -61,7 +61,7 @@ pub(super) fn find(
     Ok((roles, met))
 }
 
-struct Finder<'l> {
+struct RoleFinder<'l> {
     labels: &'l BTreeSet<String>,
     roles: RoleTable,
     met: Mutex<Met>,
@@ -73,7 +73,7 @@ struct BadValue<'a> {
     problem: String,
 }
 
-impl Finder<'_> {
+impl RoleFinder<'_> {
     /// Visits the text of one object, or of the root. `at` gives its JSON path.
     fn visit(&self, owner: Option<Kind>, text: &str, at: impl Fn() -> String) -> Result<(), Error> {
         let mut first_fault = None;
@@ -138,7 +138,7 @@ impl Finder<'_> {
 }
 
 /// Links each node that is named as a whole subtree, and every node below it.
-pub(super) fn link_subtrees(roles: &RoleTable, hierarchy: &Hierarchy) {
+pub(super) fn link_subtrees(roles: &RoleTable, hierarchy: &NodeTree) {
     let nodes = roles.of(Kind::Node);
     for &index in &hierarchy.from_the_top {
         let (node, parent) = (&nodes[index as usize], hierarchy.parents[index as usize]);

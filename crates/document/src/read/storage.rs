@@ -17,7 +17,7 @@ use crate::model::extensions::Declared;
 use crate::model::kind::Kind;
 use crate::model::objects::Objects;
 use crate::model::schema::{BufferOrImage, View};
-use crate::model::storage::{Buffer, CompressedView, Image, Storage};
+use crate::model::storage::{Buffer, CompressedView, Image, StoredBytes};
 use crate::references::{self, LinkedFile};
 
 /// `bin` is the binary chunk of a GLB.
@@ -26,14 +26,14 @@ pub(super) fn load<'a>(
     objects: &Objects<'a>,
     views: Vec<View>,
     bin: Option<&'a [u8]>,
-) -> Result<Storage<'a>, Error> {
+) -> Result<StoredBytes<'a>, Error> {
     let mut loader = Loader { source, objects, opened: FxHashMap::default() };
     let buffers = (0..objects.count(Kind::Buffer)).map(|index| loader.buffer(index, bin));
     let buffers = buffers.collect::<Result<_, _>>()?;
     let images = (0..objects.count(Kind::Image)).map(|index| loader.image(index));
     let images = images.collect::<Result<_, _>>()?;
     let linked_files = loader.linked_files()?;
-    Ok(Storage { buffers, views, compressed_views: FxHashMap::default(), images, linked_files })
+    Ok(StoredBytes { buffers, views, compressed_views: FxHashMap::default(), images, linked_files })
 }
 
 /// Opens each file once, however many objects name it.
@@ -115,7 +115,7 @@ impl<'a> Loader<'_, 'a> {
 }
 
 pub(super) fn decode_views(
-    storage: &mut Storage,
+    storage: &mut StoredBytes,
     source: &Source,
     objects: &Objects,
 ) -> Result<(), Error> {
@@ -172,7 +172,7 @@ fn extension_path(view: usize, name: &str) -> String {
 }
 
 /// Checks that each view that is not compressed lies within its buffer.
-pub(super) fn check_views(storage: &Storage, source: &Source) -> Result<(), Error> {
+pub(super) fn check_views(storage: &StoredBytes, source: &Source) -> Result<(), Error> {
     check_each(storage.views.len(), |index| {
         if storage.compressed_view(index).is_some() {
             return Ok(());
@@ -189,7 +189,7 @@ pub(super) fn check_views(storage: &Storage, source: &Source) -> Result<(), Erro
 }
 
 fn check_range(
-    storage: &Storage,
+    storage: &StoredBytes,
     buffer: u32,
     offset: usize,
     length: usize,

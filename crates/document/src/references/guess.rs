@@ -18,18 +18,18 @@ pub(crate) enum Guess<'t> {
 
 /// Visits what the text of an extension seems to name. It stops at serde's limit of 128 levels.
 pub(crate) fn guess_references(text: &str, visit: &mut dyn FnMut(Guess)) {
-    _ = Scan { meaning: Meaning::None, visit }
+    _ = Scan { meaning: KeyMeaning::None, visit }
         .deserialize(&mut serde_json::Deserializer::from_str(text));
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Meaning {
+enum KeyMeaning {
     None,
     Index(Kind),
     Uri,
 }
 
-impl Meaning {
+impl KeyMeaning {
     /// As in `mesh`, `collisionMeshes`, `node_id` or `uri`.
     fn of(key: &str) -> Self {
         const ENDINGS: [&str; 6] = ["indices", "index", "ids", "id", "es", "s"];
@@ -51,7 +51,7 @@ impl Meaning {
 
 /// Reads one value, which has the meaning of the nearest member that holds it.
 struct Scan<'v> {
-    meaning: Meaning,
+    meaning: KeyMeaning,
     visit: &'v mut dyn FnMut(Guess),
 }
 
@@ -72,7 +72,7 @@ impl<'de> de::Visitor<'de> for Scan<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
         while let Some(Key(key)) = map.next_key()? {
-            map.next_value_seed(Scan { meaning: Meaning::of(&key), visit: self.visit })?;
+            map.next_value_seed(Scan { meaning: KeyMeaning::of(&key), visit: self.visit })?;
         }
         Ok(())
     }
@@ -83,7 +83,7 @@ impl<'de> de::Visitor<'de> for Scan<'_> {
     }
 
     fn visit_u64<E>(self, number: u64) -> Result<(), E> {
-        if let (Meaning::Index(kind), Ok(index)) = (self.meaning, number.try_into()) {
+        if let (KeyMeaning::Index(kind), Ok(index)) = (self.meaning, number.try_into()) {
             (self.visit)(Guess::Object(kind, index));
         }
         Ok(())
@@ -95,7 +95,7 @@ impl<'de> de::Visitor<'de> for Scan<'_> {
     }
 
     fn visit_str<E>(self, text: &str) -> Result<(), E> {
-        if self.meaning == Meaning::Uri {
+        if self.meaning == KeyMeaning::Uri {
             (self.visit)(Guess::Uri(text));
         }
         Ok(())
@@ -111,13 +111,13 @@ mod tests {
     #[test]
     fn a_name_counts_by_its_last_word() {
         for key in ["mesh", "collisionMeshes", "mesh_id", "meshIndices"] {
-            assert_eq!(Meaning::of(key), Meaning::Index(Kind::Mesh), "{key}");
+            assert_eq!(KeyMeaning::of(key), KeyMeaning::Index(Kind::Mesh), "{key}");
         }
         for key in ["nodes", "connectedNode", "nodeIds"] {
-            assert_eq!(Meaning::of(key), Meaning::Index(Kind::Node), "{key}");
+            assert_eq!(KeyMeaning::of(key), KeyMeaning::Index(Kind::Node), "{key}");
         }
         for key in ["meshCount", "nodeType", "mass", "id", ""] {
-            assert_eq!(Meaning::of(key), Meaning::None, "{key}");
+            assert_eq!(KeyMeaning::of(key), KeyMeaning::None, "{key}");
         }
     }
 }

@@ -14,7 +14,7 @@ pub(crate) use known::LABELS;
 pub use known::is_known_extension;
 use table::FilePlace;
 pub(crate) use table::IMPLICIT;
-use walk::{Fault, Found, Trie};
+use walk::{PathHit, Trie, WalkError};
 
 use crate::json::{Members, Object, Raw, Whole, push_minified};
 use crate::model::kind::{Kind, PerKind};
@@ -75,18 +75,18 @@ pub(crate) fn visit<'a>(
     owner: Option<Kind>,
     text: &'a str,
     mut visit: impl FnMut(Item<'a, '_>),
-) -> Result<(), Fault> {
+) -> Result<(), WalkError> {
     trie(owner).walk(text, &mut |found| match found {
-        Found::Extension { name, text } => visit(Item::Extension { name, text }),
-        Found::Leaf(&(_, _, role @ Role::Pointer), text) => {
+        PathHit::Extension { name, text } => visit(Item::Extension { name, text }),
+        PathHit::Leaf(&(_, _, role @ Role::Pointer), text) => {
             if let Some((kind, index, _)) = split_pointer(text) {
                 visit(Item::Reference(Reference { kind, index: Some(index), role, text }));
             }
         }
         // Exporters write null for none, and VRM 0 writes -1.
-        Found::Leaf(&(path, ..), text)
+        PathHit::Leaf(&(path, ..), text)
             if text == "null" || text == "-1" && path.starts_with("@VRM") => {}
-        Found::Leaf(&(_, kind, role), text) => {
+        PathHit::Leaf(&(_, kind, role), text) => {
             let whole = || serde_json::from_str::<Whole<usize>>(text).ok().map(|it| it.0);
             let index = text.parse().ok().or_else(whole);
             visit(Item::Reference(Reference { kind, index, role, text }));
@@ -146,7 +146,7 @@ pub(crate) fn linked_files(root: &str) -> Vec<LinkedFile<'_>> {
     table::FILE_PLACES.iter().for_each(|place| trie.add(place.holder, Some(place)));
     let mut files = Vec::new();
     _ = trie.walk(root, &mut |found| {
-        if let Found::Leaf(place, holder) = found {
+        if let PathHit::Leaf(place, holder) = found {
             let uri = Object::parse(holder).get(place.key);
             files.extend(uri.map(|uri| LinkedFile { holder, place, uri }));
         }

@@ -29,7 +29,7 @@ pub(super) struct Trie<T> {
     leaf: Option<T>,
 }
 
-pub(super) enum Found<'a, 'k, T> {
+pub(super) enum PathHit<'a, 'k, T> {
     /// The text at the end of a path.
     Leaf(T, &'a str),
     /// An extension on an object along the way, with its text unless a path leads into it.
@@ -38,7 +38,7 @@ pub(super) enum Found<'a, 'k, T> {
 
 /// Why a walk failed.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Fault {
+pub(crate) struct WalkError {
     /// The JSON path within the text, such as `.primitives[2]`.
     pub path: String,
     pub problem: String,
@@ -69,18 +69,18 @@ impl<T: Copy> Trie<T> {
     pub fn walk<'a>(
         &self,
         text: &'a str,
-        visit: &mut dyn FnMut(Found<'a, '_, T>),
-    ) -> Result<(), Fault> {
+        visit: &mut dyn FnMut(PathHit<'a, '_, T>),
+    ) -> Result<(), WalkError> {
         let reader = || serde_json::Deserializer::from_str(text);
-        let walk = Walk { trie: self, place: Place::Ordinary, visit };
+        let walk = JsonWalk { trie: self, place: Place::Ordinary, visit };
         let Err(error) = walk.deserialize(&mut reader()) else { return Ok(()) };
 
         // Tracking the path is slow, so it is done only once something has failed.
         let mut track = serde_path_to_error::Track::new();
-        let walk = Walk { trie: self, place: Place::Ordinary, visit: &mut |_| {} };
+        let walk = JsonWalk { trie: self, place: Place::Ordinary, visit: &mut |_| {} };
         _ = walk.deserialize(serde_path_to_error::Deserializer::new(&mut reader(), &mut track));
         let (path, problem) = crate::json::explain(Some(&track.path()), &error);
-        Err(Fault { path, problem })
+        Err(WalkError { path, problem })
     }
 
     fn exact(&self, step: &str) -> Option<&Self> {
@@ -106,20 +106,19 @@ enum Place {
     Extras,
 }
 
-struct Walk<'a, 'w, T> {
+struct JsonWalk<'a, 'w, T> {
     trie: &'w Trie<T>,
     place: Place,
-    visit: &'w mut dyn FnMut(Found<'a, '_, T>),
+    visit: &'w mut dyn FnMut(PathHit<'a, '_, T>),
 }
 
-impl<'a, T: Copy> DeserializeSeed<'a> for Walk<'a, '_, T> {
+impl<'a, T: Copy> DeserializeSeed<'a> for JsonWalk<'a, '_, T> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<(), D::Error> {
         match self.trie.leaf {
-            Some(leaf) => {
-                Raw::deserialize(deserializer).map(|raw| (self.visit)(Found::Leaf(leaf, raw.get())))
-            }
+            Some(leaf) => Raw::deserialize(deserializer)
+                .map(|raw| (self.visit)(PathHit::Leaf(leaf, raw.get()))),
             None => deserializer.deserialize_any(self),
         }
     }
@@ -133,7 +132,7 @@ macro_rules! pass_over {
 }
 pub(super) use pass_over;
 
-impl<'a, T: Copy> de::Visitor<'a> for Walk<'a, '_, T> {
+impl<'a, T: Copy> de::Visitor<'a> for JsonWalk<'a, '_, T> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -153,13 +152,13 @@ impl<'a, T: Copy> de::Visitor<'a> for Walk<'a, '_, T> {
             match (branch, self.place) {
                 (Some(trie), _) => {
                     if self.place == Place::Extensions {
-                        (self.visit)(Found::Extension { name: &key, text: None });
+                        (self.visit)(PathHit::Extension { name: &key, text: None });
                     }
-                    map.next_value_seed(Walk { trie, place, visit: self.visit })?;
+                    map.next_value_seed(JsonWalk { trie, place, visit: self.visit })?;
                 }
                 (None, Place::Extensions) => {
                     let text = Some(map.next_value::<Raw>()?.get());
-                    (self.visit)(Found::Extension { name: &key, text });
+                    (self.visit)(PathHit::Extension { name: &key, text });
                 }
                 (None, _) => _ = map.next_value::<IgnoredAny>()?,
             }
@@ -171,7 +170,9 @@ impl<'a, T: Copy> de::Visitor<'a> for Walk<'a, '_, T> {
         let place = self.place;
         match self.trie.exact(ANY_ELEMENT) {
             Some(trie) => {
-                while seq.next_element_seed(Walk { trie, place, visit: self.visit })?.is_some() {}
+                while seq.next_element_seed(JsonWalk { trie, place, visit: self.visit })?.is_some()
+                {
+                }
             }
             None if place == Place::Extras => while seq.next_element::<IgnoredAny>()?.is_some() {},
             None => return Err(de::Error::custom("expected an object")),

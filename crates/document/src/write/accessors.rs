@@ -5,7 +5,7 @@ use std::mem::take;
 use super::edit::Edit;
 use super::equal::first_equals;
 use super::new_accessor::NewAccessor;
-use super::pack::{Location, Packer};
+use super::pack::{PackedPlace, Packer};
 use super::survivors::Survivors;
 use crate::json::Object;
 use crate::model::Model;
@@ -14,9 +14,9 @@ use crate::model::kind::Kind;
 /// The accessors whose data lies in packed views.
 pub(super) struct PackedAccessors<'a> {
     /// For each accessor of the model, where its data is if it has moved or been replaced.
-    pub of_model: Vec<Option<Location>>,
+    pub of_model: Vec<Option<PackedPlace>>,
     /// The text of each surviving new accessor, and where its data is.
-    pub added: Vec<(Object<'a>, Location)>,
+    pub added: Vec<(Object<'a>, PackedPlace)>,
 }
 
 pub(super) fn pack<'a>(

@@ -8,7 +8,7 @@ use serde_json::{Map, json};
 
 use super::category::Category;
 use super::compression::{Compressor, EncodedView};
-use super::draft::Draft;
+use super::draft::FileDraft;
 use super::new_accessor::Usage;
 use super::pack::PackedView;
 use super::placeholders;
@@ -160,7 +160,7 @@ impl<'a, 'c> Buffers<'a, 'c> {
     }
 
     /// Gives the draft its views and buffers, and declares meshopt in `root` if they need it.
-    pub fn finish(mut self, draft: &mut Draft<'a>, root: &mut Object) {
+    pub fn finish(mut self, draft: &mut FileDraft<'a>, root: &mut Object) {
         if self.views.is_empty() && self.fallback_index == 1 {
             return;
         }

@@ -22,7 +22,7 @@ use crate::model::{Chunk, Model};
 
 const ESCAPED_IN_URIS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
-pub(super) struct Draft<'a> {
+pub(super) struct FileDraft<'a> {
     pub container: Container,
     /// For each kind but buffers, JSON texts to be joined by commas.
     pub lists: PerKind<Vec<String>>,
@@ -35,7 +35,7 @@ pub(super) struct Draft<'a> {
     kept_images: BTreeMap<&'a Path, &'a [u8]>,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> FileDraft<'a> {
     pub fn new(model: &'a Model<'a>, container: &Container) -> Self {
         Self {
             container: container.clone(),

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::draft::Draft;
+use super::draft::FileDraft;
 use super::edit::{Edit, Edited, NewView};
 use super::equal::first_equals;
 use super::output::Container;
@@ -19,7 +19,12 @@ pub(super) enum Views {
     Fixed,
 }
 
-pub(super) fn place<'a>(model: &'a Model, edit: &mut Edit, draft: &mut Draft<'a>, views: Views) {
+pub(super) fn place<'a>(
+    model: &'a Model,
+    edit: &mut Edit,
+    draft: &mut FileDraft<'a>,
+    views: Views,
+) {
     let is_glb = draft.container == Container::Glb;
     let first_equal = first_equal_images(model, edit, is_glb && views == Views::MayBeAdded);
     let repeats = first_equal.iter().enumerate().filter(|&(index, &first)| first != index);
@@ -58,7 +63,7 @@ fn first_equal_images(model: &Model, edit: &Edit, embeds_files: bool) -> Vec<usi
 fn place_one<'a>(
     model: &'a Model,
     edit: &mut Edit,
-    draft: &mut Draft<'a>,
+    draft: &mut FileDraft<'a>,
     index: usize,
     prefers_view: bool,
 ) {

@@ -4,7 +4,7 @@ use percent_encoding::percent_decode_str;
 
 use crate::files::resources::quoted_data_uri;
 use crate::json::Object;
-use crate::model::storage::Storage;
+use crate::model::storage::StoredBytes;
 use crate::references::{self, LinkedFile};
 
 /// A data URI has no file name, so its media type must say what it holds.
@@ -19,7 +19,7 @@ const MEDIA_TYPES: [(&str, &str); 7] = [
 ];
 
 /// `root` is the text of the output's top-level members.
-pub(super) fn embed(storage: &Storage, root: &str) -> String {
+pub(super) fn embed(storage: &StoredBytes, root: &str) -> String {
     let (mut text, mut copied) = (String::new(), 0);
     for file in references::linked_files(root) {
         if let Some(resource) = storage.linked_files.get(&file.uri) {

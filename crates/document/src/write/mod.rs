@@ -41,7 +41,7 @@ use buffer::Buffers;
 use category::Category;
 use classify::Categories;
 use compression::Compressor;
-use draft::Draft;
+use draft::FileDraft;
 use edit::{Edit, Edited, NewView};
 use images::Views;
 use output::{Container, Output};
@@ -59,7 +59,7 @@ pub(crate) fn edited<'a>(
     if model.extensions.blocking.is_some() {
         return unchanged(model, container);
     }
-    let mut draft = Draft::new(model, container);
+    let mut draft = FileDraft::new(model, container);
     let ordered = corners::ordered_indices(model);
     images::place(model, &mut edit, &mut draft, Views::MayBeAdded);
     replace::prepare(model, &mut edit, &ordered);
@@ -123,7 +123,7 @@ fn store_whole_views<'a>(
 
 /// Takes codecs and labels that the output no longer holds off its lists. A viewer should not have
 /// to load a decoder that nothing needs.
-fn undeclare_unused_extensions(model: &Model, draft: &Draft, root: &mut Object) {
+fn undeclare_unused_extensions(model: &Model, draft: &FileDraft, root: &mut Object) {
     for name in Declared::Used.names(&model.objects.root) {
         let carriers: Vec<Kind> = match &*name {
             DRACO => vec![Kind::Mesh],

@@ -45,7 +45,7 @@ pub struct NewAccessor {
     pub(crate) filter: Filter,
     /// The accessor of the input whose name and extras it takes, if it gets a new index.
     pub(crate) successor_of: Option<usize>,
-    bounds: Option<Bounds>,
+    bounds: Option<ValueRange>,
     /// The bytes, held as words so that floats and indices move in without a copy.
     words: Vec<u32>,
 }
@@ -58,7 +58,8 @@ impl NewAccessor {
         let stored = |value: f32| {
             if format.component == ComponentType::F32 { value } else { (value * unit).round() }
         };
-        let bounds = (usage == Usage::Positions).then(|| Bounds::of(&values, width).map(stored));
+        let bounds =
+            (usage == Usage::Positions).then(|| ValueRange::of(&values, width).map(stored));
         let words = if format.component == ComponentType::F32 {
             bytemuck::cast_vec(values)
         } else {
@@ -80,7 +81,7 @@ impl NewAccessor {
         let format = values.format(shape);
         let count = size_of_val(values.words.as_slice()) / usage.stride(format);
         let bounds =
-            (usage == Usage::Positions).then(|| Bounds::of(&values.decoded(), format.width()));
+            (usage == Usage::Positions).then(|| ValueRange::of(&values.decoded(), format.width()));
         Self {
             usage,
             format,
@@ -117,7 +118,7 @@ impl NewAccessor {
             Elements::within(bytemuck::cast_slice(&words), 0, stride, self.count, self.format);
         let values: Vec<f32> =
             elements.into_iter().flat_map(Elements::numbers).map(|it| it as f32).collect();
-        self.bounds = Some(Bounds::of(&values, self.format.width()));
+        self.bounds = Some(ValueRange::of(&values, self.format.width()));
     }
 
     /// Its JSON, less its place in a view, laid over that of the accessor that it replaces.
@@ -131,7 +132,7 @@ impl NewAccessor {
         }
         text.set("type", self.format.shape);
         text.set("count", self.count);
-        if let Some(Bounds { min, max }) = &self.bounds {
+        if let Some(ValueRange { min, max }) = &self.bounds {
             set_bound(&mut text, "min", min);
             set_bound(&mut text, "max", max);
         }
@@ -154,12 +155,12 @@ impl NewAccessor {
 
 /// The least and the greatest stored value of each component.
 #[derive(Clone, Debug)]
-struct Bounds {
+struct ValueRange {
     min: Vec<f32>,
     max: Vec<f32>,
 }
 
-impl Bounds {
+impl ValueRange {
     fn of(values: &[f32], width: usize) -> Self {
         let (mut min, mut max) = (vec![f32::MAX; width], vec![f32::MIN; width]);
         for element in values.chunks_exact(width) {

@@ -66,7 +66,7 @@ pub(super) struct PackedView<'a> {
 
 /// Where an accessor's data has gone.
 #[derive(Clone, Copy)]
-pub(super) struct Location {
+pub(super) struct PackedPlace {
     /// An index into [`Packer::views`].
     pub packed_view: u32,
     pub offset: usize,
@@ -111,7 +111,7 @@ impl<'a, 'c> Packer<'a, 'c> {
         &mut self,
         survivors: &Survivors,
         is_dissolved: &[bool],
-    ) -> Vec<Option<Location>> {
+    ) -> Vec<Option<PackedPlace>> {
         let accessors = self.model.data.accessors.iter().zip(survivors.roles.of(Kind::Accessor));
         let locations = accessors.zip(0..).map(|((accessor, roles), index)| {
             let view = accessor.buffer_view? as usize;
@@ -128,7 +128,7 @@ impl<'a, 'c> Packer<'a, 'c> {
         indices: &[usize],
         accessors: Vec<NewAccessor>,
         first_equal: &[usize],
-    ) -> Vec<Location> {
+    ) -> Vec<PackedPlace> {
         let mut locations = Vec::with_capacity(accessors.len());
         for ((accessor, &index), &first) in accessors.into_iter().zip(indices).zip(first_equal) {
             let shared = locations.get(first).copied();
@@ -137,14 +137,14 @@ impl<'a, 'c> Packer<'a, 'c> {
         locations
     }
 
-    fn add(&mut self, index: usize, accessor: NewAccessor) -> Location {
+    fn add(&mut self, index: usize, accessor: NewAccessor) -> PackedPlace {
         let compress = self.compressor.compresses_new_accessors();
         let layout = ViewLayout::new(accessor.usage, accessor.format, accessor.filter, compress);
         let length = accessor.size();
         self.push(index, layout, Segment::Words { words: accessor.into_words(), length })
     }
 
-    fn move_accessor(&mut self, slot: Slot, view: usize, roles: &Roles) -> Location {
+    fn move_accessor(&mut self, slot: Slot, view: usize, roles: &Roles) -> PackedPlace {
         let data = &self.model.data;
         let (elements, usage) = (data.elements(slot), self.usage(slot, roles));
         let compression = (data.storage.compressed_view(view).map(|view| &view.compression))
@@ -173,7 +173,7 @@ impl<'a, 'c> Packer<'a, 'c> {
         };
         let compress = self.compressor.compresses_all || compression.is_some();
         let layout = ViewLayout::new(usage, format, Filter::None, compress);
-        Location { is_narrowed, ..self.push(slot.index(), layout, segment) }
+        PackedPlace { is_narrowed, ..self.push(slot.index(), layout, segment) }
     }
 
     fn usage(&self, slot: Slot, roles: &Roles) -> Usage {
@@ -207,7 +207,7 @@ impl<'a, 'c> Packer<'a, 'c> {
         bytes.get(start..)?.get(..length).map(<[u8]>::to_vec)
     }
 
-    fn push(&mut self, accessor: usize, layout: ViewLayout, segment: Segment<'a>) -> Location {
+    fn push(&mut self, accessor: usize, layout: ViewLayout, segment: Segment<'a>) -> PackedPlace {
         let packed_view = *self.view_of_layout.entry(layout).or_insert_with(|| {
             self.views.push(PackedView { layout, data: Segments::default() });
             self.views.len() as u32 - 1
@@ -216,6 +216,6 @@ impl<'a, 'c> Packer<'a, 'c> {
         data.mark_from(data.len(), self.categories[accessor]);
         let offset = data.push(segment);
         data.align(layout.stride);
-        Location { packed_view, offset, is_narrowed: false }
+        PackedPlace { packed_view, offset, is_narrowed: false }
     }
 }

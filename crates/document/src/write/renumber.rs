@@ -7,7 +7,7 @@ use super::accessors::PackedAccessors;
 use super::buffer::set_offset;
 use super::defaults;
 use super::edit::Edited;
-use super::pack::Location;
+use super::pack::PackedPlace;
 use super::placeholders;
 use super::survivors::Survivors;
 use crate::json::{Object, minified, push_minified};
@@ -109,7 +109,7 @@ impl<'e> Renumberer<'e> {
         }
     }
 
-    fn located(&self, mut accessor: Object, location: Location) -> String {
+    fn located(&self, mut accessor: Object, location: PackedPlace) -> String {
         accessor.set("bufferView", self.first_packed_view + location.packed_view as usize);
         set_offset(&mut accessor, location.offset);
         if location.is_narrowed {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::draft::Draft;
+use super::draft::FileDraft;
 use super::edit::{Edit, Edited};
 use super::images::{self, Views};
 use super::output::{Container, Output};
@@ -29,7 +29,7 @@ pub(crate) fn unchanged<'a>(
     }
 
     let mut edit = Edit::of(objects);
-    let mut draft = Draft::new(model, container);
+    let mut draft = FileDraft::new(model, container);
     images::place(model, &mut edit, &mut draft, Views::Fixed);
     for (index, data) in input::buffers(model).into_iter().enumerate() {
         let text = objects.text(Kind::Buffer, index);

@@ -16,12 +16,12 @@ use self::checks::{Original, check_output};
 pub(crate) use self::checks::{require_same, with_documents};
 pub(crate) use self::input::read;
 pub(crate) use self::observer::{Stopwatch, Unobserved};
-use crate::attempts::{Begin, Failure, Matched};
+use crate::attempts::{AttemptError, Begin, Matched};
 use crate::catalog;
 use crate::error::Error;
 use crate::options::Options;
 use crate::progress::{Progress, Stage};
-use crate::report::{Measured, Report, Run, alternatives};
+use crate::report::{FinishedRun, Measured, Report, alternatives};
 use crate::scene::Scene;
 use crate::settings::Settings;
 
@@ -86,7 +86,7 @@ pub(crate) fn stages<'o, 'l>(
 ) -> Result<(Report, StagedFiles<'o>), Error> {
     let document = input::read(source, options).map_err(input.blame())?;
     let container = target.container(&document);
-    let job = Job { input, document: &document, container: &container, options };
+    let job = OpenedJob { input, document: &document, container: &container, options };
     let (mut report, alternatives, files) = job.with_result(settings, begin, |run, begin| {
         let output = &run.attempt.output;
         if options.verify {
@@ -108,7 +108,7 @@ pub(crate) fn stages<'o, 'l>(
     if let Some((alternatives, progress)) = alternatives {
         report.add_advice(alternatives, progress, |options, progress| {
             let document = input::read(source, options).map_err(input.blame())?;
-            let job = Job { input, document: &document, container: &container, options };
+            let job = OpenedJob { input, document: &document, container: &container, options };
             job.with_result(&Settings::new(options)?, &mut |_| progress, |run, _| {
                 Ok(Measured::of(run))
             })
@@ -118,20 +118,20 @@ pub(crate) fn stages<'o, 'l>(
 }
 
 /// A model that has been read, and what is to become of it.
-struct Job<'j> {
+struct OpenedJob<'j> {
     input: Input<'j>,
     document: &'j Document<'j>,
     container: &'j Container,
     options: &'j Options,
 }
 
-impl Job<'_> {
+impl OpenedJob<'_> {
     /// Optimizes the model, and lends the result to `finish` while all that it borrows is alive.
     fn with_result<'l, T>(
         self,
         settings: &Settings,
         begin: Begin<'_, 'l>,
-        finish: impl FnOnce(&Run, Begin<'_, 'l>) -> Result<T, Error>,
+        finish: impl FnOnce(&FinishedRun, Begin<'_, 'l>) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let Self { input, document, container, options } = self;
         begin(Stage::Parts).reach(0.0)?;
@@ -146,9 +146,9 @@ impl Job<'_> {
 
         let matched = Matched { scene: &scene, catalog: &catalog, container, before };
         let attempt = matched.best_attempt(settings, begin).map_err(|failure| match failure {
-            Failure::Model(cause) => input.blame()(cause),
-            Failure::Cancelled => Error::Cancelled,
+            AttemptError::Model(cause) => input.blame()(cause),
+            AttemptError::Cancelled => Error::Cancelled,
         })?;
-        finish(&Run { options, scene: &scene, before, attempt: &attempt }, begin)
+        finish(&FinishedRun { options, scene: &scene, before, attempt: &attempt }, begin)
     }
 }

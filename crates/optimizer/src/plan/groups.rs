@@ -5,7 +5,7 @@ use glam::{DAffine3, DVec3};
 use super::batch_bounds::divide_by_size;
 use super::candidates::Candidate;
 use super::data::{BatchOrigin, DrawGroup, DrawnSection, Placement, ShapeCopy};
-use super::origins::{self, Cluster, Tether};
+use super::origins::{self, OriginGroup, Tether};
 use super::planner::{Planner, RootSide};
 use super::prospects::{Prospector, Prospects, StoredForm};
 use crate::cost::{Demand, Offer, Way};
@@ -79,7 +79,7 @@ pub(super) fn cheapest_drawing<'c>(
             Some(side) if cheapest(copies.len(), demand.can_batch).way == Way::Batch => {
                 batches_of(planner, side.root, &form.bounds, copies)
             }
-            _ => vec![Cluster { origin: DVec3::ZERO, items: copies }],
+            _ => vec![OriginGroup { origin: DVec3::ZERO, items: copies }],
         };
         for cluster in clusters {
             let (mut key, mut offer) = (key, cheapest(cluster.items.len(), demand.can_batch));
@@ -99,7 +99,7 @@ fn batches_of(
     root: RootId,
     bounds: &Bounds,
     copies: Vec<ShapeCopy>,
-) -> Vec<Cluster<ShapeCopy>> {
+) -> Vec<OriginGroup<ShapeCopy>> {
     let by_size = match planner.settings.can.outgrow_bare_mesh {
         true => vec![copies],
         false => divide_by_size(planner.scene, bounds, copies),
@@ -118,7 +118,7 @@ impl PricedGroups {
         key: &GroupKey,
         sections: &[DrawnSection],
         offer: Offer,
-        cluster: Cluster<ShapeCopy>,
+        cluster: OriginGroup<ShapeCopy>,
     ) {
         let (can, mut copies) = (&planner.settings.can, cluster.items);
         self.cost += offer.cost;

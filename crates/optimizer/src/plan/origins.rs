@@ -47,7 +47,7 @@ impl Tether {
 }
 
 /// Items that share a batch origin.
-pub(super) struct Cluster<T> {
+pub(super) struct OriginGroup<T> {
     pub origin: DVec3,
     pub items: Vec<T>,
 }
@@ -56,7 +56,7 @@ pub(super) fn divide<T>(
     planner: &Planner,
     root: RootId,
     items: Vec<(Tether, T)>,
-) -> Vec<Cluster<T>> {
+) -> Vec<OriginGroup<T>> {
     let world = planner.scene.hierarchy.roots[root].world;
     let mut pending: Vec<Vec<(Tether, T)>> = match planner.settings.cell_size {
         Some(size) => {
@@ -90,7 +90,7 @@ pub(super) fn divide<T>(
             pending.extend([high, low]);
         } else {
             let items = items.into_iter().map(|(_, item)| item).collect();
-            clusters.push(Cluster { origin: origin.unwrap_or(bounds.centre()), items });
+            clusters.push(OriginGroup { origin: origin.unwrap_or(bounds.centre()), items });
         }
     }
     clusters

@@ -24,7 +24,8 @@ pub(super) fn download_size(model: &Breakdown) -> Option<u64> {
 /// The size of one category of a model's bytes, compressed by itself.
 pub(super) fn category_size(model: &Breakdown, category: Category) -> Option<u64> {
     let size = model.size(category);
-    let mut sampler = Sampler { step: size.div_ceil(SAMPLE), position: 0, sample: Vec::new() };
+    let mut sampler =
+        DownloadSampler { step: size.div_ceil(SAMPLE), position: 0, sample: Vec::new() };
     model.write_to(category, &mut sampler).ok()?;
     let ratio = compressed_size(&sampler.sample)? as f64 / sampler.sample.len().max(1) as f64;
     Some((size as f64 * ratio).round() as u64)
@@ -48,13 +49,13 @@ fn compressed_size(_: &[u8]) -> Option<u64> {
 }
 
 /// Keeps one block in every `step` of what is written to it.
-struct Sampler {
+struct DownloadSampler {
     step: u64,
     position: u64,
     sample: Vec<u8>,
 }
 
-impl Write for Sampler {
+impl Write for DownloadSampler {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let rest_of_block = (BLOCK - self.position % BLOCK) as usize;
         let bytes = &bytes[..bytes.len().min(rest_of_block)];
@@ -76,7 +77,7 @@ mod tests {
 
     #[test]
     fn a_sample_is_spread_over_the_whole() {
-        let mut sampler = Sampler { step: 3, position: 0, sample: Vec::new() };
+        let mut sampler = DownloadSampler { step: 3, position: 0, sample: Vec::new() };
         let blocks: Vec<u8> = (0..7).flat_map(|block| vec![block; BLOCK as usize]).collect();
         blocks.chunks(700_001).for_each(|chunk| sampler.write_all(chunk).unwrap());
         assert_eq!(sampler.sample.len() as u64, 3 * BLOCK);

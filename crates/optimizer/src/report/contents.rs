@@ -3,7 +3,7 @@
 use meshtwin_document::Category;
 use serde::{Deserialize, Serialize};
 
-use super::Run;
+use super::FinishedRun;
 use super::brotli::{category_size, download_size};
 
 /// The bytes of one kind. Over all kinds, each figure adds up to the model's.
@@ -78,7 +78,7 @@ pub(super) struct Weighing {
     pub download: Option<Download>,
 }
 
-pub(super) fn weigh(run: &Run) -> Weighing {
+pub(super) fn weigh(run: &FinishedRun) -> Weighing {
     let (input, output) = (run.scene.document.breakdown(), run.attempt.output.breakdown());
     let whole_sizes = || rayon::join(|| download_size(&input), || download_size(&output));
     let by_category = || -> Option<Vec<u64>> {

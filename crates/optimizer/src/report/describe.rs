@@ -8,7 +8,7 @@ use super::contents::{Weighing, apportion, weigh};
 use super::entries::{ReportedDeviation, ReportedPart, ReportedShape};
 use super::notes::notes;
 use super::pictures::Pictures;
-use super::{MatchKind, Outcome, ReasonCount, Report, Run, VERSION};
+use super::{FinishedRun, MatchKind, Outcome, ReasonCount, Report, VERSION};
 use crate::catalog::Level;
 use crate::group::grouped;
 use crate::index::{IndexVec, NodeId, PartId, ShapeId};
@@ -22,8 +22,8 @@ const EXAMPLES: usize = 3;
 
 impl Report {
     /// The caller adds the times and the advice.
-    pub(crate) fn new(run: &Run) -> Self {
-        let Run { options, scene, before, attempt } = *run;
+    pub(crate) fn new(run: &FinishedRun) -> Self {
+        let FinishedRun { options, scene, before, attempt } = *run;
         let (plan, error) = (&attempt.plan, &attempt.deviation);
         let savings = savings(plan, before.bytes.saturating_sub(attempt.after.bytes));
         let ranking = ranking(plan, &savings);
@@ -168,7 +168,7 @@ fn fates(scene: &Scene, plan: &Plan) -> IndexVec<PartId, Fate> {
     fates
 }
 
-pub(super) fn reasons_of(run: &Run) -> Vec<ReasonCount> {
+pub(super) fn reasons_of(run: &FinishedRun) -> Vec<ReasonCount> {
     reasons(run.scene, &fates(run.scene, &run.attempt.plan))
 }
 

@@ -109,7 +109,7 @@ impl Report {
 }
 
 /// A finished run, which a report describes.
-pub(crate) struct Run<'r, 'm> {
+pub(crate) struct FinishedRun<'r, 'm> {
     pub options: &'r Options,
     pub scene: &'r Scene<'m>,
     pub before: Totals,

@@ -4,7 +4,7 @@ use meshtwin_document::{Category, Mode, names};
 use serde::{Deserialize, Serialize};
 
 use super::words::{count, counted, list, percent, size};
-use super::{MatchKind, Outcome, Report, Run};
+use super::{FinishedRun, MatchKind, Outcome, Report};
 use crate::index::Lookup;
 use crate::plan::Placement;
 
@@ -46,7 +46,7 @@ impl std::fmt::Display for Topic {
     }
 }
 
-pub(super) fn notes(run: &Run, report: &Report) -> Vec<Note> {
+pub(super) fn notes(run: &FinishedRun, report: &Report) -> Vec<Note> {
     let texts = [
         (Topic::Needs, needs(report)),
         (Topic::Trade, more_draw_calls(run, report)),
@@ -73,7 +73,7 @@ fn needs(report: &Report) -> Option<String> {
     })
 }
 
-fn more_draw_calls(run: &Run, report: &Report) -> Option<String> {
+fn more_draw_calls(run: &FinishedRun, report: &Report) -> Option<String> {
     let (before, after) = (&report.before, &report.after);
     let added = after.draw_calls.checked_sub(before.draw_calls).filter(|&it| it > 0)?;
     let rise = format!("Draw calls rose by {}", count(added));
@@ -98,7 +98,7 @@ fn more_draw_calls(run: &Run, report: &Report) -> Option<String> {
     ))
 }
 
-fn more_bytes(run: &Run, report: &Report) -> Option<String> {
+fn more_bytes(run: &FinishedRun, report: &Report) -> Option<String> {
     let (before, after) = (&report.before, &report.after);
     let added = after.bytes.checked_sub(before.bytes).filter(|&it| it > 0)?;
     let rise = format!("The file grew by {}", size(added));
@@ -117,7 +117,7 @@ fn more_bytes(run: &Run, report: &Report) -> Option<String> {
     })
 }
 
-fn more_triangles(run: &Run, report: &Report) -> Option<String> {
+fn more_triangles(run: &FinishedRun, report: &Report) -> Option<String> {
     let added = report.after.stored_triangles.checked_sub(report.before.stored_triangles);
     let added = added.filter(|&it| it > 0)?;
     let mut groups = run.attempt.plan.shapes.iter().flat_map(|shape| &shape.groups);
@@ -130,7 +130,7 @@ fn more_triangles(run: &Run, report: &Report) -> Option<String> {
     Some(format!("Stored triangles rose by {}. {cause}. No more are drawn.", count(added)))
 }
 
-fn little_gain(run: &Run, report: &Report) -> Option<String> {
+fn little_gain(run: &FinishedRun, report: &Report) -> Option<String> {
     let (before, document) = (&report.before, run.scene.document);
     let saved = before.bytes.checked_sub(report.after.bytes)?;
     if saved * 100 >= before.bytes * LITTLE_GAIN_PERCENT {
@@ -172,7 +172,7 @@ fn little_gain(run: &Run, report: &Report) -> Option<String> {
 }
 
 /// Whether the input has batches, or draws at least a third more triangles than it stores.
-fn shares_already(run: &Run) -> bool {
+fn shares_already(run: &FinishedRun) -> bool {
     let (document, before) = (run.scene.document, &run.before);
     let primitives = run.scene.parts.iter().flat_map(|part| &document.mesh(part.mesh).primitives);
     let corner_lists = primitives
@@ -182,7 +182,7 @@ fn shares_already(run: &Run) -> bool {
     before.batches > 0 || 3 * drawn >= 4 * before.stored_triangles.max(1)
 }
 
-fn textures(run: &Run) -> Option<String> {
+fn textures(run: &FinishedRun) -> Option<String> {
     let bytes = if_most_of_output(run, Category::Images).filter(|&it| it >= LEAST_IMAGE_BYTES)?;
     let remedy = match IMAGE_CODECS.iter().any(|name| run.scene.document.uses(name)) {
         true => "Some are in a compact format already, so fewer pixels may help most",
@@ -197,7 +197,7 @@ fn textures(run: &Run) -> Option<String> {
 }
 
 /// The bytes of a category, if they are half of the output or more.
-fn if_most_of_output(run: &Run, category: Category) -> Option<u64> {
+fn if_most_of_output(run: &FinishedRun, category: Category) -> Option<u64> {
     let bytes = run.attempt.output.breakdown().size(category);
     (2 * bytes >= run.attempt.after.bytes).then_some(bytes)
 }

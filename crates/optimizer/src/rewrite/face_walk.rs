@@ -24,7 +24,7 @@ type Corner = usize;
 
 /// The same triangles in a new order. The vertices will be rounded by about `step`.
 pub(super) fn walk(indices: &[u32], positions: &[DVec3], step: f64) -> Vec<u32> {
-    let mut walk = Walk {
+    let mut walk = FaceWalk {
         indices,
         positions,
         step,
@@ -46,7 +46,7 @@ pub(super) fn walk(indices: &[u32], positions: &[DVec3], step: f64) -> Vec<u32> 
     walk.ordered
 }
 
-struct Walk<'w> {
+struct FaceWalk<'w> {
     indices: &'w [u32],
     positions: &'w [DVec3],
     step: f64,
@@ -59,7 +59,7 @@ struct Walk<'w> {
     ordered: Vec<u32>,
 }
 
-impl Walk<'_> {
+impl FaceWalk<'_> {
     /// Adds a face from the corner that makes its steps shortest.
     fn start_at(&mut self, face: usize) {
         let bits = |&first: &Corner| {

@@ -54,12 +54,15 @@ impl<'m, 'a> MeshTexts<'m, 'a> {
     /// A primitive of the input, without the attributes that are to be dropped.
     pub fn original(&mut self, mesh: MeshId, source: PrimitiveId) -> Object<'a> {
         #[derive(serde::Deserialize)]
-        struct Mesh<'a> {
+        struct PrimitiveTexts<'a> {
             #[serde(borrow)]
             primitives: Vec<Raw<'a>>,
         }
-        let parse =
-            || serde_json::from_str::<Mesh>(self.scene.document.text(Kind::Mesh, mesh.index()));
+        let parse = || {
+            serde_json::from_str::<PrimitiveTexts>(
+                self.scene.document.text(Kind::Mesh, mesh.index()),
+            )
+        };
         let texts = self
             .parsed
             .entry(mesh)

@@ -16,9 +16,9 @@ pub(super) struct Outline {
 }
 
 /// Two vertices or two points, the lesser first.
-type Edge = [u32; 2];
+type EndPair = [u32; 2];
 
-fn edge(from: u32, to: u32) -> Edge {
+fn edge(from: u32, to: u32) -> EndPair {
     [from.min(to), from.max(to)]
 }
 
@@ -53,16 +53,16 @@ impl Outline {
     ) -> Option<Vec<u32>> {
         let between_points =
             |&[from, to]: &[u32; 2]| Some(edge(point_of_vertex(from)?, point_of_vertex(to)?));
-        let outlined: FxHashSet<Edge> =
+        let outlined: FxHashSet<EndPair> =
             self.ends.as_chunks().0.iter().map(between_points).collect::<Option<_>>()?;
         let on_points =
-            |[from, to]: Edge| edge(surface.points[from as usize], surface.points[to as usize]);
+            |[from, to]: EndPair| edge(surface.points[from as usize], surface.points[to as usize]);
         let all =
             surface.triangles().iter().flat_map(|&[a, b, c]| [edge(a, b), edge(b, c), edge(c, a)]);
-        let mut edges: Vec<Edge> = all.filter(|&it| outlined.contains(&on_points(it))).collect();
+        let mut edges: Vec<EndPair> = all.filter(|&it| outlined.contains(&on_points(it))).collect();
         edges.sort_unstable();
         edges.dedup();
-        let found: FxHashSet<Edge> = edges.iter().map(|&it| on_points(it)).collect();
+        let found: FxHashSet<EndPair> = edges.iter().map(|&it| on_points(it)).collect();
         (found.len() == outlined.len()).then(|| edges.into_flattened())
     }
 }

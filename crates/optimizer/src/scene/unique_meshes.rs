@@ -63,7 +63,7 @@ fn first_equal_meshes(
         used.map(|mesh| (hash_first_vertex(document, document.mesh(mesh)), mesh)).collect();
     keyed.par_sort_unstable();
 
-    let contents = Contents {
+    let contents = MeshContents {
         document,
         materials,
         hashes: (0..document.slot_count()).map(|_| AtomicU64::new(0)).collect(),
@@ -95,13 +95,13 @@ fn bits(floats: &[f32]) -> &[u32] {
 }
 
 /// Hashes each accessor once, however many meshes share it.
-struct Contents<'a> {
+struct MeshContents<'a> {
     document: &'a Document<'a>,
     materials: &'a MaterialKeys,
     hashes: Vec<AtomicU64>,
 }
 
-impl Contents<'_> {
+impl MeshContents<'_> {
     /// The attributes that go into the output.
     fn attributes(
         &self,

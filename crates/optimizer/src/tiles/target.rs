@@ -25,7 +25,7 @@ pub enum TileTarget<'a> {
 /// The tiles and textures so far.
 pub(super) struct Files<'f> {
     options: &'f Options,
-    destination: Destination<'f>,
+    destination: TileDestination<'f>,
     /// By their paths. They are held only for a target in memory, or to be verified.
     pub held: BTreeMap<String, Vec<u8>>,
     names: BTreeSet<String>,
@@ -34,7 +34,7 @@ pub(super) struct Files<'f> {
     pub size: u64,
 }
 
-enum Destination<'f> {
+enum TileDestination<'f> {
     Folder(Folder<'f>),
     Memory(&'f mut BTreeMap<String, Vec<u8>>),
 }
@@ -43,9 +43,9 @@ impl<'f> Files<'f> {
     pub fn new<'t: 'f>(target: TileTarget<'t>, options: &'f Options) -> Result<Self, Error> {
         let destination = match target {
             TileTarget::Folder(path) => {
-                Destination::Folder(Folder::new(&*options.file_system, path)?)
+                TileDestination::Folder(Folder::new(&*options.file_system, path)?)
             }
-            TileTarget::Memory(files) => Destination::Memory(files),
+            TileTarget::Memory(files) => TileDestination::Memory(files),
         };
         let (held, names, spared) = Default::default();
         Ok(Self { options, destination, held, names, spared, size: 0 })
@@ -65,19 +65,19 @@ impl<'f> Files<'f> {
             return Ok(());
         }
         self.size += bytes.len() as u64;
-        if self.options.verify || matches!(self.destination, Destination::Memory(_)) {
+        if self.options.verify || matches!(self.destination, TileDestination::Memory(_)) {
             self.held.insert(names::uri(name), bytes.to_vec());
         }
         match &mut self.destination {
-            Destination::Folder(folder) => folder.add(name, bytes),
-            Destination::Memory(_) => Ok(()),
+            TileDestination::Folder(folder) => folder.add(name, bytes),
+            TileDestination::Memory(_) => Ok(()),
         }
     }
 
     pub fn commit(mut self, tileset: String) -> Result<FileCounts, Error> {
         match self.destination {
-            Destination::Folder(folder) => folder.commit(&tileset, &self.names, &self.spared),
-            Destination::Memory(files) => {
+            TileDestination::Folder(folder) => folder.commit(&tileset, &self.names, &self.spared),
+            TileDestination::Memory(files) => {
                 self.held.insert(names::TILESET.to_owned(), tileset.into_bytes());
                 *files = self.held;
                 Ok(FileCounts { written: self.names.len() as u64, ..FileCounts::default() })

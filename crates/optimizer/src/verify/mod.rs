@@ -27,7 +27,7 @@ use rustc_hash::FxHashSet;
 pub use self::comparison::{Change, Comparison, Difference};
 use self::findings::{Findings, Stop};
 use self::limits::Limits;
-use self::model::{Model, Name};
+use self::model::{CheckedModel, Name};
 use self::scenes::{SceneCheck, SceneRoots};
 use self::sides::Both;
 use self::world::MovingNodes;
@@ -54,8 +54,9 @@ pub(crate) fn compare_documents(
         let differences = Findings::of(&Name::NONE, Change::Structure).into_differences();
         return Ok(Comparison { differences, ..Comparison::default() });
     }
-    let models =
-        Both::in_parallel(|side| Model::new(side as usize, documents[side], DAffine3::IDENTITY));
+    let models = Both::in_parallel(|side| {
+        CheckedModel::new(side as usize, documents[side], DAffine3::IDENTITY)
+    });
     let models = models.as_ref();
     let mut comparison = compare(models.map(std::slice::from_ref), options, progress, |check| {
         let (count, mut compared) = (before.scenes().len(), FxHashSet::default());
@@ -85,20 +86,20 @@ pub(crate) fn compare_sets(
     progress: Progress,
 ) -> Result<Comparison, Cancelled> {
     let all = before.par_iter().chain(after).enumerate();
-    let models: Vec<Model> =
-        all.map(|(index, it)| Model::new(index, it.document, it.placement)).collect();
+    let models: Vec<CheckedModel> =
+        all.map(|(index, it)| CheckedModel::new(index, it.document, it.placement)).collect();
     let (old, new) = models.split_at(before.len());
     let models = Both { old, new };
     compare(models, options, progress, |check| {
         let roots =
-            models.map(|side| side.iter().map(Model::default_roots).collect::<SceneRoots>());
+            models.map(|side| side.iter().map(CheckedModel::default_roots).collect::<SceneRoots>());
         check.scene(roots.as_ref(), 0.0..1.0).map_err(|stop| stop.map(|it| it.in_scene(0)))
     })
 }
 
 /// Runs `check_scenes`, and then compares the animations.
 fn compare<'a>(
-    models: Both<&'a [Model<'a>]>,
+    models: Both<&'a [CheckedModel<'a>]>,
     options: &Options,
     progress: Progress,
     check_scenes: impl FnOnce(&mut SceneCheck) -> Result<(), Stop>,

@@ -7,7 +7,7 @@ use super::comparison::Change;
 use super::findings::{Findings, Stop};
 use super::fixtures;
 use super::limits::{Limits, PartLimits};
-use super::model::{Model, Name, Property};
+use super::model::{AnimatedProperty, CheckedModel, Name};
 use super::rules::Rules;
 use super::sides::{Both, Side};
 use super::surface::{Gauge, check_unpaired, map_regions};
@@ -25,7 +25,7 @@ const SKIN_MOMENTS: [f64; 3] = [0.37, 0.71, 1.0];
 pub(super) type SceneRoots = Vec<Vec<u32>>;
 
 pub(super) struct SceneCheck<'a> {
-    models: Both<&'a [Model<'a>]>,
+    models: Both<&'a [CheckedModel<'a>]>,
     moving: &'a MovingNodes<'a>,
     limits: &'a Limits,
     at_rest: Both<Pose<'a>>,
@@ -45,7 +45,7 @@ struct SkinPose<'a> {
 
 impl<'a> SceneCheck<'a> {
     pub fn new(
-        models: Both<&'a [Model<'a>]>,
+        models: Both<&'a [CheckedModel<'a>]>,
         moving: &'a MovingNodes<'a>,
         limits: &'a Limits,
         progress: Progress<'a>,
@@ -105,7 +105,7 @@ impl<'a> SceneCheck<'a> {
     /// file may have more, where it kept a mesh that its node no longer needs.
     pub fn meshes_without_nodes(&self) -> Result<(), Stop> {
         let models = self.models.map(|side| &side[0]);
-        let meshes = models.map(Model::meshes_without_nodes);
+        let meshes = models.map(CheckedModel::meshes_without_nodes);
         let mut candidates = meshes.new.iter();
         'meshes: for &old in &meshes.old {
             let mut of_first_candidate = None;
@@ -126,7 +126,7 @@ impl<'a> SceneCheck<'a> {
         Ok(())
     }
 
-    fn mesh(&self, models: Both<&'a Model<'a>>, meshes: Both<u32>) -> Result<(), Stop> {
+    fn mesh(&self, models: Both<&'a CheckedModel<'a>>, meshes: Both<u32>) -> Result<(), Stop> {
         let parts = Both::from_fn(|side| vec![DrawnPart::of_mesh(models[side], meshes[side])]);
         let (drawings, size) = self.draw(parts, self.largest_size);
         let gauge = Gauge::default();
@@ -242,7 +242,7 @@ impl<'a> SceneCheck<'a> {
 
     fn choose_skin_poses(&self) -> Vec<SkinPose<'a>> {
         let moves_nodes = |it: &&AnimationPair| {
-            it.curves.keys().any(|&(_, property)| property != Property::Weights)
+            it.curves.keys().any(|&(_, property)| property != AnimatedProperty::Weights)
         };
         let animations = self.moving.animations.iter().filter(moves_nodes);
         let moments = SKIN_MOMENTS

@@ -11,7 +11,7 @@ use crate::plan::Placement;
 use crate::reason::Reason;
 use crate::report::strays::bounds_without_strays;
 use crate::report::words::{list, size, viewer_name};
-use crate::report::{ReasonCount, Report, Run};
+use crate::report::{FinishedRun, ReasonCount, Report};
 use crate::scene::{Scene, core_primitives, positions};
 use crate::transform::Bounds;
 
@@ -53,7 +53,7 @@ impl Alternative {
 }
 
 /// The most promising first, since a large model gets only the first few runs.
-pub(crate) fn alternatives(run: &Run, report: &Report) -> Vec<Alternative> {
+pub(crate) fn alternatives(run: &FinishedRun, report: &Report) -> Vec<Alternative> {
     let (options, after) = (run.options, &report.after);
     let other_than_images = after.bytes - run.attempt.output.breakdown().size(Category::Images);
     let could_shrink = other_than_images * 100 >= after.bytes * LEAST_BYTES_PERCENT;
@@ -81,7 +81,7 @@ pub(crate) fn alternatives(run: &Run, report: &Report) -> Vec<Alternative> {
     presets.chain(viewer_choices(options, report)).chain(others.into_iter().flatten()).collect()
 }
 
-fn label_extensions(run: &Run) -> Option<Alternative> {
+fn label_extensions(run: &FinishedRun) -> Option<Alternative> {
     let document = run.scene.document;
     // A name goes into a command that people paste into a shell.
     let is_plain = |name: &&str| name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
@@ -173,7 +173,7 @@ fn dropping(options: &Options, what: Droppable) -> Option<Alternative> {
         .then(|| Alternative::new(options, &format!("--drop {what}"), |it| it.drop.push(what)))
 }
 
-fn without_unused_attributes(run: &Run) -> Option<Alternative> {
+fn without_unused_attributes(run: &FinishedRun) -> Option<Alternative> {
     let mut primitives = run.scene.document.meshes().iter().flat_map(|mesh| &mesh.primitives);
     let is_droppable = |name: &str| name == "TANGENT" || name.starts_with("TEXCOORD_");
     let has_any = primitives.any(|it| it.attributes.iter().any(|(name, _)| is_droppable(name)));
@@ -183,7 +183,7 @@ fn without_unused_attributes(run: &Run) -> Option<Alternative> {
     ))
 }
 
-fn without_names(run: &Run) -> Option<Alternative> {
+fn without_names(run: &FinishedRun) -> Option<Alternative> {
     let mut groups = run.attempt.plan.shapes.iter().flat_map(|shape| &shape.groups);
     let has_table = groups.any(|group| !matches!(group.placement, Placement::Shared(_)));
     Some(dropping(run.options, Droppable::Names).filter(|_| has_table)?.explained(
@@ -192,7 +192,7 @@ fn without_names(run: &Run) -> Option<Alternative> {
     ))
 }
 
-fn wider_tolerance(run: &Run) -> Option<Alternative> {
+fn wider_tolerance(run: &FinishedRun) -> Option<Alternative> {
     let options = run.options;
     if options.tolerance >= WIDEST_TOLERANCE || !run.scene.parts.iter().any(|it| it.may_change()) {
         return None;

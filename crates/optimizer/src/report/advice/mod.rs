@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::alternatives::{Alternative, alternatives};
 
 use super::brotli::download_size;
-use super::{ReasonCount, Report, Run, Totals};
+use super::{FinishedRun, ReasonCount, Report, Totals};
 use crate::error::Error;
 use crate::options::Options;
 use crate::progress::Progress;
@@ -53,7 +53,7 @@ pub(crate) struct Measured {
 }
 
 impl Measured {
-    pub fn of(run: &Run) -> Self {
+    pub fn of(run: &FinishedRun) -> Self {
         Self {
             after: run.attempt.after,
             download: download_size(&run.attempt.output.breakdown()),

@@ -15,7 +15,7 @@ pub(super) use self::canvas::Png;
 pub(super) use self::render::Rendering;
 
 use self::canvas::{Colour, Size};
-use self::render::{Subject, render};
+use self::render::{PictureSubject, render};
 use super::describe::example;
 use crate::index::{IndexVec, Lookup, NodeId, PrimitiveId, ShapeId, filled};
 use crate::plan::{Plan, ShapeCopy, StoredShape};
@@ -49,7 +49,7 @@ impl Pictures {
 }
 
 fn thumbnail(scene: &Scene, shape: &StoredShape, colour: Colour) -> Option<Png> {
-    let subject = Subject {
+    let subject = PictureSubject {
         primitives: shape.primitives.iter().collect(),
         transforms: vec![to_world(scene, shape, example(shape))],
         colour,
@@ -68,7 +68,7 @@ fn whole_scene(scene: &Scene, plan: &Plan, ranking: &[ShapeId]) -> Option<Render
         for group in &shape.groups {
             let primitives = group.sections.iter().flat_map(|it| &shape.sections[it.section]);
             let copies = group.copies.iter().filter(|it| is_shown(scene, &scene.parts[it.part]));
-            subjects.push(Subject {
+            subjects.push(PictureSubject {
                 primitives: primitives.map(|&index| &shape.primitives[index]).collect(),
                 transforms: copies.map(|copy| to_world(scene, shape, copy)).collect(),
                 colour,
@@ -81,7 +81,7 @@ fn whole_scene(scene: &Scene, plan: &Plan, ranking: &[ShapeId]) -> Option<Render
         .map(|part| (part.node, left_primitives(scene, plan, part)))
         .filter(|(_, primitives)| !primitives.is_empty())
         .collect();
-    subjects.extend(left.iter().map(|(node, primitives)| Subject {
+    subjects.extend(left.iter().map(|(node, primitives)| PictureSubject {
         primitives: primitives.iter().collect(),
         transforms: instances_in_world(scene, *node),
         colour: GREY,

@@ -27,7 +27,7 @@ const UNLIT_BRIGHTNESS: f32 = 0.7;
 const CLOUD_SAMPLES: usize = 2000;
 
 /// Geometry of one colour, and each place where it stands.
-pub(super) struct Subject<'s> {
+pub(super) struct PictureSubject<'s> {
     pub primitives: Vec<&'s Primitive<'s>>,
     pub transforms: Vec<DAffine3>,
     pub colour: Colour,
@@ -45,14 +45,14 @@ pub(in crate::report) struct Rendering {
 
 /// One place of a subject.
 struct Placed<'p> {
-    subject: &'p Subject<'p>,
+    subject: &'p PictureSubject<'p>,
     to_world: &'p DAffine3,
     /// In the camera's axes.
     bounds: Bounds,
 }
 
 /// Draws a picture of at most this size. `None` if there is nothing to see.
-pub(super) fn render(subjects: &[Subject], size: Size) -> Option<Rendering> {
+pub(super) fn render(subjects: &[PictureSubject], size: Size) -> Option<Rendering> {
     let placed: Vec<Placed> = subjects.iter().flat_map(places).collect();
     let whole = placed.iter().map(|it| it.bounds).reduce(Bounds::union)?;
     let near = bounds_without_strays(&sample_boxes(&placed), &whole);
@@ -80,7 +80,7 @@ fn camera() -> DAffine3 {
 }
 
 /// A subject that stands once is measured exactly. Copies are measured by its box, which is cheap.
-fn places<'p>(subject: &'p Subject<'p>) -> impl Iterator<Item = Placed<'p>> {
+fn places<'p>(subject: &'p PictureSubject<'p>) -> impl Iterator<Item = Placed<'p>> {
     let points =
         || subject.primitives.iter().flat_map(|it| positions(it)).filter(|it| it.is_finite());
     let own_box = (subject.transforms.len() > 1).then(|| Bounds::of(points()));
@@ -95,7 +95,7 @@ fn places<'p>(subject: &'p Subject<'p>) -> impl Iterator<Item = Placed<'p>> {
     subject.transforms.iter().map(place).filter(|it| (it.bounds.high - it.bounds.low).is_finite())
 }
 
-fn point_count(subject: &Subject) -> usize {
+fn point_count(subject: &PictureSubject) -> usize {
     let clouds = subject.primitives.iter().filter(|it| it.topology == Topology::Points);
     clouds.map(|it| it.face_count()).sum()
 }

@@ -13,7 +13,7 @@ const BETWEEN_KEYS: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0 - 1e-9];
 
 pub(in crate::verify) struct Keyframes<'a> {
     /// The channels that move or morph a node, in the file's order.
-    pub node_channels: Vec<NodeChannel<'a>>,
+    pub node_channels: Vec<SampledChannel<'a>>,
     /// For each animation, the time of its last key.
     pub lengths: Vec<f64>,
     /// For each animation, a digest of the channels that set any other property.
@@ -22,15 +22,15 @@ pub(in crate::verify) struct Keyframes<'a> {
     of_objects: FxHashMap<(String, usize), u64>,
 }
 
-pub(in crate::verify) struct NodeChannel<'a> {
+pub(in crate::verify) struct SampledChannel<'a> {
     pub animation: usize,
     pub node: u32,
-    pub property: Property,
+    pub property: AnimatedProperty,
     pub curve: Curve<'a>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::verify) enum Property {
+pub(in crate::verify) enum AnimatedProperty {
     Translation,
     Rotation,
     Scale,
@@ -58,10 +58,10 @@ impl<'a> Keyframes<'a> {
             let Some(curve) = sampler.and_then(|it| Curve::new(document, it)) else { continue };
             length = length.max(curve.time(curve.key_count - 1));
             if let Some((node, path)) = &channel.target
-                && let Some(property) = Property::of(path, curve.width)
+                && let Some(property) = AnimatedProperty::of(path, curve.width)
                 && (*node as usize) < document.nodes().len()
             {
-                let channel = NodeChannel { animation: index, node: *node, property, curve };
+                let channel = SampledChannel { animation: index, node: *node, property, curve };
                 self.node_channels.push(channel);
                 continue;
             }
@@ -88,7 +88,7 @@ impl<'a> Keyframes<'a> {
     }
 }
 
-impl Property {
+impl AnimatedProperty {
     fn of(path: &str, width: usize) -> Option<Self> {
         match (path, width) {
             ("translation", 3) => Some(Self::Translation),

@@ -10,14 +10,14 @@ use glam::DAffine3;
 use meshtwin_document::{Document, Kind, Mesh, Node, Object, names as extensions};
 use rayon::prelude::*;
 
-pub(super) use self::animation::{Curve, CurveId, Keyframes, Property, moments_of};
+pub(super) use self::animation::{AnimatedProperty, Curve, CurveId, Keyframes, moments_of};
 pub(super) use self::content::digest;
 use self::content::{canonical, objects_in};
 use self::material::MaterialReader;
 pub(super) use self::names::{Name, Names};
 pub(super) use self::primitive::{Meaning, MorphWeights, OtherAttribute, StoredPrimitive};
 
-pub(super) struct Model<'a> {
+pub(super) struct CheckedModel<'a> {
     /// Its place among the models of both sides.
     pub ordinal: usize,
     pub document: &'a Document<'a>,
@@ -32,7 +32,7 @@ pub(super) struct Model<'a> {
     lights: Vec<u64>,
 }
 
-impl<'a> Model<'a> {
+impl<'a> CheckedModel<'a> {
     pub fn new(ordinal: usize, document: &'a Document<'a>, placement: DAffine3) -> Self {
         let (names, keyframes) = (Names::new(document), Keyframes::new(document));
         let materials = MaterialReader::new(document, &keyframes);

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::verify::model::{Curve, CurveId, Property, moments_of};
+use crate::verify::model::{AnimatedProperty, Curve, CurveId, moments_of};
 use crate::verify::sides::Both;
 
 /// The most that two curves differ by, and the most that either reaches.
@@ -16,12 +16,17 @@ pub(super) struct CurveGap {
 
 #[derive(Default)]
 pub(super) struct CurveGaps {
-    known: FxHashMap<(usize, CurveId, CurveId, Property), CurveGap>,
+    known: FxHashMap<(usize, CurveId, CurveId, AnimatedProperty), CurveGap>,
 }
 
 impl CurveGaps {
     /// `new_model` is the ordinal of the new curve's file. All old curves must be of one file.
-    pub fn of(&mut self, curves: Both<&Curve>, new_model: usize, property: Property) -> CurveGap {
+    pub fn of(
+        &mut self,
+        curves: Both<&Curve>,
+        new_model: usize,
+        property: AnimatedProperty,
+    ) -> CurveGap {
         let key = (new_model, curves.old.id, curves.new.id, property);
         *self.known.entry(key).or_insert_with(|| {
             let moments = moments_of([curves.old, curves.new]).into_iter();
@@ -39,15 +44,15 @@ impl CurveGaps {
     }
 }
 
-fn gap_at(curves: Both<&Curve>, property: Property, time: f64) -> CurveGap {
-    if property == Property::Rotation {
+fn gap_at(curves: Both<&Curve>, property: AnimatedProperty, time: f64) -> CurveGap {
+    if property == AnimatedProperty::Rotation {
         let Both { old, new } = curves.map(|curve| curve.rotation(time));
         // A quaternion and its negative are one rotation. No unit vector moves further than this.
         let largest = 2.0 * (old - new).length().min((old + new).length());
         return CurveGap { largest, extent: 0.0 };
     }
     let length = |vector: glam::DVec3| match property {
-        Property::Scale => vector.abs().max_element(),
+        AnimatedProperty::Scale => vector.abs().max_element(),
         _ => vector.length(),
     };
     let Both { old, new } = curves.map(|curve| curve.vector(time));

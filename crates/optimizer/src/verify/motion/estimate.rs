@@ -5,7 +5,7 @@ use glam::{DAffine3, DMat3, DVec3};
 
 use super::curves::{CurveGap, CurveGaps};
 use super::rig::Rig;
-use crate::verify::model::Property;
+use crate::verify::model::AnimatedProperty;
 use crate::verify::sides::Both;
 use crate::verify::world::AnimationPair;
 
@@ -43,17 +43,17 @@ impl PathEstimate {
         if !is_mounted_alike {
             return None;
         }
-        let mut gap = |property: Property, extent: f64| match animation.curves_of(number, property)
-        {
-            Both { old: None, new: None } => Some(CurveGap { largest: 0.0, extent }),
-            Both { old, new } => {
-                Some(gaps.of(Both { old: old?, new: new? }, nodes.new.model.ordinal, property))
-            }
-        };
+        let mut gap =
+            |property: AnimatedProperty, extent: f64| match animation.curves_of(number, property) {
+                Both { old: None, new: None } => Some(CurveGap { largest: 0.0, extent }),
+                Both { old, new } => {
+                    Some(gaps.of(Both { old: old?, new: new? }, nodes.new.model.ordinal, property))
+                }
+            };
         let (at_rest, mount) = (node.at_rest.old, node.mount.old);
-        let translation = gap(Property::Translation, at_rest.translation.length())?;
-        let rotation = gap(Property::Rotation, 0.0)?;
-        let scale = gap(Property::Scale, stretch_of(at_rest.matrix3))?;
+        let translation = gap(AnimatedProperty::Translation, at_rest.translation.length())?;
+        let rotation = gap(AnimatedProperty::Rotation, 0.0)?;
+        let scale = gap(AnimatedProperty::Scale, stretch_of(at_rest.matrix3))?;
 
         let mount_stretch = stretch_of(mount.matrix3);
         let lever = mount.translation.length() + mount_stretch * translation.extent;

@@ -16,13 +16,13 @@ use self::rig::Rig;
 use super::comparison::Change;
 use super::findings::Findings;
 use super::limits::Limits;
-use super::model::{Model, Name};
+use super::model::{CheckedModel, Name};
 use super::sides::Both;
 use super::world::MovingNodes;
 
 /// Compares the channels that move and morph nodes.
 pub(super) fn check<'a>(
-    models: Both<&'a [Model<'a>]>,
+    models: Both<&'a [CheckedModel<'a>]>,
     moving: &'a MovingNodes<'a>,
     limits: &Limits,
     scene_size: f64,
@@ -41,7 +41,7 @@ pub(super) fn check<'a>(
 }
 
 /// Compares the length of each animation, and its channels that set any other property.
-pub(super) fn check_the_rest(models: Both<&Model>) -> Findings {
+pub(super) fn check_the_rest(models: Both<&CheckedModel>) -> Findings {
     let keyframes = models.map(|model| &model.keyframes);
     let differs = |&index: &usize| {
         !keyframes.map(|it| (it.lengths[index], it.other_channels[index])).are_equal()

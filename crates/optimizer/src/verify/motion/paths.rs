@@ -10,11 +10,12 @@ use crate::group::OrderedMap;
 use crate::verify::comparison::Change;
 use crate::verify::findings::Findings;
 use crate::verify::limits::Limits;
-use crate::verify::model::{Property, moments_of};
+use crate::verify::model::{AnimatedProperty, moments_of};
 use crate::verify::sides::Both;
 use crate::verify::world::AnimationPair;
 
-const TRANSFORM: [Property; 3] = [Property::Translation, Property::Rotation, Property::Scale];
+const TRANSFORM: [AnimatedProperty; 3] =
+    [AnimatedProperty::Translation, AnimatedProperty::Rotation, AnimatedProperty::Scale];
 
 pub(super) fn check(
     rig: &Rig,
@@ -37,7 +38,8 @@ struct PathCheck<'r> {
 impl PathCheck<'_> {
     /// The nodes that the animation moves, directly or through an ancestor.
     fn moved_nodes(&self) -> Vec<usize> {
-        let targets = self.animation.curves.keys().filter(|(_, it)| *it != Property::Weights);
+        let targets =
+            self.animation.curves.keys().filter(|(_, it)| *it != AnimatedProperty::Weights);
         let mut waiting: Vec<usize> = targets.map(|&(number, _)| number).collect();
         let (mut moved, mut known) = (Vec::new(), FxHashSet::default());
         while let Some(number) = waiting.pop() {

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3};
 
 use crate::transform::local_transform;
-use crate::verify::model::Model;
+use crate::verify::model::CheckedModel;
 use crate::verify::sides::{Both, Side};
 use crate::verify::world::{DrawnPart, ModelNode, MovingNodes, Pose};
 
@@ -47,7 +47,7 @@ pub(super) struct RigNode {
 }
 
 impl<'a> Rig<'a> {
-    pub fn new(models: Both<&'a [Model<'a>]>, moving: &'a MovingNodes<'a>) -> Self {
+    pub fn new(models: Both<&'a [CheckedModel<'a>]>, moving: &'a MovingNodes<'a>) -> Self {
         let count = moving.transformed.pairs.len();
         let mounts = Both::from_fn(|side| mounts(models[side], moving));
         let worlds = Both::from_fn(|side| reference_worlds(models[side], moving, side));
@@ -84,7 +84,7 @@ struct Mount {
     rank: usize,
 }
 
-fn mounts<'a>(models: &'a [Model<'a>], moving: &'a MovingNodes<'a>) -> Vec<Mount> {
+fn mounts<'a>(models: &'a [CheckedModel<'a>], moving: &'a MovingNodes<'a>) -> Vec<Mount> {
     let unset = Mount { parent: None, transform: DAffine3::IDENTITY, rank: 0 };
     let mut mounts = vec![unset; moving.transformed.pairs.len()];
     let pose = Pose::relative(moving, models);
@@ -106,7 +106,7 @@ fn mounts<'a>(models: &'a [Model<'a>], moving: &'a MovingNodes<'a>) -> Vec<Mount
 
 /// Where each moving node stands in a pose in which its faces were compared, and are not flat.
 fn reference_worlds<'a>(
-    models: &'a [Model<'a>],
+    models: &'a [CheckedModel<'a>],
     moving: &'a MovingNodes<'a>,
     side: Side,
 ) -> Vec<DAffine3> {
@@ -120,7 +120,7 @@ fn reference_worlds<'a>(
     worlds
 }
 
-fn loads<'a>(models: &'a [Model<'a>], moving: &'a MovingNodes<'a>) -> Vec<Extremes> {
+fn loads<'a>(models: &'a [CheckedModel<'a>], moving: &'a MovingNodes<'a>) -> Vec<Extremes> {
     let mut loads = vec![Extremes::NONE; moving.transformed.pairs.len()];
     let pose = Pose::relative(moving, models);
     for model in models {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::verify::comparison::Change;
 use crate::verify::findings::Findings;
 use crate::verify::limits::Limits;
-use crate::verify::model::{Curve, Model, Property, moments_of};
+use crate::verify::model::{AnimatedProperty, CheckedModel, Curve, moments_of};
 use crate::verify::sides::Both;
 use crate::verify::world::{AnimationPair, DrawnPart, MovingNodes, Pose};
 
@@ -18,7 +18,7 @@ struct WeightGap {
 
 /// For each node whose weights are animated, how far each target moves a point in the world.
 pub(super) fn morph_reaches<'a>(
-    models: &'a [Model<'a>],
+    models: &'a [CheckedModel<'a>],
     moving: &'a MovingNodes<'a>,
 ) -> Vec<Vec<f64>> {
     let mut reaches = vec![Vec::new(); moving.morphed.pairs.len()];
@@ -59,7 +59,8 @@ pub(super) fn check(
     scene_size: f64,
 ) -> Findings {
     let mut known = FxHashMap::default();
-    let of_weights = animation.curves.iter().filter(|((_, it), _)| *it == Property::Weights);
+    let of_weights =
+        animation.curves.iter().filter(|((_, it), _)| *it == AnimatedProperty::Weights);
     for (&(number, _), curves) in of_weights {
         let nodes = moving.morphed.pairs[number];
         let difference =

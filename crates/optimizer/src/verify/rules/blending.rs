@@ -8,24 +8,24 @@ use crate::verify::findings::Findings;
 use crate::verify::limits::Limits;
 use crate::verify::sides::Both;
 use crate::verify::surface::{BoxTree, TreeEntry, same_face};
-use crate::verify::world::{DrawnScene, Face, FaceRun};
+use crate::verify::world::{DrawnScene, Face, NearbyFaces};
 
 pub(super) fn check(drawings: Both<&DrawnScene>, limits: &Limits) -> Findings {
     if !limits.keeps_blend_order {
         return Findings::default();
     }
     let blended = drawings.map(|drawing| {
-        let is_blended = |(run, _): &(&FaceRun, Bounds)| {
+        let is_blended = |(run, _): &(&NearbyFaces, Bounds)| {
             let primitive = drawing.primitive_of(run);
             primitive.appearance.is_blended && primitive.has_triangles()
         };
         drawing.primitive_boxes().filter(is_blended).collect::<Vec<_>>()
     });
     let entry =
-        |(id, &(_, bounds)): (usize, &(&FaceRun, Bounds))| TreeEntry { bounds, reach: 0.0, id };
+        |(id, &(_, bounds)): (usize, &(&NearbyFaces, Bounds))| TreeEntry { bounds, reach: 0.0, id };
     let tree = BoxTree::new(blended.new.iter().enumerate().map(entry));
 
-    let out_of_order = |&(run, _): &(&FaceRun, Bounds)| {
+    let out_of_order = |&(run, _): &(&NearbyFaces, Bounds)| {
         let faces = || drawings.old.faces_in_order(run.part, run.primitive);
         let first = faces().find(|face| !may_go(face, face.bound()))?;
         let is_kept = tree.within(first.centroid(), first.bound()).any(|id| {

@@ -9,7 +9,7 @@ use crate::progress::{Cancelled, Progress};
 use crate::transform::Bounds;
 use crate::verify::limits::Limits;
 use crate::verify::sides::{Both, Side};
-use crate::verify::world::{DrawnScene, FaceRun};
+use crate::verify::world::{DrawnScene, NearbyFaces};
 
 /// A region with more faces than this is halved.
 const MOST_FACES: usize = 1 << 15;
@@ -52,11 +52,11 @@ fn visit<T: Send>(
 struct Cutout<'a> {
     drawings: Both<&'a DrawnScene<'a>>,
     bounds: Bounds,
-    runs: Both<Vec<&'a FaceRun>>,
+    runs: Both<Vec<&'a NearbyFaces>>,
 }
 
 impl<'a> Cutout<'a> {
-    fn all_runs(&self) -> impl Iterator<Item = &'a FaceRun> {
+    fn all_runs(&self) -> impl Iterator<Item = &'a NearbyFaces> {
         self.runs.old.iter().chain(&self.runs.new).copied()
     }
 
@@ -66,7 +66,7 @@ impl<'a> Cutout<'a> {
 
     /// How far outside `bounds` a face can matter. That is set by the old faces near enough to.
     fn margin(&self, bounds: &Bounds) -> f64 {
-        let margin_of = |run: &&FaceRun| {
+        let margin_of = |run: &&NearbyFaces| {
             let limits = self.drawings.old.parts[run.part as usize].limits;
             let margin = MARGIN_IN_BOUNDS * limits.distance.max(limits.usual_distance);
             run.bounds.widened(margin).meets(bounds).then_some(margin)

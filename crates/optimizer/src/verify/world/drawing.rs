@@ -18,11 +18,11 @@ const FEWEST_WITH_A_STRAY: usize = 5;
 pub(in crate::verify) struct DrawnScene<'a> {
     pub parts: Vec<DrawnPart<'a>>,
     /// In the order of their parts.
-    pub runs: Vec<FaceRun>,
+    pub runs: Vec<NearbyFaces>,
 }
 
 /// Faces of one primitive of one part that lie close together.
-pub(in crate::verify) struct FaceRun {
+pub(in crate::verify) struct NearbyFaces {
     pub part: u32,
     pub primitive: u32,
     pub places: Range<u32>,
@@ -37,7 +37,8 @@ impl<'a> DrawnScene<'a> {
         for (drawn, part) in parts.iter().zip(0..) {
             for (stored, primitive) in drawn.primitives().iter().zip(0..) {
                 let bounds = Bounds::EMPTY;
-                let run = |places| FaceRun { part, primitive, places, bounds, largest_stored: 0.0 };
+                let run =
+                    |places| NearbyFaces { part, primitive, places, bounds, largest_stored: 0.0 };
                 runs.extend(stored.runs().map(run));
             }
         }
@@ -79,19 +80,19 @@ impl<'a> DrawnScene<'a> {
         whole.min(SPREAD * diagonal(boxes.iter().filter(|it| distance(it) <= farthest)))
     }
 
-    pub fn primitive_of(&self, run: &FaceRun) -> &'a StoredPrimitive<'a> {
+    pub fn primitive_of(&self, run: &NearbyFaces) -> &'a StoredPrimitive<'a> {
         &self.parts[run.part as usize].primitives()[run.primitive as usize]
     }
 
     /// For each primitive of each part, its first run and the box of all its runs.
-    pub fn primitive_boxes(&self) -> impl Iterator<Item = (&FaceRun, Bounds)> {
+    pub fn primitive_boxes(&self) -> impl Iterator<Item = (&NearbyFaces, Bounds)> {
         let of_primitives =
             self.runs.chunk_by(|a, b| (a.part, a.primitive) == (b.part, b.primitive));
         of_primitives.map(|runs| (&runs[0], bounds_of(runs)))
     }
 }
 
-fn bounds_of(runs: &[FaceRun]) -> Bounds {
+fn bounds_of(runs: &[NearbyFaces]) -> Bounds {
     runs.iter().fold(Bounds::EMPTY, |all, run| all.union(run.bounds))
 }
 
@@ -99,7 +100,7 @@ fn diagonal<'b>(boxes: impl Iterator<Item = &'b Bounds>) -> f64 {
     2.0 * boxes.fold(Bounds::EMPTY, |all, &bounds| all.union(bounds)).half().length()
 }
 
-impl FaceRun {
+impl NearbyFaces {
     fn measure(&mut self, part: &DrawnPart) {
         let primitive = &part.primitives()[self.primitive as usize];
         let mut largest = Vec4::ZERO;

@@ -6,7 +6,7 @@ mod moving_nodes;
 mod part;
 mod pose;
 
-pub(super) use self::drawing::{DrawnScene, FaceRun};
+pub(super) use self::drawing::{DrawnScene, NearbyFaces};
 pub(super) use self::face::Face;
 pub(super) use self::moving_nodes::{AnimationPair, ModelNode, MovingNodes};
 pub(super) use self::part::DrawnPart;

@@ -9,12 +9,12 @@ use crate::group::OrderedMap;
 use crate::transform::Trs;
 use crate::verify::comparison::Change;
 use crate::verify::findings::Findings;
-use crate::verify::model::{Curve, Model, Name, Property};
+use crate::verify::model::{AnimatedProperty, CheckedModel, Curve, Name};
 use crate::verify::sides::{Both, Side};
 
 #[derive(Clone, Copy)]
 pub(in crate::verify) struct ModelNode<'a> {
-    pub model: &'a Model<'a>,
+    pub model: &'a CheckedModel<'a>,
     pub index: u32,
 }
 
@@ -44,11 +44,11 @@ pub(in crate::verify) struct AnimationPair<'a> {
     pub index: usize,
     pub length: f64,
     /// By the node's number and the property.
-    pub curves: OrderedMap<(usize, Property), Both<Option<Curve<'a>>>>,
+    pub curves: OrderedMap<(usize, AnimatedProperty), Both<Option<Curve<'a>>>>,
 }
 
 impl<'a> AnimationPair<'a> {
-    pub fn curves_of(&self, number: usize, property: Property) -> Both<Option<&Curve<'a>>> {
+    pub fn curves_of(&self, number: usize, property: AnimatedProperty) -> Both<Option<&Curve<'a>>> {
         let curves = self.curves.get(&(number, property));
         Both::from_fn(|side| curves.and_then(|it| it[side].as_ref()))
     }
@@ -63,14 +63,14 @@ pub(in crate::verify) struct MovingNodes<'a> {
 }
 
 impl<'a> MovingNodes<'a> {
-    pub fn new(models: Both<&'a [Model<'a>]>) -> Result<Self, Findings> {
-        let targets = |model: &'a Model<'a>, of_weights: bool| {
+    pub fn new(models: Both<&'a [CheckedModel<'a>]>) -> Result<Self, Findings> {
+        let targets = |model: &'a CheckedModel<'a>, of_weights: bool| {
             let channels = model.keyframes.node_channels.iter();
             let chosen =
-                channels.filter(move |it| (it.property == Property::Weights) == of_weights);
+                channels.filter(move |it| (it.property == AnimatedProperty::Weights) == of_weights);
             chosen.map(move |channel| ModelNode { model, index: channel.node })
         };
-        let joints = |model: &'a Model<'a>| {
+        let joints = |model: &'a CheckedModel<'a>| {
             let joints = model.document.skins().iter().flat_map(|skin| &skin.joints);
             joints.map(move |&index| ModelNode { model, index })
         };
@@ -87,8 +87,8 @@ impl<'a> MovingNodes<'a> {
     }
 
     /// The pairs that curves of this property are numbered by.
-    pub fn driven_by(&self, property: Property) -> &NodePairs<'a> {
-        if property == Property::Weights { &self.morphed } else { &self.transformed }
+    pub fn driven_by(&self, property: AnimatedProperty) -> &NodePairs<'a> {
+        if property == AnimatedProperty::Weights { &self.morphed } else { &self.transformed }
     }
 
     /// The transform of a node that an animation moves, on one side.
@@ -100,12 +100,13 @@ impl<'a> MovingNodes<'a> {
         time: f64,
     ) -> Trs {
         let rest = self.transformed.pairs[number][side].transform_at_rest();
-        let curve = |property: Property| animation.curves_of(number, property)[side];
+        let curve = |property: AnimatedProperty| animation.curves_of(number, property)[side];
         Trs {
-            translation: curve(Property::Translation)
+            translation: curve(AnimatedProperty::Translation)
                 .map_or(rest.translation, |it| it.vector(time)),
-            rotation: curve(Property::Rotation).map_or(rest.rotation, |it| it.rotation(time)),
-            scale: curve(Property::Scale).map_or(rest.scale, |it| it.vector(time)),
+            rotation: curve(AnimatedProperty::Rotation)
+                .map_or(rest.rotation, |it| it.rotation(time)),
+            scale: curve(AnimatedProperty::Scale).map_or(rest.scale, |it| it.vector(time)),
         }
     }
 
@@ -113,14 +114,14 @@ impl<'a> MovingNodes<'a> {
     /// the n-th animation to drive a property must be the n-th on both sides.
     fn pair_animations(
         &self,
-        models: Both<&'a [Model<'a>]>,
+        models: Both<&'a [CheckedModel<'a>]>,
     ) -> Result<Vec<AnimationPair<'a>>, Findings> {
         let is_one_file_each = models.old.len() == 1 && models.new.len() == 1;
         let mut animations = OrderedMap::<(usize, usize), AnimationPair>::default();
-        let mut drivers = FxHashMap::<(usize, Property), Vec<(usize, usize)>>::default();
-        let mut seen = FxHashMap::<(usize, Property), usize>::default();
+        let mut drivers = FxHashMap::<(usize, AnimatedProperty), Vec<(usize, usize)>>::default();
+        let mut seen = FxHashMap::<(usize, AnimatedProperty), usize>::default();
         for side in Side::BOTH {
-            let channels = |model: &'a Model<'a>| {
+            let channels = |model: &'a CheckedModel<'a>| {
                 model.keyframes.node_channels.iter().map(move |channel| (model, channel))
             };
             for (model, channel) in models[side].iter().flat_map(channels) {

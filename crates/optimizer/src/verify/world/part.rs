@@ -6,12 +6,12 @@ use glam::{DAffine3, DMat3, DVec3, Mat3A, Vec3A, Vec4};
 
 use crate::transform::column_lengths;
 use crate::verify::limits::PartLimits;
-use crate::verify::model::{Model, MorphWeights, Name, StoredPrimitive, digest};
+use crate::verify::model::{CheckedModel, MorphWeights, Name, StoredPrimitive, digest};
 
 /// A node with a mesh, or an instance of a batch.
 #[derive(Clone)]
 pub(in crate::verify) struct DrawnPart<'a> {
-    pub model: &'a Model<'a>,
+    pub model: &'a CheckedModel<'a>,
     pub mesh: u32,
     pub name: &'a Name<'a>,
     world: DAffine3,
@@ -58,7 +58,7 @@ impl Joint {
 
 impl<'a> DrawnPart<'a> {
     /// The mesh as it is stored.
-    pub fn of_mesh(model: &'a Model<'a>, mesh: u32) -> Self {
+    pub fn of_mesh(model: &'a CheckedModel<'a>, mesh: u32) -> Self {
         let weights = model.document.meshes()[mesh as usize].weights.as_deref();
         Self {
             model,

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::moving_nodes::{AnimationPair, ModelNode, MovingNodes};
 use super::part::{DrawnPart, Joint, Skinning};
 use crate::transform::{Trs, local_transform};
-use crate::verify::model::{Model, MorphWeights, Property, digest, moments_of};
+use crate::verify::model::{AnimatedProperty, CheckedModel, MorphWeights, digest, moments_of};
 use crate::verify::sides::Side;
 
 /// The instance attributes that have a meaning of their own.
@@ -39,21 +39,25 @@ pub(in crate::verify) struct PlacedNode<'a> {
 }
 
 impl<'a> Pose<'a> {
-    pub fn at_rest(moving: &'a MovingNodes<'a>, models: &'a [Model<'a>]) -> Self {
+    pub fn at_rest(moving: &'a MovingNodes<'a>, models: &'a [CheckedModel<'a>]) -> Self {
         Self::new(moving, models, FxHashMap::default(), false)
     }
 
     /// With each moving node at the origin, so that its parts show where they lie on it.
-    pub fn relative(moving: &'a MovingNodes<'a>, models: &'a [Model<'a>]) -> Self {
+    pub fn relative(moving: &'a MovingNodes<'a>, models: &'a [CheckedModel<'a>]) -> Self {
         Self::new(moving, models, FxHashMap::default(), true)
     }
 
     /// With each node at the largest scale that the original ever gives it. What is too small to
     /// compare at rest shows here. `None` if no scale is animated.
-    pub fn grown(moving: &'a MovingNodes<'a>, models: &'a [Model<'a>], side: Side) -> Option<Self> {
+    pub fn grown(
+        moving: &'a MovingNodes<'a>,
+        models: &'a [CheckedModel<'a>],
+        side: Side,
+    ) -> Option<Self> {
         let (mut transforms, mut largest_of_curves) = (FxHashMap::default(), FxHashMap::default());
         for (&(number, property), curves) in moving.animations.iter().flat_map(|it| &it.curves) {
-            let (Property::Scale, Some(curve)) = (property, &curves.old) else { continue };
+            let (AnimatedProperty::Scale, Some(curve)) = (property, &curves.old) else { continue };
             let nodes = moving.transformed.pairs[number];
             let largest = largest_of_curves.entry((nodes.old.model.ordinal, curve.id));
             let largest = largest.or_insert_with(|| {
@@ -71,12 +75,12 @@ impl<'a> Pose<'a> {
 
     pub fn animated(
         moving: &'a MovingNodes<'a>,
-        models: &'a [Model<'a>],
+        models: &'a [CheckedModel<'a>],
         side: Side,
         animation: &AnimationPair,
         time: f64,
     ) -> Self {
-        let targets = animation.curves.keys().filter(|(_, it)| *it != Property::Weights);
+        let targets = animation.curves.keys().filter(|(_, it)| *it != AnimatedProperty::Weights);
         let transform = |number: usize| moving.transform_at(side, number, animation, time);
         let transforms = targets.map(|&(number, _)| (number, transform(number))).collect();
         Self::new(moving, models, transforms, false)
@@ -84,7 +88,7 @@ impl<'a> Pose<'a> {
 
     fn new(
         moving: &'a MovingNodes<'a>,
-        models: &'a [Model<'a>],
+        models: &'a [CheckedModel<'a>],
         transforms: FxHashMap<usize, Trs>,
         is_relative: bool,
     ) -> Self {
@@ -101,7 +105,12 @@ impl<'a> Pose<'a> {
         this
     }
 
-    fn joints(&self, model: &'a Model<'a>, skin: &Skin, worlds: &[DAffine3]) -> Arc<[Joint]> {
+    fn joints(
+        &self,
+        model: &'a CheckedModel<'a>,
+        skin: &Skin,
+        worlds: &[DAffine3],
+    ) -> Arc<[Joint]> {
         let binds = skin.inverse_bind_matrices.map(|slot| model.document.floats(slot));
         let joint = |(place, &index): (usize, &u32)| {
             let bind = binds.and_then(|it| it.get(place)?.try_into().ok());
@@ -116,7 +125,7 @@ impl<'a> Pose<'a> {
     /// These roots and everything below them, hidden or not, each after its parent.
     pub fn nodes(
         &self,
-        model: &'a Model<'a>,
+        model: &'a CheckedModel<'a>,
         roots: impl IntoIterator<Item = u32>,
     ) -> Vec<PlacedNode<'a>> {
         let node = ModelNode { model, index: 0 };
@@ -159,7 +168,7 @@ impl<'a> Pose<'a> {
         posed
     }
 
-    fn skinning(&self, model: &Model, skin: u32) -> Skinning {
+    fn skinning(&self, model: &CheckedModel, skin: u32) -> Skinning {
         Skinning { skin, joints: self.skins[&model.ordinal][skin as usize].clone() }
     }
 
