@@ -28,6 +28,7 @@
 //! # Ok::<(), meshtwin_optimizer::Error>(())
 //! ```
 
+mod arrange;
 mod attempts;
 mod budget;
 mod catalog;

@@ -164,10 +164,9 @@ fn is_tileset(path: &Path, options: &Options) -> bool {
         _root: serde::de::IgnoredAny,
     }
     let has_root = || {
-        options
-            .file_system
-            .read(path)
-            .is_ok_and(|it| serde_json::from_slice::<Tileset>(it.as_ref()).is_ok())
+        options.file_system.read(path).is_ok_and(|it| {
+            serde_json::from_str::<Tileset>(&String::from_utf8_lossy(it.as_ref())).is_ok()
+        })
     };
     path.ends_with("tileset.json") || has_ending(path, "json") && has_root()
 }

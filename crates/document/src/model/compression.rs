@@ -6,7 +6,7 @@ use super::extensions::names::{MESHOPT, MESHOPT_KHR};
 use super::schema::whole;
 
 /// What kind of data the codec takes a view for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub(crate) enum Encoding {
     Attributes,

@@ -1,7 +1,5 @@
 //! Gathers accessors into new views, so that those of one use and form share a view.
 
-use std::collections::BTreeMap;
-
 use gltf_json::accessor::{ComponentType, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,7 +17,7 @@ use crate::model::roles::{Role, Roles};
 use crate::model::schema::Slot;
 
 /// What accessors must have in common to share a new view.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct ViewLayout {
     pub usage: Usage,
     pub stride: usize,
@@ -83,7 +81,7 @@ pub(super) struct Packer<'a, 'c> {
     categories: &'c [Category],
     /// For each filtered view that has been needed, its bytes as the filter left them.
     filtered_views: FxHashMap<usize, Vec<u8>>,
-    view_of_layout: BTreeMap<ViewLayout, u32>,
+    view_of_layout: FxHashMap<ViewLayout, u32>,
     pub views: Vec<PackedView<'a>>,
 }
 
@@ -100,7 +98,7 @@ impl<'a, 'c> Packer<'a, 'c> {
             ordered,
             categories,
             filtered_views: FxHashMap::default(),
-            view_of_layout: BTreeMap::new(),
+            view_of_layout: FxHashMap::default(),
             views: Vec::new(),
         }
     }

@@ -15,6 +15,7 @@ use rstar::primitives::GeomWithData;
 
 use super::classes::{Catalog, Level, Submesh, SubmeshClass};
 use super::cutting::ComponentMaker;
+use crate::arrange::Arrange;
 use crate::cost::{GeometrySize, Prices};
 use crate::group::grouped;
 use crate::index::{IndexVec, PrimitiveId, SubmeshId, filled};
@@ -127,7 +128,7 @@ impl<'a> Finder<'_, 'a> {
 
     /// The rarest class that is still free anchors each assembly.
     fn assemble(&self, mut free: Vec<ClassCopies>) -> Vec<Assembly<'a>> {
-        free.sort_by_key(Vec::len);
+        free.arrange_by_key(Vec::len);
         // Taking the rarest from the end is cheap.
         free.reverse();
         let mut assemblies = Vec::new();
@@ -235,7 +236,7 @@ impl<'a> Finder<'_, 'a> {
                 apart / anchor.alignment.scale()
             };
             let mut distances: Vec<f64> = deal[copy].iter().map(distance).collect();
-            distances.sort_by(f64::total_cmp);
+            distances.sort_unstable_by(f64::total_cmp);
             distances
         };
         let (expected, first) = (distances(0), self.submesh(anchor[0].component));
@@ -252,7 +253,7 @@ impl<'a> Finder<'_, 'a> {
         let copy = |(copy, located): (usize, &Located)| {
             let others = companions.iter().flat_map(|it| it.deal[copy].iter().copied());
             let mut replaces: Vec<SubmeshId> = others.chain([located.component]).collect();
-            replaces.sort_unstable();
+            replaces.arrange();
             AssemblyCopy { section: located.section, joined: self.joined(&replaces), replaces }
         };
         let mut copies: Vec<AssemblyCopy> = anchor.par_iter().enumerate().map(copy).collect();

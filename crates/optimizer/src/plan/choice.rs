@@ -10,6 +10,7 @@ use super::groups::{self, PricedGroups};
 use super::input_cost::{InputCost, is_in_draco, is_packed};
 use super::planner::Planner;
 use super::prospects::StoredForm;
+use crate::arrange::Arrange;
 use crate::catalog::Level;
 use crate::group::{OrderedSet, SHAPES_PER_TASK, grouped};
 use crate::index::{IndexVec, MaterialKeyId, PrimitiveId, ShapeId, filled};
@@ -82,7 +83,7 @@ fn left_primitives(
             }
         }
     }
-    left.iter_mut().for_each(|primitives| primitives.sort_unstable());
+    left.iter_mut().for_each(|primitives| primitives.arrange());
     left
 }
 

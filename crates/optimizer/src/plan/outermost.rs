@@ -11,6 +11,7 @@ use super::groups::shared;
 use super::origins::Tether;
 use super::planner::{Planner, has_feature_ids};
 use super::prospects::may_merge;
+use crate::arrange::Arrange;
 use crate::cost::floats_per_vertex;
 use crate::index::{IndexVec, Lookup, ShapeId};
 use crate::reason::Reason;
@@ -181,7 +182,7 @@ impl Framing {
             self.seen = self.seen.union(best.bounds);
         }
         // From the back, so that each removal leaves the earlier indices valid.
-        chosen.sort_unstable();
+        chosen.arrange();
         for &(GroupIndex { shape, group }, copy) in chosen.iter().rev() {
             take_out(planner, &mut shapes[shape], group, copy, reason);
         }

@@ -9,6 +9,7 @@ use super::entries::{ReportedDeviation, ReportedPart, ReportedShape};
 use super::notes::notes;
 use super::pictures::Pictures;
 use super::{FinishedRun, MatchKind, Outcome, ReasonCount, Report, VERSION};
+use crate::arrange::Arrange;
 use crate::catalog::Level;
 use crate::group::grouped;
 use crate::index::{IndexVec, NodeId, PartId, ShapeId};
@@ -97,7 +98,7 @@ fn savings(plan: &Plan, measured: u64) -> IndexVec<ShapeId, i64> {
 fn ranking(plan: &Plan, savings: &IndexVec<ShapeId, i64>) -> Vec<ShapeId> {
     let repeats = |&shape: &ShapeId| plan.shapes[shape].copies().nth(1).is_some();
     let mut ranking: Vec<ShapeId> = plan.shapes.indices().filter(repeats).collect();
-    ranking.sort_by_key(|&shape| Reverse(savings[shape]));
+    ranking.arrange_by_key(|&shape| Reverse(savings[shape]));
     ranking
 }
 
@@ -193,7 +194,7 @@ fn reasons(scene: &Scene, fates: &IndexVec<PartId, Fate>) -> Vec<ReasonCount> {
         }
     });
     let mut counts: Vec<ReasonCount> = counts.collect();
-    counts.sort_by_key(|it| (it.outcome, Reverse(it.parts), it.reason));
+    counts.arrange_by_key(|it| (it.outcome, Reverse(it.parts), it.reason));
     counts
 }
 
@@ -223,7 +224,7 @@ fn parts(
             }
         }
     }
-    parts.sort_unstable_by_key(|part| part.node);
+    parts.arrange_by_key(|part| part.node);
     parts
 }
 

@@ -67,10 +67,11 @@ fn smallest(orders: &[Cow<[u32]>], surface: &Surface, points: &[DVec3], step: f6
         orders.iter().map(|it| Trial::new(it, surface.points.len())).enumerate().collect();
     let shortest = trials.iter().map(|(_, it)| it.index_stream.len()).min().unwrap_or(0);
     trials.retain(|(_, it)| it.index_stream.len() <= HOPELESS * shortest);
-    if trials.len() > 1 {
-        trials.sort_by_cached_key(|(_, it)| it.download_size(surface, points, step));
+    if let [(only, _)] = trials.as_slice() {
+        return *only;
     }
-    trials[0].0
+    let best = trials.iter().min_by_key(|(_, it)| it.download_size(surface, points, step));
+    best.map_or(0, |(index, _)| *index)
 }
 
 /// The first triangles of an order, about as they would be stored.

@@ -169,7 +169,7 @@ fn median(points: &[DVec3]) -> DVec3 {
     DVec3::from([0, 1, 2].map(|axis| {
         let mut values: Vec<f64> =
             points.iter().step_by(points.len().div_ceil(SAMPLE)).map(|it| it[axis]).collect();
-        values.sort_by(f64::total_cmp);
-        values[values.len() / 2]
+        let middle = values.len() / 2;
+        *values.select_nth_unstable_by(middle, f64::total_cmp).1
     }))
 }

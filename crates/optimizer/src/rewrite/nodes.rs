@@ -6,6 +6,7 @@ use meshtwin_document::{Edit, Kind, Object};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::arrange::Arrange;
 use crate::budget::share;
 use crate::index::{IndexVec, Lookup, MeshId, NodeId, RootId, filled};
 use crate::plan::ShapeCopy;
@@ -78,7 +79,7 @@ impl<'t> Tree<'t> {
 
     /// Gives each drawing to its part's node or to a new child. Returns the largest deviation.
     pub fn place(&mut self, edit: &mut Edit, mut drawings: Vec<NodeDrawing>) -> Deviation {
-        drawings.par_sort_by_key(|drawing| drawing.copy.part);
+        drawings.arrange_by_key(|drawing| drawing.copy.part);
         let by_part = drawings.par_chunk_by(|a, b| a.copy.part == b.copy.part);
         let placed: Vec<PlacedDrawings> = by_part.map(|run| self.place_on_one_node(run)).collect();
         let mut largest = Deviation::default();

@@ -3,6 +3,7 @@
 use meshtwin_core::{Shape, Topology};
 use rustc_hash::FxHashMap;
 
+use crate::arrange::Arrange;
 use crate::index::PrimitiveId;
 use crate::thickness::edge_balance;
 
@@ -33,7 +34,7 @@ impl Borders {
         }
         edges.sort_unstable();
         edges.dedup();
-        seamed.sort_unstable();
+        seamed.arrange();
         seamed.dedup();
         Self { edges: edges.into(), seamed_primitives: seamed.into() }
     }

@@ -9,6 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHasher};
 
 use super::materials::MaterialKeys;
 use super::part::Part;
+use crate::arrange::Arrange;
 use crate::index::{IndexVec, Lookup, MeshId, PartId, PrimitiveId, UniqueMeshId, filled};
 
 /// Geometry that one or more meshes hold, number for number.
@@ -71,7 +72,7 @@ fn first_equal_meshes(
     let alike = keyed.par_chunk_by_mut(|a, b| a.0 == b.0).filter(|run| run.len() > 1);
     let equal = alike.flat_map_iter(|run| {
         run.par_iter_mut().for_each(|(key, mesh)| *key = contents.hash_mesh(*mesh));
-        run.sort_unstable();
+        run.arrange();
         let pairs = run
             .chunk_by(|a, b| a.0 == b.0)
             .flat_map(|same| same[1..].iter().map(|it| (it.1, same[0].1)));

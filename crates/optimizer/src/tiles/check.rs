@@ -120,9 +120,10 @@ fn read(tileset: Input, options: &Options) -> Result<Vec<PlacedTile>, String> {
             contents.as_ref()
         }
     };
-    let bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
+    let text = String::from_utf8_lossy(bytes);
+    let text = text.trim_start_matches('\u{FEFF}');
     let TilesetJson { mut root } =
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(bytes))
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
             .map_err(|cause| format!("this is no tileset as meshtwin writes them: {cause}"))?;
     let is_rigid = |matrix: &mut [f64; 16]| {
         let linear = DMat3::from_mat4(DMat4::from_cols_array(matrix));

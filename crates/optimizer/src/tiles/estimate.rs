@@ -6,6 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::item::TileItem;
+use crate::arrange::Arrange;
 use crate::index::MaterialKeyId;
 
 // Typical bytes in a `web` file.
@@ -59,12 +60,12 @@ impl Needs {
         materials: impl Iterator<Item = MaterialKeyId>,
     ) -> Self {
         let (mut shapes, mut materials): (Vec<_>, Vec<_>) = (shapes.collect(), materials.collect());
-        shapes.sort_by_key(|shape| shape.key);
+        shapes.arrange_by_key(|shape| shape.key);
         shapes.dedup_by(|later, first| {
             first.copies += if later.key == first.key { later.copies } else { 0 };
             later.key == first.key
         });
-        materials.sort_unstable();
+        materials.arrange();
         materials.dedup();
         Self { shapes: shapes.into(), materials: materials.into() }
     }

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::layout::Tile;
 use super::names;
+use crate::arrange::Arrange;
 use crate::options::Preset;
 use crate::report::{Deviation, ReasonCount, StageTime, Totals};
 
@@ -139,7 +140,7 @@ impl TileReport {
             }
             None => self.reasons.push(count.clone()),
         }
-        self.reasons.sort_by_key(|it| (it.outcome, std::cmp::Reverse(it.parts)));
+        self.reasons.arrange_by_key(|it| (it.outcome, std::cmp::Reverse(it.parts)));
     }
 
     pub(super) fn warn(&mut self, input: usize, warning: &str) {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use meshtwin_document::{Category, Object};
 
+use crate::arrange::Arrange;
 use crate::index::{IndexVec, MeshId};
 use crate::options::{Droppable, Options, Preset, Viewer};
 use crate::plan::Placement;
@@ -150,7 +151,7 @@ fn fewer_viewers(options: &Options, stays: impl Fn(Viewer) -> bool) -> Option<Al
 /// What lifts the viewers' rules that hold most parts back, and then a single viewer.
 fn viewer_choices(options: &Options, report: &Report) -> Vec<Alternative> {
     let mut reasons: Vec<&ReasonCount> = report.reasons.iter().collect();
-    reasons.sort_by_key(|it| Reverse(it.parts));
+    reasons.arrange_by_key(|it| Reverse(it.parts));
     let for_rules = reasons.iter().filter_map(|it| lifting(options, it.reason)).take(RULES_TO_LIFT);
     let mut seen = BTreeSet::new();
     for_rules.chain(one_viewer(options)).filter(|it| seen.insert(it.flags.clone())).collect()

@@ -8,6 +8,7 @@ pub(crate) use self::alternatives::{Alternative, alternatives};
 
 use super::brotli::download_size;
 use super::{FinishedRun, ReasonCount, Report, Totals};
+use crate::arrange::Arrange;
 use crate::error::Error;
 use crate::options::Options;
 use crate::progress::Progress;
@@ -147,7 +148,7 @@ impl Report {
             .filter(|&it| parts_with(&measured.reasons, it) < parts_with(&self.reasons, it))
             .filter(|&it| is_remedy(it))
             .collect();
-        lifts.sort();
+        lifts.arrange();
         lifts.dedup();
         let Alternative { flags, effect, risk, .. } = alternative;
         Advice { flags, effect, risk, after: measured.after, download: measured.download, lifts }

@@ -2,6 +2,8 @@
 
 use glam::DVec3;
 
+use crate::arrange::Arrange;
+
 /// Each half gets at least about this share of the weight.
 const LEAST_SHARE: f64 = 0.35;
 /// Spreads within one step of so many to a doubling count as equal.
@@ -20,7 +22,7 @@ pub(in crate::tiles) fn in_space(points: &[DVec3], weights: &[f64]) -> Vec<bool>
     let along = |axis: usize| points.iter().map(move |point| point[axis]);
     let spreads = [0, 1, 2].map(|axis| coarse_spread(along(axis).collect()));
     let mut axes = [0, 2, 1];
-    axes.sort_by_key(|&axis| std::cmp::Reverse(spreads[axis]));
+    axes.arrange_by_key(|&axis| std::cmp::Reverse(spreads[axis]));
     let halves = |axis: usize| {
         let samples = along(axis).zip(weights).map(|(value, &weight)| Sample { value, weight });
         let plane = threshold(samples.collect())?;

@@ -14,6 +14,7 @@ use self::clusters::{Clusterer, ItemCluster};
 use super::content::{ContentMaker, TileContent};
 use super::estimate::Estimate;
 use super::item::TileItem;
+use crate::arrange::Arrange;
 use crate::error::Error;
 use crate::transform::Bounds;
 
@@ -107,8 +108,7 @@ impl TileLayout<'_> {
         is_top: bool,
     ) -> Result<Tile, Error> {
         let FilledTile { count, content } = loop {
-            clusters
-                .sort_by_cached_key(|it| (Reverse(TileItem::rank_of(it.size)), it.items[0].part));
+            clusters.arrange_by_key(|it| (Reverse(TileItem::rank_of(it.size)), it.items[0].part));
             let filled = self.fill(&clusters, &mut correction, is_top)?;
             if filled.content.weight <= self.tile_size
                 || !self.divide_first(&mut clusters, filled.content.weight)?

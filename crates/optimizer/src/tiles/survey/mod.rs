@@ -16,6 +16,7 @@ use self::motion::Motions;
 pub(super) use self::textures::Textures;
 use super::estimate::{self, Needs, ShapeUse};
 use super::item::{Portion, TileItem};
+use crate::arrange::Arrange;
 use crate::group::grouped;
 use crate::index::{IndexVec, Lookup, MeshId, NodeId, PartId, filled};
 use crate::scene::{Scene, Shapes};
@@ -56,7 +57,7 @@ impl<'s> Survey<'s> {
         let shown =
             parts.iter_enumerated().filter(|(_, part)| self.scene.is_in_default_scene(part.node));
         let mut by_mesh: Vec<(MeshId, PartId)> = shown.map(|(id, part)| (part.mesh, id)).collect();
-        by_mesh.par_sort_unstable();
+        by_mesh.arrange();
         let of_mesh = |run: &[(MeshId, PartId)]| {
             let (mesh, first) = (run[0].0, &parts[run[0].1]);
             let components = match first.unique_mesh {
@@ -68,7 +69,7 @@ impl<'s> Survey<'s> {
         };
         let mut items: Vec<TileItem> =
             by_mesh.par_chunk_by(|a, b| a.0 == b.0).flat_map_iter(of_mesh).collect();
-        items.par_sort_unstable_by_key(|item| item.part);
+        items.arrange_by_key(|item| item.part);
         self.join_tied(&mut items);
         self.hand_out_other_nodes(&mut items);
         self.attach_those_without_a_place(&mut items);

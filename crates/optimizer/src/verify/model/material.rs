@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::animation::Keyframes;
 use super::content::{canonical, digest, resolve};
+use crate::arrange::Arrange;
 
 /// A material with a lower roughness is glossy.
 const GLOSSY_ROUGHNESS: f64 = 0.3;
@@ -153,7 +154,7 @@ impl MaterialReader {
             let variants = variants.filter_map(Value::as_f64);
             key_of_variants.extend(variants.map(|it| (it as u64, material.whole_key())));
         }
-        key_of_variants.sort_unstable();
+        key_of_variants.arrange();
         all.key = digest((own.whole_key(), key_of_variants));
         Arc::new(all)
     }

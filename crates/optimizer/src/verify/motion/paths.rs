@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::curves::CurveGaps;
 use super::estimate::PathEstimate;
 use super::rig::{Rig, RigNode};
+use crate::arrange::Arrange;
 use crate::group::OrderedMap;
 use crate::verify::comparison::Change;
 use crate::verify::findings::Findings;
@@ -58,7 +59,7 @@ impl PathCheck<'_> {
             let upwards = std::iter::successors(Some(node), |&it| self.rig.nodes[it].parent.old);
             all.extend(upwards.take_while(|&it| known.insert(it)));
         }
-        all.sort_by_key(|&number| self.rig.nodes[number].rank);
+        all.arrange_by_key(|&number| self.rig.nodes[number].rank);
         all
     }
 

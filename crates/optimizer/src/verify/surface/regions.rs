@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use glam::DVec3;
 
 use super::region::{Region, without_excess};
+use crate::arrange::Arrange;
 use crate::progress::{Cancelled, Progress};
 use crate::transform::Bounds;
 use crate::verify::limits::Limits;
@@ -90,7 +91,7 @@ impl<'a> Cutout<'a> {
             self.all_runs().map(|run| run.bounds.centre().clamp(low, high)).collect();
         let extent = Bounds::of(centres.iter().copied()).half();
         let mut axes = [0, 1, 2];
-        axes.sort_by(|&a, &b| extent[b].total_cmp(&extent[a]));
+        axes.arrange_by(|&a, &b| extent[b].total_cmp(&extent[a]));
         axes.into_iter().find_map(|axis| {
             let middle = centres.len() / 2;
             let cut =

@@ -5,6 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::arrange::Arrange;
 use crate::group::OrderedMap;
 use crate::transform::Trs;
 use crate::verify::comparison::Change;
@@ -164,7 +165,7 @@ impl<'a> NodePairs<'a> {
             nodes.filter(|node| known.insert(node.key())).collect::<Vec<_>>()
         });
         let by_name = in_order.clone().map(|mut nodes| {
-            nodes.sort_by_key(|node| node.name().digest);
+            nodes.arrange_by_key(|node| node.name().digest);
             nodes
         });
         let names = by_name
@@ -182,7 +183,7 @@ impl<'a> NodePairs<'a> {
         let Both { old, new } = if names.are_equal() { by_name } else { in_order };
         let mut pairs: Vec<_> =
             old.into_iter().zip(new).map(|(old, new)| Both { old, new }).collect();
-        pairs.sort_by_key(|pair| pair.old.key());
+        pairs.arrange_by_key(|pair| pair.old.key());
         let numbered = pairs.iter().enumerate();
         let numbers =
             numbered.flat_map(|(number, it)| [(it.old.key(), number), (it.new.key(), number)]);
