@@ -30,25 +30,28 @@ struct Proposal {
     bytes_saved: f64,
 }
 
+/// A proposal that pays, or the reason why the candidate is left as it is.
+type Decision = Result<Proposal, Reason>;
+
 /// The shapes to store, and the primitives that are left as they are.
 pub(super) fn choose<'c>(
     planner: &Planner<'_, 'c>,
     candidates: Vec<Candidate<'c>>,
 ) -> (IndexVec<ShapeId, StoredShape<'c>>, LeftPrimitives) {
-    let mut proposals: Vec<Option<Proposal>> = candidates
+    let mut decisions: Vec<Decision> = candidates
         .par_iter()
         .with_max_len(SHAPES_PER_TASK)
-        .map(|candidate| best_proposal(planner, candidate, &planner.input_cost))
+        .map(|candidate| decide(planner, candidate, &planner.input_cost))
         .collect();
-    let mut left = left_primitives(planner, &candidates, &proposals);
+    let mut left = left_primitives(planner, &candidates, &decisions);
     // A few primitives that are left must not keep alive a large accessor that many once shared.
     if let Some(input_cost) = planner.input_cost.among(planner.scene, &planner.prices, &left) {
-        let declined = proposals.par_iter_mut().zip(&candidates).filter(|(it, _)| it.is_none());
-        declined.for_each(|(it, candidate)| *it = best_proposal(planner, candidate, &input_cost));
-        left = left_primitives(planner, &candidates, &proposals);
+        let declined = decisions.par_iter_mut().zip(&candidates).filter(|(it, _)| it.is_err());
+        declined.for_each(|(it, candidate)| *it = decide(planner, candidate, &input_cost));
+        left = left_primitives(planner, &candidates, &decisions);
     }
-    let shapes = candidates.into_iter().zip(proposals).filter_map(|(candidate, proposal)| {
-        let Proposal { form, drawing, bytes_saved } = proposal?;
+    let shapes = candidates.into_iter().zip(decisions).filter_map(|(candidate, decision)| {
+        let Proposal { form, drawing, bytes_saved } = decision.ok()?;
         Some(StoredShape {
             primitives: candidate.primitives,
             welded: candidate.shape,
@@ -68,14 +71,11 @@ pub(super) fn choose<'c>(
 fn left_primitives(
     planner: &Planner,
     candidates: &[Candidate],
-    proposals: &[Option<Proposal>],
+    decisions: &[Decision],
 ) -> LeftPrimitives {
     let mut left: LeftPrimitives = filled(Vec::new(), planner.scene.unique_meshes.len());
-    for (candidate, _) in candidates.iter().zip(proposals).filter(|(_, it)| it.is_none()) {
-        let reason = match candidate.parts(planner).nth(1) {
-            Some(_) => Reason::NoGain,
-            None => candidate.shortfall.unwrap_or(Reason::Unique),
-        };
+    for (candidate, decision) in candidates.iter().zip(decisions) {
+        let &Err(reason) = decision else { continue };
         for location in &candidate.locations {
             for mesh in location.meshes(planner.catalog) {
                 let sources = location.sources.iter();
@@ -87,15 +87,12 @@ fn left_primitives(
     left
 }
 
-/// The cheapest way to store a candidate once. `None` if leaving it is cheaper.
-fn best_proposal<'c>(
-    planner: &Planner<'_, 'c>,
-    candidate: &Candidate<'c>,
-    input: &InputCost,
-) -> Option<Proposal> {
+/// Finds the cheapest way to store a candidate once, and compares it with leaving it.
+fn decide<'c>(planner: &Planner<'_, 'c>, candidate: &Candidate<'c>, input: &InputCost) -> Decision {
     let drawn = |form: StoredForm| (groups::cheapest_drawing(planner, candidate, &form), form);
     let forms = forms_to_try(planner, candidate, input);
-    let (drawing, form) = forms.map(drawn).min_by(|a, b| a.0.cost.total_cmp(&b.0.cost))?;
+    let cheapest = forms.map(drawn).min_by(|a, b| a.0.cost.total_cmp(&b.0.cost));
+    let (drawing, form) = cheapest.ok_or(Reason::NoGain)?;
 
     let AsItIs { bytes, draws } = as_it_is(planner, candidate, input);
     let bytes_saved = bytes - (drawing.cost - planner.prices.draws(drawing.draws));
@@ -105,7 +102,14 @@ fn best_proposal<'c>(
     let leaves_draco = planner.settings.can.compress
         && is_in_draco(planner.scene.document, candidate.mesh, &candidate.sources);
     let gains = drawing.cost + LEAST_GAIN < bytes + planner.prices.draws(draws);
-    (must_be_stored || leaves_draco || gains).then_some(Proposal { form, drawing, bytes_saved })
+    if must_be_stored || leaves_draco || gains {
+        Ok(Proposal { form, drawing, bytes_saved })
+    } else if candidate.parts(planner).nth(1).is_none() {
+        Err(candidate.shortfall.unwrap_or(Reason::Unique))
+    } else {
+        // Copies that share their mesh already would gain only from a batch.
+        Err(drawing.common_obstacle().unwrap_or(Reason::NoGain))
+    }
 }
 
 /// A candidate can keep the accessors of the input, or get new ones. This lists those of the two

@@ -112,6 +112,16 @@ fn batches_of(
 }
 
 impl PricedGroups {
+    /// What keeps every copy out of a batch, whatever a draw call costs.
+    pub fn common_obstacle(&self) -> Option<Reason> {
+        let obstacle = |group: &DrawGroup| match group.placement {
+            Placement::Shared(reason) => reason.filter(|&it| it != Reason::FewCopies),
+            Placement::Batched(_) | Placement::Merged => None,
+        };
+        let first = obstacle(self.groups.first()?)?;
+        self.groups.iter().all(|group| obstacle(group) == Some(first)).then_some(first)
+    }
+
     fn add(
         &mut self,
         planner: &Planner,

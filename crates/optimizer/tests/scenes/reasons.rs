@@ -104,6 +104,18 @@ fn no_gain() {
 }
 
 #[test]
+fn copies_that_share_a_mesh_already_are_told_what_keeps_them_out_of_a_batch() {
+    let mut gltf = rocks(1);
+    let glass = gltf.material("glass", [1.0, 1.0, 1.0, 0.5]);
+    gltf.json["materials"][glass]["alphaMode"] = "BLEND".into();
+    dress(&mut gltf, glass);
+    for step in 1..8 {
+        gltf.node(None, json!({ "name": "again", "mesh": 0, "translation": [9 * step, 0, 0] }));
+    }
+    assert_only_shared(Reason::Blended, &gltf, &options(Preset::Instance));
+}
+
+#[test]
 fn few_copies() {
     let mut gltf = rocks(8);
     for index in 0..8 {

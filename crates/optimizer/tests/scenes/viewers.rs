@@ -80,6 +80,33 @@ fn outermost_mirrored() {
 }
 
 #[test]
+fn off_centre() {
+    // Centring this quantized mesh would turn it into floats, which cost more than a batch saves.
+    let ball = Solid::sphere(100, 60).transformed(at(9e3, 9e3, 9e3) * scaling(1e3, 1e3, 1e3));
+    let steps = ball.positions.iter().flat_map(|it| it.round().extend(0.0).to_array());
+    let bytes: Vec<u8> = steps.flat_map(|it| (it as u16).to_le_bytes()).collect();
+    let mut gltf = Gltf::new();
+    let view = gltf.view(&bytes);
+    gltf.json["bufferViews"][view]["byteStride"] = 8.into();
+    let positions = json!({
+        "bufferView": view, "componentType": 5123, "type": "VEC3", "count": ball.positions.len(),
+        "min": [8000, 8000, 8000], "max": [10000, 10000, 10000],
+    });
+    let (positions, indices) = (gltf.add("accessors", positions), gltf.indices(&ball.indices));
+    let primitive = json!({ "attributes": { "POSITION": positions }, "indices": indices });
+    let mesh = gltf.add("meshes", json!({ "primitives": [primitive] }));
+    for step in 0..4 {
+        gltf.node(
+            None,
+            json!({ "name": "ball", "mesh": mesh, "translation": [3000 * step, 0, 0] }),
+        );
+    }
+    gltf.json["extensionsUsed"] = json!(["KHR_mesh_quantization"]);
+    gltf.json["extensionsRequired"] = json!(["KHR_mesh_quantization"]);
+    assert_lifted_by_its_flag(Reason::OffCentre, &gltf.glb());
+}
+
+#[test]
 fn a_mesh_far_from_its_origin_is_centred_before_it_is_batched() {
     let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(1));
     let mesh = gltf.mesh(&rock().transformed(at(500.0, 0.0, 0.0)), None);
