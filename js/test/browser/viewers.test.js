@@ -27,6 +27,8 @@ const VIEWS = {
   'ellipsoids': GRID,
   'stretched-parent': GRID,
   'double-sided': GRID,
+  'mostly-mirrored': GRID,
+  'off-centre': GRID,
   'colours': GRID,
   'flat-faces': GRID,
   // From near the far ends of the long beams, with their middles well out of sight.
@@ -53,6 +55,8 @@ const FAULTS = {
     { rule: 'tangents are not stretched', scene: 'stretched-tangents', preset: 'share', wrong: 'picture', also: 'babylon' },
     { rule: 'tangents are not batched', scene: 'tangents', preset: 'instance', wrong: 'picture' },
     { rule: 'a batch is as large as its bounds', scene: 'beams', preset: 'instance', wrong: 'picture' },
+    { rule: 'the outermost mirrored copies are not batched', scene: 'mostly-mirrored', preset: 'instance', wrong: 'framing' },
+    { rule: 'a batched mesh lies near its origin', scene: 'off-centre', preset: 'instance', wrong: 'framing', also: 'model-viewer' },
     { rule: 'flat faces keep their normals', scene: 'flat-faces', preset: 'web', wrong: 'picture' },
     { rule: 'colours stay in materials', scene: 'colours', preset: 'web', wrong: 'picture' },
     { rule: 'KHR_meshopt_compression is not used', scene: 'gallery', preset: 'web', wrong: 'loading', also: 'babylon' },
@@ -60,6 +64,7 @@ const FAULTS = {
   'model-viewer': [
     { rule: 'normal maps without tangents are not batched', scene: 'normal-map', preset: 'instance', wrong: 'picture', also: 'three' },
     { rule: 'the outermost copies are not batched', scene: 'double-sided', preset: 'instance', wrong: 'framing' },
+    { rule: 'a batched mesh lies near its origin', scene: 'off-centre', preset: 'instance', wrong: 'framing', also: 'cesium' },
   ],
 };
 

@@ -25,6 +25,8 @@ pub fn exhibits() -> Vec<(&'static str, Gltf)> {
         ("ellipsoids", pitfalls::ellipsoids()),
         ("stretched-parent", pitfalls::stretched_parent()),
         ("double-sided", pitfalls::double_sided()),
+        ("mostly-mirrored", pitfalls::mostly_mirrored()),
+        ("off-centre", pitfalls::off_centre()),
         ("beams", pitfalls::beams()),
         ("colours", pitfalls::colours()),
         ("flat-faces", pitfalls::flat_faces()),

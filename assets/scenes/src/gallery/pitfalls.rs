@@ -106,6 +106,31 @@ pub fn double_sided() -> Gltf {
         .grey(|gltf, material| gltf.json["materials"][material]["doubleSided"] = true.into())
 }
 
+/// The first column, and mirror images of it that make up most of the scene.
+pub fn mostly_mirrored() -> Gltf {
+    let reshape = |index| DVec3::new(if index % COLUMNS == 0 { 1.0 } else { -1.0 }, 1.0, 1.0);
+    Grid { reshape, ..Grid::of(rock()) }.grey(|_, _| ())
+}
+
+/// Turned nodes that share a mesh which lies far from its origin.
+pub fn off_centre() -> Gltf {
+    const OFFSET: DVec3 = DVec3::new(40.0, 0.0, 0.0);
+    let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(19));
+    let material = gltf.material("grey", GREY);
+    let mesh = gltf.mesh(&rock().transformed(DAffine3::from_translation(OFFSET)), Some(material));
+    for index in 0..PARTS {
+        let rotation = turn(&mut rng);
+        let node = json!({
+            "name": format!("part {index}"),
+            "mesh": mesh,
+            "translation": (place(index) - rotation * OFFSET).to_array(),
+            "rotation": rotation.to_array(),
+        });
+        gltf.node(None, node);
+    }
+    gltf
+}
+
 /// Copies whose materials differ only in their base colour, some of them dark.
 pub fn colours() -> Gltf {
     let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(7));
