@@ -249,6 +249,7 @@ impl ErrorBudget {
         Self {
             distance: self.distance.min(other.distance),
             quantization: self.quantization.min(other.quantization),
+            noise: self.noise.min(other.noise),
             resolution: self.resolution.min(other.resolution),
             mesh_to_world: Gain {
                 distance: ours.distance.max(theirs.distance),

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::alignment::{Alignment, MatchLimits};
 use super::classes::MeshClass;
-use crate::budget::{self, ErrorBudget, share};
+use crate::budget::{self, share};
 use crate::group::SHAPES_PER_TASK;
 use crate::index::{PartId, SubmeshId, UniqueMeshId};
 use crate::scene::{Scene, Shapes, UniqueMesh};
@@ -20,7 +20,7 @@ pub(super) fn classify<'a>(
 ) -> Vec<(MeshClass, Box<Shape<'a>>)> {
     let subject = |(unique, shape): (&UniqueMesh, _)| {
         let mut subject: Subject = limits(scene, unique).subject(shape);
-        let noise = first_budget(scene, unique).noise;
+        let noise = scene.strictest_budget(unique).noise;
         subject.tolerance.distance = budget::for_first_round(subject.tolerance.distance, noise)
             .min(budget::for_matching_thin(unique.thinnest, noise));
         // A mesh that many parts share already is the best prototype, as they need not change.
@@ -44,9 +44,12 @@ fn mesh_class(scene: &Scene, class: &Class) -> MeshClass {
     let prototype = UniqueMeshId::new(class.prototype);
     let unique = &scene.unique_meshes[prototype];
     let mut shared_limits = limits(scene, unique);
+    let mut noise = scene.strictest_budget(unique).noise;
     let copies = class.twins.iter().map(|twin| {
         let (copy, alignment) = (UniqueMeshId::new(twin.subject), Alignment::from(twin));
-        shared_limits.narrow_for(&limits(scene, &scene.unique_meshes[copy]), &alignment);
+        let of_copy = &scene.unique_meshes[copy];
+        shared_limits.narrow_for(&limits(scene, of_copy), &alignment);
+        noise = noise.min(scene.strictest_budget(of_copy).noise / alignment.scale());
         (copy, alignment)
     });
     MeshClass {
@@ -58,7 +61,7 @@ fn mesh_class(scene: &Scene, class: &Class) -> MeshClass {
         draws: Vec::new(),
         thinnest: unique.thinnest,
         limits: shared_limits,
-        noise: first_budget(scene, unique).noise,
+        noise,
         cut_short: class.cut_short,
     }
 }
@@ -74,8 +77,4 @@ fn limits(scene: &Scene, unique: &UniqueMesh) -> MatchLimits {
         MatchLimits { tolerance, freedom }
     };
     unique.parts[1..].iter().map(of_part).fold(of_part(&unique.parts[0]), MatchLimits::stricter)
-}
-
-fn first_budget<'s>(scene: &'s Scene, unique: &UniqueMesh) -> &'s ErrorBudget {
-    &scene.parts[unique.parts[0]].budget
 }

@@ -158,7 +158,9 @@ impl<'a> Gathered<'a> {
 
 fn gather<'a>(scene: &Scene<'a>, shape: &StoredShape, frame: DAffine3) -> Gathered<'a> {
     let own_weld = shape.welded.is_none().then(|| {
-        let resolution = scene.parts[shape.groups[0].copies[0].part].budget.resolution;
+        let copies = shape.groups.iter().flat_map(|group| &group.copies);
+        let resolutions = copies.map(|copy| scene.parts[copy.part].budget.resolution);
+        let resolution = resolutions.fold(f64::INFINITY, f64::min);
         Shape::new(shape.primitives.to_vec(), resolution).expect("they are part of a shape")
     });
     let welded = shape.welded.or(own_weld.as_ref()).expect("it has just been welded");

@@ -6,7 +6,7 @@ use meshtwin_core::Shape;
 use rayon::prelude::*;
 
 use super::borders::{Borders, Edge};
-use crate::group::OrderedMap;
+use crate::group::{OrderedMap, grouped};
 use crate::index::{MeshId, PartId};
 use crate::precise::PrecisePoints;
 use crate::scene::{Care, Part, Scene, Shapes, core_primitives, is_sound};
@@ -33,12 +33,13 @@ pub(super) struct Drawing<'d> {
 impl<'s, 'a> SurveyedMeshes<'s, 'a> {
     pub fn new(scene: &Scene<'a>, unique: &'s Shapes<'a>) -> Self {
         let parts = scene.parts.iter().filter(|part| !part.may_change() && part.has_budget());
-        let by_mesh: OrderedMap<MeshId, &Part> = parts.map(|part| (part.mesh, part)).collect();
-        let weld = |part: &&Part| {
-            Shape::new(core_primitives(scene.document, part.mesh), part.budget.resolution).ok()
+        let by_mesh = grouped(parts.map(|part| (part.mesh, part.budget.resolution)));
+        let weld = |(&mesh, resolutions): (&MeshId, &Vec<f64>)| {
+            let finest = resolutions.iter().copied().fold(f64::INFINITY, f64::min);
+            Shape::new(core_primitives(scene.document, mesh), finest).ok()
         };
         let shapes: Vec<Option<Shape>> =
-            by_mesh.values().copied().collect::<Vec<_>>().par_iter().map(weld).collect();
+            by_mesh.iter().collect::<Vec<_>>().into_par_iter().map(weld).collect();
         let mut borders: Vec<Borders> = unique.raw.par_iter().map(|it| Borders::of(it)).collect();
         borders.par_extend(
             shapes.par_iter().map(|it| it.as_ref().map(Borders::of).unwrap_or_default()),

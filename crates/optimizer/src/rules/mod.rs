@@ -87,7 +87,7 @@ fn thinnest_of_each(scene: &Scene, shapes: &Shapes) -> Vec<f64> {
     let huge = grouped(counts.filter(|&it| it >= POINTS_OF_A_HUGE_MESH).map(|it| (it, ())));
     let thinnest = |(mesh, shape): (&UniqueMesh, &Shape)| match huge.get(&shape.points().len()) {
         Some(alike) if alike.len() == 1 => 0.0,
-        _ => thickness::thinnest(shape, scene.parts[mesh.parts[0]].budget.noise),
+        _ => thickness::thinnest(shape, scene.strictest_budget(mesh).noise),
     };
     scene
         .unique_meshes

@@ -111,10 +111,17 @@ impl<'a> Scene<'a> {
         }
     }
 
+    /// One that holds for every part of the mesh. What is noise in a tiny part may be the whole
+    /// thickness of a large one.
+    pub fn strictest_budget(&self, unique: &UniqueMesh) -> ErrorBudget {
+        let budgets = unique.parts.iter().map(|&part| self.parts[part].budget);
+        budgets.reduce(ErrorBudget::stricter).unwrap_or_default()
+    }
+
     /// Welds each unique mesh, without the attributes that are to be dropped.
     pub fn weld(&self) -> Shapes<'a> {
         let shape = |unique: &UniqueMesh| {
-            let resolution = self.parts[unique.parts[0]].budget.resolution;
+            let resolution = self.strictest_budget(unique).resolution;
             let shape = Shape::new(self.kept_primitives(unique.mesh), resolution);
             Box::new(shape.expect("only meshes with finite faces in range may change"))
         };

@@ -42,6 +42,21 @@ fn long_cables_keep_their_thickness() {
 }
 
 #[test]
+fn a_tiny_copy_does_not_flatten_the_mesh_of_a_large_one() {
+    let mut gltf = Gltf::new();
+    let mesh = gltf.mesh(&Solid::rod(8, 0.001, 30.0), None);
+    for (index, scale) in [0.001, 1.0, 1.0, 0.001].into_iter().enumerate() {
+        let (name, place) = (format!("cable {index}"), [index, 0, 0]);
+        let scale = [scale; 3];
+        gltf.node(
+            None,
+            json!({ "name": name, "mesh": mesh, "scale": scale, "translation": place }),
+        );
+    }
+    assert_kept(gltf);
+}
+
+#[test]
 fn cables_of_other_sections_are_not_swapped() {
     let round = |radius| Solid::rod(8, radius, 50.0);
     let cables = [round(0.004), round(0.0025), round(0.004).transformed(scaling(1.0, 0.6, 1.0))];
