@@ -32,6 +32,8 @@ pub(super) struct Measurer<'m> {
 /// The box that one drawing surely fills.
 pub(crate) struct Filled {
     bounds: Bounds,
+    /// How far the centre of its true box may be from that of `bounds`.
+    doubt: f32,
     stands_still: bool,
 }
 
@@ -134,7 +136,9 @@ pub(crate) fn filled_boxes(
     let worlds = placements(document, hierarchy, part.node).into_iter();
     worlds.filter(move |world| !is_too_large(*world) && !local.is_empty()).map(move |world| {
         let centre = world.transform_point3(local.centre());
-        Filled { bounds: Bounds::around(centre, inner_half(&local, world.matrix3)), stands_still }
+        let (inner, outer) = (inner_half(&local, world.matrix3), local.transformed(&world).half());
+        let doubt = (outer.distance(inner) / 2.0) as f32;
+        Filled { bounds: Bounds::around(centre, inner), doubt, stands_still }
     })
 }
 
@@ -154,7 +158,8 @@ pub(crate) fn scene_size(mut boxes: Vec<&Filled>) -> SceneSize {
             |a: &&Filled, b: &&Filled| a.bounds.centre()[axis].total_cmp(&b.bounds.centre()[axis]);
         boxes.select_nth_unstable_by(middle, by_axis).1.bounds.centre()[axis]
     }));
-    let distance = |it: &Filled| it.bounds.centre().distance_squared(median);
+    // A huge part that is turned askew may only seem to stand in the middle.
+    let distance = |it: &Filled| it.bounds.centre().distance(median) + f64::from(it.doubt);
     let furthest = distance(
         boxes.select_nth_unstable_by(central - 1, |a, b| distance(a).total_cmp(&distance(b))).1,
     );

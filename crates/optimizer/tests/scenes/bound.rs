@@ -57,6 +57,17 @@ fn a_tiny_copy_does_not_flatten_the_mesh_of_a_large_one() {
 }
 
 #[test]
+fn a_huge_turned_part_that_only_seems_central_loosens_no_bound() {
+    let mut gltf = scattered((0..5).map(|it| Solid::rod(8, 0.0025, 40.0 + f64::from(it))));
+    // The box of its mesh is centred on the origin, and its box in the world is far from there.
+    let outline = [[-1e6, -1e6], [1e6, -1e6], [-1e6, 1e6]].map(DVec2::from);
+    let mesh = gltf.mesh(&Solid::prism(&outline, 1.0), None);
+    let rotation = glam::DQuat::from_rotation_z(0.8).to_array();
+    gltf.node(None, json!({ "name": "wedge", "mesh": mesh, "rotation": rotation }));
+    assert_kept(gltf);
+}
+
+#[test]
 fn cables_of_other_sections_are_not_swapped() {
     let round = |radius| Solid::rod(8, radius, 50.0);
     let cables = [round(0.004), round(0.0025), round(0.004).transformed(scaling(1.0, 0.6, 1.0))];
