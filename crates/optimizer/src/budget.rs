@@ -5,7 +5,7 @@
 //! | Points | `tolerance × r + min(noise, r / 100)` | `min(size / 2^15, r / 100)` |
 //! | Normals and tangents | 1.5° | 1°; 0.25° on smooth glossy surfaces |
 //! | UVs, after their texture transform | 0.0001 | 0.0005 |
-//! | Colours, as sRGB | 1/255 | |
+//! | Colours as they are drawn, in sRGB | 1/255 | |
 //! | Animation keys | | `size / 2^15` and 0.1°, in any pose |
 //!
 //! Three rules hold on top of that, beyond `noise`: thin parts keep their section, seams stay shut,
@@ -36,6 +36,8 @@ const QUANTIZED_UV: f32 = 5e-4;
 pub(crate) const KEY_ANGLE: f64 = 0.1_f64.to_radians();
 /// The steepest slope of the sRGB curve, which it has near black.
 pub(crate) const SRGB_SLOPE: f32 = 12.92;
+/// Its gentlest, at white.
+const LEAST_SRGB_SLOPE: f32 = 1.055 / 2.4;
 
 /// A scene's size is at most this many times the diagonal of its central parts.
 const STRAY_FACTOR: f64 = 4.0;
@@ -130,6 +132,8 @@ pub(crate) struct Measures {
     pub root_to_world: DMat3,
     /// The most that its materials magnify a change in UVs.
     pub uv_gain: f32,
+    /// Likewise for vertex colours, which its instances may tint as well.
+    pub colour_gain: f32,
     /// `None` if it stands still.
     pub motion: Option<Motion>,
 }
@@ -160,12 +164,21 @@ pub(crate) fn largest_size(central_diagonal: f64) -> f64 {
     STRAY_FACTOR * central_diagonal
 }
 
-/// How much a transform magnifies errors, at most.
+/// The most that multiplying a colour by one of `factors` magnifies a change in its sRGB form.
+/// Factors should lie between 0 and 1, where they magnify nothing, but viewers draw others too.
+pub(crate) fn colour_gain(factors: impl Iterator<Item = f32>) -> f32 {
+    // A negative product falls on the steep end of the curve.
+    let gain = |it: f32| if it < 0.0 { -it * SRGB_SLOPE / LEAST_SRGB_SLOPE } else { it };
+    factors.map(gain).fold(1.0, f32::max)
+}
+
+/// How much a transform or a material magnifies errors, at most.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Gain {
     pub distance: f64,
     pub angle: f32,
     pub uv: f32,
+    pub colour: f32,
 }
 
 impl Gain {
@@ -173,6 +186,7 @@ impl Gain {
         let mut magnified = deviation.scaled(self.distance);
         magnified.angle *= self.angle;
         magnified.uv *= self.uv;
+        magnified.colour *= self.colour;
         magnified
     }
 
@@ -180,6 +194,7 @@ impl Gain {
         deviation.distance /= self.distance;
         deviation.angle /= self.angle;
         deviation.uv /= self.uv;
+        deviation.colour /= self.colour;
         deviation
     }
 }
@@ -220,6 +235,8 @@ impl ErrorBudget {
         let distance = (distance / squash).min(cap);
         let quantization = (size / SCENE_STEPS).min(ceiling(radius));
         let quantization = (quantization / squash).min(cap - distance);
+        // An infinite gain would turn no error at all into NaN.
+        let [uv, colour] = [part.uv_gain, part.colour_gain].map(|it| it.min(f32::MAX));
         Self {
             distance: distance / scale,
             quantization: quantization / scale,
@@ -230,12 +247,14 @@ impl ErrorBudget {
             mesh_to_world: Gain {
                 distance: scale,
                 angle: (anisotropy(part.mesh_to_world) * squash) as f32,
-                uv: part.uv_gain,
+                uv,
+                colour,
             },
             root_to_world: Gain {
                 distance: largest_stretch(part.root_to_world),
                 angle: anisotropy(part.root_to_world) as f32 * motion.anisotropy,
-                uv: part.uv_gain,
+                uv,
+                colour,
             },
             radius: radius as f32,
             size_at_rest: size_at_rest as f32,
@@ -243,8 +262,13 @@ impl ErrorBudget {
         }
     }
 
-    /// A budget for one mesh that holds wherever either of two drawings puts it.
-    pub fn stricter(self, other: Self) -> Self {
+    /// A budget for one mesh that holds wherever any of its drawings puts it. What is noise in a
+    /// tiny drawing may be the whole thickness of a large one.
+    pub fn strictest(budgets: impl Iterator<Item = Self>) -> Self {
+        budgets.reduce(Self::stricter).unwrap_or_default()
+    }
+
+    fn stricter(self, other: Self) -> Self {
         let (ours, theirs) = (self.mesh_to_world, other.mesh_to_world);
         Self {
             distance: self.distance.min(other.distance),
@@ -254,6 +278,7 @@ impl ErrorBudget {
             mesh_to_world: Gain {
                 distance: ours.distance.max(theirs.distance),
                 angle: ours.angle.max(theirs.angle),
+                colour: ours.colour.max(theirs.colour),
                 ..ours
             },
             radius: self.radius.min(other.radius),
@@ -266,6 +291,7 @@ impl ErrorBudget {
         let mut limit = Deviation::allowing(self.distance);
         limit.angle /= self.mesh_to_world.angle;
         limit.uv /= self.mesh_to_world.uv;
+        limit.colour /= self.mesh_to_world.colour;
         limit
     }
 
@@ -405,6 +431,7 @@ mod tests {
             mesh_to_world: DMat3::IDENTITY,
             root_to_world: DMat3::IDENTITY,
             uv_gain: 1.0,
+            colour_gain: 1.0,
             motion: None,
         }
     }

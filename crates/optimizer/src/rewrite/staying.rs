@@ -33,8 +33,7 @@ impl StayingMesh {
 
     fn new(scene: &Scene, id: MeshId, parts: &[&Part], can: &Capabilities) -> Self {
         let document = scene.document;
-        let budget =
-            parts.iter().map(|part| part.budget).reduce(ErrorBudget::stricter).unwrap_or_default();
+        let budget = ErrorBudget::strictest(parts.iter().map(|part| part.budget));
         let mut limit = budget.total(can);
         let is_deformed = parts.iter().any(|part| document.node(part.node).skin.is_some())
             || document.mesh(id).primitives.iter().any(|it| !it.targets.is_empty());

@@ -3,6 +3,8 @@
 use meshtwin_document::{Document, Kind, Object, is_known_extension, names};
 use serde_json::Value;
 
+use crate::budget;
+
 /// A smoother surface than this mirrors its surroundings, and shows any step in its normals.
 const GLOSSY_ROUGHNESS: f64 = 0.3;
 /// An animated texture transform may magnify UVs by any amount. This keeps them as they are.
@@ -26,6 +28,8 @@ pub(crate) struct Traits {
     pub uv_sets: u32,
     /// The most that its texture transforms magnify a change in UVs, or else 1.
     pub uv_gain: f32,
+    /// The same for its base colour and a change in vertex colours.
+    pub colour_gain: f32,
 }
 
 impl Traits {
@@ -40,6 +44,7 @@ impl Traits {
         is_tintable: false,
         uv_sets: 0,
         uv_gain: 1.0,
+        colour_gain: 1.0,
     };
 
     pub fn of(document: &Document, index: usize) -> Self {
@@ -63,6 +68,7 @@ impl Traits {
                 && !is_animated
                 && !document.is_linked(Kind::Material, index)
                 && !extensions.keys().any(|name| UNTINTABLE.contains(&name)),
+            colour_gain: budget::colour_gain(colour_factors(&value)),
             ..Self::PLAIN
         };
         traits.add_textures(&value);
@@ -104,6 +110,7 @@ impl Traits {
             is_tintable: false,
             uv_sets: self.uv_sets.max(other.uv_sets),
             uv_gain: self.uv_gain.max(other.uv_gain),
+            colour_gain: self.colour_gain.max(other.colour_gain),
         }
     }
 
@@ -117,6 +124,14 @@ impl Traits {
             None => attribute != "TANGENT" || self.has_tangent_space,
         }
     }
+}
+
+/// The numbers that a viewer may multiply vertex colours by.
+fn colour_factors(material: &Value) -> impl Iterator<Item = f32> {
+    let base = &material["pbrMetallicRoughness"]["baseColorFactor"];
+    let diffuse = &material["extensions"][UNTINTABLE[0]]["diffuseFactor"];
+    let numbers = [base, diffuse].into_iter().filter_map(Value::as_array).flatten();
+    numbers.filter_map(Value::as_f64).map(|it| it as f32)
 }
 
 /// A texture's roughness is not looked at: it is taken to be as its factor.

@@ -180,6 +180,10 @@ impl MaterialKeys {
         self.traits_in(mesh).map(|it| it.uv_gain).fold(1.0, f32::max)
     }
 
+    pub fn colour_gain(&self, mesh: MeshId) -> f32 {
+        self.traits_in(mesh).map(|it| it.colour_gain).fold(1.0, f32::max)
+    }
+
     /// Whether an attribute of a primitive with this key goes into the output.
     pub fn keeps_attribute(&self, key: MaterialKeyId, name: &str) -> bool {
         !self.can.drop_unused_attributes

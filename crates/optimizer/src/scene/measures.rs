@@ -52,14 +52,24 @@ impl Measurer<'_> {
                 Some(skin) => joint_transforms(self.document, self.hierarchy, skin).collect(),
                 None => placements(self.document, self.hierarchy, part.node),
             };
+            let colour_gain = self.colour_gain(part);
             let sound = worlds.iter().filter(|world| self.is_sound(part, world));
-            let budgets = sound.map(|world| self.budget(part, world.matrix3, size, skin_motion));
-            part.budget = budgets.reduce(ErrorBudget::stricter).unwrap_or_default();
+            let budgets =
+                sound.map(|world| self.budget(part, world.matrix3, size, skin_motion, colour_gain));
+            part.budget = ErrorBudget::strictest(budgets);
         });
     }
 
     fn is_sound(&self, part: &Part, world: &DAffine3) -> bool {
         !self.mesh_bounds[part.mesh].is_empty() && is_sound(world)
+    }
+
+    /// Vertex colours are multiplied by their material's base colour, and by their instance's.
+    fn colour_gain(&self, part: &Part) -> f32 {
+        let instances = self.document.node(part.node).instances();
+        let tints = instances.and_then(|it| it.get("_COLOR_0")).map(|it| self.document.floats(it));
+        let factors = tints.iter().flat_map(|it| it.iter()).flatten().copied();
+        self.materials.colour_gain(part.mesh) * budget::colour_gain(factors)
     }
 
     fn budget(
@@ -68,6 +78,7 @@ impl Measurer<'_> {
         linear: DMat3,
         scene: SceneSize,
         skin_motion: Option<Motion>,
+        colour_gain: f32,
     ) -> ErrorBudget {
         let (node, local) = (&self.hierarchy.nodes[part.node], &self.mesh_bounds[part.mesh]);
         // Each face of the box holds a point, so some two are as far apart as two opposite faces.
@@ -86,6 +97,7 @@ impl Measurer<'_> {
             mesh_to_world: linear,
             root_to_world: self.hierarchy.roots[node.root].world.matrix3,
             uv_gain: self.materials.uv_gain(part.mesh),
+            colour_gain,
             motion,
         };
         ErrorBudget::new(&measures, self.settings)

@@ -111,11 +111,9 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// One that holds for every part of the mesh. What is noise in a tiny part may be the whole
-    /// thickness of a large one.
+    /// One that holds for every part of the mesh.
     pub fn strictest_budget(&self, unique: &UniqueMesh) -> ErrorBudget {
-        let budgets = unique.parts.iter().map(|&part| self.parts[part].budget);
-        budgets.reduce(ErrorBudget::stricter).unwrap_or_default()
+        ErrorBudget::strictest(unique.parts.iter().map(|&part| self.parts[part].budget))
     }
 
     /// Welds each unique mesh, without the attributes that are to be dropped.
