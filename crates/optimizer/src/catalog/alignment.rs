@@ -58,6 +58,8 @@ impl From<&Twin> for Alignment {
 pub(super) struct MatchLimits {
     pub tolerance: Deviation,
     pub freedom: Freedom,
+    /// How far the exporter's rounding may have moved the shape's points.
+    pub noise: f64,
 }
 
 impl MatchLimits {
@@ -65,14 +67,16 @@ impl MatchLimits {
         Self {
             tolerance: self.tolerance.min(other.tolerance),
             freedom: self.freedom.and(other.freedom),
+            noise: self.noise.min(other.noise),
         }
     }
 
     /// Narrows a prototype's limits so that, if a later round replaces it in turn, its `copy`
     /// still stays within its own.
     pub fn narrow_for(&mut self, copy: &Self, alignment: &Alignment) {
-        let remaining = (copy.tolerance - alignment.deviation).scaled(alignment.scale().recip());
-        *self = self.stricter(Self { tolerance: remaining, ..*copy });
+        let scale = alignment.scale();
+        let remaining = (copy.tolerance - alignment.deviation).scaled(scale.recip());
+        *self = self.stricter(Self { tolerance: remaining, noise: copy.noise / scale, ..*copy });
     }
 
     pub fn subject<'s>(&self, shape: &'s Shape) -> Subject<'s> {

@@ -34,8 +34,6 @@ pub(crate) struct MeshClass {
     /// The thickness of the prototype's thinnest component, or less.
     pub(super) thinnest: f64,
     pub(super) limits: MatchLimits,
-    /// How far rounding may have moved the prototype's points.
-    pub(super) noise: f64,
     /// Whether a search limit was hit while looking for copies.
     pub cut_short: bool,
 }
@@ -118,11 +116,11 @@ impl MeshClass {
         let (mut limits, ordered) = (self.limits, self.limits.freedom.ordered);
         limits.freedom.ordered =
             (0..sources.len()).filter(|&it| ordered.contains(sources[it].index())).collect();
-        let for_thickness = |thickness: f64| budget::for_matching_thin(thickness, self.noise);
+        let for_thickness = |thickness: f64| budget::for_matching_thin(thickness, limits.noise);
         if for_thickness(self.thinnest) < limits.tolerance.distance {
             let own = match level {
                 Level::Whole => self.thinnest,
-                Level::Section | Level::Component => thickness::thinnest(shape, self.noise),
+                Level::Section | Level::Component => thickness::thinnest(shape, limits.noise),
             };
             limits.tolerance.distance = limits.tolerance.distance.min(for_thickness(own));
         }

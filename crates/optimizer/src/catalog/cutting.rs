@@ -4,6 +4,7 @@ use meshtwin_core::{Primitive, Shape};
 use meshtwin_document::{ComponentType, Document};
 use rayon::prelude::*;
 
+use super::alignment::MatchLimits;
 use super::classes::{Catalog, ClassPart, Level, MeshClass, Section, Submesh};
 use crate::budget::ComponentBudget;
 use crate::cost::floats_per_vertex;
@@ -182,9 +183,8 @@ impl ComponentMaker<'_> {
         step: f64,
     ) -> Submesh<'a> {
         let radius = Bounds::of(primitives.iter().flat_map(positions)).half().length();
-        let (limits, noise) = (self.class.limits, self.class.noise);
-        let budget =
-            ComponentBudget::new(radius, limits.tolerance.distance, noise, step, self.settings);
+        let MatchLimits { tolerance, noise, .. } = self.class.limits;
+        let budget = ComponentBudget::new(radius, tolerance.distance, noise, step, self.settings);
         let shape = Shape::new(primitives, budget.resolution).expect("they are part of a shape");
         let mut limits = self.class.limits_for(Level::Component, &sources, &shape);
         limits.tolerance.distance = limits.tolerance.distance.min(budget.distance);

@@ -19,8 +19,8 @@ pub(super) fn classify<'a>(
     shapes: Shapes<'a>,
 ) -> Vec<(MeshClass, Box<Shape<'a>>)> {
     let subject = |(unique, shape): (&UniqueMesh, _)| {
-        let mut subject: Subject = limits(scene, unique).subject(shape);
-        let noise = scene.strictest_budget(unique).noise;
+        let limits = limits(scene, unique);
+        let (mut subject, noise): (Subject, f64) = (limits.subject(shape), limits.noise);
         subject.tolerance.distance = budget::for_first_round(subject.tolerance.distance, noise)
             .min(budget::for_matching_thin(unique.thinnest, noise));
         // A mesh that many parts share already is the best prototype, as they need not change.
@@ -44,12 +44,9 @@ fn mesh_class(scene: &Scene, class: &Class) -> MeshClass {
     let prototype = UniqueMeshId::new(class.prototype);
     let unique = &scene.unique_meshes[prototype];
     let mut shared_limits = limits(scene, unique);
-    let mut noise = scene.strictest_budget(unique).noise;
     let copies = class.twins.iter().map(|twin| {
         let (copy, alignment) = (UniqueMeshId::new(twin.subject), Alignment::from(twin));
-        let of_copy = &scene.unique_meshes[copy];
-        shared_limits.narrow_for(&limits(scene, of_copy), &alignment);
-        noise = noise.min(scene.strictest_budget(of_copy).noise / alignment.scale());
+        shared_limits.narrow_for(&limits(scene, &scene.unique_meshes[copy]), &alignment);
         (copy, alignment)
     });
     MeshClass {
@@ -61,7 +58,6 @@ fn mesh_class(scene: &Scene, class: &Class) -> MeshClass {
         draws: Vec::new(),
         thinnest: unique.thinnest,
         limits: shared_limits,
-        noise,
         cut_short: class.cut_short,
     }
 }
@@ -74,7 +70,7 @@ fn limits(scene: &Scene, unique: &UniqueMesh) -> MatchLimits {
         freedom.recut = part.budget.mesh_to_world.angle < MOST_ANISOTROPY_TO_RECUT;
         let mut tolerance = part.budget.for_matching();
         tolerance.distance = tolerance.distance.min(share::MATCHED_CAP * part.cap(part.care));
-        MatchLimits { tolerance, freedom }
+        MatchLimits { tolerance, freedom, noise: part.budget.noise }
     };
     unique.parts[1..].iter().map(of_part).fold(of_part(&unique.parts[0]), MatchLimits::stricter)
 }
