@@ -9,7 +9,9 @@ use super::anchors::{Anchors, CandidateCloud};
 use super::pairing::{PointPairing, SolvedTransform};
 use super::partners::{Partners, Unpaired};
 use super::unit_cloud::UnitCloud;
-use crate::compare::{AttributeTransform, FaceAgreement, FaceIndex, PairedCopy};
+use crate::compare::{
+    AttributeTransform, FaceAgreement, FaceIndex, PairedCopy, orders_could_agree,
+};
 use crate::deviation::Deviation;
 use crate::math::nearest::NearestPoints;
 use crate::mesh::PointId;
@@ -69,6 +71,9 @@ impl<'a> Prototype<'a> {
     /// `axes`.
     pub fn judge(&self, candidate: &Subject, axes: Option<DMat3>) -> Verdict {
         let freedom = self.subject.freedom.and(candidate.freedom);
+        if !orders_could_agree(self.subject.shape, candidate.shape, freedom.ordered) {
+            return Verdict::Different;
+        }
         let cloud = OnceCell::new();
         let mut attempt = TransformSearch {
             prototype: self,

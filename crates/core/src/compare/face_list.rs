@@ -37,6 +37,14 @@ impl WeldedFace {
             vertices: [vertices[i], vertices[j], vertices[k]],
         })
     }
+
+    /// Those of a primitive, in its order and in its own shape's numbering.
+    pub fn all_of(primitive: &Primitive, map: &VertexMap) -> impl Iterator<Item = Option<Self>> {
+        (0..primitive.face_count()).map(|face| {
+            let vertices = primitive.face(face);
+            Self::new(primitive.topology, vertices.map(|vertex| map.point(vertex)), vertices)
+        })
+    }
 }
 
 /// The faces of one primitive of a prototype.
@@ -55,11 +63,7 @@ struct FaceLookup {
 
 impl FaceList {
     pub fn new(primitive: &Primitive, map: &VertexMap) -> Self {
-        let faces = (0..primitive.face_count()).map(|face| {
-            let vertices = primitive.face(face);
-            WeldedFace::new(primitive.topology, vertices.map(|vertex| map.point(vertex)), vertices)
-        });
-        Self { faces: faces.collect(), lookup: OnceLock::new() }
+        Self { faces: WeldedFace::all_of(primitive, map).collect(), lookup: OnceLock::new() }
     }
 
     fn lookup(&self) -> &FaceLookup {

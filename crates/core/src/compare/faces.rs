@@ -6,7 +6,7 @@ use glam::DVec3;
 
 use super::attributes::{AttributeTransform, Vertex};
 use super::face_list::{FaceList, WeldedFace};
-use super::outlines::{LooseTriangle, Owner};
+use super::outlines::{LooseTriangle, Owner, edges_could_cancel};
 use super::patches::PatchComparison;
 use crate::deviation::Deviation;
 use crate::mesh::{PointId, Primitive, Shape, Topology, VertexMap};
@@ -108,7 +108,7 @@ impl PrimitivePair<'_> {
         if left_over.is_empty() {
             return Some(FaceAgreement { gap, ..FaceAgreement::default() });
         }
-        if self.ours.topology != Topology::Triangles {
+        if self.ours.topology != Topology::Triangles || !edges_could_cancel(&left_over) {
             return None;
         }
         let positions = positions.get_or_init(|| self.copy.positions_by_partner());

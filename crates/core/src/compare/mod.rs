@@ -1,13 +1,16 @@
 //! Decides whether two shapes whose points are paired also show the same surface.
 //!
 //! Faces that both shapes have cancel ([`faces`]). The rest are grouped into patches by their
-//! [`outlines`], and compared as surfaces ([`patches`]).
+//! [`outlines`], and compared as surfaces ([`patches`]). Where the [`order`] of faces shows,
+//! that is tested first.
 
 mod attributes;
 mod face_list;
 mod faces;
+mod order;
 mod outlines;
 mod patches;
 
 pub(crate) use attributes::AttributeTransform;
 pub(crate) use faces::{FaceAgreement, FaceIndex, PairedCopy};
+pub(crate) use order::orders_could_agree;

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::face_list::WeldedFace;
 use crate::math::union_find::UnionFind;
 use crate::mesh::PointId;
 
@@ -49,6 +50,19 @@ struct OutlineEdge {
     /// Opposite signs cancel: the same edge on the other side, or its reverse on the same side.
     positive: bool,
     triangle: u32,
+}
+
+/// A quick test that spares most wrong pairings the sorting of their edges.
+///
+/// Give each edge the number `from × to × (to − from)`, which changes sign with its direction.
+/// Edges that cancel then sum to zero, and those of one triangle to the product below.
+pub(super) fn edges_could_cancel(left_over: &[(Owner, WeldedFace)]) -> bool {
+    let of_triangle = |(side, face): &(Owner, WeldedFace)| {
+        let [a, b, c] = face.points.map(|point| i64::from(point.0));
+        let sum = (a - b).wrapping_mul(b - c).wrapping_mul(c - a);
+        if *side == Owner::Copy { sum } else { sum.wrapping_neg() }
+    };
+    left_over.iter().map(of_triangle).fold(0, i64::wrapping_add) == 0
 }
 
 /// Joins the triangles whose edges cancel. `None` if one does not, for then the outlines differ.

@@ -110,3 +110,19 @@ fn a_soup_splits_into_its_connected_pieces() {
     let pieces = Shape::new(vec![mesh.primitive(&data)], 1e-6).unwrap().pieces();
     assert_eq!(pieces[0].iter().map(|piece| piece.corner_count()).collect::<Vec<_>>(), [36, 48]);
 }
+
+#[test]
+fn a_copy_that_keeps_its_order_is_found_however_its_vertices_are_numbered() {
+    for_seeds(5, |rng| {
+        for mesh in [terrain(rng), cuboid(DVec3::new(1.0, 2.0, 3.0)), cylinder(12), sphere(8)] {
+            let (mut copy, last) = (mesh.clone(), mesh.vertices.len() as u32 - 1);
+            copy.vertices.reverse();
+            copy.quads.as_flattened_mut().iter_mut().for_each(|vertex| *vertex = last - *vertex);
+            let found =
+                adjusted_classes(&[mesh, copy.moved(placement(rng))], Search::Rigid, |it| {
+                    it.freedom.ordered = [0].into_iter().collect()
+                });
+            assert_eq!(found.len(), 1);
+        }
+    });
+}
