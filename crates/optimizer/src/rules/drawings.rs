@@ -10,6 +10,7 @@ use crate::group::{OrderedMap, grouped};
 use crate::index::{MeshId, PartId};
 use crate::precise::PrecisePoints;
 use crate::scene::{Care, Part, Scene, Shapes, core_primitives, is_sound};
+use crate::thickness::Triangle;
 
 /// The shapes of all meshes, with their borders.
 pub(super) struct SurveyedMeshes<'s, 'a> {
@@ -79,8 +80,14 @@ impl<'s, 'a> SurveyedMeshes<'s, 'a> {
 }
 
 impl Drawing<'_> {
+    #[inline]
     pub fn position(&self, point: u32) -> DVec3 {
         self.world.transform_point3(self.shape.points()[point as usize].as_dvec3())
+    }
+
+    #[inline]
+    pub fn corners(&self, [a, b, c]: Triangle) -> [DVec3; 3] {
+        [self.position(a), self.position(b), self.position(c)]
     }
 
     /// What those of the `points` that it has ask of it.

@@ -70,6 +70,7 @@ struct StoredFace {
 /// A face in the world.
 struct PlacedFace {
     corners: [DVec3; 3],
+    centre: DVec3,
     normal: DVec3,
     colour: [u8; 3],
 }
@@ -186,7 +187,7 @@ impl<'d> PlacedPrimitive<'d> {
         let face = |(points, first): (Triangle, u32)| {
             let colour = colours.and_then(|it| it.values.get(first)).unwrap_or_default();
             let step = |k: usize| colour.get(k).map_or(0, |it| (it * COLOUR_STEPS).round() as u8);
-            let corners = points.map(|point| self.drawing.position(point));
+            let corners = self.drawing.corners(points);
             let face = StoredFace { points, colour: [0, 1, 2].map(step) };
             (width(corners) >= LEAST_WIDTH * self.budget).then(|| (face, Bounds::of(corners)))
         };
@@ -225,9 +226,10 @@ impl Bundle<'_> {
         let drawing = self.surface.drawing;
         let front = drawing.world.matrix3.determinant().signum();
         self.faces.iter().map(move |face| {
-            let corners = face.points.map(|point| drawing.position(point));
+            let corners = drawing.corners(face.points);
             let normal = doubled_area(corners).normalize_or_zero() * front;
-            PlacedFace { corners, normal, colour: face.colour }
+            let centre = corners.iter().sum::<DVec3>() / 3.0;
+            PlacedFace { corners, centre, normal, colour: face.colour }
         })
     }
 
@@ -245,15 +247,16 @@ impl Bundle<'_> {
             let (reach, least) =
                 (other.bounds.widened(widest), ours.least_gap.min(theirs.least_gap));
             let may_oppose = ours.is_double_sided || theirs.is_double_sided;
-            let near: Vec<&PlacedFace> =
-                large.iter().filter(|it| reach.holds(it.centre())).collect();
+            let near: Vec<&PlacedFace> = large.iter().filter(|it| reach.holds(it.centre)).collect();
             for layer in other.placed().take(if near.is_empty() { 0 } else { usize::MAX }) {
                 for face in &near {
                     let differs = ours.material != theirs.material || face.colour != layer.colour;
-                    let gap = face
-                        .gap_to(&layer, may_oppose)
-                        .filter(|it| differs && (least..widest).contains(it));
-                    let Some(gap) = gap else { continue };
+                    let gap = face.gap_to_plane_of(&layer);
+                    // The gap goes first, since it is the cheapest test and rules out the most.
+                    let is_close = differs && (least..widest).contains(&gap);
+                    if !is_close || !face.lies_over(&layer, may_oppose) {
+                        continue;
+                    }
                     layers += 1;
                     if layers > MOST_LAYERS {
                         return None;
@@ -274,20 +277,20 @@ impl Bundle<'_> {
 }
 
 impl PlacedFace {
-    fn centre(&self) -> DVec3 {
-        self.corners.iter().sum::<DVec3>() / 3.0
+    /// From its centre.
+    fn gap_to_plane_of(&self, other: &Self) -> f64 {
+        (other.corners[0] - self.centre).dot(other.normal).abs()
     }
 
-    /// The distance from its centre to `other`, if that is parallel and straight above or below.
-    /// It `may_oppose` this one if either is seen from both sides.
-    fn gap_to(&self, other: &Self, may_oppose: bool) -> Option<f64> {
+    /// Whether `other` is parallel, and straight above or below its centre. It `may_oppose` this
+    /// one if either is seen from both sides.
+    fn lies_over(&self, other: &Self, may_oppose: bool) -> bool {
         let cosine = self.normal.dot(other.normal);
         if cosine.abs() < PARALLEL || cosine < 0.0 && !may_oppose {
-            return None;
+            return false;
         }
-        let [a, b, c] = other.corners.map(|corner| corner - self.centre());
+        let [a, b, c] = other.corners.map(|corner| corner - self.centre);
         let sides = [a.cross(b), b.cross(c), c.cross(a)].map(|it| it.dot(self.normal));
-        let is_inside = sides.iter().all(|&it| it >= 0.0) || sides.iter().all(|&it| it <= 0.0);
-        is_inside.then(|| a.dot(other.normal).abs())
+        sides.iter().all(|&it| it >= 0.0) || sides.iter().all(|&it| it <= 0.0)
     }
 }
