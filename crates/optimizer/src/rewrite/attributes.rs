@@ -1,5 +1,7 @@
 //! Rounds each kind of attribute to the fewest bits that a limit allows.
 
+use std::borrow::Cow;
+
 use glam::{DMat3, DVec3, Vec3};
 use meshtwin_core::{AttributeKind, Deviation};
 use meshtwin_document::{ComponentType, Filtered, Format, NewAccessor, Type, Usage};
@@ -58,8 +60,8 @@ fn directions(column: &Column, limit: Deviation, stretches: &[DVec3]) -> Option<
     };
     let vectors: Vec<[f32; 4]> = column.values.chunks(column.format.width()).map(padded).collect();
     // Under many stretches it pays to check each direction only once.
-    let distinct: Vec<[f32; 4]> = match stretches {
-        [_] => vectors.clone(),
+    let distinct: Cow<[[f32; 4]]> = match stretches {
+        [_] => Cow::Borrowed(&vectors),
         _ => {
             let bits: OrderedSet<[u32; 4]> =
                 vectors.iter().map(|it| it.map(f32::to_bits)).collect();

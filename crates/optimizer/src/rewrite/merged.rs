@@ -73,7 +73,10 @@ impl<'a> Baker<'_, 'a> {
     fn bake_one(&self, ingredients: &[Ingredient<'_, 'a>], unit: f64) -> MergedMesh<'a> {
         let scene = self.scene;
         let mut surface = ingredients[0].surface.emptied();
-        let (mut points, mut levels, mut rows) = (Vec::new(), Vec::new(), Vec::new());
+        surface.reserve_for(ingredients.iter().map(|it| it.surface));
+        let vertices = ingredients.iter().map(|it| it.surface.points.len()).sum();
+        let mut points = Vec::with_capacity(vertices);
+        let (mut levels, mut rows) = (Vec::with_capacity(vertices), Vec::with_capacity(vertices));
         for Ingredient { rounded, surface: own, .. } in ingredients {
             surface.append(own, rounded.copy.in_root(scene).matrix3);
             points.extend(own.points.iter().map(|&point| rounded.points[point as usize]));

@@ -71,6 +71,16 @@ impl<'a> Surface<'a> {
         Self { topology: self.topology, indices: Vec::new(), points: Vec::new(), columns }
     }
 
+    /// Makes room to append `others`. Growing by steps would hold much of a large mesh twice.
+    pub fn reserve_for<'s>(&mut self, others: impl Iterator<Item = &'s Surface<'s>> + Clone) {
+        let vertices: usize = others.clone().map(|it| it.points.len()).sum();
+        self.indices.reserve_exact(others.map(|it| it.indices.len()).sum());
+        self.points.reserve_exact(vertices);
+        for column in &mut self.columns {
+            column.values.reserve_exact(vertices * column.format.width());
+        }
+    }
+
     pub fn normals(&self) -> Option<&Column<'a>> {
         self.columns.iter().find(|column| column.kind == AttributeKind::Normal)
     }
