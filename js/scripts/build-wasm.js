@@ -1,6 +1,6 @@
 // Builds crates/wasm into src/wasm. It needs Rust with the target wasm32-unknown-unknown.
 
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -8,9 +8,16 @@ const TARGET = 'wasm32-unknown-unknown';
 
 const folder = fileURLToPath(new URL('../src/wasm', import.meta.url));
 
-/** @param {string[]} args */
+/**
+ * Returns what cargo printed. A failure ends the script, with no stack trace to bury cargo's message.
+ * @param {string[]} args
+ */
 function cargo(...args) {
-  return execFileSync('cargo', args, { cwd: folder, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
+  const run = spawnSync('cargo', args, { cwd: folder, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
+  if (run.status === 0) return run.stdout;
+  if (run.error) console.error(run.error.message);
+  console.error(`\nThe WebAssembly was not built. It needs Rust, and: rustup target add ${TARGET}`);
+  process.exit(1);
 }
 
 const crate = ['--locked', '--package', 'meshtwin-wasm'];
