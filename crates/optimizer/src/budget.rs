@@ -262,6 +262,13 @@ impl ErrorBudget {
         }
     }
 
+    /// For a part that cannot be measured, and so may not change at all. It can still be one side of
+    /// a seam or a layer, and the rules then go by the size of its scene.
+    pub fn immovable(scene: SceneSize) -> Self {
+        let (size_at_rest, rule_noise) = (scene.at_rest as f32, (NOISE * scene.at_rest) as f32);
+        Self { size_at_rest, rule_noise, ..Self::default() }
+    }
+
     /// A budget for one mesh that holds wherever any of its drawings puts it. What is noise in a
     /// tiny drawing may be the whole thickness of a large one.
     pub fn strictest(budgets: impl Iterator<Item = Self>) -> Self {

@@ -7,24 +7,32 @@ use rayon::prelude::*;
 
 use super::borders::{Borders, Edge};
 use crate::group::{OrderedMap, grouped};
-use crate::index::{MeshId, PartId};
+use crate::index::{MaterialKeyId, MeshId, PartId};
 use crate::precise::PrecisePoints;
-use crate::scene::{Care, Part, Scene, Shapes, core_primitives, is_sound};
+use crate::scene::{Care, Part, Scene, Shapes, is_visible};
 use crate::thickness::Triangle;
 
 /// The shapes of all meshes, with their borders.
 pub(super) struct SurveyedMeshes<'s, 'a> {
     unique: &'s Shapes<'a>,
-    /// The meshes of parts that are left alone, if their faces are sound.
-    left_alone: OrderedMap<MeshId, Option<Shape<'a>>>,
+    /// The meshes of parts that are left alone, if any of their faces can show.
+    left_alone: OrderedMap<MeshId, Option<VisibleMesh<'a>>>,
     /// For each of the first list, and then of the second.
     borders: Vec<Borders>,
+}
+
+struct VisibleMesh<'a> {
+    shape: Shape<'a>,
+    /// For each primitive of the shape.
+    keys: Vec<MaterialKeyId>,
 }
 
 /// A part, or one instance of a batch of the input.
 pub(super) struct Drawing<'d> {
     pub part: PartId,
     pub shape: &'d Shape<'d>,
+    /// For each primitive of the shape.
+    pub keys: &'d [MaterialKeyId],
     pub open_edges: &'d [Edge],
     pub world: DAffine3,
     /// In the world.
@@ -33,42 +41,47 @@ pub(super) struct Drawing<'d> {
 
 impl<'s, 'a> SurveyedMeshes<'s, 'a> {
     pub fn new(scene: &Scene<'a>, unique: &'s Shapes<'a>) -> Self {
-        let parts = scene.parts.iter().filter(|part| !part.may_change() && part.has_budget());
+        let parts = scene.parts.iter().filter(|part| !part.may_change() && is_surveyed(part));
         let by_mesh = grouped(parts.map(|part| (part.mesh, part.budget.resolution)));
         let weld = |(&mesh, resolutions): (&MeshId, &Vec<f64>)| {
             let finest = resolutions.iter().copied().fold(f64::INFINITY, f64::min);
-            Shape::new(core_primitives(scene.document, mesh), finest).ok()
+            let (primitives, keys) = scene.visible_primitives(mesh).unzip();
+            Some(VisibleMesh { shape: Shape::new(primitives, finest).ok()?, keys })
         };
-        let shapes: Vec<Option<Shape>> =
+        let meshes: Vec<Option<VisibleMesh>> =
             by_mesh.iter().collect::<Vec<_>>().into_par_iter().map(weld).collect();
         let mut borders: Vec<Borders> = unique.raw.par_iter().map(|it| Borders::of(it)).collect();
+        let borders_of = |mesh: &VisibleMesh| Borders::of(&mesh.shape);
         borders.par_extend(
-            shapes.par_iter().map(|it| it.as_ref().map(Borders::of).unwrap_or_default()),
+            meshes.par_iter().map(|it| it.as_ref().map(borders_of).unwrap_or_default()),
         );
-        Self { unique, left_alone: by_mesh.into_keys().zip(shapes).collect(), borders }
+        Self { unique, left_alone: by_mesh.into_keys().zip(meshes).collect(), borders }
     }
 
-    /// The shape that a part draws, and the index of its borders.
-    fn shape_of(&self, part: &Part) -> Option<(&Shape<'a>, usize)> {
-        if let Ok(unique) = part.unique_mesh {
-            return Some((&self.unique[unique], unique.index()));
-        }
-        let (index, _, shape) =
-            self.left_alone.get_full(&part.mesh).filter(|_| part.has_budget())?;
-        Some((shape.as_ref()?, self.unique.len() + index))
+    /// How a part's mesh is drawn before it is placed.
+    fn unplaced<'d>(&'d self, scene: &'d Scene, id: PartId) -> Option<Drawing<'d>> {
+        let part = &scene.parts[id];
+        let (shape, keys, borders) = match part.unique_mesh {
+            Ok(it) => (&*self.unique[it], scene.materials.of_mesh(part.mesh), it.index()),
+            Err(_) => {
+                let found = self.left_alone.get_full(&part.mesh).filter(|_| is_surveyed(part));
+                let (index, _, mesh) = found?;
+                let VisibleMesh { shape, keys } = mesh.as_ref()?;
+                (shape, keys.as_slice(), self.unique.len() + index)
+            }
+        };
+        let (open_edges, noise) = (&*self.borders[borders].edges, part.budget.rule_noise());
+        Some(Drawing { part: id, shape, keys, open_edges, world: DAffine3::IDENTITY, noise })
     }
 
     /// Closed meshes have no seams, so they can be left out of a scene that can have no layers.
-    pub fn drawings<'d>(&'d self, scene: &Scene, with_closed: bool) -> Vec<Drawing<'d>> {
+    pub fn drawings<'d>(&'d self, scene: &'d Scene, with_closed: bool) -> Vec<Drawing<'d>> {
         let parts = scene.parts.raw.par_iter().enumerate();
         let of_part = |(index, part): (usize, &Part)| {
-            let shown = self.shape_of(part).filter(|_| scene.is_in_a_scene(part));
-            let (shape, borders) = shown?;
-            let (open_edges, noise) = (&*self.borders[borders].edges, part.budget.rule_noise());
-            let part_id = PartId::new(index);
-            let drawing = move |world| Drawing { part: part_id, shape, open_edges, world, noise };
-            (with_closed || !open_edges.is_empty())
-                .then(|| scene.placements(part).into_iter().filter(is_sound).map(drawing))
+            let unplaced = self.unplaced(scene, PartId::new(index))?;
+            let placed = move |world| Drawing { world, ..unplaced };
+            (scene.is_in_a_scene(part) && (with_closed || !unplaced.open_edges.is_empty()))
+                .then(|| scene.placements(part).into_iter().filter(is_visible).map(placed))
         };
         parts.filter_map(of_part).flatten_iter().collect()
     }
@@ -77,6 +90,11 @@ impl<'s, 'a> SurveyedMeshes<'s, 'a> {
     pub fn into_borders(self) -> Vec<Borders> {
         self.borders
     }
+}
+
+/// In a scene of no size there is nothing to keep, and no noise to tell points apart by.
+fn is_surveyed(part: &Part) -> bool {
+    part.budget.rule_noise() > 0.0
 }
 
 impl Drawing<'_> {

@@ -136,14 +136,14 @@ impl<'d> PlacedPrimitive<'d> {
     fn all_of(scene: &Scene, drawing: &'d Drawing, can: &Capabilities) -> Vec<Self> {
         let part = &scene.parts[drawing.part];
         let budget = part.budget.mesh_to_world.apply(part.budget.total(can)).distance;
-        let primitives = drawing.shape.primitives().iter().zip(scene.materials.of_mesh(part.mesh));
+        let primitives = drawing.shape.primitives().iter().zip(drawing.keys);
         let surfaces =
             primitives.enumerate().filter(|(_, it)| it.0.topology == Topology::Triangles);
         let surface = |(primitive, (faces, &key)): (usize, (&meshtwin_core::Primitive, _))| {
             let material = scene.materials.appearance(key);
             let is_painted = faces.attributes.iter().any(|it| it.name == "COLOR_0");
             let local = match drawing.shape.primitives() {
-                [_] => scene.mesh_bounds[part.mesh],
+                [_] if part.has_budget() => scene.mesh_bounds[part.mesh],
                 _ => Bounds::of(crate::scene::positions(faces)),
             };
             Self {

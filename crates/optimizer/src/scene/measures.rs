@@ -57,6 +57,9 @@ impl Measurer<'_> {
             let budgets =
                 sound.map(|world| self.budget(part, world.matrix3, size, skin_motion, colour_gain));
             part.budget = ErrorBudget::strictest(budgets);
+            if !part.has_budget() {
+                part.budget = ErrorBudget::immovable(size);
+            }
         });
     }
 

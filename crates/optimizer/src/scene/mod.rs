@@ -18,7 +18,7 @@ use meshtwin_core::{Primitive, Shape};
 use meshtwin_document::Document;
 use rayon::prelude::*;
 
-pub(crate) use eligibility::is_sound;
+pub(crate) use eligibility::is_visible;
 pub(crate) use hierarchy::Hierarchy;
 pub(crate) use labels::has_other_extension;
 pub(crate) use material_traits::Traits;
@@ -36,7 +36,8 @@ use self::materials::MeshNeeds;
 use self::measures::Measurer;
 use crate::budget::{ErrorBudget, SceneSize};
 use crate::index::{
-    IndexVec, Lookup, MeshId, NodeId, PartId, PrimitiveId, RootId, SceneSetId, UniqueMeshId, filled,
+    IndexVec, Lookup, MaterialKeyId, MeshId, NodeId, PartId, PrimitiveId, RootId, SceneSetId,
+    UniqueMeshId, filled,
 };
 use crate::precise::PrecisePoints;
 use crate::reason::Reason;
@@ -137,6 +138,24 @@ impl<'a> Scene<'a> {
         let mut list = Vec::with_capacity(keys.len());
         list.extend(self.document.mesh(mesh).primitives.iter().zip(keys).filter_map(kept));
         list
+    }
+
+    /// What a viewer can show of any mesh, sound or not, with the key of each primitive.
+    pub fn visible_primitives(
+        &self,
+        mesh: MeshId,
+    ) -> impl Iterator<Item = (Primitive<'a>, MaterialKeyId)> {
+        let sources = self.document.mesh(mesh).primitives.iter().zip(self.materials.of_mesh(mesh));
+        sources.filter_map(|(it, &key)| Some((eligibility::visible_faces(self.document, it)?, key)))
+    }
+
+    /// The box around those.
+    pub fn visible_bounds(&self, mesh: MeshId) -> Bounds {
+        if !self.mesh_bounds[mesh].is_empty() {
+            return self.mesh_bounds[mesh];
+        }
+        let boxes = self.visible_primitives(mesh).map(|(faces, _)| Bounds::of(positions(&faces)));
+        boxes.fold(Bounds::EMPTY, Bounds::union)
     }
 
     /// Which labels of a mesh its material keys do not carry, so that the identity table must.

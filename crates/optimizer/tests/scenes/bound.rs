@@ -91,15 +91,74 @@ fn a_solid_stays_shut_where_its_material_changes() {
     assert_kept(gltf);
 }
 
-#[test]
-fn floor_tiles_keep_their_shared_edges() {
-    let ((mut gltf, materials), askew) = (two_colours(), placement(&mut Rng::with_seed(4)));
-    for (x, y) in (0..30).flat_map(|x| (0..30).map(move |y| (x, y))) {
+/// A chequered floor with this many tiles along each side.
+fn floor(side: u32, place: DAffine3) -> Gltf {
+    let (mut gltf, materials) = two_colours();
+    for (x, y) in (0..side).flat_map(|x| (0..side).map(move |y| (x, y))) {
         let corner = at(1.37 * f64::from(x), 1.37 * f64::from(y), 0.0);
         let material = materials[(x + y) as usize % 2];
-        gltf.part("tile", &panel(1.37, 1.37).transformed(askew * corner), Some(material));
+        gltf.part("tile", &panel(1.37, 1.37).transformed(place * corner), Some(material));
     }
-    assert_kept(gltf);
+    gltf
+}
+
+#[test]
+fn floor_tiles_keep_their_shared_edges() {
+    assert_kept(floor(30, placement(&mut Rng::with_seed(4))));
+}
+
+/// Ways to make a part that lies in the xy plane unfit to be measured, though viewers still draw
+/// it. Its node and its mesh have the given index.
+const SPOILERS: [fn(&mut Gltf, usize); 4] = [
+    |gltf, part| gltf.json["nodes"][part]["scale"] = json!([1, 1, 0]),
+    |gltf, part| {
+        let ids = gltf.floats([[0.0]; 4]);
+        gltf.json["accessors"][ids]["componentType"] = 5125.into();
+        gltf.json["meshes"][part]["primitives"][0]["attributes"]["_BATCHID"] = ids.into();
+    },
+    |gltf, part| {
+        let primitives = gltf.json["meshes"][part]["primitives"].as_array_mut().unwrap();
+        let normals = primitives[0]["attributes"]["NORMAL"].clone();
+        primitives.insert(0, json!({ "attributes": { "NORMAL": normals } }));
+    },
+    |gltf, part| {
+        // Only one of a panel's two triangles has its last corner.
+        let number = |value: &Value| value.as_u64().unwrap_or(0) as usize;
+        let positions = &gltf.json["meshes"][part]["primitives"][0]["attributes"]["POSITION"];
+        let view = number(&gltf.json["accessors"][number(positions)]["bufferView"]);
+        let last_corner = number(&gltf.json["bufferViews"][view]["byteOffset"]) + 3 * 12;
+        gltf.bin[last_corner..][..4].copy_from_slice(&f32::NAN.to_le_bytes());
+    },
+];
+
+/// Enough smooth parts that rounding pays.
+fn add_boulders(gltf: &mut Gltf) {
+    let mut rng = Rng::with_seed(4);
+    for _ in 0..30 {
+        gltf.part("boulder", &Solid::lump(&mut rng).transformed(at(50.0, 0.0, 9.0)), Some(0));
+    }
+}
+
+#[test]
+fn a_part_that_cannot_be_measured_keeps_its_seams() {
+    for spoil in SPOILERS {
+        let mut gltf = floor(8, at(0.123, 0.456, 0.0));
+        spoil(&mut gltf, 27);
+        add_boulders(&mut gltf);
+        assert_kept(gltf);
+    }
+}
+
+#[test]
+fn a_sign_that_cannot_be_measured_stays_before_its_wall() {
+    for spoil in SPOILERS {
+        let (mut gltf, [white, red]) = two_colours();
+        gltf.part("sign", &panel(9.0, 9.0).transformed(at(3.0, 1.0, 0.0)), Some(red));
+        gltf.part("wall", &panel(40.0, 30.0).transformed(at(0.0, 0.0, -0.0007)), Some(white));
+        spoil(&mut gltf, 0);
+        add_boulders(&mut gltf);
+        assert_kept(gltf);
+    }
 }
 
 #[test]

@@ -113,8 +113,7 @@ impl PlacedPart {
             (document.len(slot).min(most) * document.format(slot).size()) as f64
         });
         let bounds = bounds_at_rest(scene, part);
-        let is_sound = part.has_budget() && bounds.low.is_finite() && bounds.high.is_finite();
-        is_sound.then(|| Self {
+        (!bounds.is_empty()).then(|| Self {
             input,
             node: part.node,
             mesh: part.mesh,

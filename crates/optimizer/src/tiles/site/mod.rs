@@ -17,7 +17,7 @@ use crate::pipeline::Input;
 use crate::precise::{PrecisePoint, PrecisePoints, Surroundings};
 use crate::progress::Progress;
 use crate::rules;
-use crate::scene::{Part, Scene, Shapes};
+use crate::scene::{Part, Scene, Shapes, is_visible};
 use crate::settings::Settings;
 use crate::transform::Bounds;
 
@@ -113,8 +113,9 @@ fn crowded_parts<'s>(scene: &'s Scene) -> impl Iterator<Item = CrowdedPart> + 's
 }
 
 fn bounds_at_rest(scene: &Scene, part: &Part) -> Bounds {
-    let placed =
-        scene.placements(part).into_iter().map(|it| scene.mesh_bounds[part.mesh].transformed(&it));
+    let local = scene.visible_bounds(part.mesh);
+    let worlds = scene.placements(part).into_iter().filter(|_| !local.is_empty());
+    let placed = worlds.filter(is_visible).map(|it| local.transformed(&it));
     placed.fold(Bounds::EMPTY, Bounds::union)
 }
 
