@@ -17,6 +17,8 @@ use crate::transform::{Bounds, anisotropy};
 /// Positions and transforms are multiplied into 32-bit floats, and two factors of this size still
 /// fit one.
 const LARGEST_NUMBER: f64 = 1e18;
+/// Distances are squared in 32-bit floats too. In a smaller mesh, those that matter would vanish.
+const SMALLEST_RADIUS: f64 = 1e-12;
 
 /// Extensions that mean the same when a node's mesh moves to a child.
 const HARMLESS_ON_NODES: [&str; 5] = [
@@ -87,6 +89,10 @@ pub(super) fn judge_meshes(document: &Document) -> IndexVec<MeshId, MeshVerdict>
             false => (mesh.primitives.iter())
                 .try_fold(Bounds::EMPTY, |all, it| Ok(all.union(primitive_bounds(document, it)?))),
         };
+        let bounds = bounds.and_then(|it| match it.half().length() {
+            radius if radius > 0.0 && radius < SMALLEST_RADIUS => Err(Reason::UnusualData),
+            _ => Ok(it),
+        });
         let obstacle = mesh_obstacle(document, index, mesh).or(bounds.err());
         MeshVerdict { bounds: bounds.unwrap_or(Bounds::EMPTY), obstacle }
     };

@@ -140,6 +140,22 @@ fn add_boulders(gltf: &mut Gltf) {
 }
 
 #[test]
+fn a_mesh_too_small_to_measure_does_not_collapse() {
+    for size in [1e-42, 1e-30, 1e-24, 1e-16, 1e-11] {
+        let mut gltf = two_colours().0;
+        let mesh = gltf.mesh(&rock().transformed(scaling(size, size, size)), None);
+        for scale in [1.0, 1e17] {
+            gltf.node(
+                None,
+                json!({ "name": "speck", "mesh": mesh, "scale": [scale, scale, scale] }),
+            );
+        }
+        add_boulders(&mut gltf);
+        assert_kept(gltf);
+    }
+}
+
+#[test]
 fn a_part_that_cannot_be_measured_keeps_its_seams() {
     for spoil in SPOILERS {
         let mut gltf = floor(8, at(0.123, 0.456, 0.0));
