@@ -85,6 +85,12 @@ pub(crate) fn largest_stretch(linear: DMat3) -> f64 {
     ((linear.transpose() * linear).abs() * DVec3::ONE).max_element().sqrt()
 }
 
+/// No length shrinks to less than this share of itself. The shortest column would not do, since
+/// under shear all three may be long.
+pub(crate) fn least_stretch(linear: DMat3) -> f64 {
+    largest_stretch(linear.inverse().transpose()).recip()
+}
+
 /// No angle between normals grows by more than this. It is not finite for a singular transform.
 pub(crate) fn anisotropy(linear: DMat3) -> f64 {
     largest_stretch(linear) * largest_stretch(linear.inverse().transpose())

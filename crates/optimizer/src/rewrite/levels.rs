@@ -14,7 +14,7 @@ use crate::index::{IndexVec, PrecisePointId};
 use crate::plan::ShapeCopy;
 use crate::scene::{Care, Scene};
 use crate::settings::Settings;
-use crate::transform::{column_lengths, largest_stretch};
+use crate::transform::{largest_stretch, least_stretch};
 
 /// The level of each seam point. It is `None` for one that cannot move.
 pub(super) type SeamLevels = IndexVec<PrecisePointId, Option<LatticeLevel>>;
@@ -92,7 +92,7 @@ impl<'d> Draft<'d> {
             copy,
             unit,
             points: prepared.points.iter().map(|&it| in_root.transform_point3(it) / unit).collect(),
-            per_stored_unit: column_lengths(in_root.matrix3).min_element() / unit,
+            per_stored_unit: least_stretch(in_root.matrix3) / unit,
             limits: DetailLimits {
                 noise: own.noise * per_mesh_unit,
                 sliver_width: own.sliver_width * per_mesh_unit,

@@ -156,6 +156,18 @@ fn a_mesh_too_small_to_measure_does_not_collapse() {
 }
 
 #[test]
+fn a_wide_face_that_its_node_squeezes_into_a_needle_keeps_its_width() {
+    let mut rng = Rng::with_seed(4);
+    for _ in 0..8 {
+        let mut gltf = two_colours().0;
+        let mesh = gltf.mesh(&panel(500.0, 300.0).transformed(placement(&mut rng)), Some(0));
+        gltf.node(None, json!({ "name": "needle", "mesh": mesh, "scale": [1e-4, 1, 1e-4] }));
+        add_boulders(&mut gltf);
+        assert_kept(gltf);
+    }
+}
+
+#[test]
 fn a_part_that_cannot_be_measured_keeps_its_seams() {
     for spoil in SPOILERS {
         let mut gltf = floor(8, at(0.123, 0.456, 0.0));
