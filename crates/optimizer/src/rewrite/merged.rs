@@ -72,9 +72,10 @@ impl<'a> Baker<'_, 'a> {
 
     fn bake_one(&self, ingredients: &[Ingredient<'_, 'a>], unit: f64) -> MergedMesh<'a> {
         let scene = self.scene;
-        let mut surface = ingredients[0].surface.emptied();
-        surface.reserve_for(ingredients.iter().map(|it| it.surface));
+        // Growing by steps would hold much of a large mesh twice.
         let vertices = ingredients.iter().map(|it| it.surface.points.len()).sum();
+        let indices = ingredients.iter().map(|it| it.surface.indices.len()).sum();
+        let mut surface = ingredients[0].surface.emptied(vertices, indices);
         let mut points = Vec::with_capacity(vertices);
         let (mut levels, mut rows) = (Vec::with_capacity(vertices), Vec::with_capacity(vertices));
         for Ingredient { rounded, surface: own, .. } in ingredients {

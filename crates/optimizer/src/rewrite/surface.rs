@@ -65,19 +65,17 @@ impl<'a> Surface<'a> {
         Self { topology, indices: Vec::new(), points: Vec::new(), columns }
     }
 
-    /// An empty surface with its layout.
-    pub fn emptied(&self) -> Self {
-        let columns = self.columns.iter().map(|it| Column::empty(it.name, it.format)).collect();
-        Self { topology: self.topology, indices: Vec::new(), points: Vec::new(), columns }
-    }
-
-    /// Makes room to append `others`. Growing by steps would hold much of a large mesh twice.
-    pub fn reserve_for<'s>(&mut self, others: impl Iterator<Item = &'s Surface<'s>> + Clone) {
-        let vertices: usize = others.clone().map(|it| it.points.len()).sum();
-        self.indices.reserve_exact(others.map(|it| it.indices.len()).sum());
-        self.points.reserve_exact(vertices);
-        for column in &mut self.columns {
-            column.values.reserve_exact(vertices * column.format.width());
+    /// An empty surface with its layout, and room for this many vertices and indices.
+    pub fn emptied(&self, vertices: usize, indices: usize) -> Self {
+        let column = |it: &Column<'a>| Column {
+            values: Vec::with_capacity(vertices * it.format.width()),
+            ..Column::empty(it.name, it.format)
+        };
+        Self {
+            topology: self.topology,
+            indices: Vec::with_capacity(indices),
+            points: Vec::with_capacity(vertices),
+            columns: self.columns.iter().map(column).collect(),
         }
     }
 

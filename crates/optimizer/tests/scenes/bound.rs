@@ -225,12 +225,17 @@ fn uvs_are_rounded_for_their_texture_transform() {
     assert_kept(gltf);
 }
 
-/// Ten lumps, each with a ramp of vertex colours from black to `brightest`.
-fn shaded_lumps(brightest: f64) -> Gltf {
+/// An accessor of a lump's vertex colours, from black to `brightest`.
+fn colour_ramp(gltf: &mut Gltf, brightest: f64) -> usize {
+    let vertices = rock().positions.len();
+    gltf.floats((0..vertices).map(|it| [brightest * it as f64 / vertices as f64; 3]))
+}
+
+/// Ten lumps that share one ramp of dark colours.
+fn dark_lumps() -> Gltf {
     let mut rng = Rng::with_seed(4);
     let mut gltf = scattered((0..10).map(|_| Solid::lump(&mut rng)));
-    let vertices = rock().positions.len();
-    let ramp = gltf.floats((0..vertices).map(|it| [brightest * it as f64 / vertices as f64; 3]));
+    let ramp = colour_ramp(&mut gltf, 0.01);
     for mesh in 0..10 {
         gltf.json["meshes"][mesh]["primitives"][0]["attributes"]["COLOR_0"] = ramp.into();
     }
@@ -239,13 +244,13 @@ fn shaded_lumps(brightest: f64) -> Gltf {
 
 #[test]
 fn dark_colours_keep_their_levels() {
-    assert_kept(shaded_lumps(0.01));
+    assert_kept(dark_lumps());
 }
 
 #[test]
 fn colours_are_rounded_for_a_base_colour_that_magnifies_them() {
     for factor in [255.0, -1.0, 1e38] {
-        let mut gltf = shaded_lumps(0.01);
+        let mut gltf = dark_lumps();
         let material = gltf.material("glaring", [1.0, factor, 1.0, 1.0]);
         dress(&mut gltf, material);
         assert_kept(gltf);
@@ -254,12 +259,11 @@ fn colours_are_rounded_for_a_base_colour_that_magnifies_them() {
 
 #[test]
 fn colours_are_rounded_for_an_instance_that_magnifies_them() {
-    let mut gltf = shaded_lumps(0.01);
+    let mut gltf = dark_lumps();
     let attributes = json!({ "_COLOR_0": gltf.floats([[1.0, 100.0, 1.0]]) });
     gltf.extend("/nodes/0", "EXT_mesh_gpu_instancing", json!({ "attributes": attributes }));
     // Data that several meshes share is not rounded in place.
-    let vertices = rock().positions.len();
-    let own = gltf.floats((0..vertices).map(|it| [0.02 * it as f64 / vertices as f64; 3]));
+    let own = colour_ramp(&mut gltf, 0.02);
     gltf.json["meshes"][0]["primitives"][0]["attributes"]["COLOR_0"] = own.into();
     assert_kept(gltf);
 }

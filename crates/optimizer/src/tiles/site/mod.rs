@@ -114,9 +114,11 @@ fn crowded_parts<'s>(scene: &'s Scene) -> impl Iterator<Item = CrowdedPart> + 's
 
 fn bounds_at_rest(scene: &Scene, part: &Part) -> Bounds {
     let local = scene.visible_bounds(part.mesh);
-    let worlds = scene.placements(part).into_iter().filter(|_| !local.is_empty());
-    let placed = worlds.filter(is_visible).map(|it| local.transformed(&it));
-    placed.fold(Bounds::EMPTY, Bounds::union)
+    if local.is_empty() {
+        return Bounds::EMPTY;
+    }
+    let worlds = scene.placements(part).into_iter().filter(is_visible);
+    worlds.map(|it| local.transformed(&it)).fold(Bounds::EMPTY, Bounds::union)
 }
 
 fn rounded_down(value: f64) -> f64 {
