@@ -1,6 +1,6 @@
 //! Compares vertex attributes across a transform.
 
-use glam::{DMat3, Mat3A, Vec3A, Vec4};
+use glam::{DMat3, DVec3, Mat3A, Vec3A, Vec4};
 
 use crate::deviation::Deviation;
 use crate::mesh::{Attribute, AttributeKind, Primitive};
@@ -31,6 +31,11 @@ impl AttributeTransform {
 
     pub fn mirrors(&self) -> bool {
         self.handedness < 0.0
+    }
+
+    /// The result is not of unit length.
+    pub fn turn_normal(&self, normal: DVec3) -> DVec3 {
+        (self.normals * normal.as_vec3a()).as_dvec3()
     }
 
     #[inline]

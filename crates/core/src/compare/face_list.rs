@@ -17,7 +17,7 @@ pub(super) struct WeldedFace {
 }
 
 impl WeldedFace {
-    /// `None` for a triangle that welding has collapsed, which draws nothing.
+    /// `None` for a triangle that welding has collapsed, which [`needles`](super::needles) compares.
     #[inline]
     pub fn new(topology: Topology, points: [PointId; 3], vertices: [u32; 3]) -> Option<Self> {
         let [a, b, c] = points;

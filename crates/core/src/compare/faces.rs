@@ -6,6 +6,7 @@ use glam::DVec3;
 
 use super::attributes::{AttributeTransform, Vertex};
 use super::face_list::{FaceList, WeldedFace};
+use super::needles::compare_needles;
 use super::outlines::{LooseTriangle, Owner, edges_could_cancel};
 use super::patches::PatchComparison;
 use crate::deviation::Deviation;
@@ -71,6 +72,7 @@ impl<'a> FaceIndex<'a> {
                 copy,
             };
             let FaceAgreement { gap, leeway } = pair.compare(&positions)?;
+            let gap = gap.max(compare_needles(self.shape, copy, index)?);
             all = FaceAgreement { gap: all.gap.max(gap), leeway: all.leeway.min(leeway) };
         }
         Some(all)

@@ -3,6 +3,7 @@
 mod limits;
 mod meshes;
 mod mirrors_and_stretch;
+mod needles;
 mod refusals;
 mod rigid;
 mod shapes;

@@ -365,3 +365,26 @@ fn a_sheet_with_a_face_on_each_side_has_no_thickness_to_keep() {
     (0..30).for_each(|k| _ = gltf.part("flag", &sheet(k), None));
     assert_kept(gltf);
 }
+
+#[test]
+fn a_hairline_that_only_one_copy_draws_is_neither_lost_nor_spread() {
+    let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(4));
+    for has_hairline in [true, false, false, true, false, true] {
+        let mut solid = Solid::cuboid(1.0, 2.0, 3.0);
+        if has_hairline {
+            // Through the inside, and narrower than the noise of so large a scene.
+            let corner = solid.positions[0];
+            let opposite = DVec3::new(0.0, 0.0, 3.0) - corner;
+            let first = solid.positions.len() as u32;
+            solid.positions.extend([corner, corner + DVec3::X * 2e-4, opposite]);
+            solid.normals.extend([DVec3::Y; 3]);
+            solid.indices.extend(first..first + 3);
+        }
+        let far_off = at(rng.f64() * 5000.0, 0.0, 0.0);
+        let node = gltf.part("crate", &solid.transformed(placement(&mut rng)), None);
+        gltf.json["nodes"][node]["translation"] = json!(far_off.translation.to_array());
+    }
+    for preset in PRESETS {
+        run(&gltf, preset);
+    }
+}
