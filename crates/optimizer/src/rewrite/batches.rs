@@ -13,7 +13,7 @@ use super::surface::Column;
 use super::table::IdentityTable;
 use crate::index::MeshId;
 use crate::plan::{BatchOrigin, DrawGroup, Placement, ShapeCopy, StoredShape, covering_scale};
-use crate::scene::Scene;
+use crate::scene::{INSTANCE_COLOUR, Scene};
 use crate::schema::FEATURE_ID;
 use crate::settings::Capabilities;
 use crate::transform::{Bounds, Trs, column_lengths, rounded};
@@ -74,7 +74,7 @@ impl Batch {
             Finish::of(copies.iter().map(|it| group.key_of(it, &group.sections[0]))).is_white;
         let tinting =
             is_tinted.then(|| colours(scene, &copies, can)).map_or(Deviation::default(), |it| {
-                attributes.push(("_COLOR_0", it.accessor));
+                attributes.push((INSTANCE_COLOUR, it.accessor));
                 it.deviation
             });
 

@@ -1,6 +1,6 @@
 //! Decides which parts may be changed at all.
 
-use glam::{DAffine3, DVec3};
+use glam::DAffine3;
 use meshtwin_core::AttributeKind;
 use meshtwin_document::{
     ComponentType, Document, Kind, Mesh, Object, Primitive, Slot, Type, names,
@@ -16,7 +16,7 @@ use crate::transform::{Bounds, anisotropy};
 
 /// Positions and transforms are multiplied into 32-bit floats, and two factors of this size still
 /// fit one.
-const LARGEST_NUMBER: f64 = 1e18;
+pub(super) const LARGEST_NUMBER: f64 = 1e18;
 /// Distances are squared in 32-bit floats too. In a smaller mesh, those that matter would vanish.
 const SMALLEST_RADIUS: f64 = 1e-12;
 
@@ -162,31 +162,8 @@ fn primitive_bounds(document: &Document, primitive: &Primitive) -> Result<Bounds
         .ok_or(Reason::NotFinite)
 }
 
-/// What a viewer can show of a primitive, however unsound the rest of it is: the faces whose
-/// positions are in range, with their colours. `None` if there are none.
-pub(super) fn visible_faces<'a>(
-    document: &'a Document,
-    primitive: &'a Primitive,
-) -> Option<meshtwin_core::Primitive<'a>> {
-    let colours = primitive.attributes.get("COLOR_0");
-    let has_colours = colours.is_some_and(|slot| is_comparable(document, "COLOR_0", slot));
-    let all = core_primitive(document, primitive, |name| has_colours && name == "COLOR_0")?;
-    let is_in_range = |&vertex: &u32| {
-        let position = all.positions.get(vertex);
-        position.is_some_and(|it| it.iter().all(|&it| f64::from(it).abs() <= LARGEST_NUMBER))
-    };
-    let visible = if all.corners().all(|vertex| is_in_range(&vertex)) {
-        all
-    } else {
-        let corners: Vec<u32> = all.corners().collect();
-        let faces = corners.chunks(all.topology.corners());
-        all.with_indices(faces.filter(|it| it.iter().all(is_in_range)).flatten().copied().collect())
-    };
-    (visible.face_count() > 0).then_some(visible)
-}
-
 /// Matching works on floats, which cannot tell all 32-bit integers apart.
-fn is_comparable(document: &Document, name: &str, slot: Slot) -> bool {
+pub(super) fn is_comparable(document: &Document, name: &str, slot: Slot) -> bool {
     let format = document.format(slot);
     let has_its_shape = match attribute_kind(name) {
         AttributeKind::Normal => format.shape == Type::Vec3,
@@ -200,13 +177,6 @@ fn is_comparable(document: &Document, name: &str, slot: Slot) -> bool {
 /// An instance of the input may be flattened, or hold numbers that nothing can be done with.
 pub(super) fn is_sound(world: &DAffine3) -> bool {
     !is_too_large(*world) && anisotropy(world.matrix3).is_finite()
-}
-
-/// Whether faces can still show under a transform. One that flattens its mesh into a plane is not
-/// sound, but is drawn.
-pub(crate) fn is_visible(world: &DAffine3) -> bool {
-    let [x, y, z] = [0, 1, 2].map(|axis| world.matrix3.col(axis));
-    !is_too_large(*world) && [x.cross(y), y.cross(z), z.cross(x)] != [DVec3::ZERO; 3]
 }
 
 /// Also true of one with NaN.

@@ -11,7 +11,7 @@ use super::eligibility::{is_sound, is_too_large};
 use super::hierarchy::Hierarchy;
 use super::materials::MaterialKeys;
 use super::part::Part;
-use super::placements::{joint_transforms, placements};
+use super::placements::{INSTANCE_COLOUR, joint_transforms, placements};
 use crate::budget::{self, ErrorBudget, Measures, Motion, SceneSize};
 use crate::index::{IndexVec, Lookup, MeshId, PartId, SceneSetId, filled};
 use crate::settings::Settings;
@@ -70,7 +70,8 @@ impl Measurer<'_> {
     /// Vertex colours are multiplied by their material's base colour, and by their instance's.
     fn colour_gain(&self, part: &Part) -> f32 {
         let instances = self.document.node(part.node).instances();
-        let tints = instances.and_then(|it| it.get("_COLOR_0")).map(|it| self.document.floats(it));
+        let tints =
+            instances.and_then(|it| it.get(INSTANCE_COLOUR)).map(|it| self.document.floats(it));
         let factors = tints.iter().flat_map(|it| it.iter()).flatten().copied();
         self.materials.colour_gain(part.mesh) * budget::colour_gain(factors)
     }

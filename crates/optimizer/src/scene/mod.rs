@@ -12,13 +12,15 @@ mod placements;
 mod primitives;
 mod tally;
 mod unique_meshes;
+mod visibility;
+
+use std::sync::OnceLock;
 
 use glam::DAffine3;
 use meshtwin_core::{Primitive, Shape};
 use meshtwin_document::Document;
 use rayon::prelude::*;
 
-pub(crate) use eligibility::is_visible;
 pub(crate) use hierarchy::Hierarchy;
 pub(crate) use labels::has_other_extension;
 pub(crate) use material_traits::Traits;
@@ -26,10 +28,11 @@ pub(crate) use materials::MaterialKeys;
 pub(crate) use measures::{filled_boxes, scene_size};
 pub(crate) use palette::whitened;
 pub(crate) use part::{Care, Part};
-pub(crate) use placements::{instances, placements};
+pub(crate) use placements::{INSTANCE_COLOUR, instances, placements};
 pub(crate) use primitives::{Layout, attribute_kind, core_primitives, positions};
 pub(crate) use tally::Tally;
 pub(crate) use unique_meshes::UniqueMesh;
+pub(crate) use visibility::is_visible;
 
 use self::labels::LooseLabels;
 use self::materials::MeshNeeds;
@@ -55,6 +58,8 @@ pub(crate) struct Scene<'a> {
     pub unique_meshes: IndexVec<UniqueMeshId, UniqueMesh>,
     /// Empty for a mesh whose faces are not sound.
     pub mesh_bounds: IndexVec<MeshId, Bounds>,
+    /// Only tiling asks for these.
+    visible_bounds: OnceLock<IndexVec<MeshId, Bounds>>,
     pub sizes: IndexVec<SceneSetId, SceneSize>,
     /// Empty until the scene has been [surveyed](crate::rules::survey).
     pub precise: PrecisePoints,
@@ -106,6 +111,7 @@ impl<'a> Scene<'a> {
             parts,
             unique_meshes,
             mesh_bounds,
+            visible_bounds: OnceLock::new(),
             sizes,
             precise,
             may_leave_tree,
@@ -146,16 +152,20 @@ impl<'a> Scene<'a> {
         mesh: MeshId,
     ) -> impl Iterator<Item = (Primitive<'a>, MaterialKeyId)> {
         let sources = self.document.mesh(mesh).primitives.iter().zip(self.materials.of_mesh(mesh));
-        sources.filter_map(|(it, &key)| Some((eligibility::visible_faces(self.document, it)?, key)))
+        sources.filter_map(|(it, &key)| Some((visibility::visible_faces(self.document, it)?, key)))
     }
 
     /// The box around those.
     pub fn visible_bounds(&self, mesh: MeshId) -> Bounds {
-        if !self.mesh_bounds[mesh].is_empty() {
-            return self.mesh_bounds[mesh];
-        }
-        let boxes = self.visible_primitives(mesh).map(|(faces, _)| Bounds::of(positions(&faces)));
-        boxes.fold(Bounds::EMPTY, Bounds::union)
+        let measure = |(mesh, &sound): (MeshId, &Bounds)| {
+            if !sound.is_empty() {
+                return sound;
+            }
+            let boxes = self.visible_primitives(mesh).map(|(it, _)| Bounds::of(positions(&it)));
+            boxes.fold(Bounds::EMPTY, Bounds::union)
+        };
+        let measure_all = || self.mesh_bounds.iter_enumerated().map(measure).collect();
+        self.visible_bounds.get_or_init(measure_all)[mesh]
     }
 
     /// Which labels of a mesh its material keys do not carry, so that the identity table must.

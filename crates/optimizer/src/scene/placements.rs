@@ -7,6 +7,9 @@ use super::hierarchy::Hierarchy;
 use crate::index::{Lookup, NodeId};
 use crate::transform::Trs;
 
+/// The instance attribute that tints a batch's instances, in the viewers that know it.
+pub(crate) const INSTANCE_COLOUR: &str = "_COLOR_0";
+
 /// From the node's mesh to the world: once, or for each instance of a batch.
 pub(crate) fn placements(document: &Document, hierarchy: &Hierarchy, id: NodeId) -> Vec<DAffine3> {
     let (node, world) = (document.node(id), hierarchy.world(id));
