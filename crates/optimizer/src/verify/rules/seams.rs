@@ -12,6 +12,8 @@ use crate::verify::world::Face;
 
 /// Edges are the same if their ends round alike, to steps of this share of the scene's size.
 const SAME_POINT: f64 = 1.0 / (1 << 24) as f64;
+/// The search for the other side of a crack looks at no more faces than this.
+const MOST_NEIGHBOURS: usize = 4096;
 
 /// The edge that leaves a corner of an old face.
 #[derive(Clone, Copy)]
@@ -34,8 +36,9 @@ pub(super) fn check(region: &Region, topologies: &Topologies, scene_size: f64) -
                 continue;
             }
             if let Some(&reverse) = edges.get(&[to, from])
-                && edge.is_apart_from(&reverse)
+                && are_apart(face, reverse.face)
                 && has_opened(region, [reverse, edge])
+                && ![reverse, edge].iter().any(|it| it.is_a_crack(region, topologies))
             {
                 findings.note(reverse.face.name, Change::Seam, edge.middle());
             }
@@ -43,6 +46,12 @@ pub(super) fn check(region: &Region, topologies: &Topologies, scene_size: f64) -
         }
     }
     findings
+}
+
+/// Whether two faces are of different parts or materials.
+fn are_apart(one: &Face, other: &Face) -> bool {
+    one.address.part != other.address.part
+        || !one.primitive.appearance.is_same_as(&other.primitive.appearance)
 }
 
 fn has_opened(region: &Region, [one, other]: [OpenEdge; 2]) -> bool {
@@ -70,9 +79,19 @@ impl OpenEdge<'_> {
         from.distance(to) <= 2.0 * self.face.bound()
     }
 
-    fn is_apart_from(&self, other: &Self) -> bool {
-        self.face.address.part != other.face.address.part
-            || !self.face.primitive.appearance.is_same_as(&other.face.primitive.appearance)
+    /// Whether only noise keeps it from an open edge of its own surface that runs back along it, as
+    /// where a sphere's last column meets its first. The surface is closed there, so it is no seam.
+    fn is_a_crack(&self, region: &Region, topologies: &Topologies) -> bool {
+        let ([from, to], noise) = (self.face.edge(self.corner), self.face.part.limits.noise);
+        let runs_back = |face: &Face| {
+            let mut open = topologies.of_part(face.address.part).open_edges(face);
+            open.any(|corner| {
+                let [a, b] = face.edge(corner);
+                a.distance(to).max(b.distance(from)) <= noise
+            })
+        };
+        let near = region.near(Side::Old, Among::All, self.middle(), noise).take(MOST_NEIGHBOURS);
+        near.filter(|face| !are_apart(self.face, face)).any(runs_back)
     }
 
     fn in_partner(&self, region: &Region) -> Option<[DVec3; 2]> {

@@ -78,6 +78,14 @@ fn a_seam_between_parts_stays_shut() {
 }
 
 #[test]
+fn a_crack_that_noise_left_in_a_surface_is_no_seam_with_its_double() {
+    let half = |x: f64| sheet(2.0, 2.0, [1, 1]).transformed(at(x, 0.0, 0.0));
+    let cracked = Solid::joined([half(-2.0), half(1e-9)]);
+    let doubled = |shift: f64| [(cracked.clone(), 0), (raised(&cracked, shift), 0)];
+    assert_eq!(found(&doubled(0.0), &doubled(0.002)), None);
+}
+
+#[test]
 fn a_seam_between_the_materials_of_a_mirrored_part_stays_shut() {
     let [before, after] = [0.0, 0.002].map(|gap| {
         let (mut walls, mut lid) = (block(), raised(&block(), gap));
