@@ -9,6 +9,7 @@ use crate::model::Model;
 use crate::model::data::Data;
 use crate::model::elements::IndexData;
 use crate::model::extensions::names::INSTANCING;
+use crate::model::format::Format;
 use crate::model::kind::Kind;
 use crate::model::schema::{Animation, Attributes, Primitive, Slot};
 
@@ -47,6 +48,10 @@ fn check_primitive(
     at: impl Fn() -> String,
 ) -> Result<(), Error> {
     let data = &model.data;
+    // Indices are stored as such even if their primitive has no positions, and so is not drawn.
+    if primitive.indices.is_some_and(|slot| !can_be_indices(data.format(slot))) {
+        return Err(Error::invalid(at() + ".indices", "must be unsigned integer scalars"));
+    }
     let Some(positions) = primitive.attributes.get("POSITION") else { return Ok(()) };
     if data.format(positions).shape != Type::Vec3 {
         return Err(Error::invalid(at() + ".attributes.POSITION", "must be of type VEC3"));
@@ -55,11 +60,6 @@ fn check_primitive(
     let vertices = data.len(positions);
     let mut used = vertices;
     if let Some(indices) = primitive.indices {
-        let format = data.format(indices);
-        let unsigned = [ComponentType::U8, ComponentType::U16, ComponentType::U32];
-        if format.shape != Type::Scalar || !unsigned.contains(&format.component) {
-            return Err(Error::invalid(at() + ".indices", "must be unsigned integer scalars"));
-        }
         let largest = (data.len(indices) > 0).then(|| model.largest_index[&indices] as usize);
         if let Some(index) = largest.filter(|&index| index >= vertices) {
             let problem = format!("index {index} is past the {vertices} vertices");
@@ -75,6 +75,11 @@ fn check_primitive(
         )),
         None => Ok(()),
     }
+}
+
+fn can_be_indices(format: Format) -> bool {
+    let unsigned = [ComponentType::U8, ComponentType::U16, ComponentType::U32];
+    format.shape == Type::Scalar && unsigned.contains(&format.component)
 }
 
 fn check_batch(data: &Data, attributes: &Attributes, at: impl Fn() -> String) -> Result<(), Error> {

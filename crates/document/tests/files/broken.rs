@@ -46,6 +46,14 @@ fn indices_out_of_range() {
 }
 
 #[test]
+fn indices_of_the_wrong_type_in_a_primitive_without_positions() {
+    assert_change_refused(
+        |it| it["meshes"][0]["primitives"][0] = json!({ "attributes": {}, "indices": 0 }),
+        &["meshes[0].primitives[0].indices", "unsigned"],
+    );
+}
+
+#[test]
 fn counts_that_the_data_cannot_back() {
     assert_change_refused(
         |it| it["accessors"][0]["count"] = 4_000_000_000_u32.into(),
