@@ -98,6 +98,8 @@ pub(crate) mod share {
     pub const DIGITS: f64 = 1.0 / 16.0;
     /// Of what remains, for a merged vertex. The rest covers the rounding of this arithmetic.
     pub const MERGED_VERTICES: f64 = 0.999;
+    /// Of the noise, for storing merged vertices as floats once they are on their lattice.
+    pub const STORED_POINTS: f64 = 0.45;
     /// Of what remains, for the positions of a part that keeps its vertices. The rest is for its
     /// morph targets and its skin's weights.
     pub const DEFORMED_VERTICES: f64 = 0.5;

@@ -5,30 +5,25 @@ use meshtwin_core::Deviation;
 use meshtwin_document::{Format, Type, Usage};
 use serde_json::Value;
 
-use super::accessors::{Encoded, Positions};
-use super::grids::{AxisLevels, LatticeLevel, on_grid, step_of, steps_of};
+use super::accessors::Encoded;
 use super::lattice::Lattice;
 use super::levels::RoundedCopy;
+use super::merged_points::MergedPoints;
 use super::meshes::Finish;
 use super::shapes::BuiltShape;
 use super::surface::{Column, Surface};
 use super::table::IdentityTable;
-use crate::budget;
+use crate::budget::{self, share};
 use crate::group::grouped;
 use crate::index::{IndexVec, MaterialKeyId, ShapeId};
 use crate::plan::Merge;
 use crate::scene::Scene;
 use crate::schema::FEATURE_ID;
 use crate::settings::Capabilities;
-use crate::transform::{Bounds, Trs};
+use crate::transform::Trs;
 
 const ROWS: Usage = Usage::Vertices(u8::MAX);
 const COLOURS: &str = "COLOR_0";
-/// Whole numbers take less memory than short floats, but all need the finest step. They are used
-/// if that adds no more than this many bits to the mean coordinate.
-const MOST_WASTED_BITS: f64 = 2.0;
-/// A short float holds any whole number of steps below this.
-const MOST_EXACT_STEPS: f64 = (1 << 22) as f64;
 
 pub(super) struct MergedMesh<'a> {
     pub node: Trs,
@@ -40,6 +35,7 @@ pub(super) struct MergedMesh<'a> {
 }
 
 /// One surface of one copy.
+#[derive(Clone, Copy)]
 struct Ingredient<'i, 'a> {
     rounded: &'i RoundedCopy,
     surface: &'i Surface<'a>,
@@ -56,7 +52,7 @@ pub(super) struct Baker<'b, 'a> {
 }
 
 impl<'a> Baker<'_, 'a> {
-    /// One mesh for the faces with normals, and one for those without.
+    /// One mesh for the faces with normals, and one for those without, or more if one origin will not do.
     pub fn bake(&self, merge: &Merge) -> Vec<MergedMesh<'a>> {
         let ingredients = merge.sections.iter().flat_map(|&merged| {
             let prepared =
@@ -67,28 +63,73 @@ impl<'a> Baker<'_, 'a> {
             surfaces.map(move |surface| Ingredient { rounded, surface, key: merged.key, is_glossy })
         });
         let by_layout = grouped(ingredients.map(|it| (it.surface.normals().is_some(), it)));
-        by_layout.values().map(|it| self.bake_one(it, self.lattice.units[merge.root])).collect()
+        let mut pending: Vec<Vec<Ingredient>> = by_layout.into_values().rev().collect();
+        let (unit, mut meshes) = (self.lattice.units[merge.root], Vec::new());
+        while let Some(ingredients) = pending.pop() {
+            let points = points_of(&ingredients);
+            match self.divided(&ingredients, &points, unit) {
+                Some(lists) => pending.extend(lists),
+                None => meshes.push(self.bake_one(&ingredients, points, unit)),
+            }
+        }
+        meshes
     }
 
-    fn bake_one(&self, ingredients: &[Ingredient<'_, 'a>], unit: f64) -> MergedMesh<'a> {
+    /// Two lists, if floats are too coarse for some of the ingredients so far from their origin.
+    /// The plan cannot rule that out, since the origin depends on the levels of the lattice.
+    fn divided<'i>(
+        &self,
+        ingredients: &[Ingredient<'i, 'a>],
+        points: &MergedPoints,
+        unit: f64,
+    ) -> Option<[Vec<Ingredient<'i, 'a>>; 2]> {
+        let (mut kept, mut spoiled, mut first) = (Vec::new(), Vec::new(), 0);
+        for &ingredient in ingredients {
+            let end = first + ingredient.surface.points.len();
+            let rounding = points.rounding_of(first..end) * unit;
+            if rounding <= self.room(ingredient.rounded) { &mut kept } else { &mut spoiled }
+                .push(ingredient);
+            first = end;
+        }
+        if spoiled.is_empty() || ingredients.len() == 1 {
+            return None;
+        }
+        if kept.is_empty() {
+            kept = spoiled.split_off(spoiled.len() / 2);
+        }
+        Some([spoiled, kept])
+    }
+
+    /// How much further a copy's points may move, in its static root. Its thin components, seams
+    /// and layers were checked on the lattice, and allow only noise on top of that.
+    fn room(&self, rounded: &RoundedCopy) -> f64 {
+        let budget = &self.scene.parts[rounded.copy.part].budget;
+        let remaining = budget.in_root(rounded.copy.remaining_if_merged(self.scene, self.can));
+        let noise = share::STORED_POINTS * budget.rule_noise() / budget.root_to_world.distance;
+        (remaining - rounded.rounding).distance.min(noise)
+    }
+
+    fn bake_one(
+        &self,
+        ingredients: &[Ingredient<'_, 'a>],
+        points: MergedPoints,
+        unit: f64,
+    ) -> MergedMesh<'a> {
         let scene = self.scene;
         // Growing by steps would hold much of a large mesh twice.
         let vertices = ingredients.iter().map(|it| it.surface.points.len()).sum();
         let indices = ingredients.iter().map(|it| it.surface.indices.len()).sum();
         let mut surface = ingredients[0].surface.emptied(vertices, indices);
-        let mut points = Vec::with_capacity(vertices);
-        let (mut levels, mut rows) = (Vec::with_capacity(vertices), Vec::with_capacity(vertices));
+        let mut rows = Vec::with_capacity(vertices);
         for Ingredient { rounded, surface: own, .. } in ingredients {
             surface.append(own, rounded.copy.in_root(scene).matrix3);
-            points.extend(own.points.iter().map(|&point| rounded.points[point as usize]));
-            levels.extend(own.points.iter().map(|&point| rounded.levels[point as usize]));
-            rows.resize(points.len(), self.table.row(scene.parts[rounded.copy.part].node));
+            rows.resize(surface.points.len(), self.table.row(scene.parts[rounded.copy.part].node));
         }
         let finish = Finish::of(ingredients.iter().map(|it| it.key));
         if finish.is_white {
             self.tint(&mut surface, ingredients);
         }
-        let (node, positions) = store_points(points, &levels, unit);
+        let (node, positions) = points.store(unit);
 
         let remaining = |it: &Ingredient| {
             let copy = &it.rounded.copy;
@@ -137,43 +178,12 @@ impl<'a> Baker<'_, 'a> {
     }
 }
 
-/// The node's transform, and the points beneath it. They are in units of the lattice.
-fn store_points(mut points: Vec<DVec3>, levels: &[AxisLevels], unit: f64) -> (Trs, Positions) {
-    let all = levels.as_flattened();
-    let (finest, coarsest) =
-        all.iter().fold((LatticeLevel::MAX, LatticeLevel::MIN), |(low, high), &it| {
-            (low.min(it), high.max(it))
-        });
-    // On the coarsest lattice, the origin is on all the finer ones too.
-    let on_coarsest = |point: DVec3| on_grid(point, [coarsest; 3]);
-    let (bounds, step) = (Bounds::of(points.iter().copied()), step_of(finest));
-    let centre = on_coarsest(bounds.centre());
-    let fits =
-        ((bounds.high - centre).max(centre - bounds.low) / step).max_element() <= i16::MAX.into();
-    let wasted = all.iter().map(|it| f64::from(it - finest)).sum::<f64>() / all.len() as f64;
-    if fits && wasted <= MOST_WASTED_BITS {
-        points.iter_mut().for_each(|point| *point = (*point - centre) / step);
-        let node =
-            Trs { translation: centre * unit, scale: DVec3::splat(unit * step), ..Trs::IDENTITY };
-        return (node, Positions::whole(&points));
+fn points_of(ingredients: &[Ingredient]) -> MergedPoints {
+    let vertices = ingredients.iter().map(|it| it.surface.points.len()).sum();
+    let (mut points, mut levels) = (Vec::with_capacity(vertices), Vec::with_capacity(vertices));
+    for Ingredient { rounded, surface, .. } in ingredients {
+        points.extend(surface.points.iter().map(|&point| rounded.points[point as usize]));
+        levels.extend(surface.points.iter().map(|&point| rounded.levels[point as usize]));
     }
-    // A change of sign costs bytes, so the origin is at a corner if floats are exact from there.
-    // Otherwise they are finest near their origin, and a stray part must not draw that away.
-    let corner = on_coarsest(bounds.low - step_of(coarsest) / 2.0);
-    let is_exact = ((bounds.high - corner) / step).max_element() < MOST_EXACT_STEPS;
-    let origin = if is_exact { corner } else { on_coarsest(median(&points)) };
-    points.iter_mut().for_each(|point| *point -= origin);
-    let steps = levels.iter().map(|&it| steps_of(it));
-    let node = Trs { translation: origin * unit, scale: DVec3::splat(unit), ..Trs::IDENTITY };
-    (node, Positions::short(&points, steps))
-}
-
-fn median(points: &[DVec3]) -> DVec3 {
-    const SAMPLE: usize = 255;
-    DVec3::from([0, 1, 2].map(|axis| {
-        let mut values: Vec<f64> =
-            points.iter().step_by(points.len().div_ceil(SAMPLE)).map(|it| it[axis]).collect();
-        let middle = values.len() / 2;
-        *values.select_nth_unstable_by(middle, f64::total_cmp).1
-    }))
+    MergedPoints::new(points, levels)
 }

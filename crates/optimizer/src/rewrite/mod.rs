@@ -2,7 +2,8 @@
 //!
 //! 1. [`shapes`] encodes each stored shape, by way of [`prepared`] and the [`quantizer`] if it may
 //!    be rounded.
-//! 2. The merged copies find their [`levels`] of the [`lattice`], and [`merged`] bakes them into meshes.
+//! 2. The merged copies find their [`levels`] of the [`lattice`], and [`merged`] bakes them into
+//!    meshes, each with its [`merged_points`].
 //! 3. [`batches`] encodes the instances.
 //! 4. The [`writer`] adds it all in a fixed order, with the [`nodes`] and the identity [`table`].
 //!    The meshes that are [`staying`] get [`flattened`] or rounded [`in_place`], and the [`keys`] of
@@ -24,6 +25,7 @@ mod keys;
 mod lattice;
 mod levels;
 mod merged;
+mod merged_points;
 mod meshes;
 mod nodes;
 mod outline;

@@ -30,6 +30,18 @@ fn unique_parts_merge_by_material_whatever_its_name() {
 }
 
 #[test]
+fn a_speck_is_not_merged_under_an_origin_that_is_too_far_for_its_floats() {
+    let mut rng = Rng::with_seed(3);
+    let mut gltf = Gltf::new();
+    for _ in 0..12 {
+        let place = at(15.0, 15.0, 15.0) * scaling(0.5, 0.5, 0.5) * placement(&mut rng);
+        gltf.part("rock", &Solid::lump(&mut rng).transformed(place), None);
+    }
+    gltf.part("speck", &Solid::lump(&mut rng).transformed(scaling(1e-5, 1e-5, 1e-5)), None);
+    assert_eq!(run(&gltf, Preset::Web).draw_calls(), 2);
+}
+
+#[test]
 fn screws_stay_accurate_in_a_large_scene() {
     let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(3));
     for size in [0.005, 0.005, 0.005, 10.0, 10.0, 10.0] {
