@@ -8,7 +8,7 @@ use crate::{Droppable, Options, Preset, Viewer};
 /// Four f32 steps, relative to the number.
 const NOISE: f64 = 4.0 * f32::EPSILON as f64;
 /// What this check's own arithmetic may lose, relative to the number.
-const OWN_ROUNDING: f64 = 64.0 * f64::EPSILON;
+pub(super) const OWN_ROUNDING: f64 = 64.0 * f64::EPSILON;
 /// Neither noise nor rounding may move a point by more than this share of its part's radius.
 const MOST_OF_RADIUS: f64 = 0.01;
 

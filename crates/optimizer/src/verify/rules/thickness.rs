@@ -10,6 +10,7 @@ use super::topology::Topologies;
 use super::union_find::JoinedSets;
 use crate::verify::comparison::Change;
 use crate::verify::findings::Findings;
+use crate::verify::limits::OWN_ROUNDING;
 use crate::verify::sides::{Both, Side};
 use crate::verify::surface::{Among, Region};
 use crate::verify::world::{DrawnScene, Face};
@@ -57,7 +58,7 @@ pub(super) struct ThicknessCheck<'a> {
 }
 
 /// Sums over the triangles of one component.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct ComponentSums {
     part: u32,
     is_closed: bool,
@@ -65,6 +66,9 @@ struct ComponentSums {
     origin: DVec3,
     area: f64,
     perimeters: f64,
+    squared_perimeters: f64,
+    /// Of the furthest triangle from `origin`.
+    squared_reach: f64,
     /// Of the cone from `origin`.
     volume: f64,
     area_vector: DVec3,
@@ -75,6 +79,9 @@ struct ComponentSums {
 struct GroupSums {
     area: f64,
     volume: f64,
+    /// How far this check's arithmetic may have left the volume off. That of a long spike is the
+    /// small difference of huge products.
+    volume_rounding: f64,
 }
 
 /// What the original's components allow their group.
@@ -104,6 +111,8 @@ impl ThicknessCheck<'_> {
                 let shift = component.origin - sums.old[group].origin;
                 total.area += component.area;
                 total.volume += component.volume + shift.dot(component.area_vector) / 3.0;
+                let reach = shift.length() + component.squared_reach.sqrt();
+                total.volume_rounding += OWN_ROUNDING * reach * component.squared_perimeters;
                 if side == Side::Old {
                     let part = &self.drawings.old.parts[component.part as usize];
                     limits[group].add(component, part.limits.noise);
@@ -142,8 +151,7 @@ impl ThicknessCheck<'_> {
 
 impl ComponentSums {
     fn new(part: u32, is_closed: bool) -> Self {
-        let (origin, area_vector) = (DVec3::ZERO, DVec3::ZERO);
-        Self { part, is_closed, origin, area: 0.0, perimeters: 0.0, volume: 0.0, area_vector }
+        Self { part, is_closed, ..Self::default() }
     }
 
     #[inline]
@@ -153,7 +161,10 @@ impl ComponentSums {
             self.origin = a;
         }
         self.area += area_vector.length();
-        self.perimeters += a.distance(b) + b.distance(c) + c.distance(a);
+        let perimeter = a.distance(b) + b.distance(c) + c.distance(a);
+        self.perimeters += perimeter;
+        self.squared_perimeters += perimeter * perimeter;
+        self.squared_reach = self.squared_reach.max(a.distance_squared(self.origin));
         self.volume += (a - self.origin).dot(area_vector) / 3.0;
         self.area_vector += area_vector;
     }
@@ -171,8 +182,10 @@ impl GroupLimits {
     }
 
     fn allow(&self, Both { old, new }: Both<GroupSums>) -> bool {
-        let thickness = |sums: GroupSums| 2.0 * sums.volume / sums.area.max(f64::MIN_POSITIVE);
-        let thickness_change = (thickness(new) - thickness(old)).abs();
+        let thickness = |volume: f64, area: f64| 2.0 * volume / area.max(f64::MIN_POSITIVE);
+        let [was, now] = [old, new].map(|it| thickness(it.volume, it.area));
+        let rounding = thickness(old.volume_rounding + new.volume_rounding, old.area);
+        let thickness_change = (now - was).abs() - rounding;
         let is_too_different = (new.area - old.area).abs() > self.area
             || !self.has_open_component && thickness_change * old.area > self.thickness;
         !is_too_different
