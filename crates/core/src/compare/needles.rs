@@ -5,7 +5,7 @@
 //! *cover* it: have a triangle that runs through its points and looks the same there.
 
 use glam::{DVec3, Vec4};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes::{AttributeTransform, widen};
 use super::faces::PairedCopy;
@@ -92,6 +92,12 @@ impl<'a> Triangles<'a> {
         Triangle { points: vertices.map(point), vertices }
     }
 
+    /// Each with its index.
+    fn needles(&self) -> impl Iterator<Item = (usize, Triangle)> {
+        let all = (0..self.count()).map(|index| (index, self.get(index)));
+        all.filter(|(_, it)| it.is_collapsed() && self.draws(it))
+    }
+
     /// As they were before welding.
     fn corners(&self, triangle: &Triangle) -> [DVec3; 3] {
         triangle.vertices.map(|vertex| self.primitive.positions.vec3(vertex).as_dvec3())
@@ -147,27 +153,31 @@ impl CoverSearch<'_> {
         };
 
         let mut uncovered: FxHashMap<Span, Vec<Triangle>> = FxHashMap::default();
-        for index in 0..self.owner.count() {
-            let needle = self.owner.get(index);
-            if !needle.is_collapsed() || !self.owner.draws(&needle) {
-                continue;
-            }
+        for (index, needle) in self.owner.needles() {
             // Exporters usually keep the order of the faces, and that needs no search.
-            if index >= self.other.count() || !is_covered(&needle, &self.other.get(index)) {
+            let in_its_place = (index < self.other.count()).then(|| self.other.get(index));
+            if !in_its_place.is_some_and(|it| it.is_collapsed() && is_covered(&needle, &it)) {
                 uncovered.entry(needle.span()).or_default().push(needle);
             }
+        }
+        if uncovered.is_empty() {
+            return Some(largest);
         }
         if uncovered.values().any(|needles| needles.len() > MOST_COINCIDENT) {
             return None;
         }
 
+        // Where the other shape has a needle too, a wider neighbour must not hide its facing.
+        let has_needle: FxHashSet<Span> = self.other.needles().map(|(_, it)| it.span()).collect();
         for cover in (0..self.other.count()).map(|index| self.other.get(index)) {
-            if uncovered.is_empty() {
-                break;
-            }
             for span in cover.covered_spans() {
                 let Some(needles) = uncovered.get_mut(&span) else { continue };
-                needles.retain(|needle| !is_covered(needle, &cover));
+                let may_cover = |needle: &Triangle| {
+                    cover.is_collapsed()
+                        || !has_needle.contains(&span)
+                        || self.owner.is_made_of_rounding(needle)
+                };
+                needles.retain(|needle| !(may_cover(needle) && is_covered(needle, &cover)));
                 if needles.is_empty() {
                     uncovered.remove(&span);
                 }

@@ -102,8 +102,8 @@ fn a_needle_made_of_rounding_keeps_only_its_colours_and_custom_attributes() {
 
 #[test]
 fn a_needle_keeps_its_facing_unless_rounding_decided_it() {
-    for gap in [REAL, ROUNDING] {
-        let pair = [false, true].map(|it| Some(Needle { gap, is_turned_over: it, ..IN_THE_OPEN }));
+    for (gap, needle) in [(REAL, IN_THE_OPEN), (REAL, ALONG_AN_EDGE), (ROUNDING, IN_THE_OPEN)] {
+        let pair = [false, true].map(|it| Some(Needle { gap, is_turned_over: it, ..needle }));
         assert_eq!(are_twins(AttributeKind::Colour, pair), gap == ROUNDING);
     }
 }
