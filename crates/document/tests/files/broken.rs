@@ -135,6 +135,13 @@ fn no_array_is_taken_for_an_object_at_any_depth() {
     });
     gltf.extend("/nodes/0", "EXT_mesh_gpu_instancing", json!({ "attributes": { "SCALE": 0 } }));
     gltf.extend("", "KHR_lights_punctual", json!({ "lights": [{ "type": "spot", "spot": {} }] }));
+    gltf.extend("", "KHR_xmp_json_ld", json!({ "packets": [{ "dc:title": "cube" }] }));
+    let metadata = json!({
+        "schema": { "enums": { "state": { "values": [{ "name": "on", "value": 1 }] } } },
+        "propertyAttributes": [{ "properties": { "heat": { "attribute": "_HEAT" } } }],
+        "propertyTextures": [{ "properties": { "heat": { "index": texture } } }],
+    });
+    gltf.extend("", "EXT_structural_metadata", metadata);
     gltf.add("cameras", json!({ "type": "perspective", "perspective": { "yfov": 1, "znear": 1 } }));
     gltf.animate(json!({ "node": 0, "path": "scale" }), &[[1.0; 3]; 2]);
     gltf.json["nodes"][0]["extras"] = json!([{ "extensions": [] }]);
