@@ -23,6 +23,52 @@ fn a_report_never_replaces_a_file_that_an_input_uses() {
     folder.run("optimize split.gltf -o out.glb --report other.json", 0);
 }
 
+#[test]
+fn a_detour_through_a_missing_folder_does_not_reach_a_file_that_an_input_uses() {
+    let folder = Folder::new();
+    folder.write("split.gltf", frame().text(Some("data.json")));
+    folder.write("data.json", frame().bin);
+    folder.run("optimize split.gltf -o out.glb --report new/../data.json", 2).says(&["uses that"]);
+    folder.run("optimize split.gltf -o new/../data.json", 1).says(&["needs that file"]);
+    assert!(folder.read("data.json") == frame().bin);
+}
+
+#[test]
+fn a_file_that_an_unknown_extension_seems_to_name_is_not_replaced() {
+    let (folder, mut gltf) = (Folder::new(), frame());
+    gltf.extend("", "ACME_notes", json!({ "uri": "notes.json" }));
+    folder.write("noted.glb", gltf.glb());
+    folder.write("notes.json", "{}");
+    folder.run("optimize noted.glb -o out.glb --report notes.json", 2).says(&["uses that file"]);
+    assert_eq!(folder.read("notes.json"), b"{}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_in_the_place_of_a_result_fails_that_model_alone() {
+    let folder = Folder::new();
+    for name in ["in/a.glb", "in/b.glb", "out/b.glb"] {
+        folder.write(name, frame().glb());
+    }
+    let made = std::process::Command::new("mkfifo").arg(folder.path("out/a.glb")).status();
+    assert!(made.unwrap().success());
+    folder.run("optimize in --out-dir out", 1).says(&["a.glb: it is a pipe", "b.glb →"]);
+    folder.run("verify in out", 1).says(&["a.glb: it is a pipe"]).prints(&["b.glb: same"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_model_keeps_its_owner_in_place() {
+    use std::os::unix::fs::{MetadataExt, chown};
+    let folder = Folder::new();
+    let owner = || std::fs::metadata(folder.path("frame.glb")).map(|it| (it.uid(), it.gid()));
+    // Only root may give a file away. For other users, the owner is simply their own.
+    _ = chown(folder.path("frame.glb"), Some(1234), Some(1234));
+    let before = owner().unwrap();
+    folder.run("optimize frame.glb --in-place", 0);
+    assert_eq!(owner().unwrap(), before);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_pipe_in_a_folder_is_skipped() {

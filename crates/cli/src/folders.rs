@@ -1,8 +1,8 @@
-//! Finds the models in a folder, and tells when two paths are one file.
+//! Finds the models in a folder.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Error, anyhow};
+use anyhow::{Error, Result, anyhow, ensure};
 use meshtwin_optimizer::files::{FileKind, FileSystem};
 
 use crate::model::is_stream;
@@ -25,7 +25,7 @@ impl Listing {
     /// Searches those of `inputs` that are folders, in the order of the names. Hidden entries,
     /// links to folders, pipes and the `skipped` folder are passed over.
     pub fn of(file_system: &dyn FileSystem, inputs: &[PathBuf], skipped: Option<&Path>) -> Self {
-        let skipped = skipped.map(|folder| resolved(file_system, folder));
+        let skipped = skipped.map(|folder| file_system.resolved(folder));
         let mut listing = Self::default();
         for input in inputs {
             if !is_folder(file_system, input) {
@@ -66,7 +66,7 @@ impl Listing {
             }
             let name = below.join(file_name);
             if entry.is_folder {
-                if skipped != Some(&resolved(file_system, &entry.path)) {
+                if skipped != Some(&file_system.resolved(&entry.path)) {
                     self.search(file_system, &entry.path, &name, skipped);
                 }
             } else if is_model(file_system, &entry.path) {
@@ -82,30 +82,25 @@ fn is_model(file_system: &dyn FileSystem, path: &Path) -> bool {
         && file_system.kind(path).ok().is_none_or(|kind| kind == FileKind::File)
 }
 
+/// A pipe or a device that the user did not name, but that has a model's name in a folder, would
+/// block the run.
+pub fn refuse_pipe(file_system: &dyn FileSystem, path: &Path) -> Result<()> {
+    ensure!(
+        !is_pipe(file_system, path),
+        "{}: it is a pipe or a device, not a file",
+        path.display()
+    );
+    Ok(())
+}
+
+pub fn is_pipe(file_system: &dyn FileSystem, path: &Path) -> bool {
+    file_system.kind(path).is_ok_and(|kind| kind == FileKind::Special)
+}
+
 pub fn is_folder(file_system: &dyn FileSystem, path: &Path) -> bool {
     !is_stream(path) && file_system.kind(path).is_ok_and(|kind| kind == FileKind::Folder)
 }
 
 pub fn has_ending(path: &Path, ending: &str) -> bool {
     path.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending))
-}
-
-/// One spelling for each file, whether it exists yet or not.
-pub fn resolved(file_system: &dyn FileSystem, path: &Path) -> PathBuf {
-    if let Ok(real) = file_system.real_path(path) {
-        return real;
-    }
-    let mut steps = path.components();
-    let Some(last @ (Component::Normal(_) | Component::ParentDir)) = steps.next_back() else {
-        return path.to_owned();
-    };
-    let folder = Some(steps.as_path()).filter(|folder| !folder.as_os_str().is_empty());
-    let mut whole = resolved(file_system, folder.unwrap_or(Path::new(".")));
-    if last == Component::ParentDir {
-        whole.pop();
-    } else {
-        whole.push(last);
-    }
-    // A missing folder and a `..` may have cancelled.
-    file_system.real_path(&whole).unwrap_or(whole)
 }

@@ -10,7 +10,7 @@ use meshtwin_optimizer::files::{FileKind, FileSystem};
 
 use crate::WrongUsage;
 use crate::args::{Destination, Optimize};
-use crate::folders::{Found, Listing, has_ending, is_folder, resolved};
+use crate::folders::{Found, Listing, has_ending, is_folder, is_pipe};
 use crate::host::Host;
 use crate::model::{Model, is_stream};
 
@@ -95,14 +95,14 @@ fn report(pattern: &Path, name: &Path) -> Result<(PathBuf, ReportFormat)> {
 
 fn check_for_clashes(file_system: &dyn FileSystem, jobs: &[Job], in_place: bool) -> Result<()> {
     let inputs: HashSet<PathBuf> =
-        jobs.iter().map(|job| resolved(file_system, &job.model.path)).collect();
+        jobs.iter().map(|job| file_system.resolved(&job.model.path)).collect();
     let mut writers: HashMap<PathBuf, &Path> = HashMap::new();
     for job in jobs {
         let reports = job.reports.iter().map(|(path, _)| (path, true));
         for (path, is_report) in
             [(&job.output, false)].into_iter().chain(reports).filter(|it| !is_stream(it.0))
         {
-            let (file, shown) = (resolved(file_system, path), path.display());
+            let (file, shown) = (file_system.resolved(path), path.display());
             if inputs.contains(&file) && (is_report || !in_place) {
                 bail!(usage(format!("{shown} is an input; to replace inputs, use --in-place")));
             }
@@ -125,15 +125,16 @@ fn check_reports_spare_used_files(host: &dyn Host, jobs: &[Job], options: &Optio
     let file_system = &*options.file_system;
     let reports = jobs.iter().flat_map(|job| &job.reports).map(|(path, _)| path);
     let existing: HashMap<PathBuf, &PathBuf> = reports
-        .filter(|path| holds_something_else(file_system, path))
-        .map(|path| (resolved(file_system, path), path))
+        .map(|path| (file_system.resolved(path), path))
+        .filter(|(file, _)| holds_something_else(file_system, file))
         .collect();
     if existing.is_empty() {
         return Ok(());
     }
     // A named pipe can be read only once.
-    let is_pipe = |path: &Path| file_system.kind(path).is_ok_and(|kind| kind == FileKind::Special);
-    for model in jobs.iter().map(|job| &job.model).filter(|model| !is_pipe(&model.path)) {
+    for model in
+        jobs.iter().map(|job| &job.model).filter(|model| !is_pipe(file_system, &model.path))
+    {
         // A model that cannot be read gets its error when its turn comes.
         let used = model.input(host)?.used_files(options).unwrap_or_default();
         if let Some(report) = used.iter().find_map(|file| existing.get(file)) {

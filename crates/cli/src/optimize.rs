@@ -9,6 +9,7 @@ use meshtwin_optimizer::{Detail, Options, Report, Target};
 use serde::{Deserialize, Serialize};
 
 use crate::args::{Budget, Optimize};
+use crate::folders::refuse_pipe;
 use crate::host::Host;
 use crate::jobs::{self, Job, ReportFormat};
 use crate::model::is_stream;
@@ -33,6 +34,9 @@ pub fn run(host: &dyn Host, args: &Optimize) -> Result<Status> {
     let (jobs, errors) = jobs::list(host, args, &options)?;
     let name = |job: &Job| job.model.name();
     let tally = batch::run::<_, Savings>(host, &errors, &jobs, name, |job, tally| {
+        if args.destination.out_dir.is_some() {
+            refuse_pipe(&*options.file_system, &job.output)?;
+        }
         let subject = match jobs.len() {
             1 => name(job),
             all => format!("{}/{all} {}", tally.position + 1, name(job)),

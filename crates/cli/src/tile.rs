@@ -8,7 +8,7 @@ use meshtwin_optimizer::report::Outcome;
 use meshtwin_optimizer::{FileCounts, Options, TileOptions, TileReport, TileTarget, tile_observed};
 
 use crate::args::Tile;
-use crate::folders::{Listing, has_ending, resolved};
+use crate::folders::{Listing, has_ending};
 use crate::host::Host;
 use crate::model::{Model, is_stream};
 use crate::optimize::check_budget;
@@ -73,7 +73,7 @@ fn check_paths(args: &Tile, models: &[Model], tileset: &Path, options: &Options)
     );
     let Some(report) = &args.report else { return Ok(()) };
     ensure!(has_ending(report, "json"), wrong("the report of a tileset must end in .json"));
-    let real = |path: &Path| resolved(&*options.file_system, path);
+    let real = |path: &Path| options.file_system.resolved(path);
     let mut others = models.iter().map(|model| model.path.as_path()).chain([tileset]);
     ensure!(
         others.all(|it| real(it) != real(report)),

@@ -83,9 +83,10 @@ impl<'a> Document<'a> {
         Breakdown::owning(write::input::all_files(&self.model))
     }
 
-    /// The canonical paths of the files that it refers to.
+    /// The canonical paths of the files that it refers to, or that an unknown extension seems to.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.model.data.storage.files().map(|(path, _)| path)
+        let guessed = self.model.extensions.guessed_paths.iter().map(AsRef::as_ref);
+        self.model.data.storage.files().map(|(path, _)| path).chain(guessed)
     }
 
     /// Lowers the memory in use between two passes over a large mapped file. Everything can still

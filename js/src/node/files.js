@@ -46,12 +46,14 @@ export const files = withNativeErrors({
    * @param {string[]} predecessors
    */
   openTemporary(folder, predecessors) {
-    const modes = predecessors.filter((path) => fs.existsSync(path)).map((path) => fs.statSync(path).mode);
-    const mode = modes.length > 0 ? modes.reduce((a, b) => a & b, PERMISSION_BITS) : undefined;
+    const existing = predecessors.filter((path) => fs.existsSync(path)).map((path) => fs.statSync(path));
+    const last = existing.at(-1);
+    const mode = last && existing.reduce((bits, it) => bits & it.mode, PERMISSION_BITS);
     fs.mkdirSync(folder, { recursive: true });
     const path = `${folder}/.meshtwin-${randomUUID()}.tmp`;
     const descriptor = fs.openSync(path, 'wx', mode);
     temporaryFiles.add(path);
+    if (last) inheritOwner(descriptor, last);
     return openFile(path, descriptor, mode);
   },
 
@@ -90,6 +92,21 @@ function read(path, limit) {
     return readAll(descriptor, limit);
   } finally {
     fs.closeSync(descriptor);
+  }
+}
+
+/**
+ * A build that runs as root must not take a private file from its owner.
+ * @param {number} descriptor
+ * @param {fs.Stats} predecessor
+ */
+function inheritOwner(descriptor, { uid, gid }) {
+  const UNCHANGED = -1;
+  try {
+    fs.fchownSync(descriptor, UNCHANGED, gid);
+    fs.fchownSync(descriptor, uid, UNCHANGED);
+  } catch {
+    // Other users may only pass on the group, and not always that.
   }
 }
 

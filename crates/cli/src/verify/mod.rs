@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use self::pairs::{FolderPairs, ModelPair};
 use crate::args::Verify;
 use crate::batch::{self, Tally};
-use crate::folders::{has_ending, is_folder};
+use crate::folders::{has_ending, is_folder, refuse_pipe};
 use crate::host::Host;
 use crate::model::{Model, is_stream};
 use crate::terminal::{self, Spinner};
@@ -96,8 +96,9 @@ impl Check<'_> {
         // For each pair, its comparison or its error as JSON. One that panicked stays null.
         let compare = |pair: &ModelPair, tally: &mut Tally<Vec<Value>>| {
             let title = format!("{}: ", terminal::plain(&pair.after.display().to_string()));
-            let result =
-                self.compare_and_tell(&Model::new(&pair.before), &Model::new(&pair.after), &title);
+            let result = refuse_pipe(&*self.options.file_system, &pair.after).and_then(|()| {
+                self.compare_and_tell(&Model::new(&pair.before), &Model::new(&pair.after), &title)
+            });
             if self.args.json {
                 tally.totals.resize(tally.position, Value::Null);
                 tally.totals.push(match &result {

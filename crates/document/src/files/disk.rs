@@ -1,6 +1,6 @@
 //! The operating system's files.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -62,11 +62,15 @@ impl FileSystem for Disk {
         predecessors: &[PathBuf],
         write: &mut WriteContents,
     ) -> io::Result<PathBuf> {
-        let existing = predecessors.iter().filter_map(|path| fs::metadata(path).ok());
-        let permissions = existing.map(|metadata| metadata.permissions()).reduce(stricter);
+        let existing: Vec<Metadata> =
+            predecessors.iter().filter_map(|path| fs::metadata(path).ok()).collect();
+        let permissions = existing.iter().map(Metadata::permissions).reduce(stricter);
         fs::create_dir_all(folder)?;
         let temporary = (tempfile::Builder::new().prefix(".meshtwin-").suffix(".tmp"))
             .make_in(folder, |path| create_new(path, permissions.as_ref()))?;
+        if let Some(last) = existing.last() {
+            inherit_owner(temporary.as_file(), last);
+        }
         write_buffered(temporary.as_file(), write)?;
         if let Some(permissions) = permissions {
             temporary.as_file().set_permissions(permissions)?;
@@ -110,6 +114,18 @@ fn create_new(path: &Path, permissions: Option<&Permissions>) -> io::Result<File
 fn create_new(path: &Path, _: Option<&Permissions>) -> io::Result<File> {
     File::create_new(path)
 }
+
+/// A build that runs as root must not take a private file from its owner.
+#[cfg(unix)]
+fn inherit_owner(file: &File, predecessor: &Metadata) {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    // Other users may only pass on the group, and not always that.
+    _ = fchown(file, None, Some(predecessor.gid()));
+    _ = fchown(file, Some(predecessor.uid()), None);
+}
+
+#[cfg(not(unix))]
+fn inherit_owner(_: &File, _: &Metadata) {}
 
 #[cfg(unix)]
 fn stricter(a: Permissions, b: Permissions) -> Permissions {

@@ -61,6 +61,19 @@ impl Source<'_> {
         })
     }
 
+    /// The real paths of the files that a URI may mean. None of them is opened.
+    pub(crate) fn files_at(&self, uri: &str) -> Vec<PathBuf> {
+        let SourceOrigin { file_system, folders, .. } = &self.origin;
+        let mut paths = Vec::new();
+        for folder in folders {
+            for name in [&*percent_decode_str(uri).decode_utf8_lossy(), uri] {
+                paths.extend(file_system.real_path(&folder.join(name.replace('\\', "/"))).ok());
+            }
+        }
+        paths.dedup();
+        paths
+    }
+
     fn file(&self, name: &str) -> Result<Resource<'_>, Refusal> {
         let name = name.replace('\\', "/");
         if let Some(bytes) = self.unsaved_files.get(&name) {

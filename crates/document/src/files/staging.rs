@@ -59,7 +59,8 @@ impl<'a> StagedFiles<'a> {
         write: &mut WriteContents,
     ) -> Result<(), Error> {
         let failed = |cause| Error::Write { path: path.to_owned(), cause };
-        if self.file_system.kind(path).is_ok_and(|kind| kind != FileKind::File) {
+        let kind = self.file_system.kind(&self.file_system.resolved(path));
+        if kind.is_ok_and(|kind| kind != FileKind::File) {
             return self.file_system.write_to_device(path, write).map_err(failed);
         }
         let real = file_behind(self.file_system, path);

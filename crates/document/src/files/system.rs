@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::io::{self, Write};
 use std::panic::RefUnwindSafe;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use crate::files::bytes::Bytes;
 
@@ -14,6 +14,26 @@ pub trait FileSystem: Debug + Send + Sync + RefUnwindSafe {
 
     /// The absolute path of something that exists, without links or dots.
     fn real_path(&self, path: &Path) -> io::Result<PathBuf>;
+
+    /// One spelling for each file, whether it exists yet or not.
+    fn resolved(&self, path: &Path) -> PathBuf {
+        if let Ok(real) = self.real_path(path) {
+            return real;
+        }
+        let Some(last @ (Component::Normal(_) | Component::ParentDir)) =
+            path.components().next_back()
+        else {
+            return path.to_owned();
+        };
+        let mut whole = self.resolved(folder_of(path));
+        if last == Component::ParentDir {
+            whole.pop();
+        } else {
+            whole.push(last);
+        }
+        // A missing folder and a `..` may have cancelled.
+        self.real_path(&whole).unwrap_or(whole)
+    }
 
     /// The entries of a folder, in any order.
     fn list(&self, folder: &Path) -> io::Result<Vec<FolderEntry>>;
@@ -28,7 +48,7 @@ pub trait FileSystem: Debug + Send + Sync + RefUnwindSafe {
     /// path. If that fails, no file is left.
     ///
     /// The file stands in for those of `predecessors` that exist: it gets the permissions that they
-    /// all have, and reaches the disk before this returns.
+    /// all have and, where it may, the owner of the last. It reaches the disk before this returns.
     fn write_temporary(
         &self,
         folder: &Path,
@@ -99,6 +119,7 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
 
 /// The regular file that `path` leads to, or `path` itself if there is none.
 pub(crate) fn file_behind(file_system: &dyn FileSystem, path: &Path) -> PathBuf {
-    let is_file = file_system.kind(path).is_ok_and(|kind| kind == FileKind::File);
-    is_file.then(|| file_system.real_path(path).ok()).flatten().unwrap_or(path.to_owned())
+    let resolved = file_system.resolved(path);
+    let is_file = file_system.kind(&resolved).is_ok_and(|kind| kind == FileKind::File);
+    if is_file { resolved } else { path.to_owned() }
 }

@@ -1,6 +1,7 @@
 //! The names of extensions, and the lists in which a file declares them.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use crate::json::Object;
 
@@ -17,6 +18,7 @@ pub mod names {
     pub const MESHOPT: &str = "EXT_meshopt_compression";
     pub const MESHOPT_KHR: &str = "KHR_meshopt_compression";
     pub const METADATA: &str = "EXT_structural_metadata";
+    pub const OUTLINE: &str = "CESIUM_primitive_outline";
     pub const QUANTIZATION: &str = "KHR_mesh_quantization";
     pub const VARIANTS: &str = "KHR_materials_variants";
     pub const VISIBILITY: &str = "KHR_node_visibility";
@@ -36,6 +38,8 @@ pub(crate) struct Extensions {
     pub excused_fault: Option<String>,
     /// The URIs of local files that unknown extensions seem to name.
     pub guessed_files: BTreeSet<String>,
+    /// The real paths of those that exist.
+    pub guessed_paths: Vec<PathBuf>,
 }
 
 /// One of the root's two lists of extensions.

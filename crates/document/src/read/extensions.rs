@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::objects::later_version;
 use super::options::ReadOptions;
 use super::roles::Met;
+use crate::files::source::Source;
 use crate::json::Object;
 use crate::model::extensions::{Declared, Extensions};
 use crate::model::kind::Kind;
@@ -20,6 +21,7 @@ pub(super) fn labels(options: &ReadOptions) -> BTreeSet<String> {
 }
 
 pub(super) fn classify(
+    source: &Source,
     met: Met,
     labels: BTreeSet<String>,
     objects: &Objects,
@@ -40,5 +42,13 @@ pub(super) fn classify(
         }
     }
     let blocking = unknown.intersection(&vital).next().cloned();
-    Extensions { labels, unknown, blocking, excused_fault: None, guessed_files: met.files }
+    let guessed_paths = met.files.iter().flat_map(|uri| source.files_at(uri)).collect();
+    Extensions {
+        labels,
+        unknown,
+        blocking,
+        excused_fault: None,
+        guessed_files: met.files,
+        guessed_paths,
+    }
 }

@@ -29,7 +29,7 @@ pub(crate) fn model<'a>(source: &'a Source<'a>, options: &ReadOptions) -> Result
     let labels = extensions::labels(options);
     let (roles, met) = roles::find(&objects, &labels)?;
     let views = typed(&objects, Kind::BufferView)?;
-    let extensions = extensions::classify(met, labels, &objects, &views);
+    let extensions = extensions::classify(source, met, labels, &objects, &views);
 
     let scenes = typed(&objects, Kind::Scene)?;
     let nodes = typed(&objects, Kind::Node)?;
