@@ -1,13 +1,11 @@
 //! The edges that `CESIUM_primitive_outline` draws on a primitive.
 
 use meshtwin_document::{
-    ComponentType, Document, IndexData, NewAccessor, Object, Primitive, Slot, Type, Usage,
+    ComponentType, Document, IndexData, NewAccessor, Object, Primitive, Slot, Type, Usage, names,
 };
 use rustc_hash::FxHashSet;
 
 use super::surface::Surface;
-
-pub(super) const EXTENSION: &str = "CESIUM_primitive_outline";
 
 pub(super) struct Outline {
     pub slot: Slot,
@@ -26,7 +24,7 @@ impl Outline {
     /// `None` if it has none, or one that is not a plain list of indices.
     pub fn of(document: &Document, primitive: &Primitive) -> Option<Self> {
         let extensions = Object::of(primitive.extensions);
-        let slot = document.slot(extensions.object(EXTENSION).get("indices")?)?;
+        let slot = document.slot(extensions.object(names::OUTLINE).get("indices")?)?;
         let format = document.format(slot);
         let ends = match (document.indices(slot), format.component) {
             _ if format.shape != Type::Scalar || document.is_unusual(slot) => return None,

@@ -35,7 +35,7 @@ const BY_VERTEX_ORDER: [&str; 8] = [
     names::VARIANTS,
     names::MESH_FEATURES,
     names::METADATA,
-    "CESIUM_primitive_outline",
+    names::OUTLINE,
     "CESIUM_tile_edges",
     "EXT_mesh_primitive_edge_visibility",
     "FB_ngon_encoding",

@@ -140,7 +140,7 @@ impl fmt::Display for Change {
             Self::Attribute => "a custom vertex or instance attribute differs",
             Self::Doubled => "a face is drawn more often than in the original",
             Self::CameraOrLight => "a camera or light has changed, moved, come or gone",
-            Self::Structure => "the default scene, or the number of scenes or animations, differs",
+            Self::Structure => "the files differ in their scenes, animations, origin or extensions",
             Self::Motion => "it is animated or hidden differently",
             Self::Skin => "a vertex follows other joints",
             Self::Thickness => "a thin piece has changed its thickness",

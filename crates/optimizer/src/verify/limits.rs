@@ -48,7 +48,7 @@ pub(super) struct Limits {
 pub(super) struct PartLimits {
     /// How far its points may move.
     pub distance: f64,
-    /// How far the exporter's own rounding may have moved them.
+    /// How far the exporter's rounding, and this check's, may have moved them.
     pub noise: f64,
     /// The part of that which comes of its own numbers, however large the scene is.
     pub own_noise: f64,
@@ -122,15 +122,16 @@ impl Limits {
         let size = scene_size.max(2.0 * lengths.radius);
         let noise = NOISE * lengths.largest_stored.max(size);
         let most = MOST_OF_RADIUS * lengths.radius;
+        let own_rounding = OWN_ROUNDING * lengths.largest_placed.max(size);
         let distance = |limits: &Self| {
             let bound = limits.tolerance * lengths.radius
                 + noise.min(most)
                 + (limits.rounding * size).min(most);
-            bound.min(limits.max_error) + OWN_ROUNDING * lengths.largest_placed.max(size)
+            bound.min(limits.max_error) + own_rounding
         };
         PartLimits {
             distance: distance(self),
-            noise,
+            noise: noise + own_rounding,
             own_noise: NOISE * lengths.largest_stored.max(2.0 * lengths.radius),
             usual_distance: distance(&Self::WEB),
         }

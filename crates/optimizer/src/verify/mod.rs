@@ -16,6 +16,7 @@ mod motion;
 mod rules;
 mod scenes;
 mod sides;
+mod structure;
 mod surface;
 mod world;
 
@@ -48,9 +49,7 @@ pub(crate) fn compare_documents(
     progress: Progress,
 ) -> Result<Comparison, Cancelled> {
     let documents = Both { old: before, new: after };
-    let outline =
-        documents.map(|it| (it.scenes().len(), it.animations().len(), it.default_scene()));
-    if !outline.are_equal() {
+    if !structure::is_same(documents, &Limits::new(options)) {
         let differences = Findings::of(&Name::NONE, Change::Structure).into_differences();
         return Ok(Comparison { differences, ..Comparison::default() });
     }

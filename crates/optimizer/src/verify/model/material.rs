@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::animation::Keyframes;
-use super::content::{canonical, digest, resolve};
+use super::content::{canonical, digest, objects_in, resolve};
 use crate::arrange::Arrange;
 
 /// A material with a lower roughness is glossy.
@@ -26,6 +26,7 @@ pub(in crate::verify) struct Appearance {
     pub is_blended: bool,
     pub is_double_sided: bool,
     pub is_glossy: bool,
+    pub has_volume: bool,
     pub reads_tangents: bool,
     pub uv_reads: Vec<UvRead>,
 }
@@ -58,6 +59,9 @@ impl Appearance {
             is_glossy: material["pbrMetallicRoughness"]["roughnessFactor"]
                 .as_f64()
                 .is_some_and(|roughness| roughness < GLOSSY_ROUGHNESS),
+            has_volume: material["extensions"][names::VOLUME]["thicknessFactor"]
+                .as_f64()
+                .is_some_and(|thickness| thickness > 0.0),
             reads_tangents: false,
             uv_reads: Vec::new(),
         };
@@ -119,6 +123,10 @@ fn take_base_colour(material: &mut Value) -> Option<Vec4> {
 pub(super) struct MaterialReader {
     materials: Vec<Arc<Appearance>>,
     default: Arc<Appearance>,
+    /// What outlines are drawn with. No material is like it.
+    pub outline: Arc<Appearance>,
+    /// Applications choose a variant by its name.
+    variant_names: Vec<Option<String>>,
 }
 
 impl MaterialReader {
@@ -128,9 +136,14 @@ impl MaterialReader {
             let content = canonical(document.text(Kind::Material, index));
             Arc::new(Appearance::new(content, &textures, keyframes.of_object("materials", index)))
         };
+        let root_extensions = document.root().object("extensions");
+        let variants = root_extensions.object(names::VARIANTS);
+        let name_of = |variant: &str| Object::parse(variant).get("name");
         Self {
             materials: (0..document.count(Kind::Material)).into_par_iter().map(material).collect(),
             default: Arc::new(Appearance::new(json!({}), &[], None)),
+            outline: Arc::new(Appearance::new(json!({ names::OUTLINE: true }), &[], None)),
+            variant_names: objects_in(&variants, "variants").map(name_of).collect(),
         }
     }
 
@@ -148,11 +161,14 @@ impl MaterialReader {
             all.is_blended |= material.is_blended;
             all.is_double_sided |= material.is_double_sided;
             all.is_glossy |= material.is_glossy;
+            all.has_volume |= material.has_volume;
             all.reads_tangents |= material.reads_tangents;
             material.uv_reads.iter().for_each(|&read| all.add_read(read));
             let variants = mapping["variants"].as_array().into_iter().flatten();
             let variants = variants.filter_map(Value::as_f64);
-            key_of_variants.extend(variants.map(|it| (it as u64, material.whole_key())));
+            let key_of =
+                |index: f64| digest((index as u64, self.variant_names.get(index as usize)));
+            key_of_variants.extend(variants.map(|it| (key_of(it), material.whole_key())));
         }
         key_of_variants.arrange();
         all.key = digest((own.whole_key(), key_of_variants));

@@ -4,17 +4,20 @@ mod animation;
 mod content;
 mod material;
 mod names;
+mod outline;
 mod primitive;
 
 use glam::DAffine3;
 use meshtwin_document::{Document, Kind, Mesh, Node, Object, names as extensions};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 pub(super) use self::animation::{AnimatedProperty, Curve, CurveId, Keyframes, moments_of};
 pub(super) use self::content::digest;
 use self::content::{canonical, objects_in};
 use self::material::MaterialReader;
 pub(super) use self::names::{Name, Names};
+use self::outline::outlined_edges;
 pub(super) use self::primitive::{Meaning, MorphWeights, OtherAttribute, StoredPrimitive};
 
 pub(super) struct CheckedModel<'a> {
@@ -23,10 +26,12 @@ pub(super) struct CheckedModel<'a> {
     pub document: &'a Document<'a>,
     /// Applied above the roots.
     pub placement: DAffine3,
-    /// For each mesh, the primitives that have positions.
+    /// For each mesh, the primitives that have positions, and then their outlines.
     pub meshes: Vec<Box<[StoredPrimitive<'a>]>>,
     pub names: Names<'a>,
     pub keyframes: Keyframes<'a>,
+    /// For each node that stands in for another from afar, its place among that one's levels.
+    pub levels_of_detail: FxHashMap<u32, usize>,
     /// A digest of each camera's content.
     cameras: Vec<u64>,
     lights: Vec<u64>,
@@ -38,7 +43,13 @@ impl<'a> CheckedModel<'a> {
         let materials = MaterialReader::new(document, &keyframes);
         let primitives = |mesh: &'a Mesh<'a>| {
             let read = |it| StoredPrimitive::new(document, it, materials.of(it), &names);
-            mesh.primitives.iter().filter_map(read).collect()
+            let read_outline = |it| {
+                let ends = outlined_edges(document, it)?;
+                let whole = StoredPrimitive::new(document, it, materials.outline.clone(), &names)?;
+                Some(whole.with_lines(ends))
+            };
+            let outlines = mesh.primitives.iter().filter_map(read_outline);
+            mesh.primitives.iter().filter_map(read).chain(outlines).collect()
         };
         let meshes = document.meshes().par_iter().map(primitives).collect();
 
@@ -51,7 +62,18 @@ impl<'a> CheckedModel<'a> {
         let punctual = root_extensions.object(extensions::LIGHTS);
         let lights = objects_in(&punctual, "lights").enumerate();
         let lights = lights.map(|(index, text)| key("lights", index, text)).collect();
-        Self { ordinal, document, placement, meshes, names, keyframes, cameras, lights }
+        let levels_of_detail = levels_of_detail(document);
+        Self {
+            ordinal,
+            document,
+            placement,
+            meshes,
+            names,
+            keyframes,
+            levels_of_detail,
+            cameras,
+            lights,
+        }
     }
 
     pub fn node(&self, index: u32) -> &'a Node<'a> {
@@ -97,4 +119,15 @@ impl<'a> CheckedModel<'a> {
         };
         (0..self.meshes.len() as u32).filter(is_spare).collect()
     }
+}
+
+fn levels_of_detail(document: &Document) -> FxHashMap<u32, usize> {
+    let mut levels = FxHashMap::default();
+    for node in document.nodes() {
+        let ids = Object::of(node.extensions).object(extensions::LOD).get::<Vec<f64>>("ids");
+        for (level, id) in ids.into_iter().flatten().enumerate() {
+            levels.insert(id as u32, level);
+        }
+    }
+    levels
 }

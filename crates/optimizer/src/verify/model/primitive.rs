@@ -114,7 +114,7 @@ impl<'a> StoredPrimitive<'a> {
             let weights = attribute(&format!("WEIGHTS_{}", name.strip_prefix("JOINTS_")?))?;
             Some(Influence { joints: document.floats(joints), weights: document.floats(weights) })
         };
-        let mut this = Self {
+        let this = Self {
             corners_per_face,
             face_count: corner_count / corners_per_face,
             vertex_count: document.len(positions),
@@ -128,10 +128,23 @@ impl<'a> StoredPrimitive<'a> {
             named_ids: named_ids.map(Box::new),
             appearance,
         };
-        if this.face_count > RUN_LENGTH {
-            this.compact_order = this.find_compact_order();
-        }
-        Some(this)
+        Some(this.in_compact_order())
+    }
+
+    /// Bare lines between its vertices, in place of its faces. `ends` has two for each line.
+    pub(super) fn with_lines(self, ends: Vec<u32>) -> Self {
+        let lines = Self {
+            corners_per_face: 2,
+            face_count: ends.len() / 2,
+            corners: CornerList::Expanded(ends),
+            compact_order: Box::default(),
+            normals: None,
+            colours: None,
+            others: Box::default(),
+            named_ids: None,
+            ..self
+        };
+        lines.in_compact_order()
     }
 
     pub fn face_count(&self) -> usize {
@@ -194,14 +207,17 @@ impl<'a> StoredPrimitive<'a> {
         self.influences.iter().flat_map(of_set).filter(|&(_, weight)| weight != 0.0)
     }
 
-    fn find_compact_order(&self) -> Box<[u32]> {
+    fn in_compact_order(self) -> Self {
+        if self.face_count <= RUN_LENGTH {
+            return self;
+        }
         let located = |face: u32| LocatedFace {
             face,
             corner: self.positions.unmorphed(self.face(face)[0]).truncate(),
         };
         let mut faces: Vec<LocatedFace> = (0..self.face_count as u32).map(located).collect();
         sort_into_runs(&mut faces);
-        faces.into_iter().map(|it| it.face).collect()
+        Self { compact_order: faces.into_iter().map(|it| it.face).collect(), ..self }
     }
 }
 

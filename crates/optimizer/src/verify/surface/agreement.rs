@@ -13,6 +13,8 @@ use crate::verify::world::Face;
 const F32_MARGIN: f64 = 1.0 + 1e-4;
 /// Corner normals further apart than this chord make a face smooth.
 const SMOOTH_CHORD: f32 = 1e-3;
+/// The share by which the scale of a volume may change: a hundredth along each axis.
+const VOLUME_CHANGE: f64 = 0.03;
 
 pub(in crate::verify) type FacePair<'f> = Both<&'f Face<'f>>;
 
@@ -86,7 +88,7 @@ pub(super) fn check_kind(Both { old, new }: FacePair, limits: &Limits) -> Result
     let instance_colours = [old, new].map(|face| face.part.instance_colour);
     if old.primitive.corners_per_face != new.primitive.corners_per_face {
         Err(Change::Added)
-    } else if appearances.old.key != appearances.new.key {
+    } else if appearances.old.key != appearances.new.key || has_rescaled_volume(old, new) {
         Err(Change::Material)
     } else if !limits.allows_instance_colours && colour_gap(instance_colours) as f64 > limits.colour
     {
@@ -104,6 +106,14 @@ pub(super) fn check_kind(Both { old, new }: FacePair, limits: &Limits) -> Result
     } else {
         Ok(())
     }
+}
+
+/// Viewers multiply the thickness of a volume material by the scale of its node.
+#[inline]
+fn has_rescaled_volume(old: &Face, new: &Face) -> bool {
+    old.primitive.appearance.has_volume
+        && (new.part.volume_scale() - old.part.volume_scale()).abs()
+            > VOLUME_CHANGE * old.part.volume_scale()
 }
 
 /// Whether the new face is of the kind that a piece of the old one would be, wherever it lies.
@@ -282,7 +292,8 @@ impl AttributeCheck<'_> {
                 let play = Both::from_fn(|side| match spread(values[side]) {
                     spread if spread == Vec4::ZERO => spread,
                     spread => {
-                        let share = (uncertainty / self.faces[side].width()).min(1.0) as f32;
+                        let width = self.faces[side].width().max(f64::MIN_POSITIVE);
+                        let share = (uncertainty / width).min(1.0) as f32;
                         spread * share + old.abs() * 4.0 * f32::EPSILON
                     }
                 });

@@ -2,12 +2,13 @@
 //!
 //! Space is cut into [`regions`], so that only a few regions' faces are in memory at once. In each,
 //! equal faces cancel one against one ([`pairs`]), and what is left of each side must lie on the
-//! surface of the other ([`probes`]). [`agreement`] says what must be equal besides the place, and
-//! the [`gauge`] measures how far the two sides lie apart.
+//! surface of the other ([`probes`]) and be like its [`lookalikes`]. [`agreement`] says what must be
+//! equal besides the place, and the [`gauge`] measures how far the two sides lie apart.
 
 mod agreement;
 mod box_tree;
 mod gauge;
+mod lookalikes;
 mod pairs;
 mod probes;
 mod region;

@@ -3,9 +3,8 @@
 
 use glam::DVec3;
 
-use super::agreement::{
-    CornerOrder, FacePair, Spot, check_kind, compare_attributes, corner_distance, corner_orders,
-};
+use super::agreement::{FacePair, Spot, check_kind, compare_attributes};
+use super::lookalikes::check_lookalikes;
 use super::region::{Among, MOST_LAYERS, Region};
 use crate::verify::comparison::Change;
 use crate::verify::findings::Findings;
@@ -24,11 +23,9 @@ pub(super) const OUTLINE: [DVec3; 6] = [
     DVec3::Z,
 ];
 /// A search for coincident faces, or for a cause, looks at no more faces than this.
-const MOST_NEIGHBOURS: usize = 256;
+pub(super) const MOST_NEIGHBOURS: usize = 256;
 /// Faces at a larger cosine lie on one another, and the others cross.
-const PARALLEL: f64 = 0.9;
-/// The orders of corners that turn a triangle over.
-const FLIPPED_ORDERS: [CornerOrder; 3] = [[0, 2, 1], [2, 1, 0], [1, 0, 2]];
+pub(super) const PARALLEL: f64 = 0.9;
 
 pub(in crate::verify) fn check_unpaired(region: &Region) -> Findings {
     let mut findings = Findings::default();
@@ -53,13 +50,13 @@ fn check_face<'r>(region: &'r Region, side: Side, face: &'r Face, findings: &mut
     }
     if side == Side::Old
         && face.is_triangle()
-        && let Err(change) = probe(INSIDE).check_lookalikes()
+        && let Err(change) = check_lookalikes(region, face)
     {
         findings.note(face.name, change, face.centroid());
     }
 }
 
-fn cosine(a: &Face, b: &Face) -> f64 {
+pub(super) fn cosine(a: &Face, b: &Face) -> f64 {
     a.area_vector().normalize_or_zero().dot(b.area_vector().normalize_or_zero())
 }
 
@@ -178,7 +175,9 @@ impl<'r> Probe<'r> {
                     && (face.name.digest == other.name.digest || !limits.keeps_names)
                     && gap.is_ok_and(|gap| gap.degrees < 1e-3 && gap.uv.max(gap.colour) < 1e-5)
             };
-            overlaps && nearest.distance <= coincident && is_equal()
+            // The face of a larger part may have moved further than this probe looks.
+            let stays_near = other.bound() <= bound + coincident;
+            overlaps && stays_near && nearest.distance <= coincident && is_equal()
         };
         let radius = if face.is_triangle() { coincident } else { 0.0 };
         let near = self.region.tree(self.side, among).within(self.point, radius);
@@ -206,68 +205,5 @@ impl<'r> Probe<'r> {
             (nearest.distance <= bound)
                 .then(|| Self::new(self.region, side, other, nearest.weights))
         })
-    }
-
-    /// Probes say little of a face that is narrow beside its bound, for its neighbours cover it.
-    /// But a new face with the very corners of this old one is this face, and must be like it.
-    fn check_lookalikes(&self) -> Result<(), Change> {
-        let (face, width) = (self.face, self.face.width());
-        // Below this width, the exporter's rounding decided which way it faces.
-        if width <= face.part.limits.own_noise {
-            return Ok(());
-        }
-        let reach = face.bound().min(width / 2.0);
-        for other in self.others(Among::Unpaired).take(MOST_NEIGHBOURS) {
-            let faces = self.with(other);
-            let fits = |order: &&CornerOrder| corner_distance(faces, **order, reach).is_some();
-            if let Some(&order) = corner_orders(face).iter().find(fits) {
-                self.check_corners(faces, order)?;
-            } else if FLIPPED_ORDERS.iter().any(|order| fits(&order))
-                && self.region.bounds.holds(self.point)
-                && check_kind(faces, self.region.limits).is_ok()
-                && !self.has_unpaired_front()
-            {
-                return Err(Change::Facing);
-            }
-        }
-        Ok(())
-    }
-
-    /// The back of a thin plate has the corners of its front too, if the two were cut anew.
-    fn has_unpaired_front(&self) -> bool {
-        self.others(Among::Unpaired).take(MOST_NEIGHBOURS).any(|other| {
-            self.face.area_vector().dot(other.area_vector()) > 0.0
-                && other.nearest(self.point).distance <= self.face.bound()
-        })
-    }
-
-    /// However a surface is cut, each of its corners keeps its attributes on some face.
-    fn check_corners(&self, faces: FacePair, order: CornerOrder) -> Result<(), Change> {
-        let (region, limits, bound) = (self.region, self.region.limits, faces.old.bound());
-        if check_kind(faces, limits).is_err() {
-            return Ok(());
-        }
-        let has_its_like = |side: Side, corner: usize| {
-            let point = faces[side].corners[corner];
-            region.near(side.other(), Among::All, point, bound).any(|other| {
-                let faces = Both::seen_from(side, faces[side], other);
-                let agrees = |theirs: usize| {
-                    let spot = Spot::OneCorner(Both::seen_from(side, corner, theirs));
-                    other.corners[theirs].distance(point) <= bound
-                        && compare_attributes(faces, spot, limits).is_ok()
-                };
-                check_kind(faces, limits).is_ok() && (0..3).any(agrees)
-            })
-        };
-        for (old, new) in order.into_iter().enumerate() {
-            let corners = Both { old, new: usize::from(new) };
-            if let Err(change) = compare_attributes(faces, Spot::OneCorner(corners), limits)
-                && region.bounds.holds(faces.old.corners[old])
-                && !Side::BOTH.into_iter().all(|side| has_its_like(side, corners[side]))
-            {
-                return Err(change);
-            }
-        }
-        Ok(())
     }
 }

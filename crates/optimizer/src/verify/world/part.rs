@@ -27,7 +27,7 @@ pub(in crate::verify) struct DrawnPart<'a> {
     pub carrier: Option<usize>,
     /// Its node's number, if its morph weights are animated.
     pub morph_number: Option<usize>,
-    /// A digest of what hides it or may. It is 0 if nothing does.
+    /// A digest of what hides it or may, such as a level of detail. It is 0 if nothing does.
     pub hiding: u64,
     /// All zero on the side that is being checked.
     pub limits: PartLimits,
@@ -117,6 +117,11 @@ impl<'a> DrawnPart<'a> {
         column_lengths(joint.map_or(self.world, |joint| joint.matrix).matrix3)
     }
 
+    /// The volume in the world of a stored unit cube.
+    pub fn volume_scale(&self) -> f64 {
+        self.world.matrix3.determinant().abs()
+    }
+
     #[inline]
     pub fn position(&self, primitive: &StoredPrimitive, vertex: u32) -> DVec3 {
         let stored = primitive.positions.at(vertex, self.weights).truncate().as_dvec3();
@@ -133,7 +138,8 @@ impl<'a> DrawnPart<'a> {
             None => self.normal_matrix,
             Some(_) => cofactors(self.transform_of(primitive, vertex).matrix3),
         };
-        (matrix * Vec3A::from_vec4(stored)).normalize_or_zero().extend(0.0)
+        let direction = Vec3A::from_vec4(stored).normalize_or_zero();
+        (matrix * direction).normalize_or_zero().extend(0.0)
     }
 
     /// At unit length, with its handedness in the world.

@@ -150,8 +150,9 @@ impl<'a> Pose<'a> {
         };
         let extensions = Object::of(stored.extensions);
         let is_hidden = extensions.object(names::VISIBILITY).get("visible") == Some(false);
-        let hiding = match (is_hidden, node.model.keyframes.of_object("nodes", index as usize)) {
-            (false, None) => parent.hiding,
+        let keys = node.model.keyframes.of_object("nodes", index as usize);
+        let hiding = match (is_hidden, keys, node.model.levels_of_detail.get(&index)) {
+            (false, None, None) => parent.hiding,
             own => digest((parent.hiding, own)),
         };
         PlacedNode { node, world, carrier: number.or(parent.carrier), hiding }

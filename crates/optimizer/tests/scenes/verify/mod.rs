@@ -10,6 +10,7 @@ mod rules;
 mod sets;
 mod shading;
 mod surfaces;
+mod whole_file;
 
 use crate::support::*;
 

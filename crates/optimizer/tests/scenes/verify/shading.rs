@@ -79,3 +79,20 @@ fn the_feature_ids_of_the_input() {
     });
     assert_eq!(change(&before, &after, &web()), Some(Change::Attribute));
 }
+
+#[test]
+fn the_colour_of_a_deck_of_hairlines() {
+    for strip_width in [3e-5, 3e-6] {
+        let before = scene(sheet(100.0 * strip_width, 50.0, [100, 1]));
+        let mut after = before.clone();
+        primitive(&mut after, 1)["material"] = 0.into();
+        assert_eq!(change(&before, &after, &exact()), Some(Change::Material));
+    }
+}
+
+#[test]
+fn a_normal_counts_by_its_direction_however_short_it_is() {
+    let mut tiny = block();
+    tiny.normals.iter_mut().for_each(|normal| *normal *= 5e-23);
+    assert_eq!(change(&scene(tiny), &scene(block()), &exact()), None);
+}

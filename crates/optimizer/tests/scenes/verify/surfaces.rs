@@ -220,3 +220,16 @@ fn a_face_that_crosses_another_at_a_probe_is_not_its_double() {
     };
     assert_eq!(changes(&bare(floor, 1e-5), &bare(recut, -1e-5)), []);
 }
+
+#[test]
+fn a_face_of_a_huge_part_may_leave_its_double_in_a_small_one() {
+    let [before, after] = [0.0, 0.05].map(|shift| {
+        let tile = sheet(1.0, 1.0, [1, 1]);
+        let far = tile.transformed(at(2000.0, 0.0, 0.0));
+        let huge = Solid::joined([tile.clone(), far]).transformed(at(0.0, 0.0, shift));
+        let mut gltf = Gltf::new();
+        [huge, tile].iter().for_each(|solid| _ = gltf.part("tile", solid, None));
+        gltf
+    });
+    assert_eq!(changes(&before, &after), []);
+}
