@@ -12,6 +12,7 @@ use super::hierarchy::Hierarchy;
 use super::materials::MaterialKeys;
 use super::part::Part;
 use super::placements::{INSTANCE_COLOUR, joint_transforms, placements};
+use super::visibility::UnsoundBounds;
 use crate::budget::{self, ErrorBudget, Measures, Motion, SceneSize};
 use crate::index::{IndexVec, Lookup, MeshId, PartId, SceneSetId, filled};
 use crate::settings::Settings;
@@ -26,6 +27,7 @@ pub(super) struct Measurer<'m> {
     pub materials: &'m MaterialKeys,
     /// Empty for a mesh whose faces are not sound.
     pub mesh_bounds: &'m IndexVec<MeshId, Bounds>,
+    pub unsound_bounds: &'m UnsoundBounds,
     pub settings: &'m Settings,
 }
 
@@ -121,7 +123,7 @@ impl Measurer<'_> {
                 self.document,
                 self.hierarchy,
                 part,
-                self.mesh_bounds[part.mesh],
+                self.unsound_bounds.get(part.mesh).unwrap_or(self.mesh_bounds[part.mesh]),
             ));
         }
         let mut sets_of_scenes = vec![Vec::new(); self.document.scenes().len()];

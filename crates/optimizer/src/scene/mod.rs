@@ -14,8 +14,6 @@ mod tally;
 mod unique_meshes;
 mod visibility;
 
-use std::sync::OnceLock;
-
 use glam::DAffine3;
 use meshtwin_core::{Primitive, Shape};
 use meshtwin_document::Document;
@@ -37,6 +35,7 @@ pub(crate) use visibility::is_visible;
 use self::labels::LooseLabels;
 use self::materials::MeshNeeds;
 use self::measures::Measurer;
+use self::visibility::UnsoundBounds;
 use crate::budget::{ErrorBudget, SceneSize};
 use crate::index::{
     IndexVec, Lookup, MaterialKeyId, MeshId, NodeId, PartId, PrimitiveId, RootId, SceneSetId,
@@ -58,8 +57,7 @@ pub(crate) struct Scene<'a> {
     pub unique_meshes: IndexVec<UniqueMeshId, UniqueMesh>,
     /// Empty for a mesh whose faces are not sound.
     pub mesh_bounds: IndexVec<MeshId, Bounds>,
-    /// Only tiling asks for these.
-    visible_bounds: OnceLock<IndexVec<MeshId, Bounds>>,
+    unsound_bounds: UnsoundBounds,
     pub sizes: IndexVec<SceneSetId, SceneSize>,
     /// Empty until the scene has been [surveyed](crate::rules::survey).
     pub precise: PrecisePoints,
@@ -92,12 +90,14 @@ impl<'a> Scene<'a> {
         let parts: Vec<Part> = document.nodes_from_the_top().par_iter().filter_map(part).collect();
         let mut parts = IndexVec::from(parts);
         let mesh_bounds = meshes.into_iter().map(|it| it.bounds).collect();
+        let unsound_bounds = UnsoundBounds::new(document, &mesh_bounds);
 
         let measurer = Measurer {
             document,
             hierarchy: &hierarchy,
             materials: &materials,
             mesh_bounds: &mesh_bounds,
+            unsound_bounds: &unsound_bounds,
             settings,
         };
         let sizes = measurer.scene_sizes(&parts);
@@ -111,7 +111,7 @@ impl<'a> Scene<'a> {
             parts,
             unique_meshes,
             mesh_bounds,
-            visible_bounds: OnceLock::new(),
+            unsound_bounds,
             sizes,
             precise,
             may_leave_tree,
@@ -157,15 +157,7 @@ impl<'a> Scene<'a> {
 
     /// The box around those.
     pub fn visible_bounds(&self, mesh: MeshId) -> Bounds {
-        let measure = |(mesh, &sound): (MeshId, &Bounds)| {
-            if !sound.is_empty() {
-                return sound;
-            }
-            let boxes = self.visible_primitives(mesh).map(|(it, _)| Bounds::of(positions(&it)));
-            boxes.fold(Bounds::EMPTY, Bounds::union)
-        };
-        let measure_all = || self.mesh_bounds.iter_enumerated().map(measure).collect();
-        self.visible_bounds.get_or_init(measure_all)[mesh]
+        self.unsound_bounds.get(mesh).unwrap_or(self.mesh_bounds[mesh])
     }
 
     /// Which labels of a mesh its material keys do not carry, so that the identity table must.

@@ -1,11 +1,37 @@
 //! What viewers still draw of a part that is too unsound to change. Its neighbours must keep their
-//! seams and layers with that.
+//! seams and layers with that, and it counts towards the size of its scene.
 
 use glam::{DAffine3, DVec3};
 use meshtwin_document::{Document, Primitive};
+use rustc_hash::FxHashMap;
 
 use super::eligibility::{LARGEST_NUMBER, is_comparable, is_too_large};
-use super::primitives::core_primitive;
+use super::primitives::{core_primitive, positions};
+use crate::index::{IndexVec, Lookup, MeshId};
+use crate::transform::Bounds;
+
+/// The box around what shows of each mesh whose faces are not sound.
+pub(super) struct UnsoundBounds(FxHashMap<MeshId, Bounds>);
+
+impl UnsoundBounds {
+    /// `sound` has an empty box for each such mesh.
+    pub fn new(document: &Document, sound: &IndexVec<MeshId, Bounds>) -> Self {
+        // Under a blocking extension the data may mean anything.
+        let may_read = document.blocking_extension().is_none();
+        let unsound = sound.iter_enumerated().filter(|(_, it)| may_read && it.is_empty());
+        let measure = |(mesh, _): (MeshId, _)| {
+            let primitives = document.mesh(mesh).primitives.iter();
+            let visible = primitives.filter_map(|it| visible_faces(document, it));
+            let boxes = visible.map(|it| Bounds::of(positions(&it)));
+            (mesh, boxes.fold(Bounds::EMPTY, Bounds::union))
+        };
+        Self(unsound.map(measure).collect())
+    }
+
+    pub fn get(&self, mesh: MeshId) -> Option<Bounds> {
+        self.0.get(&mesh).copied()
+    }
+}
 
 /// What a viewer can show of a primitive, however unsound the rest of it is: the faces whose
 /// positions are in range, with their colours. `None` if there are none.

@@ -388,3 +388,21 @@ fn a_hairline_that_only_one_copy_draws_is_neither_lost_nor_spread() {
         run(&gltf, preset);
     }
 }
+
+#[test]
+fn parts_that_are_left_alone_count_among_those_that_a_stray_is_far_from() {
+    let mut gltf = Gltf::new();
+    let round = Solid::rod(16, 0.004, 50.0);
+    let oval = round.transformed(scaling(1.2, 0.6, 1.0));
+    for (index, solid) in [&round, &round, &round, &oval, &oval].into_iter().enumerate() {
+        gltf.part("cable", &solid.transformed(at(0.1 * index as f64, 0.0, 0.0)), None);
+    }
+    gltf.part("stray", &rock().transformed(at(1e8, 0.0, 0.0) * scaling(99.0, 99.0, 99.0)), None);
+    for mesh in [0, 1] {
+        let positions = &gltf.json["meshes"][mesh]["primitives"][0]["attributes"]["POSITION"];
+        gltf.extend(&format!("/accessors/{positions}"), "HYPAR_info", json!({}));
+    }
+    for preset in PRESETS {
+        run(&gltf, preset);
+    }
+}

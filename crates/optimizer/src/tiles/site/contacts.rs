@@ -52,7 +52,7 @@ pub(super) fn survey(
         let scene = Scene::new(&document, &settings);
         let shown = scene.parts.iter().filter(|part| scene.is_in_default_scene(part.node));
         boxes.extend(shown.clone().flat_map(|part| {
-            filled_boxes(&document, &scene.hierarchy, part, scene.mesh_bounds[part.mesh])
+            filled_boxes(&document, &scene.hierarchy, part, scene.visible_bounds(part.mesh))
         }));
         parts.extend(shown.filter_map(|part| PlacedPart::new(index, &scene, part)));
         largest = largest.max(document.size());
