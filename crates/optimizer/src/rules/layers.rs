@@ -3,6 +3,8 @@
 //! Comparing all faces would take too long, so the search narrows twice: to the primitives whose
 //! boxes meet one of another colour, and then to small bundles of their faces that do.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use glam::DVec3;
 use meshtwin_core::Topology;
 use rayon::prelude::*;
@@ -52,6 +54,8 @@ struct PlacedPrimitive<'d> {
     budget: f64,
     least_gap: f64,
     bounds: Bounds,
+    /// Whether it is held as if it had the closest layer. Each of its neighbours may find that out.
+    is_crowded: AtomicBool,
 }
 
 /// Neighbouring faces of one surface that are wide enough to count.
@@ -104,15 +108,21 @@ pub(super) fn find(scene: &Scene, drawings: &[Drawing], can: &Capabilities) -> V
         let near = meeting(&tree, &ours.surface.reach(&ours.bounds)).map(|it| &bundles[it]);
         let mut near: Vec<&Bundle> = near.take(MOST_NEIGHBOURS + 1).collect();
         if near.len() > MOST_NEIGHBOURS {
-            return vec![ours.surface.at_closest_layer()];
+            ours.surface.is_crowded.store(true, Ordering::Relaxed);
+            return Vec::new();
         }
         near.retain(|it| ours.surface.could_sink(it.surface));
         ours.layers_among(&near).unwrap_or_else(|| {
-            near.dedup_by_key(|it| it.surface.drawing.part);
-            near.iter().chain([&ours]).map(|it| it.surface.at_closest_layer()).collect()
+            for bundle in near.iter().chain([&ours]) {
+                bundle.surface.is_crowded.store(true, Ordering::Relaxed);
+            }
+            Vec::new()
         })
     };
-    bundles.par_iter().flat_map_iter(corners_near).collect()
+    let mut corners: Vec<LayerCorner> = bundles.par_iter().flat_map_iter(corners_near).collect();
+    let crowded = surfaces.iter().filter(|it| it.is_crowded.load(Ordering::Relaxed));
+    corners.extend(crowded.map(PlacedPrimitive::at_closest_layer));
+    corners
 }
 
 pub(crate) type BoundsIndex = RTree<GeomWithData<Rectangle<[f64; 3]>, usize>>;
@@ -155,6 +165,7 @@ impl<'d> PlacedPrimitive<'d> {
                 budget,
                 least_gap: part.budget.least_layer_gap(),
                 bounds: local.transformed(&drawing.world),
+                is_crowded: AtomicBool::new(false),
             }
         };
         let is_sound = |it: &Self| it.bounds.low.is_finite() && it.bounds.high.is_finite();
