@@ -105,6 +105,11 @@ impl Bulk {
         self.balance == 0 && 2.0 * self.volume.abs() > noise * self.area
     }
 
+    /// Whether it has triangles but no area, as when welding has closed a gap within the noise.
+    fn is_collapsed(&self) -> bool {
+        self.apex.is_some() && self.area == 0.0
+    }
+
     /// Twice the volume over the area: the thickness of a plate, or the radius of a cable, bent or
     /// not. For anything but a solid it is the mean width of the triangles.
     pub fn thickness(&self, noise: f64) -> f64 {
@@ -126,7 +131,8 @@ pub(crate) fn thinnest(shape: &Shape, noise: f64) -> f64 {
             bulks[components.of(triangle)].add(triangle, |point| points[point as usize].as_dvec3());
         }
     }
-    bulks.iter().map(|bulk| bulk.thickness(noise)).fold(f64::INFINITY, f64::min)
+    let thickness = |bulk: &Bulk| if bulk.is_collapsed() { 0.0 } else { bulk.thickness(noise) };
+    bulks.iter().map(thickness).fold(f64::INFINITY, f64::min)
 }
 
 /// Along the triangle's front.

@@ -31,7 +31,7 @@ pub(crate) struct MeshClass {
     pub sections: Vec<Section>,
     /// One primitive for each call that drawing the whole takes.
     pub draws: Vec<PrimitiveId>,
-    /// The thickness of the prototype's thinnest component, or less.
+    /// The thickness of the thinnest component of any of its meshes, or less.
     pub(super) thinnest: f64,
     pub(super) limits: MatchLimits,
     /// Whether a search limit was hit while looking for copies.

@@ -43,6 +43,8 @@ pub(super) fn classify<'a>(
 fn mesh_class(scene: &Scene, class: &Class) -> MeshClass {
     let prototype = UniqueMeshId::new(class.prototype);
     let unique = &scene.unique_meshes[prototype];
+    let of_copies = class.twins.iter().map(|twin| &scene.unique_meshes.raw[twin.subject]);
+    let thinnest = of_copies.map(|copy| copy.thinnest).fold(unique.thinnest, f64::min);
     let mut shared_limits = limits(scene, unique);
     let copies = class.twins.iter().map(|twin| {
         let (copy, alignment) = (UniqueMeshId::new(twin.subject), Alignment::from(twin));
@@ -56,7 +58,7 @@ fn mesh_class(scene: &Scene, class: &Class) -> MeshClass {
         whole: SubmeshId::new(0),
         sections: Vec::new(),
         draws: Vec::new(),
-        thinnest: unique.thinnest,
+        thinnest,
         limits: shared_limits,
         cut_short: class.cut_short,
     }

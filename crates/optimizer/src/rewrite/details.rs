@@ -88,18 +88,6 @@ impl Component {
         (narrowest * limits.tilt / 2.0).min(for_slivers)
     }
 
-    /// Whether it keeps its section when it is rounded to `step` or finer.
-    pub fn survives(
-        &self,
-        exact: impl Fn(u32) -> DVec3,
-        rounded: impl Fn(u32) -> DVec3,
-        step: f64,
-        noise: f64,
-    ) -> bool {
-        step <= self.safe_step().max(noise)
-            || step <= self.coarsest_step() && self.keeps_section(exact, rounded, noise)
-    }
-
     pub fn keeps_section(
         &self,
         exact: impl Fn(u32) -> DVec3,

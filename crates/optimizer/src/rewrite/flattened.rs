@@ -14,7 +14,7 @@ use super::grids::{
     AxisLevels, CoordinateLevels, MOST_HALVINGS, finest_in_component, furthest_move, level_of,
     on_grid, step_of, steps_of,
 };
-use super::outline::{self, Outline};
+use super::outline::Outline;
 use super::prepared::Gathered;
 use super::staying::{Roundable, StayingMesh};
 use super::surface::Surface;
@@ -26,7 +26,7 @@ use crate::thickness::Triangle;
 
 /// Extensions of primitives that survive new vertices, provided that feature IDs are attributes.
 const CARRIED_OVER: [&str; 5] =
-    [names::DRACO, names::VARIANTS, names::MESH_FEATURES, names::METADATA, outline::EXTENSION];
+    [names::DRACO, names::VARIANTS, names::MESH_FEATURES, names::METADATA, names::OUTLINE];
 
 pub(super) struct FlattenedMesh<'a> {
     pub primitives: Vec<FlattenedPrimitive<'a>>,
@@ -78,13 +78,13 @@ impl<'a> FlattenedMesh<'a> {
             sliver_width: flatness.sliver_width,
         };
         let rounded =
-            RoundedPoints::new(&points, &surfaces, mesh.limit.distance - spread, &limits)?;
+            RoundedPoints::new(mesh, &points, &surfaces, mesh.limit.distance - spread, &limits)?;
         let moved = spread + furthest_move(&points, &rounded.points);
 
         let (mut primitives, mut deviation) = (Vec::new(), Deviation::default());
         for (index, surface) in surfaces.into_iter().enumerate() {
             let source = &document.mesh(mesh.id).primitives[index];
-            let outline = match Object::of(source.extensions).text(outline::EXTENSION) {
+            let outline = match Object::of(source.extensions).text(names::OUTLINE) {
                 Some(_) => {
                     Some(moved_outline(&Outline::of(document, source)?, &shape, index, &surface)?)
                 }
@@ -114,7 +114,7 @@ impl FlattenedPrimitive<'_> {
         primitive.edit(&["extensions"], |extensions| extensions.remove(names::DRACO));
         if let Some(ends) = self.outline {
             let accessor = edit.add_accessor(Outline::accessor(ends));
-            primitive.edit(&["extensions", outline::EXTENSION], |it| it.set("indices", accessor));
+            primitive.edit(&["extensions", names::OUTLINE], |it| it.set("indices", accessor));
         }
     }
 }
@@ -154,6 +154,7 @@ struct RoundedPoints {
 impl RoundedPoints {
     /// None moves further than `distance`. `None` if some detail cannot be kept.
     fn new(
+        mesh: &StayingMesh,
         points: &[DVec3],
         surfaces: &[Surface],
         distance: f64,
@@ -169,7 +170,7 @@ impl RoundedPoints {
             let rounded = |it: u32| on_grid(exact(it), coordinates.at(it as usize));
             let mut is_spoiled = false;
             for (component, level) in details.components.iter().zip(&mut of_component) {
-                if !component.survives(exact, rounded, step_of(*level), limits.noise)
+                if !mesh.keeps(component, exact, rounded, step_of(*level))
                     || !component.keeps_slopes(exact, rounded, limits)
                 {
                     *level =

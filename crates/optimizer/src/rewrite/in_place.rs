@@ -148,7 +148,7 @@ impl MeshRounder<'_> {
         };
         coarsest_that(level_of(grid_step(distance)), |level| {
             let rounded = |it| on_grid(exact(it), [level; 3]);
-            details.components.iter().all(|it| it.survives(exact, rounded, step_of(level), noise))
+            details.components.iter().all(|it| self.mesh.keeps(it, exact, rounded, step_of(level)))
         })
     }
 

@@ -45,6 +45,9 @@ pub(super) struct Draft<'d> {
     /// `None` unless its layers or its flat faces need some finer than their components.
     coordinates: Option<CoordinateLevels>,
     seams: Vec<SeamPoint>,
+    /// The components that had a seam or a finer coordinate at first. They must be checked again
+    /// after each refinement, even one that leaves them a single level.
+    precise_components: Vec<usize>,
     /// The sum of its seams' levels when it was last found unspoiled. Levels only fall, so the same
     /// sum means the same levels.
     sound_at: Option<i64>,
@@ -101,6 +104,7 @@ impl<'d> Draft<'d> {
             levels: Vec::new(),
             coordinates: None,
             seams: Vec::new(),
+            precise_components: Vec::new(),
             sound_at: None,
         };
         let components = &prepared.details.components;
@@ -116,6 +120,9 @@ impl<'d> Draft<'d> {
             .map(|(it, distance)| this.coarsest_level(it, distance))
             .collect();
         this.coordinates = this.refined_coordinates(&layers);
+        if this.has_precise_points() {
+            this.precise_components = this.components_with_precise_points();
+        }
         this
     }
 
@@ -230,7 +237,7 @@ impl<'d> Draft<'d> {
         }
         let (rounded, _) = self.on_lattice(scene, seam_levels);
         let mut has_changed = false;
-        for index in self.components_with_precise_points() {
+        for &index in &self.precise_components {
             let (component, level) = (&self.prepared.details.components[index], self.levels[index]);
             let (exact, rounded) = (|it| self.points[it as usize], |it| rounded[it as usize]);
             if refinement != Refinement::SafeRegardless

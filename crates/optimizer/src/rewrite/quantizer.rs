@@ -12,7 +12,7 @@ use crate::group::{OrderedMap, OrderedSet};
 use crate::plan::{DrawGroup, NormalTilt, Placement, ShapeCopy, StoredShape};
 use crate::scene::Scene;
 use crate::settings::Settings;
-use crate::transform::{column_lengths, exponent, power_of_two, short_step};
+use crate::transform::{column_lengths, exponent, largest_stretch, power_of_two, short_step};
 
 /// A grid that spoils a detail is tried again this much finer.
 const REFINEMENT: f64 = 0.75;
@@ -99,8 +99,10 @@ impl Quantizer {
     }
 
     fn keeps_details(&self, points: &[DVec3], details: &Details, sizes: &[CopySize]) -> bool {
+        // Whole numbers and short floats break ties differently, so only the real thing will do.
+        let (stored, grid) = (self.stored_points(points), self.grid());
         let exact = |point: u32| points[point as usize];
-        let rounded = |point: u32| (exact(point) / self.steps + 0.5).floor() * self.steps;
+        let rounded = |point: u32| stored[point as usize] * grid;
         let least_step = self.steps.min_element();
         details.components.iter().all(|component| {
             let is_safe = self.steps.max_element() <= component.safe_step();
@@ -187,7 +189,7 @@ fn widest_steps(
     steps.fold(DVec3::INFINITY, DVec3::min)
 }
 
-/// The scales of the copies in their parts' meshes.
+/// The scales at which the copies are drawn.
 fn distinct_sizes(
     scene: &Scene,
     copies: impl Iterator<Item = ShapeCopy>,
@@ -197,11 +199,18 @@ fn distinct_sizes(
     let mut sizes = OrderedMap::<[u32; 3], CopySize>::default();
     for copy in copies {
         let (scale, limits) =
-            (column_lengths(copy.transform.matrix3), detail_limits(scene, &copy, settings, tilt));
+            (drawn_scale(scene, &copy), detail_limits(scene, &copy, settings, tilt));
         let key = scale.as_vec3().to_array().map(|it| it.to_bits() & SCALE_BITS);
         let known = &mut sizes.entry(key).or_insert(CopySize { scale, limits }).limits;
         known.noise = known.noise.min(limits.noise);
         known.sliver_width = known.sliver_width.min(limits.sliver_width);
     }
     sizes.into_values().collect()
+}
+
+/// A copy's scale in the units of its part's mesh, and in the proportions that it has in the world.
+/// Errors along two axes that cancel in the mesh may add up under a stretched node.
+fn drawn_scale(scene: &Scene, copy: &ShapeCopy) -> DVec3 {
+    let node = scene.hierarchy.world(scene.parts[copy.part].node).matrix3;
+    column_lengths(node * copy.transform.matrix3) / largest_stretch(node)
 }

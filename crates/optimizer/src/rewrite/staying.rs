@@ -1,15 +1,23 @@
 //! The meshes that stay on their nodes and in their frame, but whose numbers may still be rounded.
 
+use glam::DVec3;
 use meshtwin_core::Deviation;
 use meshtwin_document::{ComponentType, Object, Primitive, Slot, names};
 use rustc_hash::FxHashMap;
 
+use super::details::Component;
 use crate::budget::{self, ErrorBudget, share};
-use crate::group::grouped;
+use crate::group::{OrderedSet, grouped};
 use crate::index::{Lookup, MeshId};
 use crate::plan::{Plan, Storage};
 use crate::scene::{Part, Scene};
 use crate::settings::Capabilities;
+use crate::transform::column_lengths;
+
+/// Proportions that agree to one part in this many are checked as one.
+const PROPORTION_STEPS: f64 = 64.0;
+/// A mesh that is drawn in more proportions than this takes a step that needs no checking.
+const MOST_PROPORTIONS: usize = 64;
 
 pub(super) struct StayingMesh {
     pub id: MeshId,
@@ -19,6 +27,8 @@ pub(super) struct StayingMesh {
     pub limit: Deviation,
     /// Whether it is skinned or morphed.
     pub is_deformed: bool,
+    /// The distinct scales at which it is drawn, each relative to its longest axis.
+    proportions: Vec<DVec3>,
 }
 
 impl StayingMesh {
@@ -46,13 +56,44 @@ impl StayingMesh {
         if scene.materials.of_mesh(id).iter().any(|&key| scene.materials.traits(key).is_glossy) {
             limit.angle = limit.angle.min(budget::GLOSSY_ANGLE);
         }
-        Self { id, budget, limit, is_deformed }
+        Self { id, budget, limit, is_deformed, proportions: distinct_proportions(scene, parts) }
+    }
+
+    /// Whether a component keeps its section wherever it is drawn, once it is rounded to `step`.
+    pub fn keeps(
+        &self,
+        component: &Component,
+        exact: impl Fn(u32) -> DVec3,
+        rounded: impl Fn(u32) -> DVec3,
+        step: f64,
+    ) -> bool {
+        let noise = self.budget.for_seam() / 2.0;
+        let keeps_section = |&scale: &DVec3| {
+            component.keeps_section(|it| exact(it) * scale, |it| rounded(it) * scale, noise)
+        };
+        step <= component.safe_step().max(noise)
+            || step <= component.coarsest_step()
+                && self.proportions.len() <= MOST_PROPORTIONS
+                && self.proportions.iter().all(keeps_section)
     }
 
     /// Positions closer than this are one point.
     pub fn resolution(&self) -> f64 {
         self.budget.resolution.min(self.limit.distance / 4.0)
     }
+}
+
+fn distinct_proportions(scene: &Scene, parts: &[&Part]) -> Vec<DVec3> {
+    let (mut known, mut proportions) = (OrderedSet::default(), Vec::new());
+    for world in parts.iter().flat_map(|part| scene.placements(part)) {
+        let scale = column_lengths(world.matrix3);
+        let proportion = scale / scale.max_element();
+        let key = (PROPORTION_STEPS / proportion).round().to_array().map(|it| it as u64);
+        if proportion.is_finite() && known.insert(key) {
+            proportions.push(proportion);
+        }
+    }
+    proportions
 }
 
 /// Says which vertex data may be rounded.
