@@ -1,7 +1,7 @@
 //! Everything that the scene draws, placed in the world. Parts that are left alone count too, since
 //! a seam or a layer has two sides.
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec3, Vec3};
 use meshtwin_core::Shape;
 use rayon::prelude::*;
 
@@ -106,6 +106,13 @@ impl Drawing<'_> {
     #[inline]
     pub fn corners(&self, [a, b, c]: Triangle) -> [DVec3; 3] {
         [self.position(a), self.position(b), self.position(c)]
+    }
+
+    /// Where a vertex of one of its primitives lies before welding.
+    #[inline]
+    pub fn vertex(&self, primitive: usize, vertex: u32) -> DVec3 {
+        let stored = self.shape.primitives()[primitive].positions.get(vertex);
+        self.world.transform_point3(stored.map_or(Vec3::ZERO, Vec3::from_slice).as_dvec3())
     }
 
     /// What those of the `points` that it has ask of it.

@@ -68,11 +68,14 @@ struct Bundle<'s> {
 #[derive(Clone, Copy)]
 struct StoredFace {
     points: Triangle,
+    vertices: [u32; 3],
     colour: [u8; 3],
 }
 
-/// A face in the world.
+/// A face in the world, where its vertices put it. Its welded points may lie a whole gap away, if
+/// its part is baked far from the origin.
 struct PlacedFace {
+    points: Triangle,
     corners: [DVec3; 3],
     centre: DVec3,
     normal: DVec3,
@@ -195,14 +198,17 @@ impl<'d> PlacedPrimitive<'d> {
         let Drawing { shape, .. } = self.drawing;
         let primitive = &shape.primitives()[self.primitive];
         let colours = primitive.attributes.iter().find(|it| it.name == "COLOR_0");
-        let face = |(points, first): (Triangle, u32)| {
-            let colour = colours.and_then(|it| it.values.get(first)).unwrap_or_default();
+        let face = |(points, vertices): (Triangle, [u32; 3])| {
+            let colour = colours.and_then(|it| it.values.get(vertices[0])).unwrap_or_default();
             let step = |k: usize| colour.get(k).map_or(0, |it| (it * COLOUR_STEPS).round() as u8);
             let corners = self.drawing.corners(points);
-            let face = StoredFace { points, colour: [0, 1, 2].map(step) };
+            let face = StoredFace { points, vertices, colour: [0, 1, 2].map(step) };
             (width(corners) >= LEAST_WIDTH * self.budget).then(|| (face, Bounds::of(corners)))
         };
-        let faces = shape.faces(self.primitive).zip(primitive.corners().step_by(3));
+        let mut corners = primitive.corners();
+        let vertices =
+            std::iter::from_fn(|| Some([corners.next()?, corners.next()?, corners.next()?]));
+        let faces = shape.faces(self.primitive).zip(vertices);
         let (mut faces, mut bundles): (Vec<_>, _) = (faces.filter_map(face).collect(), Vec::new());
         self.bundle(&mut faces, &mut bundles);
         bundles
@@ -237,10 +243,10 @@ impl Bundle<'_> {
         let drawing = self.surface.drawing;
         let front = drawing.world.matrix3.determinant().signum();
         self.faces.iter().map(move |face| {
-            let corners = drawing.corners(face.points);
+            let corners = face.vertices.map(|it| drawing.vertex(self.surface.primitive, it));
             let normal = doubled_area(corners).normalize_or_zero() * front;
             let centre = corners.iter().sum::<DVec3>() / 3.0;
-            PlacedFace { corners, centre, normal, colour: face.colour }
+            PlacedFace { points: face.points, corners, centre, normal, colour: face.colour }
         })
     }
 
@@ -274,8 +280,11 @@ impl Bundle<'_> {
                     }
                     for (surface, face) in [(ours, *face), (theirs, &layer)] {
                         let part = surface.drawing.part;
-                        let all =
-                            face.corners.map(|it| LayerCorner { part, position: Some(it), gap });
+                        let all = surface.drawing.corners(face.points).map(|it| LayerCorner {
+                            part,
+                            position: Some(it),
+                            gap,
+                        });
                         corners.extend(
                             all.into_iter().filter(|_| budget::for_layer(gap) < surface.budget),
                         );
