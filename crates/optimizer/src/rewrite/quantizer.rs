@@ -105,16 +105,16 @@ impl Quantizer {
         let rounded = |point: u32| stored[point as usize] * grid;
         let least_step = self.steps.min_element();
         details.components.iter().all(|component| {
-            let is_safe = self.steps.max_element() <= component.safe_step();
             sizes.iter().all(|CopySize { scale, limits }| {
                 let (exact, rounded) = (|it| exact(it) * scale, |it| rounded(it) * scale);
-                let is_noise = (self.steps * scale).max_element() <= limits.noise;
+                // A copy that is squeezed along one axis may be that much thinner.
+                let safe_step = component.safe_step() * scale.min_element();
+                let is_safe = (self.steps * scale).max_element() <= safe_step.max(limits.noise);
                 let keeps_section = || {
                     least_step <= component.coarsest_step()
                         && component.keeps_section(exact, rounded, limits.noise)
                 };
-                (is_safe || is_noise || keeps_section())
-                    && component.keeps_slopes(exact, rounded, limits)
+                (is_safe || keeps_section()) && component.keeps_slopes(exact, rounded, limits)
             })
         })
     }
