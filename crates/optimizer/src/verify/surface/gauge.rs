@@ -82,7 +82,8 @@ impl Measurement<'_> {
                 self.add_distance(side, face, point, partner);
             }
         }
-        if may_differ_more {
+        // Of a triangle narrower than the noise, the exporter's rounding decided the shading.
+        if may_differ_more && (!face.is_triangle() || face.width() > face.part.limits.noise) {
             for corner in (0..3).filter(|&corner| region.bounds.holds(face.corners[corner])) {
                 self.add_attributes(face, corner, partner);
             }
