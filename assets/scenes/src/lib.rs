@@ -12,12 +12,14 @@
 //! assert!(gltf.glb().starts_with(b"glTF"));
 //! ```
 
+mod crowd;
 mod frame;
 mod gallery;
 mod gltf;
 pub mod large;
 mod solid;
 
+pub use crowd::crowd;
 pub use fastrand::Rng;
 pub use frame::frame;
 pub use gallery::{exhibits, gallery};

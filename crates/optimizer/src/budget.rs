@@ -32,6 +32,9 @@ pub(crate) const GLOSSY_ANGLE: f32 = 0.25_f32.to_radians();
 /// The part of the budget that such a surface does not have.
 pub(crate) const NOT_FOR_GLOSSY: f32 = QUANTIZED_ANGLE - GLOSSY_ANGLE;
 const QUANTIZED_UV: f32 = 5e-4;
+/// Directions this close may compare as equal in f32. A node that squeezes its mesh flat enough
+/// shows even that, and its mesh then matches nothing.
+const UNSEEN_ANGLE: f32 = 2.0 * f32::EPSILON;
 /// How far rounded animation keys may turn a node.
 pub(crate) const KEY_ANGLE: f64 = 0.1_f64.to_radians();
 /// The steepest slope of the sRGB curve, which it has near black.
@@ -75,6 +78,10 @@ pub(crate) mod share {
     pub const ROUNDED_AREA: f64 = 0.07;
     /// Of the noise, for each side of a seam.
     pub(super) const SEAM: f64 = 0.9;
+    /// Of the noise, how far a merged point of a thin part may snap to its seam.
+    pub const SNAPPED_SEAM: f64 = 0.5;
+    /// And how far it may be rounded if it does not.
+    pub const UNSNAPPED_SEAM: f64 = 0.2;
     /// Of the gap between two layers, for each. Together they leave half of it.
     pub const OF_LAYER_GAP: f64 = 0.25;
     /// Of the remaining angle, for welding directions that nearly agree.
@@ -319,7 +326,7 @@ impl ErrorBudget {
     pub fn for_matching(&self) -> Deviation {
         let mut limit = self.unquantized();
         limit.distance = (limit.distance - self.reserve).max(0.0);
-        limit.angle *= share::MATCHED_ANGLE;
+        limit.angle = limit.angle * share::MATCHED_ANGLE - UNSEEN_ANGLE;
         limit.colour *= share::MATCHED_COLOUR;
         limit
     }

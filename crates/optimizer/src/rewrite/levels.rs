@@ -67,10 +67,13 @@ pub(super) enum Refinement {
 struct SeamPoint {
     point: usize,
     precise: PrecisePointId,
+    /// Whether it moves to the precise point. If not, it and the seam both stay close to where
+    /// they are.
+    snaps: bool,
 }
 
-/// A corner of a layer, and the coarsest level that keeps its gap.
-struct LayerPoint {
+/// A corner of a layer or of a seam that does not snap, and the coarsest level that keeps it.
+struct FinePoint {
     point: usize,
     level: LatticeLevel,
 }
@@ -110,7 +113,7 @@ impl<'d> Draft<'d> {
         let components = &prepared.details.components;
         let mut distances =
             vec![remaining.distance / unit * share::MERGED_VERTICES; components.len()];
-        let layers = match part.care {
+        let fine = match part.care {
             Care::NONE => Vec::new(),
             _ => this.heed_precise_points(scene, &mut distances),
         };
@@ -119,7 +122,7 @@ impl<'d> Draft<'d> {
             .zip(distances)
             .map(|(it, distance)| this.coarsest_level(it, distance))
             .collect();
-        this.coordinates = this.refined_coordinates(&layers);
+        this.coordinates = this.refined_coordinates(&fine);
         if this.has_precise_points() {
             this.precise_components = this.components_with_precise_points();
         }
@@ -130,16 +133,16 @@ impl<'d> Draft<'d> {
         !self.seams.is_empty() || self.coordinates.is_some()
     }
 
-    fn refined_coordinates(&self, layers: &[LayerPoint]) -> Option<CoordinateLevels> {
+    fn refined_coordinates(&self, fine: &[FinePoint]) -> Option<CoordinateLevels> {
         let (details, exact) = (&self.prepared.details, |it: u32| self.points[it as usize]);
         let keeps_slopes = |(component, &level): (&Component, &LatticeLevel)| {
             component.keeps_slopes(exact, |it| on_grid(exact(it), [level; 3]), &self.limits)
         };
-        if layers.is_empty() && details.components.iter().zip(&self.levels).all(keeps_slopes) {
+        if fine.is_empty() && details.components.iter().zip(&self.levels).all(keeps_slopes) {
             return None;
         }
         let mut coordinates = CoordinateLevels::new(&self.points, details, &self.levels);
-        layers.iter().for_each(|it| coordinates.limit(it.point, it.level));
+        fine.iter().for_each(|it| coordinates.limit(it.point, it.level));
         coordinates.keep_slopes(&self.points, details, &self.levels, &self.limits);
         Some(coordinates)
     }
@@ -154,8 +157,8 @@ impl<'d> Draft<'d> {
     }
 
     /// Finds its seams, takes from each component's distance what snapping to those uses, and
-    /// returns the corners of its layers.
-    fn heed_precise_points(&mut self, scene: &Scene, distances: &mut [f64]) -> Vec<LayerPoint> {
+    /// returns the points that must be finer than their components.
+    fn heed_precise_points(&mut self, scene: &Scene, distances: &mut [f64]) -> Vec<FinePoint> {
         let part = &scene.parts[self.copy.part];
         let world = scene.hierarchy.roots[scene.root_under(self.copy.part)].world;
         let per_world_unit = (part.budget.root_to_world.distance * self.unit).recip();
@@ -164,28 +167,47 @@ impl<'d> Draft<'d> {
         let overall = capped(part.care.overall_cap(moved, &scene.precise));
         distances.iter_mut().for_each(|it| *it = it.min(overall));
 
-        let (mut snaps, mut layers) = (vec![0.0_f64; distances.len()], Vec::new());
+        let (mut snaps, mut fine) = (vec![0.0_f64; distances.len()], Vec::new());
+        let mut harmless_snaps: Vec<Option<f64>> = vec![None; distances.len()];
+        let noise = part.budget.rule_noise() * per_world_unit;
         for point in 0..self.points.len() {
             let position = world.transform_point3(self.points[point] * self.unit);
             let Some(precise) = scene.precise.find(position) else { continue };
             let (found, component) = (&scene.precise.points[precise], self.component_of(point));
             let mut distance = distances[component].min(capped(found.cap));
-            // A tiny part cannot go all the way to the seam. Its own step is then below the noise.
-            let snap = found.position.distance(position) * per_world_unit;
-            if found.is_seam() && snap <= distance / 2.0 {
-                snaps[component] = snaps[component].max(snap);
-                self.seams.push(SeamPoint { point, precise });
-                distance -= snap;
+            let mut is_finer = capped(found.cap) < distances[component];
+            if found.is_seam() {
+                // The precise point may be that of a far noisier part, and out of this one's reach.
+                let snap = found.position.distance(position) * per_world_unit;
+                let harmless = harmless_snaps[component]
+                    .get_or_insert_with(|| self.harmless_snap(component, noise));
+                let may_snap = snap <= harmless.min(distance / 2.0);
+                self.seams.push(SeamPoint { point, precise, snaps: may_snap });
+                if may_snap {
+                    snaps[component] = snaps[component].max(snap);
+                    distance -= snap;
+                } else {
+                    distance = distance.min(share::UNSNAPPED_SEAM * noise);
+                    is_finer = true;
+                }
             }
-            if capped(found.cap) < distances[component] {
-                layers.push(LayerPoint { point, level: level_of(grid_step(distance)) });
+            if is_finer {
+                fine.push(FinePoint { point, level: level_of(grid_step(distance)) });
             }
         }
         distances
             .iter_mut()
             .zip(snaps)
             .for_each(|(distance, snap)| *distance = (*distance - snap).max(0.0));
-        layers
+        fine
+    }
+
+    /// How far a component's points may snap to seams. No refinement could mend what that spoils.
+    fn harmless_snap(&self, component: usize, noise: f64) -> f64 {
+        let component = &self.prepared.details.components[component];
+        let exact = |point: u32| self.points[point as usize];
+        let for_section = self.safe_step(component).max(share::SNAPPED_SEAM * noise);
+        for_section.min(component.safe_step_for_slopes(exact, &self.limits))
     }
 
     /// A step that surely keeps a component's section.
@@ -292,7 +314,7 @@ impl<'d> Draft<'d> {
         let to_root = scene.hierarchy.roots[scene.root_under(self.copy.part)].world.inverse();
         let noise = share::MATCHED_CAP * budget.rule_noise() / budget.root_to_world.distance;
         let pinned = [level_of(grid_step(noise) / self.unit); 3];
-        for &SeamPoint { point, precise } in &self.seams {
+        for &SeamPoint { point, precise, .. } in self.seams.iter().filter(|it| it.snaps) {
             let agreed = seam_levels[precise].map_or(finer(pinned, levels[point]), |it| [it; 3]);
             let position = to_root.transform_point3(scene.precise.points[precise].position);
             points[point] = on_grid(position / self.unit, agreed);

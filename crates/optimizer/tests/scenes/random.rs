@@ -128,6 +128,26 @@ fn random_scenes_look_the_same_after_every_preset() {
 }
 
 #[test]
+fn crowds_of_thin_parts_keep_the_rules() {
+    // Each of these needs a rare case to be right, such as a tie in rounding or a squeezed copy.
+    let rare = [
+        500, 962, 2566, 2873, 3429, 3706, 4022, 5639, 7611, 7694, 9401, 10_880, 11_065, 33_976,
+        89_854, 180_772, 186_335,
+    ];
+    for seed in (0..100).chain(rare) {
+        println!("seed {seed}");
+        let mut rng = Rng::with_seed(seed);
+        let input = crowd(&mut rng).glb();
+        let preset = [Preset::Share, Preset::Instance, Preset::Web, Preset::Web][rng.usize(..4)];
+        let tolerance = [1e-4, 1e-4, 0.01, 0.1][rng.usize(..4)];
+        let mut options =
+            options_for(preset, if rng.bool() { &[Viewer::Three] } else { Viewer::ALL });
+        options.tolerance = tolerance;
+        run_with(&input, &options);
+    }
+}
+
+#[test]
 fn the_bytes_are_the_same_at_any_thread_count() {
     for (input, preset) in [large::plant(600), large::boxes(600), frame()]
         .iter()
