@@ -1,7 +1,9 @@
 //! Finds the connected components of some triangles, and measures how thick each one is.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use meshtwin_core::{Shape, Topology};
+
+use crate::group::{OrderedSet, grouped};
 
 /// Three points, counter-clockwise.
 pub(crate) type Triangle = [u32; 3];
@@ -51,6 +53,49 @@ impl Components {
     pub fn of(&self, triangle: Triangle) -> usize {
         self.of_point[triangle[0] as usize] as usize
     }
+}
+
+/// The closed pieces that welding has joined to others, which they only nearly touch. Such a piece
+/// may be far thinner than the component that it has become a part of.
+pub(crate) fn joined_solids(shape: &Shape) -> Vec<Vec<Triangle>> {
+    if shape.is_exactly_welded() {
+        return Vec::new();
+    }
+    let (unwelded, position_count) = unwelded_triangles(shape);
+    let pieces = Components::new(position_count, unwelded.iter().copied());
+    let welded = Components::new(shape.points().len(), triangles(shape));
+    let (mut balances, mut piece_sizes) = (vec![0_u64; pieces.count], vec![0_u32; pieces.count]);
+    let mut welded_sizes = vec![0_u32; welded.count];
+    for (triangle, &as_stored) in triangles(shape).zip(&unwelded) {
+        let piece = pieces.of(as_stored);
+        balances[piece] = balances[piece].wrapping_add(edge_balance(as_stored));
+        piece_sizes[piece] += 1;
+        welded_sizes[welded.of(triangle)] += 1;
+    }
+    let by_piece = unwelded.iter().map(|&it| pieces.of(it)).zip(triangles(shape));
+    let joined = by_piece.filter(|&(piece, triangle)| {
+        balances[piece] == 0 && piece_sizes[piece] < welded_sizes[welded.of(triangle)]
+    });
+    grouped(joined).into_values().collect()
+}
+
+/// A shape's [`triangles`] with one number for each distinct position, and the count of those.
+fn unwelded_triangles(shape: &Shape) -> (Vec<Triangle>, usize) {
+    let (points, mut others, mut corners) = (shape.points(), OrderedSet::default(), Vec::new());
+    for index in surfaces(shape) {
+        let primitive = &shape.primitives()[index];
+        for (point, vertex) in shape.faces(index).flatten().zip(primitive.corners()) {
+            let own = primitive.positions.get(vertex).map_or(Vec3::ZERO, Vec3::from_slice);
+            corners.push(if own == points[point as usize] {
+                point
+            } else {
+                // Adding zero makes -0 equal to 0.
+                let (other, _) = others.insert_full((own + 0.0).to_array().map(f32::to_bits));
+                (points.len() + other) as u32
+            });
+        }
+    }
+    (corners.as_chunks().0.to_vec(), points.len() + others.len())
 }
 
 /// Sums to zero over triangles if each edge is run as often one way as the other, and otherwise
@@ -125,12 +170,15 @@ impl Bulk {
 pub(crate) fn thinnest(shape: &Shape, noise: f64) -> f64 {
     let points = shape.points();
     let components = Components::new(points.len(), triangles(shape));
+    let position = |point: u32| points[point as usize].as_dvec3();
     let mut bulks = vec![Bulk::default(); components.count];
     for primitive in surfaces(shape) {
         for triangle in shape.faces(primitive) {
-            bulks[components.of(triangle)].add(triangle, |point| points[point as usize].as_dvec3());
+            bulks[components.of(triangle)].add(triangle, position);
         }
     }
+    let solids = joined_solids(shape).into_iter().map(|it| Bulk::of(&it, position));
+    bulks.extend(solids.filter(|it| it.is_solid(noise)));
     let thickness = |bulk: &Bulk| if bulk.is_collapsed() { 0.0 } else { bulk.thickness(noise) };
     bulks.iter().map(thickness).fold(f64::INFINITY, f64::min)
 }

@@ -125,6 +125,11 @@ impl<'a> Shape<'a> {
         self.resolution
     }
 
+    /// Whether every vertex lies exactly on its point.
+    pub fn is_exactly_welded(&self) -> bool {
+        self.weld.spread == 0.0
+    }
+
     #[inline]
     pub(crate) fn position(&self, point: PointId) -> DVec3 {
         self.points[point.index()].as_dvec3()

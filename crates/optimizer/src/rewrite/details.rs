@@ -5,9 +5,10 @@
 //! callers try a coarse grid, measure here what it did, and refine it only where they must.
 
 use glam::DVec3;
+use meshtwin_core::Shape;
 
 use crate::budget::share;
-use crate::thickness::{Bulk, Components, Triangle, doubled_area, width};
+use crate::thickness::{Bulk, Components, Triangle, doubled_area, joined_solids, width};
 
 /// No grid is tried whose step is more than this share of a solid's thickness. On such a grid its
 /// mean thickness could be right by chance.
@@ -33,9 +34,17 @@ pub(super) struct Details {
 
 #[derive(Default)]
 pub(super) struct Component {
-    triangles: Vec<Triangle>,
-    /// Those of them that have lost their normals.
+    whole: Body,
+    /// Closed pieces of it that only welding has joined to the rest.
+    solids: Vec<Body>,
+    /// Its triangles that have lost their normals.
     pub flat: Vec<Triangle>,
+}
+
+/// Triangles that must keep their section together.
+#[derive(Default)]
+struct Body {
+    triangles: Vec<Triangle>,
     is_solid: bool,
     thickness: f64,
 }
@@ -50,30 +59,66 @@ impl Details {
                 *number = components.len();
                 components.push(Component::default());
             }
-            components[*number].triangles.push(triangle);
+            components[*number].whole.triangles.push(triangle);
         }
         flat.iter()
             .for_each(|&triangle| components[numbers[connected.of(triangle)]].flat.push(triangle));
         let component_of_point: Vec<u32> =
             connected.of_point.iter().map(|&it| numbers[it as usize] as u32).collect();
         for component in &mut components {
-            let bulk = Bulk::of(&component.triangles, |point| points[point as usize]);
-            (component.is_solid, component.thickness) =
-                (bulk.is_solid(noise), bulk.thickness(noise));
+            component.whole =
+                Body::new(std::mem::take(&mut component.whole.triangles), points, noise);
         }
         Self { component_of_point, components }
+    }
+
+    /// Adds the [`joined_solids`] of the shape whose points these are.
+    pub fn with_solids_of(mut self, shape: &Shape, points: &[DVec3], noise: f64) -> Self {
+        let bodies = joined_solids(shape).into_iter().map(|it| Body::new(it, points, noise));
+        for solid in bodies.filter(|it| it.is_solid) {
+            let component = self.component_of_point[solid.triangles[0][0] as usize];
+            self.components[component as usize].solids.push(solid);
+        }
+        self
+    }
+}
+
+impl Body {
+    fn new(triangles: Vec<Triangle>, points: &[DVec3], noise: f64) -> Self {
+        let bulk = Bulk::of(&triangles, |point| points[point as usize]);
+        Self { triangles, is_solid: bulk.is_solid(noise), thickness: bulk.thickness(noise) }
+    }
+
+    fn keeps_section(
+        &self,
+        exact: impl Fn(u32) -> DVec3,
+        rounded: impl Fn(u32) -> DVec3,
+        noise: f64,
+    ) -> bool {
+        let (before, after) =
+            (Bulk::of(&self.triangles, exact), Bulk::of(&self.triangles, rounded));
+        let keeps_area = (after.area - before.area).abs()
+            <= share::ROUNDED_AREA * before.area + noise * before.length;
+        let [was, now] = [before, after].map(|it| 2.0 * it.volume / it.area);
+        keeps_area
+            && (!self.is_solid || (now - was).abs() <= share::ROUNDED_THICKNESS * was.abs() + noise)
     }
 }
 
 impl Component {
+    fn bodies(&self) -> impl Iterator<Item = &Body> {
+        std::iter::once(&self.whole).chain(&self.solids)
+    }
+
     /// The widest step that is worth trying, in the units of the points as they were given.
     pub fn coarsest_step(&self) -> f64 {
-        if self.is_solid { COARSEST_STEP * self.thickness } else { f64::INFINITY }
+        let solids = self.bodies().filter(|it| it.is_solid);
+        COARSEST_STEP * solids.map(|it| it.thickness).fold(f64::INFINITY, f64::min)
     }
 
     /// A step that surely keeps its section, likewise.
     pub fn safe_step(&self) -> f64 {
-        self.thickness / STEPS_ACROSS
+        self.bodies().map(|it| it.thickness).fold(f64::INFINITY, f64::min) / STEPS_ACROSS
     }
 
     /// A step that surely keeps the slope of its flat faces.
@@ -94,13 +139,7 @@ impl Component {
         rounded: impl Fn(u32) -> DVec3,
         noise: f64,
     ) -> bool {
-        let (before, after) =
-            (Bulk::of(&self.triangles, exact), Bulk::of(&self.triangles, rounded));
-        let keeps_area = (after.area - before.area).abs()
-            <= share::ROUNDED_AREA * before.area + noise * before.length;
-        let [was, now] = [before, after].map(|it| 2.0 * it.volume / it.area);
-        keeps_area
-            && (!self.is_solid || (now - was).abs() <= share::ROUNDED_THICKNESS * was.abs() + noise)
+        self.bodies().all(|it| it.keeps_section(&exact, &rounded, noise))
     }
 
     pub fn keeps_slopes(

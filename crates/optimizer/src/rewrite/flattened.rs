@@ -77,8 +77,14 @@ impl<'a> FlattenedMesh<'a> {
             tilt: f64::from(total.angle) - flatness.angle,
             sliver_width: flatness.sliver_width,
         };
+        let triangles: Vec<Triangle> = surfaces.iter().flat_map(Surface::point_triangles).collect();
+        let details = Details::new(&points, &triangles, &triangles, limits.noise).with_solids_of(
+            &shape,
+            &points,
+            limits.noise,
+        );
         let rounded =
-            RoundedPoints::new(mesh, &points, &surfaces, mesh.limit.distance - spread, &limits)?;
+            RoundedPoints::new(mesh, &points, &details, mesh.limit.distance - spread, &limits)?;
         let moved = spread + furthest_move(&points, &rounded.points);
 
         let (mut primitives, mut deviation) = (Vec::new(), Deviation::default());
@@ -156,17 +162,15 @@ impl RoundedPoints {
     fn new(
         mesh: &StayingMesh,
         points: &[DVec3],
-        surfaces: &[Surface],
+        details: &Details,
         distance: f64,
         limits: &DetailLimits,
     ) -> Option<Self> {
-        let triangles: Vec<Triangle> = surfaces.iter().flat_map(Surface::point_triangles).collect();
-        let details = Details::new(points, &triangles, &triangles, limits.noise);
         let exact = |it: u32| points[it as usize];
         let mut of_component = vec![level_of(grid_step(distance)); details.components.len()];
         for _ in 0..MOST_HALVINGS {
-            let mut coordinates = CoordinateLevels::new(points, &details, &of_component);
-            coordinates.keep_slopes(points, &details, &of_component, limits);
+            let mut coordinates = CoordinateLevels::new(points, details, &of_component);
+            coordinates.keep_slopes(points, details, &of_component, limits);
             let rounded = |it: u32| on_grid(exact(it), coordinates.at(it as usize));
             let mut is_spoiled = false;
             for (component, level) in details.components.iter().zip(&mut of_component) {
@@ -179,7 +183,7 @@ impl RoundedPoints {
                 }
             }
             if !is_spoiled {
-                let levels = finest_in_component(&details, |it| coordinates.at(it));
+                let levels = finest_in_component(details, |it| coordinates.at(it));
                 return Some(Self {
                     points: (0..points.len() as u32).map(rounded).collect(),
                     levels,

@@ -130,18 +130,11 @@ impl MeshRounder<'_> {
         let points: Vec<DVec3> = shape.points().iter().map(|it| it.as_dvec3()).collect();
         let triangles: Vec<Triangle> = thickness::triangles(shape).collect();
         let noise = self.mesh.budget.for_seam() / 2.0;
-        let (details, exact) =
-            (Details::new(&points, &triangles, &[], noise), |it: u32| points[it as usize]);
+        let details =
+            Details::new(&points, &triangles, &[], noise).with_solids_of(shape, &points, noise);
+        let exact = |it: u32| points[it as usize];
         // Vertices that only nearly agree could be rounded apart, and open a seam.
-        let is_exactly_welded = shape.primitives().iter().enumerate().all(|(index, primitive)| {
-            let corners = shape
-                .faces(index)
-                .flat_map(|face| face.into_iter().take(primitive.topology.corners()));
-            corners
-                .zip(crate::scene::positions(primitive))
-                .all(|(point, position)| exact(point) == position)
-        });
-        let distance = if is_exactly_welded || shape.primitives().len() == 1 {
+        let distance = if shape.is_exactly_welded() || shape.primitives().len() == 1 {
             self.mesh.limit.distance
         } else {
             self.mesh.limit.distance.min(noise)

@@ -1,6 +1,8 @@
 //! Makes a stored shape ready to be rounded: one list of points for all its sections, so that their
 //! seams stay shut, and its vertices welded and in an order that compresses well.
 
+use std::borrow::Cow;
+
 use glam::{DAffine3, DVec3, Vec3};
 use meshtwin_core::{Deviation, Shape};
 
@@ -42,7 +44,11 @@ impl<'a> PreparedShape<'a> {
         let limits = strictest_limits(scene, shape, settings);
         let direction_step =
             (limits.angle / f64::from(share::FLATNESS)) as f32 * share::WELDING / 3_f32.sqrt();
-        let Gathered { points, surfaces, spread } = gather(scene, shape, frame);
+        let welded = weld(scene, shape);
+        let layouts =
+            (0..shape.sections.len()).map(|it| scene.layout(shape.mesh, shape.source_of(it)));
+        let Gathered { points, surfaces, spread } =
+            Gathered::new(&welded, layouts.zip(&shape.sections), frame.inverse());
         let mut deviation = Deviation::default();
         deviation.distance = spread;
 
@@ -74,7 +80,11 @@ impl<'a> PreparedShape<'a> {
         }
         let triangles: Vec<Triangle> =
             sections.iter().flatten().flat_map(Surface::point_triangles).collect();
-        let details = Details::new(&points, &triangles, &flat, limits.noise);
+        let details = Details::new(&points, &triangles, &flat, limits.noise).with_solids_of(
+            &welded,
+            &points,
+            limits.noise,
+        );
         Self { points, sections, is_glossy, details, deviation, has_flat_faces: !flat.is_empty() }
     }
 }
@@ -156,16 +166,14 @@ impl<'a> Gathered<'a> {
     }
 }
 
-fn gather<'a>(scene: &Scene<'a>, shape: &StoredShape, frame: DAffine3) -> Gathered<'a> {
-    let own_weld = shape.welded.is_none().then(|| {
-        let copies = shape.groups.iter().flat_map(|group| &group.copies);
-        let resolutions = copies.map(|copy| scene.parts[copy.part].budget.resolution);
-        let resolution = resolutions.fold(f64::INFINITY, f64::min);
-        Shape::new(shape.primitives.to_vec(), resolution).expect("they are part of a shape")
-    });
-    let welded = shape.welded.or(own_weld.as_ref()).expect("it has just been welded");
-    let layouts = (0..shape.sections.len()).map(|it| scene.layout(shape.mesh, shape.source_of(it)));
-    Gathered::new(welded, layouts.zip(&shape.sections), frame.inverse())
+fn weld<'s>(scene: &Scene, shape: &'s StoredShape) -> Cow<'s, Shape<'s>> {
+    if let Some(welded) = shape.welded {
+        return Cow::Borrowed(welded);
+    }
+    let copies = shape.groups.iter().flat_map(|group| &group.copies);
+    let resolutions = copies.map(|copy| scene.parts[copy.part].budget.resolution);
+    let resolution = resolutions.fold(f64::INFINITY, f64::min);
+    Cow::Owned(Shape::new(shape.primitives.to_vec(), resolution).expect("they are part of a shape"))
 }
 
 /// One draw group's use of a section.

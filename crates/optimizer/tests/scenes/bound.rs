@@ -42,6 +42,22 @@ fn long_cables_keep_their_thickness() {
 }
 
 #[test]
+fn a_cable_that_nearly_touches_a_panel_keeps_its_thickness() {
+    let (mut gltf, materials) = two_colours();
+    for index in 0..6 {
+        let cable = Solid::rod(8, 0.001 + 0.0002 * f64::from(index), 5.0);
+        let corner = cable.positions[0] + DVec3::new(5e-6, 0.0, 0.0);
+        let wall =
+            panel(8.0, 6.0 + f64::from(index)).transformed(DAffine3::from_translation(corner));
+        let primitives = [(cable, materials[0]), (wall, materials[1])]
+            .map(|(solid, material)| gltf.primitive(&solid, Some(material)));
+        let mesh = gltf.add("meshes", json!({ "primitives": primitives }));
+        gltf.node(None, json!({ "name": "lamp", "mesh": mesh, "translation": [10 * index, 0, 0] }));
+    }
+    assert_kept(gltf);
+}
+
+#[test]
 fn a_tiny_copy_does_not_flatten_the_mesh_of_a_large_one() {
     let mut gltf = Gltf::new();
     let mesh = gltf.mesh(&Solid::rod(8, 0.001, 30.0), None);
@@ -164,6 +180,22 @@ fn a_wide_face_that_its_node_squeezes_into_a_needle_keeps_its_width() {
         gltf.node(None, json!({ "name": "needle", "mesh": mesh, "scale": [1e-4, 1, 1e-4] }));
         add_boulders(&mut gltf);
         assert_kept(gltf);
+    }
+}
+
+#[test]
+fn normals_that_only_a_flattening_node_tells_apart_are_not_swapped() {
+    let mut gltf = two_colours().0;
+    // The second is too small for f32 to square.
+    for (name, lean) in [("upright", 0.0), ("leaning", 1e-24)] {
+        let mut solid = rock();
+        solid.normals.fill(DVec3::new(1.0, lean, 0.0));
+        let node = gltf.part(name, &solid, Some(0));
+        gltf.json["nodes"][node]["scale"] = json!([1, 1e-24, 1]);
+        gltf.json["nodes"][node]["translation"] = json!([10 * node, 0, 0]);
+    }
+    for preset in PRESETS {
+        assert_eq!(run(&gltf, preset).list("meshes").len(), 2);
     }
 }
 
