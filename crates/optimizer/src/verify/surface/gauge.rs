@@ -3,7 +3,7 @@
 //! - The distance is the furthest that a corner or the middle of an edge, of either side, lies
 //!   from the other side's surface.
 //! - An attribute's deviation is the most that a corner of the original differs from the best of
-//!   the new corners around it.
+//!   the new corners around it. It counts if one of those belongs to a face in the same plane.
 //!
 //! Which faces were paired does depend on the options. So a pair serves only as an upper bound,
 //! which spares the search for every face that could not raise the result.
@@ -118,19 +118,30 @@ impl Measurement<'_> {
 
     fn add_attributes(&mut self, old: &Face, corner: usize, partner: Option<&Face>) {
         let (point, radius) = (old.corners[corner], old.part.limits.usual_distance);
-        let gaps_to = |new| corner_gaps(Both { old, new }, corner, radius);
         let searched = searches(partner)
             .iter()
             .flat_map(|&among| self.region.near(Side::New, among, point, radius));
-        let mut least: Option<Deviation> = None;
-        for gap in partner.into_iter().chain(searched).flat_map(gaps_to) {
-            let least = least.insert(least.map_or(gap, |least| smaller(least, gap)));
-            if !exceeds(*least, self.largest) {
-                return;
+        let (mut least, mut is_in_place) = (None::<Deviation>, false);
+        for new in partner.into_iter().chain(searched) {
+            for gap in corner_gaps(Both { old, new }, corner, radius) {
+                let least = least.insert(least.map_or(gap, |least| smaller(least, gap)));
+                if !exceeds(*least, self.largest) {
+                    return;
+                }
+                is_in_place |= lies_in_plane(Both { old, new }, radius);
             }
         }
-        self.largest = self.largest.max(least.unwrap_or_default());
+        // A wide tolerance may take a face out of the radius, and leave only its neighbours there.
+        if is_in_place {
+            self.largest = self.largest.max(least.unwrap_or_default());
+        }
     }
+}
+
+/// Whether the new face lies within `radius` of the old one's plane. Lines and points have none.
+fn lies_in_plane(Both { old, new }: Both<&Face>, radius: f64) -> bool {
+    let across = old.area_vector().normalize_or_zero();
+    (new.centroid() - old.centroid()).dot(across).abs() <= radius
 }
 
 /// What is nearest to a face without a partner mostly has none either, and those are few.

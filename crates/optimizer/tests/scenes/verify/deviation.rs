@@ -19,6 +19,21 @@ fn another_triangulation_of_narrow_faces_deviates_by_nothing() {
 }
 
 #[test]
+fn a_neighbour_does_not_stand_in_for_a_face_that_has_moved() {
+    let hinged = |lift: f64| {
+        let mut gltf = Gltf::new();
+        let turn = DAffine3::from_rotation_x(1_f64.to_radians());
+        gltf.part("leaf", &sheet(1.0, 1.0, [1, 1]).transformed(turn), None);
+        gltf.part("frame", &sheet(1.0, 1.0, [1, 1]).transformed(at(0.0, 0.0, lift)), None);
+        gltf
+    };
+    let mut wide = exact();
+    wide.tolerance = 0.01;
+    let comparison = compare(&hinged(0.0), &hinged(-0.002), &wide);
+    assert!(comparison.is_same() && comparison.largest_deviation.degrees == 0.0);
+}
+
+#[test]
 fn it_is_the_same_whatever_the_options_and_never_above_the_report() {
     for seed in 0..25 {
         let input = random_scene(&mut Rng::with_seed(seed)).glb();
