@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DMat3, DVec3, Mat3A, Vec3A, Vec4};
+use glam::{DAffine3, DMat3, DVec3, Vec4};
 
 use crate::transform::column_lengths;
 use crate::verify::limits::PartLimits;
@@ -16,7 +16,7 @@ pub(in crate::verify) struct DrawnPart<'a> {
     pub name: &'a Name<'a>,
     world: DAffine3,
     /// Takes stored normals to the world, but for their length.
-    normal_matrix: Mat3A,
+    normal_matrix: DMat3,
     has_mirroring_world: bool,
     pub weights: MorphWeights<'a>,
     pub skinning: Option<Skinning>,
@@ -65,7 +65,7 @@ impl<'a> DrawnPart<'a> {
             mesh,
             name: model.names.of_mesh(mesh),
             world: DAffine3::IDENTITY,
-            normal_matrix: Mat3A::IDENTITY,
+            normal_matrix: DMat3::IDENTITY,
             has_mirroring_world: false,
             weights: MorphWeights::Listed(weights.unwrap_or_default()),
             skinning: None,
@@ -131,15 +131,15 @@ impl<'a> DrawnPart<'a> {
         }
     }
 
-    /// At unit length. As in a shader, a normal whose length does not fit an f32 has none.
+    /// At unit length. As in a shader, a stored normal whose length does not fit an f32 has none.
     #[inline]
     pub fn normal(&self, primitive: &StoredPrimitive, vertex: u32, stored: Vec4) -> Vec4 {
         let matrix = match &self.skinning {
             None => self.normal_matrix,
             Some(_) => cofactors(self.transform_of(primitive, vertex).matrix3),
         };
-        let direction = Vec3A::from_vec4(stored).normalize_or_zero();
-        (matrix * direction).normalize_or_zero().extend(0.0)
+        let direction = stored.truncate().normalize_or_zero().as_dvec3();
+        (matrix * direction).normalize_or_zero().as_vec3().extend(0.0)
     }
 
     /// At unit length, with its handedness in the world.
@@ -179,10 +179,8 @@ impl<'a> DrawnPart<'a> {
     }
 }
 
-/// Unlike the inverse transpose, they exist for a flattened part too. They are scaled to fit f32.
-fn cofactors(linear: DMat3) -> Mat3A {
+/// Unlike the inverse transpose, they exist for a flattened part too.
+fn cofactors(linear: DMat3) -> DMat3 {
     let DMat3 { x_axis: x, y_axis: y, z_axis: z } = linear;
-    let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
-    let largest = column_lengths(cofactors).max_element().max(f64::MIN_POSITIVE);
-    (cofactors / largest).as_mat3().into()
+    DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y))
 }

@@ -54,6 +54,18 @@ fn normals_of_glossy_smooth_surfaces_are_held_more_finely() {
 }
 
 #[test]
+fn normals_count_under_a_node_that_flattens_them() {
+    let flattened = |normal: DVec3| {
+        let mut solid = block();
+        solid.normals.fill(normal);
+        let mut gltf = scene(solid);
+        gltf.json["nodes"][1]["scale"] = json!([1, 1e-24, 1]);
+        gltf
+    };
+    assert_eq!(change(&flattened(DVec3::X), &flattened(DVec3::Z), &web()), Some(Change::Normal));
+}
+
+#[test]
 fn the_attributes_of_instances() {
     let batch = |name: &str, values: [f64; 2]| {
         let mut gltf = scene(block());
