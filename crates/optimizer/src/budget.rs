@@ -32,9 +32,11 @@ pub(crate) const GLOSSY_ANGLE: f32 = 0.25_f32.to_radians();
 /// The part of the budget that such a surface does not have.
 pub(crate) const NOT_FOR_GLOSSY: f32 = QUANTIZED_ANGLE - GLOSSY_ANGLE;
 const QUANTIZED_UV: f32 = 5e-4;
-/// Directions this close may compare as equal in f32. A node that squeezes its mesh flat enough
-/// shows even that, and its mesh then matches nothing.
-const UNSEEN_ANGLE: f32 = 2.0 * f32::EPSILON;
+/// How far f32 may turn a direction that is compared, or stored in another frame. A node that
+/// squeezes its mesh magnifies even that.
+pub(crate) const UNSEEN_ANGLE: f32 = 2.0 * f32::EPSILON;
+/// Under a node of this anisotropy it takes a third of the budget, and the part counts as flattened.
+pub(crate) const MOST_ANISOTROPY: f64 = 32768.0;
 /// How far rounded animation keys may turn a node.
 pub(crate) const KEY_ANGLE: f64 = 0.1_f64.to_radians();
 /// The steepest slope of the sRGB curve, which it has near black.
@@ -329,6 +331,11 @@ impl ErrorBudget {
         limit.angle = limit.angle * share::MATCHED_ANGLE - UNSEEN_ANGLE;
         limit.colour *= share::MATCHED_COLOUR;
         limit
+    }
+
+    /// The most that the part's nodes make it thinner, as compared with its length.
+    pub fn anisotropy(&self) -> f64 {
+        self.mesh_to_world.angle.into()
     }
 
     /// The part's, in the world.

@@ -168,11 +168,12 @@ impl Trs {
         DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
     }
 
-    /// The same in as few decimals as move no point of `bounds` by more than `error`.
-    pub fn shortened(&self, bounds: &Bounds, error: f64) -> Self {
+    /// The same in as few decimals as move no point of `bounds` by more than `error`, and turn
+    /// no normal by more than `angle`.
+    pub fn shortened(&self, bounds: &Bounds, error: f64, angle: f64) -> Self {
         let reach = (bounds.reach() * self.scale.abs()).element_sum();
         // Validators want a unit quaternion, and normals a true one, however small the shape is.
-        let relative = (error / reach / 12.0).min(1e-6);
+        let relative = ((error / reach).min(angle.max(0.0)) / 12.0).min(1e-6);
         Self {
             translation: self.translation.map(|value| rounded(value, error / 3.0)),
             rotation: DQuat::from_array(
@@ -255,9 +256,11 @@ mod tests {
             scale: DVec3::new(-1.234_567_891, 30.000_000_01, 0.5),
         };
         for error in [1e-2, 1e-5, 1e-8] {
-            let short = Trs::nearest(&exact.matrix()).shortened(&bounds, error);
+            let short = Trs::nearest(&exact.matrix()).shortened(&bounds, error, 1.0);
             assert!(bounds.gap(&short.matrix(), &exact.matrix()) <= error);
         }
-        assert_eq!(exact.shortened(&bounds, 1e-2).translation.x, 5_447_439.536);
+        assert_eq!(exact.shortened(&bounds, 1e-2, 1.0).translation.x, 5_447_439.536);
+        let true_to_normals = exact.shortened(&bounds, 1.0, 1e-8);
+        assert!(angle_gap(true_to_normals.matrix().matrix3, exact.matrix().matrix3) <= 1e-8);
     }
 }

@@ -3,7 +3,7 @@
 use glam::DAffine3;
 use meshtwin_core::{Deviation, Freedom, Shape, Subject, Twin};
 
-use crate::budget::SRGB_SLOPE;
+use crate::budget::{self, SRGB_SLOPE};
 
 /// How a prototype is laid over a copy.
 #[derive(Clone, Copy)]
@@ -60,6 +60,8 @@ pub(super) struct MatchLimits {
     pub freedom: Freedom,
     /// How far the exporter's rounding may have moved the shape's points.
     pub noise: f64,
+    /// The most that its nodes make it thinner.
+    pub anisotropy: f64,
 }
 
 impl MatchLimits {
@@ -68,7 +70,13 @@ impl MatchLimits {
             tolerance: self.tolerance.min(other.tolerance),
             freedom: self.freedom.and(other.freedom),
             noise: self.noise.min(other.noise),
+            anisotropy: self.anisotropy.max(other.anisotropy),
         }
+    }
+
+    /// How far one round may move the sides of something this thick.
+    pub fn for_thickness(&self, thickness: f64) -> f64 {
+        budget::for_matching_thin(thickness / self.anisotropy, self.noise)
     }
 
     /// Narrows a prototype's limits so that, if a later round replaces it in turn, its `copy`

@@ -10,7 +10,7 @@ use crate::index::{
     IndexVec, MeshClassId, MeshId, PartId, PrimitiveId, SubmeshClassId, SubmeshId, UniqueMeshId,
 };
 use crate::scene::{Part, Scene};
-use crate::{budget, thickness};
+use crate::thickness;
 
 pub(crate) struct Catalog<'a> {
     pub mesh_classes: IndexVec<MeshClassId, MeshClass>,
@@ -116,13 +116,12 @@ impl MeshClass {
         let (mut limits, ordered) = (self.limits, self.limits.freedom.ordered);
         limits.freedom.ordered =
             (0..sources.len()).filter(|&it| ordered.contains(sources[it].index())).collect();
-        let for_thickness = |thickness: f64| budget::for_matching_thin(thickness, limits.noise);
-        if for_thickness(self.thinnest) < limits.tolerance.distance {
+        if limits.for_thickness(self.thinnest) < limits.tolerance.distance {
             let own = match level {
                 Level::Whole => self.thinnest,
                 Level::Section | Level::Component => thickness::thinnest(shape, limits.noise),
             };
-            limits.tolerance.distance = limits.tolerance.distance.min(for_thickness(own));
+            limits.tolerance.distance = limits.tolerance.distance.min(limits.for_thickness(own));
         }
         limits
     }

@@ -11,7 +11,7 @@ use crate::index::{PartId, SubmeshId, UniqueMeshId};
 use crate::scene::{Scene, Shapes, UniqueMesh};
 
 /// Under a node that stretches more than this, other triangles would blend normals differently.
-const MOST_ANISOTROPY_TO_RECUT: f32 = 1.002;
+const MOST_ANISOTROPY_TO_RECUT: f64 = 1.002;
 
 /// Each class, as yet without submeshes, and the shape of its prototype.
 pub(super) fn classify<'a>(
@@ -22,7 +22,7 @@ pub(super) fn classify<'a>(
         let limits = limits(scene, unique);
         let (mut subject, noise): (Subject, f64) = (limits.subject(shape), limits.noise);
         subject.tolerance.distance = budget::for_first_round(subject.tolerance.distance, noise)
-            .min(budget::for_matching_thin(unique.thinnest, noise));
+            .min(limits.for_thickness(unique.thinnest));
         // A mesh that many parts share already is the best prototype, as they need not change.
         subject.priority = unique.parts.len() as u32;
         subject
@@ -69,10 +69,11 @@ fn limits(scene: &Scene, unique: &UniqueMesh) -> MatchLimits {
     let of_part = |&id: &PartId| {
         let part = &scene.parts[id];
         let mut freedom = scene.materials.freedom(part.mesh);
-        freedom.recut = part.budget.mesh_to_world.angle < MOST_ANISOTROPY_TO_RECUT;
+        freedom.recut = part.budget.anisotropy() < MOST_ANISOTROPY_TO_RECUT;
         let mut tolerance = part.budget.for_matching();
         tolerance.distance = tolerance.distance.min(share::MATCHED_CAP * part.cap(part.care));
-        MatchLimits { tolerance, freedom, noise: part.budget.noise }
+        let (noise, anisotropy) = (part.budget.noise, part.budget.anisotropy());
+        MatchLimits { tolerance, freedom, noise, anisotropy }
     };
     unique.parts[1..].iter().map(of_part).fold(of_part(&unique.parts[0]), MatchLimits::stricter)
 }

@@ -1,6 +1,6 @@
 //! Chooses a level of the lattice for each component of one merged copy, and rounds it.
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 use meshtwin_core::Deviation;
 
 use super::details::{Component, DetailLimits};
@@ -37,7 +37,9 @@ pub(super) struct Draft<'d> {
     copy: ShapeCopy,
     unit: f64,
     points: Vec<DVec3>,
-    /// The least length here of a unit of the shape as it was prepared.
+    /// Takes the points to the proportions that they have in the world, and makes nothing longer.
+    as_drawn: DMat3,
+    /// The least length, as drawn, of a unit of the shape as it was prepared.
     per_stored_unit: f64,
     limits: DetailLimits,
     /// For each component.
@@ -92,13 +94,17 @@ impl<'d> Draft<'d> {
             part.budget.in_root(copy.remaining_if_merged(scene, &settings.can)),
         );
         let own = detail_limits(scene, &copy, settings, remaining.angle);
-        let per_mesh_unit = largest_stretch(scene.hierarchy.to_root(part.node).matrix3) / unit;
+        let per_world_unit = (part.budget.root_to_world.distance * unit).recip();
+        let per_mesh_unit = part.budget.mesh_to_world.distance * per_world_unit;
+        let root = scene.hierarchy.roots[scene.root_under(copy.part)].world.matrix3;
+        let as_drawn = root / largest_stretch(root);
         let mut this = Self {
             prepared,
             copy,
             unit,
             points: prepared.points.iter().map(|&it| in_root.transform_point3(it) / unit).collect(),
-            per_stored_unit: least_stretch(in_root.matrix3) / unit,
+            as_drawn,
+            per_stored_unit: least_stretch(as_drawn * in_root.matrix3) / unit,
             limits: DetailLimits {
                 noise: own.noise * per_mesh_unit,
                 sliver_width: own.sliver_width * per_mesh_unit,
@@ -221,9 +227,9 @@ impl<'d> Draft<'d> {
         level: LatticeLevel,
         rounded: impl Fn(u32) -> DVec3,
     ) -> bool {
-        let exact = |point: u32| self.points[point as usize];
+        let exact = |point: u32| self.as_drawn * self.points[point as usize];
         step_of(level) <= self.safe_step(component)
-            || component.keeps_section(exact, rounded, self.limits.noise)
+            || component.keeps_section(exact, |it| self.as_drawn * rounded(it), self.limits.noise)
     }
 
     /// The coarsest level that keeps a component's section, and moves it no further than `distance`.

@@ -230,7 +230,8 @@ impl NodeDrawing {
         let exact = *local * self.copy.transform;
         let to_mesh = largest_stretch(local.matrix3.inverse().transpose());
         let allowed = self.remaining.distance * share::DIGITS / to_mesh;
-        let trs = Trs::nearest(&exact).shortened(&self.bounds, allowed);
+        let angle = f64::from(self.remaining.angle) * share::DIGITS;
+        let trs = Trs::nearest(&exact).shortened(&self.bounds, allowed, angle);
         let mut error = Deviation::default();
         error.distance = self.bounds.gap(&trs.matrix(), &exact) * to_mesh;
         error.angle = angle_gap(trs.matrix().matrix3, exact.matrix3);

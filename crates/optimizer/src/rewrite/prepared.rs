@@ -54,8 +54,10 @@ impl<'a> PreparedShape<'a> {
 
         let (mut sections, mut is_glossy, mut flat) = (Vec::new(), Vec::new(), Vec::new());
         for (index, mut surface) in surfaces.into_iter().enumerate() {
-            let welding =
-                if surface.normals().is_some() { direction_step * 3_f32.sqrt() } else { 0.0 };
+            let welding = match surface.normals() {
+                Some(_) => direction_step * 3_f32.sqrt() + budget::UNSEEN_ANGLE,
+                None => 0.0,
+            };
             let drawn = drawings_of(shape, index);
             let traits = || drawn.iter().map(|it| scene.materials.traits(it.key));
             is_glossy.push(traits().any(|it| it.is_glossy) && flat_faces::is_smooth(&surface));

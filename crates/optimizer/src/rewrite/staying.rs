@@ -71,7 +71,7 @@ impl StayingMesh {
         let keeps_section = |&scale: &DVec3| {
             component.keeps_section(|it| exact(it) * scale, |it| rounded(it) * scale, noise)
         };
-        step <= component.safe_step().max(noise)
+        step <= (component.safe_step() / self.budget.anisotropy()).max(noise)
             || step <= component.coarsest_step()
                 && self.proportions.len() <= MOST_PROPORTIONS
                 && self.proportions.iter().all(keeps_section)

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::hierarchy::Hierarchy;
 use super::labels::has_other_extension;
 use super::primitives::{attribute_kind, core_primitive, used_bounds};
+use crate::budget::MOST_ANISOTROPY;
 use crate::index::{IndexVec, Lookup, MeshId, NodeId};
 use crate::reason::Reason;
 use crate::transform::{Bounds, anisotropy};
@@ -63,7 +64,7 @@ pub(super) fn node_obstacle(
         Some(Reason::NotFinite)
     } else {
         // Its radius, and so its bound, says nothing about the directions that it has lost.
-        (!anisotropy(world.matrix3).is_finite()).then_some(Reason::Collapsed)
+        (!is_sound(&world)).then_some(Reason::Collapsed)
     }
 }
 
@@ -176,7 +177,7 @@ pub(super) fn is_comparable(document: &Document, name: &str, slot: Slot) -> bool
 
 /// An instance of the input may be flattened, or hold numbers that nothing can be done with.
 pub(super) fn is_sound(world: &DAffine3) -> bool {
-    !is_too_large(*world) && anisotropy(world.matrix3).is_finite()
+    !is_too_large(*world) && anisotropy(world.matrix3) <= MOST_ANISOTROPY
 }
 
 /// Also true of one with NaN.

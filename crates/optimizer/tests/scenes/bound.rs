@@ -195,7 +195,7 @@ fn normals_that_only_a_flattening_node_tells_apart_are_not_swapped() {
         gltf.json["nodes"][node]["translation"] = json!([10 * node, 0, 0]);
     }
     for preset in PRESETS {
-        assert_eq!(run(&gltf, preset).list("meshes").len(), 2);
+        assert_eq!(run(&gltf, preset).triangles(), 200);
     }
 }
 

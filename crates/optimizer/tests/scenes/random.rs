@@ -136,14 +136,52 @@ fn crowds_of_thin_parts_keep_the_rules() {
     ];
     for seed in (0..100).chain(rare) {
         println!("seed {seed}");
-        let mut rng = Rng::with_seed(seed);
-        let input = crowd(&mut rng).glb();
-        let preset = [Preset::Share, Preset::Instance, Preset::Web, Preset::Web][rng.usize(..4)];
-        let tolerance = [1e-4, 1e-4, 0.01, 0.1][rng.usize(..4)];
-        let mut options =
-            options_for(preset, if rng.bool() { &[Viewer::Three] } else { Viewer::ALL });
-        options.tolerance = tolerance;
-        run_with(&input, &options);
+        let (gltf, options) = crowd_with_options(seed);
+        run_with(&gltf.glb(), &options);
+    }
+}
+
+#[test]
+fn crowds_under_squeezing_nodes_keep_the_rules() {
+    // These have thin faces that only count once the wide ones are squeezed.
+    let rare = [257, 534, 707, 1992, 2145, 2591, 4368];
+    for seed in (0..50).chain(rare) {
+        println!("seed {seed}");
+        let (mut gltf, options) = crowd_with_options(seed);
+        squeeze(&mut gltf, &mut Rng::with_seed(seed + 77));
+        run_with(&gltf.glb(), &options);
+    }
+}
+
+fn crowd_with_options(seed: u64) -> (Gltf, Options) {
+    let mut rng = Rng::with_seed(seed);
+    let gltf = crowd(&mut rng);
+    let preset = [Preset::Share, Preset::Instance, Preset::Web, Preset::Web][rng.usize(..4)];
+    let tolerance = [1e-4, 1e-4, 0.01, 0.1][rng.usize(..4)];
+    let mut options = options_for(preset, if rng.bool() { &[Viewer::Three] } else { Viewer::ALL });
+    options.tolerance = tolerance;
+    (gltf, options)
+}
+
+/// Shrinks one axis of some nodes, or of a new root that may move, by up to 300,000 times.
+fn squeeze(gltf: &mut Gltf, rng: &mut Rng) {
+    let scale = |rng: &mut Rng| {
+        let mut scale = [1.0; 3];
+        scale[rng.usize(..3)] = 10_f64.powf(-5.5 * rng.f64());
+        json!(scale)
+    };
+    if rng.bool() {
+        let root = adopt(gltf, json!({ "scale": scale(rng) }));
+        if rng.u8(..3) == 0 {
+            let target = json!({ "node": root, "path": "translation" });
+            gltf.animate(target, &[[0.0; 3], [1.0, 0.0, 0.0]]);
+        }
+        return;
+    }
+    for node in gltf.json["nodes"].as_array_mut().unwrap() {
+        if rng.bool() {
+            node["scale"] = scale(rng);
+        }
     }
 }
 
