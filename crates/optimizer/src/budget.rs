@@ -154,13 +154,20 @@ pub(crate) struct Measures {
 pub(crate) struct SceneSize {
     pub at_rest: f64,
     pub in_any_pose: f64,
+    /// What its central parts cap it at. A stray part may be larger than that by itself.
+    pub cap: f64,
 }
 
 impl SceneSize {
+    pub fn exactly(size: f64) -> Self {
+        Self { at_rest: size, in_any_pose: size, cap: size }
+    }
+
     pub fn min(self, other: Self) -> Self {
         Self {
             at_rest: self.at_rest.min(other.at_rest),
             in_any_pose: self.in_any_pose.min(other.in_any_pose),
+            cap: self.cap.min(other.cap),
         }
     }
 }
@@ -225,9 +232,10 @@ pub(crate) struct ErrorBudget {
     pub mesh_to_world: Gain,
     /// From the part's static root.
     pub root_to_world: Gain,
-    /// The next three are in the world.
+    /// The next four are in the world.
     radius: f32,
     size_at_rest: f32,
+    least_layer_gap: f32,
     rule_noise: f32,
 }
 
@@ -269,6 +277,7 @@ impl ErrorBudget {
             },
             radius: radius as f32,
             size_at_rest: size_at_rest as f32,
+            least_layer_gap: (size_at_rest.min(part.scene.cap) / LAYER_STEPS) as f32,
             rule_noise: noise.max(NOISE * size_at_rest).min(size_at_rest / RULE_NOISE_STEPS) as f32,
         }
     }
@@ -277,7 +286,8 @@ impl ErrorBudget {
     /// a seam or a layer, and the rules then go by the size of its scene.
     pub fn immovable(scene: SceneSize) -> Self {
         let (size_at_rest, rule_noise) = (scene.at_rest as f32, (NOISE * scene.at_rest) as f32);
-        Self { size_at_rest, rule_noise, ..Self::default() }
+        let least_layer_gap = (scene.at_rest / LAYER_STEPS) as f32;
+        Self { size_at_rest, least_layer_gap, rule_noise, ..Self::default() }
     }
 
     /// A budget for one mesh that holds wherever any of its drawings puts it. What is noise in a
@@ -359,7 +369,7 @@ impl ErrorBudget {
 
     /// The narrowest gap between layers that must be kept, in the world.
     pub fn least_layer_gap(&self) -> f64 {
-        f64::from(self.size_at_rest) / LAYER_STEPS
+        self.least_layer_gap.into()
     }
 
     /// How far rounding the keys of animations may move the part, in the world.
@@ -448,7 +458,7 @@ mod tests {
     fn part(radius: f64, scene_size: f64) -> Measures {
         Measures {
             radius,
-            scene: SceneSize { at_rest: scene_size, in_any_pose: scene_size },
+            scene: SceneSize::exactly(scene_size),
             largest_coordinate: 0.0,
             mesh_radius: radius,
             mesh_to_world: DMat3::IDENTITY,

@@ -2,6 +2,7 @@
 
 use glam::{DVec3, Vec3};
 use meshtwin_core::{Shape, Topology};
+use rustc_hash::FxHashMap;
 
 use crate::group::{OrderedSet, grouped};
 
@@ -55,47 +56,81 @@ impl Components {
     }
 }
 
-/// The closed pieces that welding has joined to others, which they only nearly touch. Such a piece
-/// may be far thinner than the component that it has become a part of.
-pub(crate) fn joined_solids(shape: &Shape) -> Vec<Vec<Triangle>> {
+/// The pieces that welding has joined to others, which they only nearly touch. Such a piece may be
+/// far thinner than the component that it has become a part of.
+///
+/// It counts if it is closed. An open one is as likely a single face of a noisy surface, and counts
+/// only together with all that it is welded to in its own primitive.
+pub(crate) fn joined_pieces(shape: &Shape) -> Vec<Vec<Triangle>> {
     if shape.is_exactly_welded() {
         return Vec::new();
     }
-    let (unwelded, position_count) = unwelded_triangles(shape);
-    let pieces = Components::new(position_count, unwelded.iter().copied());
+    let unwelded = Unwelded::of(shape);
     let welded = Components::new(shape.points().len(), triangles(shape));
-    let (mut balances, mut piece_sizes) = (vec![0_u64; pieces.count], vec![0_u32; pieces.count]);
-    let mut welded_sizes = vec![0_u32; welded.count];
-    for (triangle, &as_stored) in triangles(shape).zip(&unwelded) {
-        let piece = pieces.of(as_stored);
-        balances[piece] = balances[piece].wrapping_add(edge_balance(as_stored));
-        piece_sizes[piece] += 1;
-        welded_sizes[welded.of(triangle)] += 1;
+    let mut welded_sizes = vec![0; welded.count];
+    triangles(shape).for_each(|triangle| welded_sizes[welded.of(triangle)] += 1);
+    let joined = |links: Vec<Triangle>, must_be_closed: bool| {
+        let linked = unwelded.triangles.iter().copied().chain(links);
+        let pieces = Components::new(unwelded.points.len(), linked);
+        let (mut balances, mut sizes) = (vec![0_u64; pieces.count], vec![0_u32; pieces.count]);
+        for &as_stored in &unwelded.triangles {
+            let piece = pieces.of(as_stored);
+            balances[piece] = balances[piece].wrapping_add(edge_balance(as_stored));
+            sizes[piece] += 1;
+        }
+        let by_piece = unwelded.triangles.iter().map(|&it| pieces.of(it)).zip(triangles(shape));
+        grouped(by_piece.filter(|&(piece, triangle)| {
+            (balances[piece] == 0 || !must_be_closed)
+                && sizes[piece] < welded_sizes[welded.of(triangle)]
+        }))
+    };
+    let mut pieces: Vec<Vec<Triangle>> = joined(Vec::new(), true).into_values().collect();
+    if surfaces(shape).nth(1).is_some() {
+        pieces.extend(joined(unwelded.welds_within_primitives(shape), false).into_values());
     }
-    let by_piece = unwelded.iter().map(|&it| pieces.of(it)).zip(triangles(shape));
-    let joined = by_piece.filter(|&(piece, triangle)| {
-        balances[piece] == 0 && piece_sizes[piece] < welded_sizes[welded.of(triangle)]
-    });
-    grouped(joined).into_values().collect()
+    pieces
 }
 
-/// A shape's [`triangles`] with one number for each distinct position, and the count of those.
-fn unwelded_triangles(shape: &Shape) -> (Vec<Triangle>, usize) {
-    let (points, mut others, mut corners) = (shape.points(), OrderedSet::default(), Vec::new());
-    for index in surfaces(shape) {
-        let primitive = &shape.primitives()[index];
-        for (point, vertex) in shape.faces(index).flatten().zip(primitive.corners()) {
-            let own = primitive.positions.get(vertex).map_or(Vec3::ZERO, Vec3::from_slice);
-            corners.push(if own == points[point as usize] {
-                point
-            } else {
-                // Adding zero makes -0 equal to 0.
-                let (other, _) = others.insert_full((own + 0.0).to_array().map(f32::to_bits));
-                (points.len() + other) as u32
-            });
+/// A shape's [`triangles`], in their order, with one point for each distinct position.
+pub(crate) struct Unwelded {
+    /// The shape's own come first.
+    pub points: Vec<DVec3>,
+    pub triangles: Vec<Triangle>,
+}
+
+impl Unwelded {
+    pub fn of(shape: &Shape) -> Self {
+        let (points, mut others, mut corners) = (shape.points(), OrderedSet::default(), Vec::new());
+        for index in surfaces(shape) {
+            let primitive = &shape.primitives()[index];
+            for (point, vertex) in shape.faces(index).flatten().zip(primitive.corners()) {
+                let own = primitive.positions.get(vertex).map_or(Vec3::ZERO, Vec3::from_slice);
+                corners.push(if own == points[point as usize] {
+                    point
+                } else {
+                    // Adding zero makes -0 equal to 0.
+                    let (other, _) = others.insert_full((own + 0.0).to_array().map(f32::to_bits));
+                    (points.len() + other) as u32
+                });
+            }
         }
+        let others = others.into_iter().map(|bits| Vec3::from(bits.map(f32::from_bits)));
+        let points = points.iter().copied().chain(others).map(|it| it.as_dvec3()).collect();
+        Self { points, triangles: corners.as_chunks().0.to_vec() }
     }
-    (corners.as_chunks().0.to_vec(), points.len() + others.len())
+
+    /// Triangles without area, which link the points that welding has joined in one primitive.
+    fn welds_within_primitives(&self, shape: &Shape) -> Vec<Triangle> {
+        let (mut own_points, mut links) = (self.triangles.as_flattened().iter(), Vec::new());
+        for primitive in surfaces(shape) {
+            let mut first_at = FxHashMap::default();
+            for (welded, &own) in shape.faces(primitive).flatten().zip(&mut own_points) {
+                let first = *first_at.entry(welded).or_insert(own);
+                links.extend((first != own).then_some([first, own, own]));
+            }
+        }
+        links
+    }
 }
 
 /// Sums to zero over triangles if each edge is run as often one way as the other, and otherwise
@@ -177,8 +212,8 @@ pub(crate) fn thinnest(shape: &Shape, noise: f64) -> f64 {
             bulks[components.of(triangle)].add(triangle, position);
         }
     }
-    let solids = joined_solids(shape).into_iter().map(|it| Bulk::of(&it, position));
-    bulks.extend(solids.filter(|it| it.is_solid(noise)));
+    let joined = joined_pieces(shape).into_iter().map(|it| Bulk::of(&it, position));
+    bulks.extend(joined.filter(|it| !it.is_collapsed()));
     let thickness = |bulk: &Bulk| if bulk.is_collapsed() { 0.0 } else { bulk.thickness(noise) };
     bulks.iter().map(thickness).fold(f64::INFINITY, f64::min)
 }

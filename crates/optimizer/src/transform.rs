@@ -110,8 +110,19 @@ pub(crate) fn is_stretched(anisotropy: f64) -> bool {
 pub(crate) fn has_shear(linear: DMat3) -> bool {
     /// The cosine between two axes that exporters' rounding may leave.
     const MOST_COSINE: f64 = 2e-5;
+    largest_cosine(linear) > MOST_COSINE
+}
+
+/// Whether the lengths of its columns alone would misjudge how it changes areas and thicknesses.
+pub(crate) fn is_visibly_sheared(linear: DMat3) -> bool {
+    const MOST_COSINE: f64 = 0.1;
+    largest_cosine(linear) > MOST_COSINE
+}
+
+/// Between two of its columns.
+fn largest_cosine(linear: DMat3) -> f64 {
     let [x, y, z] = [linear.x_axis, linear.y_axis, linear.z_axis].map(DVec3::normalize_or_zero);
-    DVec3::new(x.dot(y), y.dot(z), z.dot(x)).abs().max_element() > MOST_COSINE
+    DVec3::new(x.dot(y), y.dot(z), z.dot(x)).abs().max_element()
 }
 
 pub(crate) fn mirrors(transform: &DAffine3) -> bool {

@@ -8,7 +8,7 @@ use glam::DVec3;
 use meshtwin_core::Shape;
 
 use crate::budget::share;
-use crate::thickness::{Bulk, Components, Triangle, doubled_area, joined_solids, width};
+use crate::thickness::{Bulk, Components, Triangle, doubled_area, joined_pieces, width};
 
 /// No grid is tried whose step is more than this share of a solid's thickness. On such a grid its
 /// mean thickness could be right by chance.
@@ -35,8 +35,8 @@ pub(super) struct Details {
 #[derive(Default)]
 pub(super) struct Component {
     whole: Body,
-    /// Closed pieces of it that only welding has joined to the rest.
-    solids: Vec<Body>,
+    /// Pieces of it that only welding has joined to the rest.
+    pieces: Vec<Body>,
     /// Its triangles that have lost their normals.
     pub flat: Vec<Triangle>,
 }
@@ -72,12 +72,11 @@ impl Details {
         Self { component_of_point, components }
     }
 
-    /// Adds the [`joined_solids`] of the shape whose points these are.
-    pub fn with_solids_of(mut self, shape: &Shape, points: &[DVec3], noise: f64) -> Self {
-        let bodies = joined_solids(shape).into_iter().map(|it| Body::new(it, points, noise));
-        for solid in bodies.filter(|it| it.is_solid) {
-            let component = self.component_of_point[solid.triangles[0][0] as usize];
-            self.components[component as usize].solids.push(solid);
+    /// Adds the [`joined_pieces`] of the shape whose points these are.
+    pub fn with_pieces_of(mut self, shape: &Shape, points: &[DVec3], noise: f64) -> Self {
+        for piece in joined_pieces(shape) {
+            let component = self.component_of_point[piece[0][0] as usize];
+            self.components[component as usize].pieces.push(Body::new(piece, points, noise));
         }
         self
     }
@@ -107,7 +106,7 @@ impl Body {
 
 impl Component {
     fn bodies(&self) -> impl Iterator<Item = &Body> {
-        std::iter::once(&self.whole).chain(&self.solids)
+        std::iter::once(&self.whole).chain(&self.pieces)
     }
 
     /// The widest step that is worth trying, in the units of the points as they were given.

@@ -78,7 +78,7 @@ impl<'a> FlattenedMesh<'a> {
             sliver_width: flatness.sliver_width,
         };
         let triangles: Vec<Triangle> = surfaces.iter().flat_map(Surface::point_triangles).collect();
-        let details = Details::new(&points, &triangles, &triangles, limits.noise).with_solids_of(
+        let details = Details::new(&points, &triangles, &triangles, limits.noise).with_pieces_of(
             &shape,
             &points,
             limits.noise,

@@ -23,7 +23,7 @@ use crate::group::OrderedMap;
 use crate::index::Lookup;
 use crate::scene::{Scene, core_primitives};
 use crate::settings::Settings;
-use crate::thickness::{self, Triangle};
+use crate::thickness::Unwelded;
 
 const TARGETS: Usage = Usage::Vertices(u8::MAX - 1);
 const WEIGHTS: Usage = Usage::Vertices(u8::MAX - 2);
@@ -127,11 +127,10 @@ impl MeshRounder<'_> {
 
     /// One level for the whole mesh, so that vertices which were equal stay so.
     fn coarsest_level(&self, shape: &Shape) -> LatticeLevel {
-        let points: Vec<DVec3> = shape.points().iter().map(|it| it.as_dvec3()).collect();
-        let triangles: Vec<Triangle> = thickness::triangles(shape).collect();
+        // Each vertex is rounded by itself, so those that welding has joined may part again.
+        let Unwelded { points, triangles } = Unwelded::of(shape);
         let noise = self.mesh.budget.for_seam() / 2.0;
-        let details =
-            Details::new(&points, &triangles, &[], noise).with_solids_of(shape, &points, noise);
+        let details = Details::new(&points, &triangles, &[], noise);
         let exact = |it: u32| points[it as usize];
         // Vertices that only nearly agree could be rounded apart, and open a seam.
         let distance = if shape.is_exactly_welded() || shape.primitives().len() == 1 {

@@ -82,7 +82,7 @@ impl<'a> PreparedShape<'a> {
         }
         let triangles: Vec<Triangle> =
             sections.iter().flatten().flat_map(Surface::point_triangles).collect();
-        let details = Details::new(&points, &triangles, &flat, limits.noise).with_solids_of(
+        let details = Details::new(&points, &triangles, &flat, limits.noise).with_pieces_of(
             &welded,
             &points,
             limits.noise,

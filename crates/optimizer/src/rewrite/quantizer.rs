@@ -12,7 +12,10 @@ use crate::group::{OrderedMap, OrderedSet};
 use crate::plan::{DrawGroup, NormalTilt, Placement, ShapeCopy, StoredShape};
 use crate::scene::Scene;
 use crate::settings::Settings;
-use crate::transform::{column_lengths, exponent, largest_stretch, power_of_two, short_step};
+use crate::transform::{
+    column_lengths, exponent, is_visibly_sheared, largest_stretch, least_stretch, power_of_two,
+    short_step,
+};
 
 /// A grid that spoils a detail is tried again this much finer.
 const REFINEMENT: f64 = 0.75;
@@ -36,6 +39,8 @@ pub(super) struct Quantizer {
 /// The scale of some copies, and the strictest of their limits.
 struct CopySize {
     scale: DVec3,
+    /// The least that they scale any direction by, if they are sheared so that `scale` does not tell.
+    sheared_scale: Option<f64>,
     limits: DetailLimits,
 }
 
@@ -105,13 +110,15 @@ impl Quantizer {
         let rounded = |point: u32| stored[point as usize] * grid;
         let least_step = self.steps.min_element();
         details.components.iter().all(|component| {
-            sizes.iter().all(|CopySize { scale, limits }| {
+            sizes.iter().all(|CopySize { scale, sheared_scale, limits }| {
                 let (exact, rounded) = (|it| exact(it) * scale, |it| rounded(it) * scale);
                 // A copy that is squeezed along one axis may be that much thinner.
-                let safe_step = component.safe_step() * scale.min_element();
+                let safe_step =
+                    component.safe_step() * sheared_scale.unwrap_or(scale.min_element());
                 let is_safe = (self.steps * scale).max_element() <= safe_step.max(limits.noise);
                 let keeps_section = || {
-                    least_step <= component.coarsest_step()
+                    sheared_scale.is_none()
+                        && least_step <= component.coarsest_step()
                         && component.keeps_section(exact, rounded, limits.noise)
                 };
                 (is_safe || keeps_section()) && component.keeps_slopes(exact, rounded, limits)
@@ -198,19 +205,23 @@ fn distinct_sizes(
 ) -> Vec<CopySize> {
     let mut sizes = OrderedMap::<[u32; 3], CopySize>::default();
     for copy in copies {
-        let (scale, limits) =
-            (drawn_scale(scene, &copy), detail_limits(scene, &copy, settings, tilt));
+        let (drawn, limits) = (as_drawn(scene, &copy), detail_limits(scene, &copy, settings, tilt));
+        let scale = column_lengths(drawn);
         let key = scale.as_vec3().to_array().map(|it| it.to_bits() & SCALE_BITS);
-        let known = &mut sizes.entry(key).or_insert(CopySize { scale, limits }).limits;
-        known.noise = known.noise.min(limits.noise);
-        known.sliver_width = known.sliver_width.min(limits.sliver_width);
+        let known = sizes.entry(key).or_insert(CopySize { scale, sheared_scale: None, limits });
+        known.limits.noise = known.limits.noise.min(limits.noise);
+        known.limits.sliver_width = known.limits.sliver_width.min(limits.sliver_width);
+        if is_visibly_sheared(drawn) {
+            let least = least_stretch(drawn);
+            known.sheared_scale = Some(known.sheared_scale.map_or(least, |it| it.min(least)));
+        }
     }
     sizes.into_values().collect()
 }
 
-/// A copy's scale in the units of its part's mesh, and in the proportions that it has in the world.
+/// A copy's axes in the units of its part's mesh, and in the proportions that it has in the world.
 /// Errors along two axes that cancel in the mesh may add up under a stretched node.
-fn drawn_scale(scene: &Scene, copy: &ShapeCopy) -> DVec3 {
+fn as_drawn(scene: &Scene, copy: &ShapeCopy) -> DMat3 {
     let node = scene.hierarchy.world(scene.parts[copy.part].node).matrix3;
-    column_lengths(node * copy.transform.matrix3) / largest_stretch(node)
+    node * copy.transform.matrix3 / largest_stretch(node)
 }

@@ -12,7 +12,7 @@ use crate::index::{Lookup, MeshId};
 use crate::plan::{Plan, Storage};
 use crate::scene::{Part, Scene};
 use crate::settings::Capabilities;
-use crate::transform::column_lengths;
+use crate::transform::{column_lengths, is_visibly_sheared};
 
 /// Proportions that agree to one part in this many are checked as one.
 const PROPORTION_STEPS: f64 = 64.0;
@@ -27,8 +27,9 @@ pub(super) struct StayingMesh {
     pub limit: Deviation,
     /// Whether it is skinned or morphed.
     pub is_deformed: bool,
-    /// The distinct scales at which it is drawn, each relative to its longest axis.
-    proportions: Vec<DVec3>,
+    /// The distinct scales at which it is drawn, each relative to its longest axis. It is `None` if
+    /// there are too many to check, or if a node shears it.
+    proportions: Option<Vec<DVec3>>,
 }
 
 impl StayingMesh {
@@ -73,8 +74,7 @@ impl StayingMesh {
         };
         step <= (component.safe_step() / self.budget.anisotropy()).max(noise)
             || step <= component.coarsest_step()
-                && self.proportions.len() <= MOST_PROPORTIONS
-                && self.proportions.iter().all(keeps_section)
+                && self.proportions.as_ref().is_some_and(|it| it.iter().all(keeps_section))
     }
 
     /// Positions closer than this are one point.
@@ -83,9 +83,12 @@ impl StayingMesh {
     }
 }
 
-fn distinct_proportions(scene: &Scene, parts: &[&Part]) -> Vec<DVec3> {
+fn distinct_proportions(scene: &Scene, parts: &[&Part]) -> Option<Vec<DVec3>> {
     let (mut known, mut proportions) = (OrderedSet::default(), Vec::new());
     for world in parts.iter().flat_map(|part| scene.placements(part)) {
+        if is_visibly_sheared(world.matrix3) {
+            return None;
+        }
         let scale = column_lengths(world.matrix3);
         let proportion = scale / scale.max_element();
         let key = (PROPORTION_STEPS / proportion).round().to_array().map(|it| it as u64);
@@ -93,7 +96,7 @@ fn distinct_proportions(scene: &Scene, parts: &[&Part]) -> Vec<DVec3> {
             proportions.push(proportion);
         }
     }
-    proportions
+    (proportions.len() <= MOST_PROPORTIONS).then_some(proportions)
 }
 
 /// Says which vertex data may be rounded.

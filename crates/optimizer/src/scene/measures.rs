@@ -113,8 +113,7 @@ impl Measurer<'_> {
     pub fn scene_sizes(&self, parts: &IndexVec<PartId, Part>) -> IndexVec<SceneSetId, SceneSize> {
         let scene_sets = &self.hierarchy.scene_sets;
         if let Some(surroundings) = &self.settings.surroundings {
-            let size = SceneSize { at_rest: surroundings.size, in_any_pose: surroundings.size };
-            return filled(size, scene_sets.len());
+            return filled(SceneSize::exactly(surroundings.size), scene_sets.len());
         }
         let mut of_sets: IndexVec<SceneSetId, Vec<Filled>> =
             scene_sets.iter().map(|_| Vec::new()).collect();
@@ -168,6 +167,7 @@ pub(crate) fn scene_size(mut boxes: Vec<&Filled>) -> SceneSize {
     let whole = SceneSize {
         at_rest: diagonal(&mut boxes.iter()),
         in_any_pose: diagonal(&mut boxes.iter().filter(|it| it.stands_still)),
+        cap: f64::INFINITY,
     };
     let Some(central) = budget::central_parts(boxes.len()) else { return whole };
     let median = DVec3::from([0, 1, 2].map(|axis| {
@@ -183,7 +183,7 @@ pub(crate) fn scene_size(mut boxes: Vec<&Filled>) -> SceneSize {
     );
     let largest =
         budget::largest_size(diagonal(&mut boxes.iter().filter(|it| distance(it) <= furthest)));
-    whole.min(SceneSize { at_rest: largest, in_any_pose: largest })
+    whole.min(SceneSize::exactly(largest))
 }
 
 /// How far the contents of a transformed box surely reach from its centre along each axis.

@@ -43,18 +43,42 @@ fn long_cables_keep_their_thickness() {
 
 #[test]
 fn a_cable_that_nearly_touches_a_panel_keeps_its_thickness() {
+    assert_kept(nearly_touching_panels(|width| Solid::rod(8, width, 5.0)));
+}
+
+#[test]
+fn a_ribbon_that_nearly_touches_a_panel_keeps_its_width() {
+    assert_kept(nearly_touching_panels(|width| panel(width, -5.0)));
+}
+
+fn nearly_touching_panels(thin_part: impl Fn(f64) -> Solid) -> Gltf {
     let (mut gltf, materials) = two_colours();
     for index in 0..6 {
-        let cable = Solid::rod(8, 0.001 + 0.0002 * f64::from(index), 5.0);
-        let corner = cable.positions[0] + DVec3::new(5e-6, 0.0, 0.0);
+        let thin = thin_part(0.001 + 0.0002 * f64::from(index));
+        let corner = thin.positions[0] + DVec3::new(5e-6, 0.0, 0.0);
         let wall =
             panel(8.0, 6.0 + f64::from(index)).transformed(DAffine3::from_translation(corner));
-        let primitives = [(cable, materials[0]), (wall, materials[1])]
+        let primitives = [(thin, materials[0]), (wall, materials[1])]
             .map(|(solid, material)| gltf.primitive(&solid, Some(material)));
         let mesh = gltf.add("meshes", json!({ "primitives": primitives }));
         gltf.node(None, json!({ "name": "lamp", "mesh": mesh, "translation": [10 * index, 0, 0] }));
     }
-    assert_kept(gltf);
+    gltf
+}
+
+#[test]
+fn a_wire_within_its_noise_is_not_rounded_apart_in_a_batch_of_the_input() {
+    for offset in 0..8 {
+        let mut gltf = Gltf::new();
+        let place = at(1e7 + 32.0 * f64::from(offset), 0.0, 0.0);
+        gltf.part("wire", &Solid::cuboid(2.0, 30_000.0, 1.0).transformed(place), None);
+        gltf.part("landmark", &rock(), None);
+        let places = gltf.floats([[0.0; 3], [0.0, 0.0, 5000.0]]);
+        gltf.extend("/nodes/0", INSTANCING, json!({ "attributes": { "TRANSLATION": places } }));
+        let mut options = options(Preset::Web);
+        options.tolerance = 0.01;
+        run_with(&gltf.glb(), &options);
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod batches;
 mod bound;
 mod compressed;
 mod counts;
+mod crowds;
 mod embedding;
 mod extensions;
 mod formats;

@@ -128,64 +128,6 @@ fn random_scenes_look_the_same_after_every_preset() {
 }
 
 #[test]
-fn crowds_of_thin_parts_keep_the_rules() {
-    // Each of these needs a rare case to be right, such as a tie in rounding or a squeezed copy.
-    let rare = [
-        500, 962, 2566, 2873, 3429, 3706, 4022, 5639, 7611, 7694, 9401, 10_880, 11_065, 33_976,
-        89_854, 180_772, 186_335,
-    ];
-    for seed in (0..100).chain(rare) {
-        println!("seed {seed}");
-        let (gltf, options) = crowd_with_options(seed);
-        run_with(&gltf.glb(), &options);
-    }
-}
-
-#[test]
-fn crowds_under_squeezing_nodes_keep_the_rules() {
-    // These have thin faces that only count once the wide ones are squeezed.
-    let rare = [257, 534, 707, 1992, 2145, 2591, 4368];
-    for seed in (0..50).chain(rare) {
-        println!("seed {seed}");
-        let (mut gltf, options) = crowd_with_options(seed);
-        squeeze(&mut gltf, &mut Rng::with_seed(seed + 77));
-        run_with(&gltf.glb(), &options);
-    }
-}
-
-fn crowd_with_options(seed: u64) -> (Gltf, Options) {
-    let mut rng = Rng::with_seed(seed);
-    let gltf = crowd(&mut rng);
-    let preset = [Preset::Share, Preset::Instance, Preset::Web, Preset::Web][rng.usize(..4)];
-    let tolerance = [1e-4, 1e-4, 0.01, 0.1][rng.usize(..4)];
-    let mut options = options_for(preset, if rng.bool() { &[Viewer::Three] } else { Viewer::ALL });
-    options.tolerance = tolerance;
-    (gltf, options)
-}
-
-/// Shrinks one axis of some nodes, or of a new root that may move, by up to 300,000 times.
-fn squeeze(gltf: &mut Gltf, rng: &mut Rng) {
-    let scale = |rng: &mut Rng| {
-        let mut scale = [1.0; 3];
-        scale[rng.usize(..3)] = 10_f64.powf(-5.5 * rng.f64());
-        json!(scale)
-    };
-    if rng.bool() {
-        let root = adopt(gltf, json!({ "scale": scale(rng) }));
-        if rng.u8(..3) == 0 {
-            let target = json!({ "node": root, "path": "translation" });
-            gltf.animate(target, &[[0.0; 3], [1.0, 0.0, 0.0]]);
-        }
-        return;
-    }
-    for node in gltf.json["nodes"].as_array_mut().unwrap() {
-        if rng.bool() {
-            node["scale"] = scale(rng);
-        }
-    }
-}
-
-#[test]
 fn the_bytes_are_the_same_at_any_thread_count() {
     for (input, preset) in [large::plant(600), large::boxes(600), frame()]
         .iter()
