@@ -20,8 +20,8 @@ const TANGLES: [(Tangle, u8); 7] = [
 fn crowds_of_thin_parts_keep_the_rules() {
     // Each of these needs a rare case to be right, such as a tie in rounding or a squeezed copy.
     let rare = [
-        500, 962, 2566, 2873, 3429, 3706, 4022, 5639, 7611, 7694, 9401, 10_880, 11_065, 33_976,
-        89_854, 180_772, 186_335,
+        500, 962, 2540, 2566, 2873, 3429, 3706, 4022, 5639, 7611, 7694, 8360, 9401, 10_880, 11_065,
+        33_976, 89_854, 180_772, 186_335,
     ];
     for seed in (0..100).chain(rare) {
         println!("seed {seed}");

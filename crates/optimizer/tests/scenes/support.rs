@@ -77,6 +77,14 @@ pub fn run_with(input: &[u8], options: &Options) -> Optimized {
 
     let comparison = verify(Input::Bytes(input), Input::Bytes(&bytes), options).unwrap();
     assert!(comparison.is_same(), "{}: {:?}", options.preset, comparison.differences);
+    // What f32 cannot resolve in a direction or a colour is no deviation.
+    let (measured, most) = (comparison.largest_deviation, report.largest_error);
+    let is_within = measured.distance <= most.distance + 1e-8
+        && measured.degrees <= most.degrees + 1e-4
+        && measured.uv <= most.uv
+        && measured.colour <= most.colour + 1e-6;
+    assert!(is_within, "{}: {measured:?} is above the report's {most:?}", options.preset);
+
     let [old, new] = [report.before, report.after];
     assert_eq!((old.bytes, new.bytes), (input.len() as u64, bytes.len() as u64));
     if options.preset == Preset::Share {

@@ -4,6 +4,7 @@
 //!   from the other side's surface.
 //! - An attribute's deviation is the most that a corner of the original differs from the best of
 //!   the new corners around it. It counts if one of those belongs to a face in the same plane.
+//!   Where a wide tolerance has moved its face further, that face's corner is one of them.
 //!
 //! Which faces were paired does depend on the options. So a pair serves only as an upper bound,
 //! which spares the search for every face that could not raise the result.
@@ -84,8 +85,9 @@ impl Measurement<'_> {
         }
         // Of a triangle narrower than the noise, the exporter's rounding decided the shading.
         if may_differ_more && (!face.is_triangle() || face.width() > face.part.limits.noise) {
+            let moved = pair_bound.map_or(0.0, |it| it.distance);
             for corner in (0..3).filter(|&corner| region.bounds.holds(face.corners[corner])) {
-                self.add_attributes(face, corner, partner);
+                self.add_attributes(face, corner, partner, moved);
             }
         }
     }
@@ -116,14 +118,16 @@ impl Measurement<'_> {
         self.largest.distance = self.largest.distance.max(nearest.unwrap_or(0.0));
     }
 
-    fn add_attributes(&mut self, old: &Face, corner: usize, partner: Option<&Face>) {
+    /// The partner counts however far it has `moved`, or a neighbour could be measured in its place.
+    fn add_attributes(&mut self, old: &Face, corner: usize, partner: Option<&Face>, moved: f64) {
         let (point, radius) = (old.corners[corner], old.part.limits.usual_distance);
         let searched = searches(partner)
             .iter()
             .flat_map(|&among| self.region.near(Side::New, among, point, radius));
         let (mut least, mut is_in_place) = (None::<Deviation>, false);
-        for new in partner.into_iter().chain(searched) {
-            for gap in corner_gaps(Both { old, new }, corner, radius) {
+        let partner = partner.map(|it| (it, radius.max(moved)));
+        for (new, reach) in partner.into_iter().chain(searched.map(|it| (it, radius))) {
+            for gap in corner_gaps(Both { old, new }, corner, reach) {
                 let least = least.insert(least.map_or(gap, |least| smaller(least, gap)));
                 if !exceeds(*least, self.largest) {
                     return;
