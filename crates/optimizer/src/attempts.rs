@@ -129,9 +129,11 @@ impl<'m> Matched<'m> {
         while attempt.after.bytes > milder.after.bytes || !is_smaller_download(&attempt) {
             let has_merged = !attempt.plan.merges.is_empty();
             let Some(draw_call_cost) = lower_costs.next().filter(|_| has_merged) else {
-                // Only the download is too large, and the milder one's may be too.
-                let is_no_worse =
-                    attempt.after.bytes <= milder.after.bytes && !is_smaller_download(&milder);
+                // Only the download is too large, and the milder one's may be too. An attempt that
+                // merged less than the first must still be better than the input.
+                let is_no_worse = attempt.after.bytes <= milder.after.bytes
+                    && !is_smaller_download(&milder)
+                    && self.is_improved_by(&attempt, settings);
                 return Ok(if is_no_worse { attempt } else { milder });
             };
             let mut settings = settings.clone();

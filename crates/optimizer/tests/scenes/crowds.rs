@@ -44,8 +44,9 @@ fn crowds_under_squeezing_nodes_keep_the_rules() {
 
 #[test]
 fn tangled_crowds_keep_the_rules() {
-    // These have layers in a stray part, pieces that nearly touch, or thin parts under shear.
-    let rare = [1739, 4304, 101_160, 102_183, 102_427, 107_493];
+    // These have layers in a stray part, pieces that nearly touch, or thin parts under shear. The
+    // last two gain nothing once their draw calls are priced lower.
+    let rare = [1739, 4304, 101_160, 102_183, 102_427, 107_493, 202_204, 204_727];
     for seed in (0..50).chain(rare) {
         println!("seed {seed}");
         let (mut gltf, mut options) = crowd_with_options(seed);
