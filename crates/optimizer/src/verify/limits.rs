@@ -33,6 +33,8 @@ pub(super) struct Limits {
     pub motion_degrees: f64,
     /// Whether a flat triangle may lose its normals.
     pub allows_flat_faces: bool,
+    /// Whether it may then tilt any way. Otherwise only a sliver may.
+    pub allows_tilted_flat_faces: bool,
     /// Whether a material's base colour may move to the vertices.
     pub allows_vertex_colours: bool,
     /// Whether it may move to the instances, which some viewers understand and glTF does not.
@@ -79,6 +81,7 @@ impl Limits {
         weight: 1e-6,
         motion_degrees: 1e-3,
         allows_flat_faces: false,
+        allows_tilted_flat_faces: false,
         allows_vertex_colours: false,
         allows_instance_colours: false,
         keeps_unread_attributes: true,
@@ -87,7 +90,7 @@ impl Limits {
     };
 
     /// Those of `web` at the default tolerance. No options allow attributes to differ by more.
-    pub const WEB: Self = Self {
+    const WEB: Self = Self {
         rounding: 1.0 / (1 << 15) as f64,
         degrees: Self::EXACT.degrees + 1.0,
         glossy_degrees: Self::EXACT.degrees + 0.25,
@@ -100,6 +103,10 @@ impl Limits {
         keeps_blend_order: false,
         ..Self::EXACT
     };
+
+    /// For measuring, where no option may count. The tolerance decides what a sliver is, so here
+    /// every face is treated as one.
+    pub const GAUGE: Self = Self { allows_tilted_flat_faces: true, ..Self::WEB };
 
     pub fn new(options: &Options) -> Self {
         let of_preset = match options.preset {

@@ -63,6 +63,24 @@ fn tangled_crowds_keep_the_rules() {
     }
 }
 
+#[test]
+fn a_wider_tolerance_measures_the_same_deviation_in_a_crowd() {
+    // These have faces without normals, which are slivers only under the wider tolerance.
+    for seed in (0..20).chain([200_631, 206_571, 210_573]) {
+        let (mut gltf, options) = crowd_with_options(seed);
+        squeeze(&mut gltf, &mut Rng::with_seed(seed + 77));
+        let input = gltf.glb();
+        let output = run_with(&input, &options).bytes;
+        let mut wider = options.clone();
+        (wider.preset, wider.tolerance) = (Preset::Web, 0.1);
+        let [measured, again] = [options, wider].map(|options| {
+            let comparison = verify(Input::Bytes(&input), Input::Bytes(&output), &options);
+            comparison.unwrap().largest_deviation.degrees
+        });
+        assert!((measured - again).abs() < 1e-9, "seed {seed}: {measured} and {again}");
+    }
+}
+
 fn crowd_with_options(seed: u64) -> (Gltf, Options) {
     let mut rng = Rng::with_seed(seed);
     let gltf = crowd(&mut rng);

@@ -192,8 +192,10 @@ impl AttributeCheck<'_> {
         // as its own rounding lets one tell.
         let was_flat_sliver = || {
             let unknown = (old.part.limits.noise / old.width()).to_degrees();
-            (old.is_sliver(old.bound()) || new.is_sliver(old.bound()))
-                && degrees_from(old) <= limit + unknown
+            let may_tilt = self.limits.allows_tilted_flat_faces
+                || old.is_sliver(old.bound())
+                || new.is_sliver(old.bound());
+            may_tilt && degrees_from(old) <= limit + unknown
         };
         within(degrees_from(new), limit, Change::Normal)
             .or_else(|change| if was_flat_sliver() { Ok(()) } else { Err(change) })

@@ -162,8 +162,8 @@ fn corner_gaps<'f>(
     let is_near =
         move |&new: &usize| faces.old.corners[old].distance(faces.new.corners[new]) <= radius;
     (0..3).filter(is_near).filter_map(move |new| {
-        check_kind(faces, &Limits::WEB).ok()?;
-        compare_attributes(faces, Spot::OneCorner(Both { old, new }), &Limits::WEB).ok()
+        check_kind(faces, &Limits::GAUGE).ok()?;
+        compare_attributes(faces, Spot::OneCorner(Both { old, new }), &Limits::GAUGE).ok()
     })
 }
 
