@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use meshtwin_core::Topology;
+use meshtwin_core::{Deviation, Topology};
 
 use super::contents::{Weighing, apportion, weigh};
 use super::entries::{ReportedDeviation, ReportedPart, ReportedShape};
@@ -20,12 +20,16 @@ use crate::scene::{Part, Scene};
 use crate::transform::mirrors;
 
 const EXAMPLES: usize = 3;
+/// What f32 cannot resolve in a direction that has been turned and normalized.
+const UNRESOLVED_DEGREES: f64 = 1e-4;
+/// The same for a colour.
+const UNRESOLVED_COLOUR: f64 = 1e-6;
 
 impl Report {
     /// The caller adds the times and the advice.
     pub(crate) fn new(run: &FinishedRun) -> Self {
         let FinishedRun { options, scene, before, attempt } = *run;
-        let (plan, error) = (&attempt.plan, &attempt.deviation);
+        let plan = &attempt.plan;
         let savings = savings(plan, before.bytes.saturating_sub(attempt.after.bytes));
         let ranking = ranking(plan, &savings);
         let describe =
@@ -58,12 +62,7 @@ impl Report {
             required_extensions: new_extensions.cloned().collect(),
             needed_extensions,
             input_extensions,
-            largest_error: ReportedDeviation {
-                distance: error.distance,
-                degrees: f64::from(error.angle).to_degrees(),
-                uv: error.uv.into(),
-                colour: error.colour.into(),
-            },
+            largest_error: upper_bound(&attempt.deviation),
             notes: Vec::new(),
             contents,
             download,
@@ -82,6 +81,18 @@ impl Report {
                 .then(|| Pictures::new(scene, plan, &ranking)),
         };
         Self { notes: notes(run, &report), ..report }
+    }
+}
+
+/// Rounds up, since whoever measures the output again rounds in another way.
+fn upper_bound(error: &Deviation) -> ReportedDeviation {
+    let margin = |is_needed: bool, size: f64| if is_needed { size } else { 0.0 };
+    let may_have_turned = error.angle > 0.0 || error.distance > 0.0;
+    ReportedDeviation {
+        distance: error.distance,
+        degrees: f64::from(error.angle).to_degrees() + margin(may_have_turned, UNRESOLVED_DEGREES),
+        uv: error.uv.into(),
+        colour: f64::from(error.colour) + margin(error.colour > 0.0, UNRESOLVED_COLOUR),
     }
 }
 

@@ -77,12 +77,11 @@ pub fn run_with(input: &[u8], options: &Options) -> Optimized {
 
     let comparison = verify(Input::Bytes(input), Input::Bytes(&bytes), options).unwrap();
     assert!(comparison.is_same(), "{}: {:?}", options.preset, comparison.differences);
-    // What f32 cannot resolve in a direction or a colour is no deviation.
     let (measured, most) = (comparison.largest_deviation, report.largest_error);
-    let is_within = measured.distance <= most.distance + 1e-8
-        && measured.degrees <= most.degrees + 1e-4
+    let is_within = measured.distance <= most.distance
+        && measured.degrees <= most.degrees
         && measured.uv <= most.uv
-        && measured.colour <= most.colour + 1e-6;
+        && measured.colour <= most.colour;
     assert!(is_within, "{}: {measured:?} is above the report's {most:?}", options.preset);
 
     let [old, new] = [report.before, report.after];
