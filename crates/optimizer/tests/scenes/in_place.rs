@@ -34,6 +34,15 @@ fn a_part_with_an_outline() {
 }
 
 #[test]
+fn a_part_whose_outline_names_floats() {
+    let (mut gltf, vertices) = ball();
+    let normals = gltf.json["meshes"][0]["primitives"][0]["attributes"]["NORMAL"].clone();
+    let outline = json!({ "indices": normals });
+    gltf.extend("/meshes/0/primitives/0", "CESIUM_primitive_outline", outline);
+    assert_rounded_in_place(&gltf, vertices, Reason::Extension);
+}
+
+#[test]
 fn a_batch_of_the_input() {
     let (mut gltf, vertices) = ball();
     let scales = gltf.floats([[1.0; 3], [20.0; 3]]);

@@ -1,6 +1,6 @@
 //! Reads the edges of `CESIUM_primitive_outline`, so that they can be compared as lines.
 
-use meshtwin_document::{Document, IndexData, Object, Primitive, names};
+use meshtwin_document::{ComponentType, Document, IndexData, Object, Primitive, Type, names};
 use rustc_hash::FxHashSet;
 
 /// Two vertices for each outlined edge, or `None` if there is no outline. An edge is outlined or it
@@ -8,6 +8,12 @@ use rustc_hash::FxHashSet;
 pub(super) fn outlined_edges(document: &Document, primitive: &Primitive) -> Option<Vec<u32>> {
     let extensions = Object::of(primitive.extensions);
     let slot = document.slot(extensions.object(names::OUTLINE).get("indices")?)?;
+    // An outline that names anything but indices draws no edges that could be compared.
+    let format = document.format(slot);
+    let unsigned = [ComponentType::U8, ComponentType::U16, ComponentType::U32];
+    if format.shape != Type::Scalar || !unsigned.contains(&format.component) {
+        return None;
+    }
     let listed: Vec<u32> = match document.indices(slot) {
         IndexData::U16(list) => list.iter().map(|&it| it.into()).collect(),
         IndexData::U32(list) => list.to_vec(),
