@@ -56,7 +56,10 @@ impl Column<'_> {
 fn directions(column: &Column, limit: Deviation, stretches: &[DVec3]) -> Option<RoundedColumn> {
     let padded = |value: &[f32]| {
         let handedness = value.get(3).map_or(0.0, |w| w.signum());
-        Vec3::from_slice(value).normalize_or_zero().extend(handedness).to_array()
+        let once = Vec3::from_slice(value).normalize_or_zero();
+        // The square of a tiny length keeps so few bits that the result may be well over 1.
+        let unit = if once.is_normalized() { once } else { once.normalize_or_zero() };
+        unit.extend(handedness).to_array()
     };
     let vectors: Vec<[f32; 4]> = column.values.chunks(column.format.width()).map(padded).collect();
     // Under many stretches it pays to check each direction only once.

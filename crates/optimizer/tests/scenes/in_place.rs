@@ -43,6 +43,19 @@ fn a_part_whose_outline_names_floats() {
 }
 
 #[test]
+fn a_part_with_normals_too_short_to_square() {
+    let (mut gltf, mut ball) = (Gltf::new(), Solid::sphere(40, 30));
+    // The one of no length rules out the octahedral filter.
+    ball.normals[100] = DVec3::ZERO;
+    ball.normals[200] = DVec3::Z * 4.4e-23;
+    ball.normals[300] = DVec3::new(4.4e-23, 2.5e-23, 0.0);
+    gltf.part("ball", &ball, None);
+    let scales = gltf.floats([[1.0; 3], [20.0; 3]]);
+    gltf.extend("/nodes/0", INSTANCING, json!({ "attributes": { "SCALE": scales } }));
+    assert_rounded_in_place(&gltf, ball.positions.len(), Reason::AlreadyInstanced);
+}
+
+#[test]
 fn a_batch_of_the_input() {
     let (mut gltf, vertices) = ball();
     let scales = gltf.floats([[1.0; 3], [20.0; 3]]);
