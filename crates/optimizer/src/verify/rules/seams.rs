@@ -25,8 +25,9 @@ struct OpenEdge<'r> {
 
 pub(super) fn check(region: &Region, topologies: &Topologies, scene_size: f64) -> Findings {
     let step = SAME_POINT * scene_size;
-    let rounded = |point: DVec3| (point / step).round().to_array().map(|it| it as i64);
-    let mut edges = OrderedMap::<[[i64; 3]; 2], OpenEdge>::default();
+    // As integers, all huge coordinates would be the same one. Adding zero makes -0 equal to 0.
+    let rounded = |point: DVec3| (point / step).round().to_array().map(|it| (it + 0.0).to_bits());
+    let mut edges = OrderedMap::<[[u64; 3]; 2], OpenEdge>::default();
     let mut findings = Findings::default();
     for (index, face) in region.faces.old.iter().enumerate() {
         for corner in topologies.of_part(face.address.part).open_edges(face) {
