@@ -164,3 +164,15 @@ fn blended_triangles_keep_their_order_except_under_web() {
     assert_eq!(found(1.0, exact()), None);
     assert_eq!(changes(&panes([0.0, 1.0], 0.5), &panes([0.0, 1.0], 0.5)), []);
 }
+
+#[test]
+fn edges_that_end_at_different_huge_positions_are_no_seam() {
+    let mut gltf = scene(block());
+    // With these the huge parts are strays, and do not set the size of the scene.
+    for place in 0..30 {
+        gltf.part("small", &block().transformed(at(5.0 * f64::from(place), 9.0, 0.0)), None);
+    }
+    gltf.part("large", &sheet(1e31, 1e31, [1, 1]), None);
+    gltf.part("larger", &sheet(2e31, 2e31, [1, 1]).transformed(at(0.0, -2e31, 0.0)), None);
+    assert!(compare(&gltf, &gltf, &exact()).is_same());
+}
