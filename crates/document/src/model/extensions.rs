@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::kind::Kind;
 use crate::json::Object;
 
 /// The names of the extensions that code refers to.
@@ -40,6 +41,8 @@ pub(crate) struct Extensions {
     pub guessed_files: BTreeSet<String>,
     /// The real paths of those that exist.
     pub guessed_paths: Vec<PathBuf>,
+    /// The kinds that an exporter has extended with members of its own, outside `extensions`.
+    pub kinds_with_undefined_members: BTreeSet<Kind>,
 }
 
 /// One of the root's two lists of extensions.

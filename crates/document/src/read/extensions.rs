@@ -50,5 +50,6 @@ pub(super) fn classify(
         excused_fault: None,
         guessed_files: met.files,
         guessed_paths,
+        kinds_with_undefined_members: met.kinds_with_undefined_members,
     }
 }

@@ -20,11 +20,14 @@ const ROOT_MEMBERS: [&str; 6] =
     ["asset", "extensions", "extensionsRequired", "extensionsUsed", "extras", "scene"];
 
 /// What is met on the way through the objects.
+#[derive(Default)]
 pub(super) struct Met {
     /// The extensions, declared or not.
     pub names: BTreeSet<String>,
     /// The URIs of local files that unknown extensions seem to name.
     pub files: BTreeSet<String>,
+    /// The kinds of which some object has a member that glTF does not define.
+    pub kinds_with_undefined_members: BTreeSet<Kind>,
 }
 
 pub(super) fn find(
@@ -35,7 +38,7 @@ pub(super) fn find(
     let finder = RoleFinder {
         labels,
         roles: RoleTable::new(|kind| objects.count(kind)),
-        met: Mutex::new(Met { names, files: BTreeSet::new() }),
+        met: Mutex::new(Met { names, ..Met::default() }),
     };
     if later_version(&objects.root, "version").is_some() {
         let new_members = objects.root.0.iter().filter(|(key, _)| !ROOT_MEMBERS.contains(&&**key));
@@ -81,6 +84,10 @@ impl RoleFinder<'_> {
             let checked = match item {
                 Item::Extension { name, text } => self.note_extension(name, text),
                 Item::Reference(reference) => self.note_reference(&reference),
+                Item::UndefinedMember(_) => {
+                    self.met().kinds_with_undefined_members.extend(owner);
+                    Ok(())
+                }
             };
             first_fault = first_fault.take().or(checked.err());
         });

@@ -54,6 +54,8 @@ pub(crate) enum Item<'a, 'k> {
         name: &'k str,
         text: Option<&'a str>,
     },
+    /// The name of a member that glTF does not define, on an object that an edit may drop.
+    UndefinedMember(&'k str),
 }
 
 type RuleTrie = Trie<&'static table::Rule>;
@@ -63,6 +65,9 @@ fn trie(owner: Option<Kind>) -> &'static RuleTrie {
         let mut trie = Trie::new();
         table::other_objects(owner).iter().for_each(|path| trie.add(path, None));
         table::rules(owner).iter().for_each(|rule| trie.add(rule.0, Some(rule)));
+        for (path, members) in table::plain_members(owner) {
+            trie.add_plain_members(path, members);
+        }
         trie
     }
     static TRIES: LazyLock<(RuleTrie, PerKind<RuleTrie>)> =
@@ -70,7 +75,7 @@ fn trie(owner: Option<Kind>) -> &'static RuleTrie {
     owner.map_or(&TRIES.0, |kind| &TRIES.1[kind])
 }
 
-/// Visits the references and extension names in the text of an object, or of the root, in order.
+/// Visits the items in the text of an object, or of the root, in order.
 pub(crate) fn visit<'a>(
     owner: Option<Kind>,
     text: &'a str,
@@ -78,6 +83,7 @@ pub(crate) fn visit<'a>(
 ) -> Result<(), WalkError> {
     trie(owner).walk(text, &mut |found| match found {
         PathHit::Extension { name, text } => visit(Item::Extension { name, text }),
+        PathHit::UndefinedMember(name) => visit(Item::UndefinedMember(name)),
         PathHit::Leaf(&(_, _, role @ Role::Pointer), text) => {
             if let Some((kind, index, _)) = split_pointer(text) {
                 visit(Item::Reference(Reference { kind, index: Some(index), role, text }));

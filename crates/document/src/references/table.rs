@@ -160,6 +160,23 @@ pub(super) fn other_objects(owner: Option<Kind>) -> &'static [&'static str] {
     }
 }
 
+/// The members that glTF defines and that no rule leads into, for the objects that an edit may drop.
+/// Each list comes with the path to its object.
+pub(super) fn plain_members(
+    owner: Option<Kind>,
+) -> &'static [(&'static str, &'static [&'static str])] {
+    const ACCESSOR: &[&str] =
+        &["byteOffset", "componentType", "count", "max", "min", "name", "normalized", "type"];
+    match owner {
+        Some(Node) => &[("", &["matrix", "name", "rotation", "scale", "translation", "weights"])],
+        Some(Mesh) => &[("", &["name", "weights"]), ("primitives/*", &["mode"])],
+        Some(Accessor) => &[("", ACCESSOR)],
+        Some(BufferView) => &[("", &["byteLength", "byteOffset", "byteStride", "name", "target"])],
+        Some(Buffer) => &[("", &["byteLength", "name", "uri"])],
+        _ => &[],
+    }
+}
+
 /// Extensions that refer to objects without naming an index: one object, or all of a kind.
 pub(crate) const IMPLICIT: &[(&str, Kind, Option<usize>)] = &[
     ("GODOT_single_root", Node, Some(0)),

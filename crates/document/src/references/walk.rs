@@ -27,6 +27,8 @@ const ANY_MEMBER: &str = "?";
 pub(super) struct Trie<T> {
     branches: Vec<(&'static str, Trie<T>)>,
     leaf: Option<T>,
+    /// The other members that the object here may have, if they are known.
+    plain_members: Option<&'static [&'static str]>,
 }
 
 pub(super) enum PathHit<'a, 'k, T> {
@@ -34,6 +36,8 @@ pub(super) enum PathHit<'a, 'k, T> {
     Leaf(T, &'a str),
     /// An extension on an object along the way, with its text unless a path leads into it.
     Extension { name: &'k str, text: Option<&'a str> },
+    /// The name of a member that no path leads into, and that is not among the plain ones.
+    UndefinedMember(&'k str),
 }
 
 /// Why a walk failed.
@@ -46,24 +50,33 @@ pub(crate) struct WalkError {
 
 impl<T: Copy> Trie<T> {
     pub fn new() -> Self {
-        Self { branches: Vec::new(), leaf: None }
+        Self { branches: Vec::new(), leaf: None, plain_members: None }
     }
 
     /// A path without a `leaf` only says that an object belongs at its end.
     pub fn add(&mut self, path: &'static str, leaf: Option<T>) {
-        let steps = path.split('/').flat_map(|step| match step.strip_prefix('@') {
+        self.grow_to(path).leaf = leaf;
+    }
+
+    /// Lists the members of the object at `path` that no path leads into, apart from `extras` and
+    /// `extensions`. The empty path is the outermost object.
+    pub fn add_plain_members(&mut self, path: &'static str, members: &'static [&'static str]) {
+        self.grow_to(path).plain_members = Some(members);
+    }
+
+    fn grow_to(&mut self, path: &'static str) -> &mut Self {
+        let steps = path.split_terminator('/').flat_map(|step| match step.strip_prefix('@') {
             Some(extension) => vec!["extensions", extension],
             None => vec![step],
         });
-        let end = steps.fold(self, |trie, step| {
+        steps.fold(self, |trie, step| {
             let known = trie.branches.iter().position(|(name, _)| *name == step);
             let index = known.unwrap_or_else(|| {
                 trie.branches.push((step, Self::new()));
                 trie.branches.len() - 1
             });
             &mut trie.branches[index].1
-        });
-        end.leaf = leaf;
+        })
     }
 
     pub fn walk<'a>(
@@ -160,7 +173,14 @@ impl<'a, T: Copy> de::Visitor<'a> for JsonWalk<'a, '_, T> {
                     let text = Some(map.next_value::<Raw>()?.get());
                     (self.visit)(PathHit::Extension { name: &key, text });
                 }
-                (None, _) => _ = map.next_value::<IgnoredAny>()?,
+                (None, _) => {
+                    let is_undefined =
+                        self.trie.plain_members.is_some_and(|it| !it.contains(&&*key));
+                    if is_undefined && place == Place::Ordinary {
+                        (self.visit)(PathHit::UndefinedMember(&key));
+                    }
+                    map.next_value::<IgnoredAny>()?;
+                }
             }
         }
         Ok(())

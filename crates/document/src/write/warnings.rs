@@ -1,16 +1,18 @@
 //! Tells the user what an output lacks that its input had.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashSet;
 
 use super::buffer::is_kept_whole;
-use super::edit::Edit;
+use super::edit::{Edit, Edited};
 use super::output::Container;
 use super::survivors::Survivors;
 use crate::files::resources::{is_data, is_remote};
 use crate::json::Object;
 use crate::model::Model;
 use crate::model::kind::Kind;
-use crate::references;
+use crate::references::{self, Item};
 
 /// A gap in a buffer that is shorter than this is padding.
 const LEAST_DATA: usize = 16;
@@ -86,6 +88,15 @@ pub(super) fn of_edit(model: &Model, edit: &Edit, survivors: &Survivors) -> Vec<
     if let Some(objects) = some_of(owners_of_lost_extras(model, edit, survivors).into_iter()) {
         warnings.push(format!("the extras of data that is stored anew are dropped: {objects}"));
     }
+    let members = model.extensions.kinds_with_undefined_members.iter().flat_map(|&kind| {
+        let names = lost_undefined_members(model, edit, survivors, kind);
+        names.into_iter().map(move |name| format!("{name:?} of {}", kind.key()))
+    });
+    if let Some(members) = some_of(members) {
+        warnings.push(format!(
+            "members that glTF does not define are dropped: {members}; put such data in `extras`"
+        ));
+    }
     warnings
 }
 
@@ -107,6 +118,38 @@ fn owners_of_lost_extras(model: &Model, edit: &Edit, survivors: &Survivors) -> V
         .map(|index| (Kind::Buffer, index));
     let dropped = accessors.chain(views).filter(|&(kind, index)| !survivors.is_alive[kind][index]);
     dropped.chain(merged_buffers).map(|(kind, index)| kind.at(index)).collect()
+}
+
+/// The names of the members that glTF does not define, and that fewer objects of a kind have after
+/// the edit than before. They are counted since an edit may move a text to another index.
+fn lost_undefined_members(
+    model: &Model,
+    edit: &Edit,
+    survivors: &Survivors,
+    kind: Kind,
+) -> Vec<String> {
+    let mut losses = BTreeMap::<String, i64>::new();
+    let mut count = |text: &str, change: i64| {
+        _ = references::visit(Some(kind), text, |item| {
+            if let Item::UndefinedMember(name) = item {
+                *losses.entry(name.to_owned()).or_default() += change;
+            }
+        });
+    };
+    let objects = &model.objects;
+    (0..objects.count(kind)).for_each(|index| count(objects.text(kind, index), 1));
+
+    let edited = Edited { objects, edit };
+    let stays = |&index: &usize| match kind {
+        Kind::Buffer => index == 0 || is_kept_whole(model, index, survivors.keeps_indices),
+        _ => survivors.is_alive[kind][index],
+    };
+    (0..edited.count(kind)).filter(stays).for_each(|index| count(edited.text(kind, index), -1));
+    if kind == Kind::Accessor {
+        let succeeded = edit.accessors.iter().filter_map(|it| it.successor_of);
+        succeeded.for_each(|index| count(objects.text(kind, index), -1));
+    }
+    losses.into_iter().filter(|&(_, loss)| loss > 0).map(|(name, _)| name).collect()
 }
 
 fn bytes_in_no_view(model: &Model, keeps_indices: bool) -> u64 {

@@ -64,6 +64,44 @@ fn each_kind_of_dropped_data_is_named() {
 }
 
 #[test]
+fn a_member_that_gltf_does_not_define_is_named_only_if_it_is_dropped() {
+    let warnings_after = |holder: &str, change: fn(&Document, &mut Edit)| {
+        let mut gltf = cube();
+        gltf.json.pointer_mut(holder).unwrap()["guid"] = "1xS3".into();
+        let source = Source::from_bytes(gltf.glb());
+        let document = Document::read(&source).unwrap();
+        let mut edit = Edit::new(&document);
+        change(&document, &mut edit);
+        let output = document.output(edit, &Container::Glb).unwrap();
+        output.warnings().collect::<String>()
+    };
+    let empty_the_node =
+        |_: &Document, edit: &mut Edit| edit.replace(Kind::Node, 0, "{}".to_owned());
+    for (holder, kind) in [
+        ("/nodes/0", "nodes"),
+        ("/meshes/0", "meshes"),
+        ("/meshes/0/primitives/0", "meshes"),
+        ("/accessors/0", "accessors"),
+        ("/bufferViews/0", "bufferViews"),
+    ] {
+        let warnings = warnings_after(holder, empty_the_node);
+        assert!(
+            warnings.contains(&format!(r#"dropped: "guid" of {kind};"#)),
+            "{holder}: {warnings}"
+        );
+    }
+    for holder in ["/nodes/0", "/meshes/0", "/accessors/0"] {
+        assert_eq!(warnings_after(holder, |_, _| {}), "", "{holder}");
+    }
+
+    let move_the_mesh = |document: &Document, edit: &mut Edit| {
+        let mesh = edit.add(Kind::Mesh, document.text(Kind::Mesh, 0).to_owned());
+        edit.replace(Kind::Node, 0, json!({ "mesh": mesh }).to_string());
+    };
+    assert_eq!(warnings_after("/meshes/0", move_the_mesh), "");
+}
+
+#[test]
 fn a_mesh_that_is_emptied_beside_an_unknown_extension_is_named() {
     let mut gltf = cube();
     gltf.extend("", "ACME_physics", json!({ "hull": 0 }));
