@@ -31,6 +31,10 @@ impl FileSystem for NodeFiles {
         Ok(imports::real_path(&text(path))?.into())
     }
 
+    fn link_target(&self, link: &Path) -> io::Result<PathBuf> {
+        Ok(imports::link_target(&text(link))?.into())
+    }
+
     fn list(&self, folder: &Path) -> io::Result<Vec<FolderEntry>> {
         let entry = |name: &String| {
             FolderEntry::new(folder.join(name.trim_end_matches('/')), name.ends_with('/'))

@@ -53,6 +53,8 @@ extern "C" {
     pub fn kind(path: &str) -> Result<String, SystemError>;
     #[wasm_bindgen(catch, js_name = realPath)]
     pub fn real_path(path: &str) -> Result<String, SystemError>;
+    #[wasm_bindgen(catch, js_name = linkTarget)]
+    pub fn link_target(link: &str) -> Result<String, SystemError>;
     /// The names of folders end in `/`.
     #[wasm_bindgen(catch)]
     pub fn list(folder: &str) -> Result<Vec<String>, SystemError>;

@@ -33,6 +33,11 @@ export const files = withNativeErrors({
     return withSlashes(fs.realpathSync.native(path));
   },
 
+  /** @param {string} link */
+  linkTarget(link) {
+    return withSlashes(fs.readlinkSync(link));
+  },
+
   /** @param {string} folder */
   list(folder) {
     return fs.readdirSync(folder, { withFileTypes: true }).map((it) => (it.isDirectory() ? `${it.name}/` : it.name));

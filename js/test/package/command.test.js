@@ -56,6 +56,15 @@ test('folders, separate buffers and budgets work alike', () => {
   assert.deepEqual(statuses, [1, 0, 3, 0, 0, 1]);
 });
 
+test('an output goes through a link whose file does not exist yet', () => {
+  write('linked/frame.glb', fs.readFileSync(FRAME));
+  const cwd = join(project, 'linked');
+  fs.symlinkSync('dist/real.gltf', join(cwd, 'link.gltf'));
+  assert.equal(installed('optimize frame.glb -o link.gltf', { cwd }).status, 0);
+  assert.equal(native('verify frame.glb dist/real.gltf', { cwd }).status, 0);
+  assert.ok(fs.lstatSync(join(cwd, 'link.gltf')).isSymbolicLink());
+});
+
 test('help, mistakes and missing files read alike', () => {
   const statuses = assertSame([
     '--help',

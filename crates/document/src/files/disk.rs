@@ -28,6 +28,10 @@ impl FileSystem for Disk {
         path.canonicalize()
     }
 
+    fn link_target(&self, link: &Path) -> io::Result<PathBuf> {
+        link.read_link()
+    }
+
     fn list(&self, folder: &Path) -> io::Result<Vec<FolderEntry>> {
         let describe = |entry: io::Result<fs::DirEntry>| {
             let entry = entry?;

@@ -15,10 +15,18 @@ pub trait FileSystem: Debug + Send + Sync + RefUnwindSafe {
     /// The absolute path of something that exists, without links or dots.
     fn real_path(&self, path: &Path) -> io::Result<PathBuf>;
 
+    /// What a symbolic link holds. Anything else is an error.
+    fn link_target(&self, _link: &Path) -> io::Result<PathBuf> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
     /// One spelling for each file, whether it exists yet or not.
     fn resolved(&self, path: &Path) -> PathBuf {
         if let Ok(real) = self.real_path(path) {
             return real;
+        }
+        if let Some(target) = missing_target(self, path) {
+            return self.resolved(&target);
         }
         let Some(last @ (Component::Normal(_) | Component::ParentDir)) =
             path.components().next_back()
@@ -117,9 +125,17 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// The regular file that `path` leads to, or `path` itself if there is none.
+/// Where `path` points, if it is a link to something that does not exist. The system reports a loop
+/// of links as another error, so following these comes to an end.
+fn missing_target(file_system: &(impl FileSystem + ?Sized), path: &Path) -> Option<PathBuf> {
+    file_system.kind(path).err().filter(|error| error.kind() == io::ErrorKind::NotFound)?;
+    Some(folder_of(path).join(file_system.link_target(path).ok()?))
+}
+
+/// The regular file that `path` leads to, or that writing through the link would create. If there
+/// is neither, it is `path` itself.
 pub(crate) fn file_behind(file_system: &dyn FileSystem, path: &Path) -> PathBuf {
     let resolved = file_system.resolved(path);
     let is_file = file_system.kind(&resolved).is_ok_and(|kind| kind == FileKind::File);
-    if is_file { resolved } else { path.to_owned() }
+    if is_file || missing_target(file_system, path).is_some() { resolved } else { path.to_owned() }
 }

@@ -85,6 +85,32 @@ fn through_a_link_the_buffer_goes_beside_the_real_file() {
 
 #[cfg(unix)]
 #[test]
+fn links_to_a_file_that_does_not_exist_yet_stay_links() {
+    use std::os::unix::fs::symlink;
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    symlink("second.gltf", at("first.gltf")).unwrap();
+    symlink("dist/real.gltf", at("second.gltf")).unwrap();
+    save(1.0, &at("first.gltf"));
+    assert!(at("first.gltf").is_symlink() && at("second.gltf").is_symlink());
+    assert_eq!(buffer_of(&at("first.gltf")), buffer_of(&at("dist/real.gltf")));
+    assert_eq!(count_files(&at("dist")), 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_that_leads_back_to_itself_is_replaced() {
+    for target in ["loop.gltf", "loop.gltf/below", "missing/../loop.gltf"] {
+        let folder = tempfile::tempdir().unwrap();
+        let link = folder.path().join("loop.gltf");
+        std::os::unix::fs::symlink(target, &link).unwrap();
+        save(1.0, &link);
+        assert!(link.is_file() && count_files(folder.path()) == 2, "{target}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
 fn a_new_buffer_is_as_private_as_the_old_model_and_its_buffer() {
     use std::os::unix::fs::PermissionsExt;
     let folder = tempfile::tempdir().unwrap();

@@ -52,7 +52,7 @@ impl<'f> Folder<'f> {
         spared: &BTreeSet<PathBuf>,
     ) -> Result<FileCounts, Error> {
         let (path, mut last) = (self.path.join(names::TILESET), StagedFiles::new(self.file_system));
-        if self.file_system.real_path(&path).is_ok_and(|it| spared.contains(&it)) {
+        if spared.contains(&self.file_system.resolved(&path)) {
             return Err(cannot_write(&path, "an input needs that file"));
         }
         last.add(&path, &mut |out| out.write_all(tileset.as_bytes())).map_err(unblamed)?;
