@@ -37,7 +37,9 @@ pub enum IndexData<'a> {
 }
 
 impl IndexData<'_> {
-    pub(crate) fn to_vec(self) -> Vec<u32> {
+    /// A copy in 32 bits.
+    #[doc(hidden)]
+    pub fn to_vec(self) -> Vec<u32> {
         match self {
             Self::U16(indices) => indices.iter().map(|&index| index.into()).collect(),
             Self::U32(indices) => indices.to_vec(),

@@ -52,6 +52,13 @@ impl Format {
         }
     }
 
+    /// Whether glTF allows indices in it: single unsigned integers.
+    #[doc(hidden)]
+    pub fn can_be_indices(self) -> bool {
+        let unsigned = [ComponentType::U8, ComponentType::U16, ComponentType::U32];
+        self.shape == Type::Scalar && unsigned.contains(&self.component)
+    }
+
     fn offset_of(self, component: usize) -> usize {
         let size = self.component.size();
         let rows = match self.shape {

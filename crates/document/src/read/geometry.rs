@@ -1,6 +1,6 @@
 //! Checks what meshes, batches and animations make of their accessors.
 
-use gltf_json::accessor::{ComponentType, Type};
+use gltf_json::accessor::Type;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -9,7 +9,6 @@ use crate::model::Model;
 use crate::model::data::Data;
 use crate::model::elements::IndexData;
 use crate::model::extensions::names::INSTANCING;
-use crate::model::format::Format;
 use crate::model::kind::Kind;
 use crate::model::schema::{Animation, Attributes, Primitive, Slot};
 
@@ -49,7 +48,7 @@ fn check_primitive(
 ) -> Result<(), Error> {
     let data = &model.data;
     // Indices are stored as such even if their primitive has no positions, and so is not drawn.
-    if primitive.indices.is_some_and(|slot| !can_be_indices(data.format(slot))) {
+    if primitive.indices.is_some_and(|slot| !data.format(slot).can_be_indices()) {
         return Err(Error::invalid(at() + ".indices", "must be unsigned integer scalars"));
     }
     let Some(positions) = primitive.attributes.get("POSITION") else { return Ok(()) };
@@ -75,11 +74,6 @@ fn check_primitive(
         )),
         None => Ok(()),
     }
-}
-
-fn can_be_indices(format: Format) -> bool {
-    let unsigned = [ComponentType::U8, ComponentType::U16, ComponentType::U32];
-    format.shape == Type::Scalar && unsigned.contains(&format.component)
 }
 
 fn check_batch(data: &Data, attributes: &Attributes, at: impl Fn() -> String) -> Result<(), Error> {

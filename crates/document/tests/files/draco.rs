@@ -5,7 +5,7 @@ use draco_core::{
     PointAttribute,
 };
 use meshtwin_document::names::{DRACO, MESHOPT};
-use meshtwin_document::{Format, IndexData, Kind, Mode, NewAccessor, Type, Usage};
+use meshtwin_document::{Format, Kind, Mode, NewAccessor, Type, Usage};
 use meshtwin_scenes::{Gltf, Solid};
 use serde_json::json;
 
@@ -55,10 +55,7 @@ fn triangles(glb: &[u8]) -> Vec<u32> {
     with_document(glb, |document| {
         let primitive = &document.meshes()[0].primitives[0];
         assert_eq!(primitive.mode, Mode::Triangles);
-        match document.indices(primitive.indices.unwrap()) {
-            IndexData::U16(indices) => indices.iter().map(|&it| it.into()).collect(),
-            IndexData::U32(indices) => indices.to_vec(),
-        }
+        document.indices(primitive.indices.unwrap()).to_vec()
     })
 }
 

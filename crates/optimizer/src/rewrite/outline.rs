@@ -1,8 +1,6 @@
 //! The edges that `CESIUM_primitive_outline` draws on a primitive.
 
-use meshtwin_document::{
-    ComponentType, Document, IndexData, NewAccessor, Object, Primitive, Slot, Type, Usage, names,
-};
+use meshtwin_document::{Document, NewAccessor, Object, Primitive, Slot, Usage, names};
 use rustc_hash::FxHashSet;
 
 use super::surface::Surface;
@@ -25,17 +23,8 @@ impl Outline {
     pub fn of(document: &Document, primitive: &Primitive) -> Option<Self> {
         let extensions = Object::of(primitive.extensions);
         let slot = document.slot(extensions.object(names::OUTLINE).get("indices")?)?;
-        let format = document.format(slot);
-        let ends = match (document.indices(slot), format.component) {
-            _ if format.shape != Type::Scalar || document.is_unusual(slot) => return None,
-            (IndexData::U16(indices), _) => indices.iter().map(|&it| it.into()).collect(),
-            (
-                IndexData::U32(indices),
-                ComponentType::U8 | ComponentType::U16 | ComponentType::U32,
-            ) => indices.to_vec(),
-            _ => return None,
-        };
-        Some(Self { slot, ends })
+        let is_plain = document.format(slot).can_be_indices() && !document.is_unusual(slot);
+        is_plain.then(|| Self { slot, ends: document.indices(slot).to_vec() })
     }
 
     pub fn accessor(ends: Vec<u32>) -> NewAccessor {

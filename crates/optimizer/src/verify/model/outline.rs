@@ -1,6 +1,6 @@
 //! Reads the edges of `CESIUM_primitive_outline`, so that they can be compared as lines.
 
-use meshtwin_document::{ComponentType, Document, IndexData, Object, Primitive, Type, names};
+use meshtwin_document::{Document, Object, Primitive, names};
 use rustc_hash::FxHashSet;
 
 /// Two vertices for each outlined edge, or `None` if there is no outline. An edge is outlined or it
@@ -9,15 +9,10 @@ pub(super) fn outlined_edges(document: &Document, primitive: &Primitive) -> Opti
     let extensions = Object::of(primitive.extensions);
     let slot = document.slot(extensions.object(names::OUTLINE).get("indices")?)?;
     // An outline that names anything but indices draws no edges that could be compared.
-    let format = document.format(slot);
-    let unsigned = [ComponentType::U8, ComponentType::U16, ComponentType::U32];
-    if format.shape != Type::Scalar || !unsigned.contains(&format.component) {
+    if !document.format(slot).can_be_indices() {
         return None;
     }
-    let listed: Vec<u32> = match document.indices(slot) {
-        IndexData::U16(list) => list.iter().map(|&it| it.into()).collect(),
-        IndexData::U32(list) => list.to_vec(),
-    };
+    let listed = document.indices(slot).to_vec();
     let positions = document.floats(primitive.attributes.get("POSITION")?);
     let point = |vertex: u32| {
         let coordinates: [f32; 3] = positions.get(vertex as usize)?.try_into().ok()?;

@@ -6,8 +6,8 @@
 //!   the new corners around it. It counts if one of those belongs to a face in the same plane.
 //!   Where a wide tolerance has moved its face further, that face's corner is one of them.
 //!
-//! Which faces were paired does depend on the options. So a pair serves only as an upper bound,
-//! which spares the search for every face that could not raise the result.
+//! Which faces were paired does depend on the options. So, but for that far corner, a pair serves
+//! only as an upper bound, which spares the search for every face that could not raise the result.
 
 use std::sync::Mutex;
 

@@ -1,6 +1,6 @@
 //! One thing is damaged in the output for a random scene, and `verify` must find it every time.
 
-use meshtwin_document::{Document, IndexData, Mode, Slot, Source};
+use meshtwin_document::{Document, Mode, Slot, Source};
 
 use super::*;
 use crate::random::random_scene;
@@ -116,10 +116,7 @@ impl Victim<'_> {
         let primitives = document.meshes()[mesh].primitives.iter().enumerate();
         let (index, primitive) =
             self.pick(primitives.filter(|(_, it)| it.mode == Mode::Triangles))?;
-        let mut indices: Vec<u32> = match document.indices(primitive.indices?) {
-            IndexData::U16(list) => list.iter().map(|&it| it.into()).collect(),
-            IndexData::U32(list) => list.to_vec(),
-        };
+        let mut indices = document.indices(primitive.indices?).to_vec();
         let corner = 3 * self.rng.usize(..indices.len() / 3);
         let vertex = indices[corner] as usize;
         let mut json = self.json["meshes"][mesh]["primitives"][index].take();
