@@ -16,6 +16,8 @@ use crate::verify::world::Face;
 const MOST_CANDIDATES: usize = 64;
 /// A partner within this share of the bound is taken without looking for a nearer one.
 const SURELY_THE_SAME: f64 = 1.0 / 64.0;
+/// More than the error of a centroid, as a share of the largest coordinate.
+const CENTROID_ROUNDING: f64 = 64.0 * f64::EPSILON;
 
 #[derive(Clone, Copy)]
 pub(in crate::verify) struct Partner {
@@ -120,6 +122,9 @@ impl Matchmaker<'_> {
     #[inline]
     fn best(&self, old: &Face, candidates: &[usize]) -> Option<Partner> {
         let mut best: Option<Partner> = None;
+        let centroid = old.centroid();
+        let rounding = CENTROID_ROUNDING
+            * old.corners.iter().map(|it| it.abs().max_element()).fold(old.bound(), f64::max);
         for &face in candidates {
             let new = &self.faces.new[face];
             let has_other_name = !old.name.lives_on_as(new.name);
@@ -129,6 +134,11 @@ impl Matchmaker<'_> {
                 }
                 _ => old.bound(),
             };
+            // A centroid moves no further than its corners. Where faces are about as small as their
+            // bound, this one test turns most candidates away.
+            if centroid.distance_squared(new.centroid()) > (reach + rounding).powi(2) {
+                continue;
+            }
             let Some(agreement) = same_face(Both { old, new }, reach, self.limits) else {
                 continue;
             };
