@@ -12,6 +12,7 @@
 use std::sync::Mutex;
 
 use glam::DVec3;
+use rustc_hash::FxHashSet;
 
 use super::agreement::{Spot, check_kind, compare_attributes};
 use super::probes::OUTLINE;
@@ -42,18 +43,23 @@ impl Gauge {
 
     pub fn measure(&self, region: &Region, scene_size: f64) {
         let narrowest = NARROWEST * scene_size;
-        let mut measurement = Measurement { region, narrowest, largest: self.reading() };
         for side in Side::BOTH {
+            let (largest, covered) = (self.reading(), FxHashSet::default());
+            let mut measurement = Measurement { region, narrowest, largest, covered };
             (0..region.faces[side].len()).for_each(|face| measurement.add(side, face));
+            self.raise(measurement.largest);
         }
-        self.raise(measurement.largest);
     }
 }
 
+/// Of the faces of one side.
 struct Measurement<'r> {
     region: &'r Region<'r>,
     narrowest: f64,
     largest: Deviation,
+    /// The points of paired faces that `largest` already covers, by the bits of their coordinates.
+    /// Neighbours share their corners and edges, and one search answers for all of them.
+    covered: FxHashSet<[u64; 3]>,
 }
 
 impl Measurement<'_> {
@@ -94,6 +100,9 @@ impl Measurement<'_> {
 
     fn add_distance(&mut self, side: Side, face: &Face, point: DVec3, partner: Option<&Face>) {
         let (region, others) = (self.region, side.other());
+        if partner.is_some() && !self.covered.insert(point.to_array().map(f64::to_bits)) {
+            return;
+        }
         let mut nearest = partner.map(|partner| partner.nearest(point).distance);
         for &among in searches(partner) {
             if nearest.is_some_and(|it| it <= self.largest.distance) {
