@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use super::agreement::{Agreement, same_face};
 use super::box_tree::{BoxTree, TreeEntry};
 use crate::transform::Bounds;
-use crate::verify::limits::Limits;
+use crate::verify::limits::{Limits, OWN_ROUNDING};
 use crate::verify::sides::Both;
 use crate::verify::world::Face;
 
@@ -16,8 +16,6 @@ use crate::verify::world::Face;
 const MOST_CANDIDATES: usize = 64;
 /// A partner within this share of the bound is taken without looking for a nearer one.
 const SURELY_THE_SAME: f64 = 1.0 / 64.0;
-/// More than the error of a centroid, as a share of the largest coordinate.
-const CENTROID_ROUNDING: f64 = 64.0 * f64::EPSILON;
 
 #[derive(Clone, Copy)]
 pub(in crate::verify) struct Partner {
@@ -123,8 +121,7 @@ impl Matchmaker<'_> {
     fn best(&self, old: &Face, candidates: &[usize]) -> Option<Partner> {
         let mut best: Option<Partner> = None;
         let centroid = old.centroid();
-        let rounding = CENTROID_ROUNDING
-            * old.corners.iter().map(|it| it.abs().max_element()).fold(old.bound(), f64::max);
+        let rounding = OWN_ROUNDING * old.bounds().reach().max_element().max(old.bound());
         for &face in candidates {
             let new = &self.faces.new[face];
             let has_other_name = !old.name.lives_on_as(new.name);
