@@ -100,7 +100,15 @@ pub(super) fn of_edit(model: &Model, edit: &Edit, survivors: &Survivors) -> Vec<
     warnings
 }
 
-/// The views that dissolve must no longer be among the `survivors`.
+/// Whether the output has the object. The views that dissolve must no longer be among the
+/// `survivors`. Buffers are merged into the first, unless they are kept whole.
+fn stays(model: &Model, survivors: &Survivors, kind: Kind, index: usize) -> bool {
+    match kind {
+        Kind::Buffer => index == 0 || is_kept_whole(model, index, survivors.keeps_indices),
+        _ => survivors.is_alive[kind][index],
+    }
+}
+
 fn owners_of_lost_extras(model: &Model, edit: &Edit, survivors: &Survivors) -> Vec<String> {
     let succeeded: FxHashSet<usize> =
         edit.accessors.iter().filter_map(|it| it.successor_of).collect();
@@ -110,13 +118,14 @@ fn owners_of_lost_extras(model: &Model, edit: &Edit, survivors: &Survivors) -> V
     let views = (model.data.storage.views.iter().enumerate())
         .filter(|(_, view)| view.has_extras)
         .map(|(index, _)| (Kind::BufferView, index));
-    let merged_buffers = (1..model.objects.count(Kind::Buffer))
-        .filter(|&index| !is_kept_whole(model, index, survivors.keeps_indices))
+    let merged_buffers = (0..model.objects.count(Kind::Buffer))
+        .filter(|&index| !stays(model, survivors, Kind::Buffer, index))
         .filter(|&index| {
             Object::parse(model.objects.text(Kind::Buffer, index)).text("extras").is_some()
         })
         .map(|index| (Kind::Buffer, index));
-    let dropped = accessors.chain(views).filter(|&(kind, index)| !survivors.is_alive[kind][index]);
+    let dropped =
+        accessors.chain(views).filter(|&(kind, index)| !stays(model, survivors, kind, index));
     dropped.chain(merged_buffers).map(|(kind, index)| kind.at(index)).collect()
 }
 
@@ -140,11 +149,8 @@ fn lost_undefined_members(
     (0..objects.count(kind)).for_each(|index| count(objects.text(kind, index), 1));
 
     let edited = Edited { objects, edit };
-    let stays = |&index: &usize| match kind {
-        Kind::Buffer => index == 0 || is_kept_whole(model, index, survivors.keeps_indices),
-        _ => survivors.is_alive[kind][index],
-    };
-    (0..edited.count(kind)).filter(stays).for_each(|index| count(edited.text(kind, index), -1));
+    let staying = (0..edited.count(kind)).filter(|&index| stays(model, survivors, kind, index));
+    staying.for_each(|index| count(edited.text(kind, index), -1));
     if kind == Kind::Accessor {
         let succeeded = edit.accessors.iter().filter_map(|it| it.successor_of);
         succeeded.for_each(|index| count(objects.text(kind, index), -1));
