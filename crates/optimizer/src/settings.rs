@@ -35,8 +35,6 @@ pub(crate) struct Capabilities {
     pub quantize: bool,
     /// Compress the data with meshopt.
     pub compress: bool,
-    /// Use its newer format, `KHR_meshopt_compression`.
-    pub khr_meshopt: bool,
     /// Spend bytes to save draw calls, or the reverse. Otherwise neither may rise.
     pub trade: bool,
 
@@ -79,7 +77,6 @@ impl Capabilities {
             reorder_blended: is_web,
             quantize: is_web,
             compress: is_web,
-            khr_meshopt: is_web && unless(Fault::LacksKhrMeshopt),
             trade: batches,
 
             drop_flat_normals: is_web && unless(Fault::NeedsNormals),

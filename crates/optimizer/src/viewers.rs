@@ -31,8 +31,7 @@ pub(crate) enum Fault {
     NeedsNormals,
     /// The instance attribute `_COLOR_0` is not read.
     IgnoresInstanceColours,
-    LacksKhrMeshopt,
-}
+    }
 
 /// As seen in three.js r188, Babylon.js 9.39, CesiumJS 1.140 and model-viewer 4.4.
 fn viewers_with(fault: Fault) -> &'static [Viewer] {
@@ -48,7 +47,6 @@ fn viewers_with(fault: Fault) -> &'static [Viewer] {
         Fault::FramesBareMeshes => &[ModelViewer],
         Fault::NeedsNormals => &[Cesium],
         Fault::IgnoresInstanceColours => &[Cesium],
-        Fault::LacksKhrMeshopt => &[Babylon, Cesium],
     }
 }
 

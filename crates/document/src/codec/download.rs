@@ -8,7 +8,6 @@
 use super::meshopt::is_attribute_stride;
 use super::{byte_planes, filter};
 use crate::model::compression::Filter;
-use crate::model::extensions::names::MESHOPT_KHR;
 
 /// Both forms are tried on about this many bytes. In fewer, too little repeats to tell.
 const SAMPLE_BYTES: usize = 32 << 10;
@@ -23,18 +22,17 @@ pub(crate) enum DownloadForm {
     Plain(Vec<u8>),
 }
 
-/// `bytes` are elements of `stride` bytes as `filter` left them, and `extension` names the one that
-/// a stream would be for. `None` if meshopt cannot take them.
+/// `bytes` are elements of `stride` bytes as `filter` left them. Returns `None` if meshopt cannot take
+/// them.
 pub(crate) fn smaller_form(
     mut bytes: Vec<u8>,
     stride: usize,
     filter: Filter,
-    extension: &str,
 ) -> Option<DownloadForm> {
     if !is_attribute_stride(stride) || bytes.is_empty() || !bytes.len().is_multiple_of(stride) {
         return None;
     }
-    let encode = |it: &[u8]| byte_planes::encode(it, stride, u8::from(extension == MESHOPT_KHR));
+    let encode = |it: &[u8]| byte_planes::encode(it, stride);
     let mut sample = middle(&bytes, stride).to_vec();
     let cost_of_stream = cost(&encode(&sample));
     filter::undo(filter, &mut sample, stride);
@@ -62,7 +60,7 @@ mod tests {
 
     fn form(words: impl Iterator<Item = u32>) -> DownloadForm {
         let bytes = words.flat_map(u32::to_le_bytes).collect();
-        smaller_form(bytes, 4, Filter::Exponential, MESHOPT_KHR).unwrap()
+        smaller_form(bytes, 4, Filter::Exponential).unwrap()
     }
 
     #[test]

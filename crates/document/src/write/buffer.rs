@@ -235,10 +235,7 @@ fn set_filter(extension: &mut Object, filter: Filter) {
 
 fn point_at(holder: &mut Object, buffer: usize, offset: usize, length: usize) {
     holder.set("buffer", buffer);
-    set_offset(holder, offset);
-    holder.set("byteLength", length);
-}
-
-pub(super) fn set_offset(holder: &mut Object, offset: usize) {
-    if offset == 0 { holder.remove("byteOffset") } else { holder.set("byteOffset", offset) }
+    // The 3D Tiles validator rejects a property table whose view leaves out an offset of 0.
+holder.set("byteOffset", offset);
+holder.set("byteLength", length);
 }

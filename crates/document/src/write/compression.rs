@@ -40,12 +40,8 @@ impl Compressor {
         let copies_a_khr_view = model.data.storage.compressed_views.iter().any(|(&index, view)| {
             view.compression.name == MESHOPT_KHR && survivors.is_alive[Kind::BufferView][index]
         });
-        let uses_khr = match edit.compress {
-            true => edit.allows_khr_meshopt,
-            false => {
-                required.contains(&MESHOPT_KHR) && (edit.allows_khr_meshopt || copies_a_khr_view)
-            }
-        };
+        // Many viewers lack the newer extension, so it is used only where the output needs it anyway.
+let uses_khr = !edit.compress && required.contains(&MESHOPT_KHR) && copies_a_khr_view;
         let extension = if uses_khr { MESHOPT_KHR } else { MESHOPT };
         Self { compresses_all: edit.compress, extension, required }
     }
@@ -69,7 +65,7 @@ impl Compressor {
         let (decoded_length, ViewLayout { stride, filter, .. }) = (data.len(), layout);
         let form = layout.encoding.and_then(|encoding| match encoding {
             Encoding::Attributes if self.compresses_all => {
-                download::smaller_form(data.to_vec(), stride, filter, self.extension)
+                download::smaller_form(data.to_vec(), stride, filter)
             }
             _ => meshopt::encode(&data.to_vec(), stride, encoding, self.extension)
                 .map(DownloadForm::Stream),

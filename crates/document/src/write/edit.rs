@@ -28,7 +28,6 @@ pub struct Edit<'a> {
     pub(crate) removes_draco: bool,
     pub(crate) deduplicates: bool,
     pub(crate) compress: bool,
-    pub(crate) allows_khr_meshopt: bool,
 }
 
 /// A view that holds no accessors.
@@ -57,7 +56,6 @@ impl<'a> Edit<'a> {
             removes_draco: false,
             deduplicates: false,
             compress: false,
-            allows_khr_meshopt: false,
         }
     }
 
@@ -138,16 +136,11 @@ impl<'a> Edit<'a> {
         self.counts[Kind::BufferView] + self.views.len() - 1
     }
 
-    /// Compresses all accessors with meshopt, not only those of a file that already is. It
-    /// also leaves out the members of accessors and primitives that are at their default.
+    /// Compresses all accessors with `EXT_meshopt_compression`, not only those of a file that is
+    /// compressed already. It also leaves out the members of accessors and primitives that are at
+    /// their default.
     pub fn compress(&mut self) {
         self.compress = true;
-    }
-
-    /// Compresses with `KHR_meshopt_compression`, which is smaller but which fewer viewers read.
-    /// Otherwise an edit that [compresses](Self::compress) needs only `EXT_meshopt_compression`.
-    pub fn allow_khr_meshopt(&mut self) {
-        self.allows_khr_meshopt = true;
     }
 
     /// Lists an extension as used.

@@ -4,7 +4,6 @@ use gltf_json::accessor::ComponentType;
 use rayon::prelude::*;
 
 use super::accessors::PackedAccessors;
-use super::buffer::set_offset;
 use super::defaults;
 use super::edit::Edited;
 use super::pack::PackedPlace;
@@ -111,7 +110,7 @@ impl<'e> Renumberer<'e> {
 
     fn located(&self, mut accessor: Object, location: PackedPlace) -> String {
         accessor.set("bufferView", self.first_packed_view + location.packed_view as usize);
-        set_offset(&mut accessor, location.offset);
+        match location.offset { 0 => accessor.remove("byteOffset"), offset => accessor.set("byteOffset", offset), }
         if location.is_narrowed {
             accessor.set("componentType", ComponentType::U16.as_gl_enum());
         }

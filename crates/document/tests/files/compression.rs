@@ -39,13 +39,16 @@ fn a_view_of_numbers_is_compressed_where_that_pays_and_always_reads_back() {
     }
 }
 
-fn compressed(bytes: &[u8], allow_khr: bool) -> Vec<u8> {
-    edited(bytes, |_, edit| {
-        edit.compress();
-        if allow_khr {
-            edit.allow_khr_meshopt();
-        }
-    })
+fn compressed(bytes: &[u8]) -> Vec<u8> {
+    edited(bytes, |_, edit| edit.compress())
+}
+
+/// The newer extension takes every stream that the older one does.
+fn with_khr_meshopt(bytes: &[u8]) -> Vec<u8> {
+    let older = compressed(bytes);
+    let mut glb = gltf::Glb::from_slice(&older).unwrap();
+    glb.json = str::from_utf8(&glb.json).unwrap().replace(MESHOPT, MESHOPT_KHR).into_bytes().into();
+    glb.to_vec().unwrap()
 }
 
 #[track_caller]
@@ -57,28 +60,23 @@ fn assert_needs_only(glb: &[u8], name: &str) {
 }
 
 #[test]
-fn the_edit_chooses_the_extension_whichever_the_input_has() {
-    let [ext, khr] = [false, true].map(|allow_khr| compressed(&ball().glb(), allow_khr));
-    for input in [&ball().glb(), &ext, &khr] {
-        assert_needs_only(&compressed(input, false), MESHOPT);
-        assert_needs_only(&compressed(input, true), MESHOPT_KHR);
+fn compressing_needs_only_the_older_extension_whichever_the_input_has() {
+    let plain = ball().glb();
+    for input in [compressed(&plain), with_khr_meshopt(&plain), plain] {
+        let output = compressed(&input);
+        assert_needs_only(&output, MESHOPT);
+        // `EXT_` allows only version 0, which a stream's first byte names.
+        let offset = json_of(&output)["bufferViews"][0]["extensions"][MESHOPT]["byteOffset"].as_u64();
+        let bin = gltf::Glb::from_slice(&output).unwrap().bin.unwrap();
+        assert_eq!(bin[offset.unwrap() as usize], 0xA0);
     }
-    // `EXT_` allows only version 0, which a stream's first byte names.
-    let first_byte = |glb: &[u8]| {
-        let bin = gltf::Glb::from_slice(glb).unwrap().bin.unwrap();
-        let extensions = &json_of(glb)["bufferViews"][0]["extensions"];
-        let extension = extensions.get(MESHOPT).unwrap_or(&extensions[MESHOPT_KHR]);
-        bin[extension["byteOffset"].as_u64().unwrap_or(0) as usize]
-    };
-    let transcoded = compressed(&khr, false);
-    assert_eq!([&ext, &khr, &transcoded].map(|it| first_byte(it)), [0xA0, 0xA1, 0xA0]);
 }
 
 #[test]
 fn khr_stays_only_while_a_view_that_needs_it_is_copied() {
     let mut gltf = ball();
     gltf.part("other", &Solid::sphere(9, 9), None);
-    let khr = compressed(&gltf.glb(), true);
+    let khr = with_khr_meshopt(&gltf.glb());
     assert_needs_only(&edited(&khr, |_, _| {}), MESHOPT_KHR);
     let drop_other = |edit: &mut Edit| edit.replace(Kind::Node, 1, Object::default().to_string());
     assert_needs_only(&edited(&khr, |_, edit| drop_other(edit)), MESHOPT);

@@ -5,11 +5,9 @@ use meshtwin_core::Deviation;
 use meshtwin_document::{Edit, Format, NewAccessor, Object, Type, Usage, names};
 use serde_json::Value;
 
-use super::attributes::RoundedColumn;
 use super::instances::{Instance, InstanceRounder};
 use super::meshes::Finish;
 use super::shapes::Rounding;
-use super::surface::Column;
 use super::table::IdentityTable;
 use crate::index::MeshId;
 use crate::plan::{BatchOrigin, DrawGroup, Placement, ShapeCopy, StoredShape, covering_scale};
@@ -72,18 +70,14 @@ impl Batch {
         });
         let is_tinted =
             Finish::of(copies.iter().map(|it| group.key_of(it, &group.sections[0]))).is_white;
-        let tinting =
-            is_tinted.then(|| colours(scene, &copies, can)).map_or(Deviation::default(), |it| {
-                attributes.push((INSTANCE_COLOUR, it.accessor));
-                it.deviation
-            });
+        attributes.extend(is_tinted.then(|| (INSTANCE_COLOUR, colours(scene, &copies))));
 
         let deviations = copies.iter().zip(rounder.errors()).map(|(copy, error)| {
             let budget = &scene.parts[copy.part].budget;
             budget.mesh_to_world.apply(copy.deviation)
                 + budget.root_to_world.apply(error.scaled(unit))
         });
-        let deviation = deviations.fold(Deviation::default(), Deviation::max) + tinting;
+        let deviation = deviations.fold(Deviation::default(), Deviation::max);
         Some(Self { node, attributes, features, deviation })
     }
 
@@ -108,13 +102,11 @@ impl Batch {
     }
 }
 
-/// Each copy's base colour. With an alpha of 1 they need no padding, which three.js would misread.
-fn colours(scene: &Scene, copies: &[ShapeCopy], can: &Capabilities) -> RoundedColumn {
-    let colour = |copy: &ShapeCopy| scene.materials.base_colour(copy.key).into_iter().chain([1.0]);
-    let values = copies.iter().flat_map(colour).collect();
-    let column = Column { values, ..Column::empty("COLOR_0", Format::floats(Type::Vec4)) };
-    let limit = copies.iter().map(|copy| copy.remaining(scene, can)).reduce(Deviation::min);
-    column.rounded(COLOURS, limit.unwrap_or_default(), &[]).unwrap_or_else(|| column.exact(COLOURS))
+/// Each copy's base colour, as three floats. `WebGPURenderer` of three.js r183 to r186 reads any other
+/// format as that, and draws nothing.
+fn colours(scene: &Scene, copies: &[ShapeCopy]) -> NewAccessor {
+    let values = copies.iter().flat_map(|copy| scene.materials.base_colour(copy.key)).collect();
+    NewAccessor::new(COLOURS, Format::floats(Type::Vec3), values)
 }
 
 /// What all instances have in common goes on the node: the reflection, and any scale or rotation

@@ -306,9 +306,6 @@ impl<'w, 'a> Writer<'w, 'a> {
             edit.compress();
             edit.remove_draco();
         }
-        if settings.can.khr_meshopt {
-            edit.allow_khr_meshopt();
-        }
         edit.deduplicate();
         Rewritten { edit, totals, deviation }
     }

@@ -34,9 +34,7 @@ macro_rules! variants {
 }
 
 #[allow(dead_code, reason = "it only has to compile")]
-mod core_api;
 #[allow(dead_code, reason = "it only has to compile")]
-mod document_api;
 mod files;
 #[allow(dead_code, reason = "it only has to compile")]
 mod optimizer_api;

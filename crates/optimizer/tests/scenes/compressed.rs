@@ -97,7 +97,7 @@ fn input_with_the_khronos_meshopt_extension_is_read_and_needs_one_decoder_afterw
         assert!(
             result.report.changed && (preset == Preset::Web || result.triangles() == 100 + 4800)
         );
-        // Two of the default viewers lack the newer extension, so `web` must write the older.
+        // Many viewers lack the newer extension, so `web` must write the older.
         let keeps_khr = preset != Preset::Web && result.file.json.to_string().contains(MESHOPT_KHR);
         let (used, other) = if keeps_khr { (MESHOPT_KHR, MESHOPT) } else { (MESHOPT, MESHOPT_KHR) };
         assert!(result.list("extensionsRequired").contains(&used.into()), "{preset}");

@@ -152,10 +152,10 @@ fn colours_share_a_draw_call_except_for_cesium() {
 }
 
 #[test]
-fn the_khronos_meshopt_extension_is_for_the_viewers_that_have_it() {
-    let uses_it = |viewer| {
-        run_with(&exhibit("gallery"), &options_for(Preset::Web, &[viewer]))
-            .requires("KHR_meshopt_compression")
-    };
-    assert!(uses_it(Viewer::Three) && !uses_it(Viewer::Babylon) && !uses_it(Viewer::Cesium));
+fn no_viewer_is_given_the_meshopt_extension_that_older_loaders_lack() {
+    for &viewer in Viewer::ALL {
+        let result = run_with(&exhibit("gallery"), &options_for(Preset::Web, &[viewer]));
+        assert!(result.requires("EXT_meshopt_compression"));
+        assert!(!result.file.json.to_string().contains("KHR_meshopt_compression"));
+    }
 }
