@@ -24,7 +24,7 @@
  * @typedef {object} LibraryOptions
  * @property {Preset} [preset]
  * @property {('three' | 'babylon' | 'cesium' | 'model-viewer')[]} [for]
- * @property {('unused-attributes' | 'names')[]} [drop]
+ * @property {('unused-attributes' | 'names' | 'blend-order')[]} [drop]
  * @property {number} [tolerance]
  * @property {number} [maxError]
  * @property {string[]} [keep]
@@ -156,6 +156,7 @@
  * @property {Deviation} largestError
  * @property {Shape[]} shapes
  * @property {ReasonCount[]} reasons
+ * @property {{key: string, id: string}[]} columns The ID in the identity table of each of the `columns`.
  * @property {Part[]} parts
  * @property {string[]} warnings
  * @property {{ stage: Stage, seconds: number }[]} stages

@@ -252,6 +252,8 @@ enum Droppable {
     UnusedAttributes,
     /// The names and extras of parts that are batched or merged
     Names,
+    /// The order of see-through parts, even where it shows
+    BlendOrder,
 }
 
 impl Common {
@@ -278,6 +280,7 @@ impl Common {
         let droppable = |what: &Droppable| match what {
             Droppable::UnusedAttributes => meshtwin_optimizer::Droppable::UnusedAttributes,
             Droppable::Names => meshtwin_optimizer::Droppable::Names,
+            Droppable::BlendOrder => meshtwin_optimizer::Droppable::BlendOrder,
         };
         options.drop = self.drop.iter().map(droppable).collect();
         options.label_extensions = self.label_extension.clone();

@@ -323,6 +323,11 @@ impl Document<'_> {
         excerpt::images_of_material(&self.model, material)
     }
 
+    /// The images of a texture: its own source, and those that its extensions offer in other formats.
+    pub fn images_of_texture(&self, texture: usize) -> Vec<usize> {
+        excerpt::images_of_texture(&self.model, texture)
+    }
+
     /// The media type of an image, unless its data is not at hand.
     pub fn image_type(&self, index: usize) -> Option<&'static str> {
         let is_here = !matches!(self.model.data.storage.images.get(index)?, Image::Elsewhere(_));

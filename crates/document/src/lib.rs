@@ -79,3 +79,4 @@ pub use write::output::{Container, Output};
 
 #[cfg(target_endian = "big")]
 compile_error!("glTF data is little-endian, and this crate borrows it in place");
+pub use codec::image::{MOST_TEXELS, PixelError, decode_image};

@@ -46,10 +46,6 @@ const LEAST_SRGB_SLOPE: f32 = 1.055 / 2.4;
 
 /// A scene's size is at most this many times the diagonal of its central parts.
 const STRAY_FACTOR: f64 = 4.0;
-/// Those are the nine tenths nearest the middle. A few less leave room for doubt about the centres.
-const CENTRAL_SHARE: f64 = 0.85;
-/// In a scene of fewer parts than this, none is a stray.
-const FEWEST_WITH_STRAYS: usize = 5;
 /// Layers count if they are the scene's size over this apart.
 const LAYER_STEPS: f64 = 262_144.0;
 /// The rules allow for noise up to the scene's size over this. More would cover all rounding.
@@ -172,9 +168,17 @@ impl SceneSize {
     }
 }
 
-/// How many of so many parts are central. `None` if all are.
-pub(crate) fn central_parts(parts: usize) -> Option<usize> {
-    (parts >= FEWEST_WITH_STRAYS).then_some((parts as f64 * CENTRAL_SHARE) as usize)
+/// How many of a scene's parts are central: the nine tenths that reach least far from its middle.
+pub(crate) fn central_parts(parts: usize) -> usize {
+    (parts * 9 / 10).max(1)
+}
+
+/// A linear colour component as the screen shows it.
+pub(crate) fn srgb(linear: f32) -> f32 {
+    match linear <= 0.003_130_8 {
+        true => SRGB_SLOPE * linear,
+        false => 1.055 * libm::powf(linear, 1.0 / 2.4) - 0.055,
+    }
 }
 
 /// The largest size that a scene counts as, whose central parts have this diagonal.

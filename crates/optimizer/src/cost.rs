@@ -13,6 +13,10 @@ const PRIMITIVE_JSON: f64 = 80.0;
 const TRANSFORM_JSON: f64 = 100.0;
 const NODE_JSON: f64 = 20.0;
 const BATCH_JSON: f64 = 550.0;
+/// One set of feature IDs, with its accessor.
+const FEATURES_JSON: f64 = 200.0;
+/// The instancing extension of a node, without its accessors.
+const INSTANCING_JSON: f64 = 100.0;
 
 /// Bytes for each kind of thing.
 struct Rates {
@@ -192,6 +196,12 @@ impl Prices {
     /// otherwise not be batched.
     pub fn storing_again_pays(&self, size: &GeometrySize, copies: usize) -> bool {
         self.data(size) + self.json(BATCH_JSON) < self.draws(copies as f64 - 1.0)
+    }
+
+    /// Whether a node's feature ID costs less on a single instance than on each of its vertices.
+    pub fn one_instance_pays(&self, vertices: usize, primitives: usize) -> bool {
+        let on_vertices = self.floats(vertices) + self.json(primitives as f64 * FEATURES_JSON);
+        self.json(FEATURES_JSON + INSTANCING_JSON) < on_vertices
     }
 
     /// Whether to store `each` components in an assembly, rather than batch all `count` of them.

@@ -65,6 +65,8 @@ pub enum Droppable {
     UnusedAttributes,
     /// The identity table and the feature IDs that would be added.
     Names,
+    /// The order in which blended parts are drawn, even where it shows.
+    BlendOrder,
 }
 
 impl fmt::Display for Droppable {

@@ -5,6 +5,7 @@ use glam::DVec3;
 use rustc_hash::FxHashMap;
 
 use crate::index::{IndexVec, PartId, PrecisePointId};
+use crate::scene::Tints;
 
 /// A vertex is found by its precise point from this many times the noise away: the two may have
 /// differed by that much, and matching and welding may each have moved the vertex by half of it.
@@ -121,11 +122,13 @@ pub(crate) struct Surroundings {
     pub size: f64,
     /// Seams among them are pinned.
     pub points: PrecisePoints,
+    /// The blended colours of the whole site.
+    pub tints: Tints,
 }
 
 impl Surroundings {
-    pub fn new(size: f64, noise: f64) -> Self {
-        Self { size, points: PrecisePoints::new(noise) }
+    pub fn new(size: f64, noise: f64, tints: Tints) -> Self {
+        Self { size, points: PrecisePoints::new(noise), tints }
     }
 }
 

@@ -63,7 +63,7 @@ impl Reason {
             Self::NoGain => "changing it would cost more than it saves",
             Self::Animated => "animated or hideable",
             Self::Kept => "it matches a pattern to keep",
-            Self::Blended => "blended, and viewers do not sort instances by depth",
+            Self::Blended => "blended, and the order in which it is drawn shows",
             Self::NotTriangles => "lines or points, which three.js does not instance",
             Self::Volume => "its material has a thickness, which scales with the node",
             Self::UnknownMaterial => "its material has an unknown extension",
@@ -71,7 +71,9 @@ impl Reason {
                 "its transform does not fit an instance's f32 translation, rotation and scale"
             }
             Self::NotInScene => "in no scene",
-            Self::ForeignSchema => "the file's metadata schema cannot take the table of names",
+            Self::ForeignSchema => {
+                "the file's metadata schema or property tables cannot take the table of names"
+            }
             Self::FewCopies => "too few copies of one material in one place to pay for a batch",
             Self::NormalMap => {
                 "has a normal map but no tangents, and three.js would flip it in a batch"
@@ -107,7 +109,8 @@ impl Reason {
             Self::Unique => Some("--tolerance"),
             Self::NoGain | Self::FewCopies => Some("--draw-call-cost"),
             Self::Kept => Some("--keep"),
-            Self::Blended | Self::NotTriangles | Self::Sheared => Some("--preset web"),
+            Self::Blended => Some("--drop blend-order"),
+            Self::NotTriangles | Self::Sheared => Some("--preset web"),
             Self::NormalMap => Some("--for babylon,cesium"),
             Self::StretchedTangents => Some("--for three,model-viewer"),
             Self::StretchedParent => Some("--for three,cesium,model-viewer"),

@@ -29,8 +29,6 @@ pub(crate) struct Capabilities {
     pub batch: bool,
     /// Bake static parts of one material into one mesh.
     pub merge: bool,
-    /// Change the order of a blended primitive's triangles.
-    pub reorder_blended: bool,
     /// Round numbers to fewer bits, within the wider error budget.
     pub quantize: bool,
     /// Compress the data with meshopt.
@@ -43,6 +41,8 @@ pub(crate) struct Capabilities {
     pub drop_unused_attributes: bool,
     /// Write no identity table.
     pub drop_names: bool,
+    /// Merge, batch, split and reorder blended primitives even where their order shows.
+    pub drop_blend_order: bool,
 
     // Each of these is granted unless a viewer has the fault that `of` names for it.
     pub batch_normal_maps: bool,
@@ -59,6 +59,10 @@ pub(crate) struct Capabilities {
     pub outgrow_bare_mesh: bool,
     /// Batch the copies that give the scene its extent.
     pub batch_outermost: bool,
+    /// Add the identity table beside a table of the input, in place of extending that one.
+    pub add_second_table: bool,
+    /// Leave the parts that stay nodes out of the identity table.
+    pub omit_rows_of_nodes: bool,
 }
 
 impl Capabilities {
@@ -74,7 +78,6 @@ impl Capabilities {
             join_colours: join_materials && is_web && unless(Fault::IgnoresInstanceColours),
             batch: batches,
             merge: is_web,
-            reorder_blended: is_web,
             quantize: is_web,
             compress: is_web,
             trade: batches,
@@ -82,6 +85,7 @@ impl Capabilities {
             drop_flat_normals: is_web && unless(Fault::NeedsNormals),
             drop_unused_attributes: options.drop.contains(&Droppable::UnusedAttributes),
             drop_names: options.drop.contains(&Droppable::Names),
+            drop_blend_order: options.drop.contains(&Droppable::BlendOrder),
 
             batch_normal_maps: unless(Fault::FlipsBatchedNormalMaps),
             batch_tangents: unless(Fault::LeavesTangentsUnturned),
@@ -92,6 +96,8 @@ impl Capabilities {
             mirror_double_sided: unless(Fault::LightsMirrorsFromBehind),
             outgrow_bare_mesh: unless(Fault::BoundsIgnoreInstanceShape),
             batch_outermost: unless(Fault::FramesBareMeshes),
+            add_second_table: unless(Fault::UsesOneTable),
+            omit_rows_of_nodes: unless(Fault::PicksOnlyFeatures),
         }
     }
 

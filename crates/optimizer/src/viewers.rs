@@ -31,7 +31,11 @@ pub(crate) enum Fault {
     NeedsNormals,
     /// The instance attribute `_COLOR_0` is not read.
     IgnoresInstanceColours,
-    }
+    /// Every feature ID of a model is looked up in one property table.
+    UsesOneTable,
+    /// A part without a feature ID can be neither picked nor styled.
+    PicksOnlyFeatures,
+}
 
 /// As seen in three.js r188, Babylon.js 9.39, CesiumJS 1.140 and model-viewer 4.4.
 fn viewers_with(fault: Fault) -> &'static [Viewer] {
@@ -47,6 +51,8 @@ fn viewers_with(fault: Fault) -> &'static [Viewer] {
         Fault::FramesBareMeshes => &[ModelViewer],
         Fault::NeedsNormals => &[Cesium],
         Fault::IgnoresInstanceColours => &[Cesium],
+        Fault::UsesOneTable => &[Cesium],
+        Fault::PicksOnlyFeatures => &[Cesium],
     }
 }
 

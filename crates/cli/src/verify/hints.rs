@@ -12,6 +12,7 @@ enum Flag {
     Web,
     WithoutCesium,
     DropUnused,
+    DropBlendOrder,
 }
 
 impl Flag {
@@ -21,6 +22,7 @@ impl Flag {
             Self::Web => "--preset web",
             Self::WithoutCesium => "a --for without cesium",
             Self::DropUnused => "--drop unused-attributes",
+            Self::DropBlendOrder => "--drop blend-order",
         }
     }
 
@@ -30,6 +32,7 @@ impl Flag {
             Self::Web => options.preset == Preset::Web,
             Self::WithoutCesium => !options.viewers.contains(&Viewer::Cesium),
             Self::DropUnused => options.drop.contains(&Droppable::UnusedAttributes),
+            Self::DropBlendOrder => options.drop.contains(&Droppable::BlendOrder),
         }
     }
 
@@ -39,6 +42,7 @@ impl Flag {
             Self::Web => options.preset = Preset::Web,
             Self::WithoutCesium => options.viewers = vec![Viewer::Three],
             Self::DropUnused => options.drop.push(Droppable::UnusedAttributes),
+            Self::DropBlendOrder => options.drop.push(Droppable::BlendOrder),
         }
     }
 }
@@ -54,7 +58,8 @@ pub fn missing_flags(
     let suits = |&flag: &Flag| {
         !flag.is_set(options) && (flag != Flag::Tolerance || have_moved.clone().count() > 1)
     };
-    let all = [Flag::Tolerance, Flag::Web, Flag::WithoutCesium, Flag::DropUnused];
+    let all =
+        [Flag::Tolerance, Flag::Web, Flag::WithoutCesium, Flag::DropUnused, Flag::DropBlendOrder];
     let mut flags: Vec<Flag> = all.into_iter().filter(suits).collect();
     let suffice = |flags: &[Flag]| {
         let mut wider = options.clone();

@@ -40,7 +40,7 @@ pub(super) fn encode(bytes: &[u8], stride: usize) -> Vec<u8> {
 }
 
 /// One byte of each element's difference from the one before it, with the sign in its lowest bit.
-fn differences(block: &[u8], previous: &[u8], byte: usize) -> impl Iterator<Item = u8> {
+fn differences<'b>(block: &'b [u8], previous: &'b [u8], byte: usize) -> impl Iterator<Item = u8> {
     let elements = block.chunks_exact(previous.len());
     std::iter::once(previous).chain(elements.clone()).zip(elements).map(move |(from, to)| {
         let difference = to[byte].wrapping_sub(from[byte]) as i8;
@@ -58,7 +58,8 @@ fn push_plane(stream: &mut Vec<u8>, plane: &mut Vec<u8>) {
     for (index, group) in groups.iter().enumerate().filter(|(_, group)| **group != [0; GROUP]) {
         stream[header + index / 4] |= code << (index % 4 * 2);
         if is_narrow {
-            let packed = |four: &[u8]| four.iter().fold(0, |bits, &byte| bits << 2 | byte.min(ESCAPE));
+            let packed =
+                |four: &[u8]| four.iter().fold(0, |bits, &byte| bits << 2 | byte.min(ESCAPE));
             stream.extend(group.chunks(4).map(packed));
             stream.extend(group.iter().filter(|&&byte| byte >= ESCAPE));
         } else {
@@ -92,7 +93,10 @@ mod tests {
                 bytes.extend(&element);
             }
             let stream = encode(&bytes, stride);
-assert_eq!(codec::decode_vertex_buffer(count, stride, &stream, workspace).unwrap(), bytes);
+            assert_eq!(
+                codec::decode_vertex_buffer(count, stride, &stream, workspace).unwrap(),
+                bytes
+            );
         }
     }
 }

@@ -4,6 +4,7 @@ mod byte_planes;
 pub(crate) mod download;
 pub(crate) mod draco;
 pub(crate) mod filter;
+pub(crate) mod image;
 pub(crate) mod meshopt;
 
 use meshoptimizer_rs::{Limits, Workspace};

@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 pub use self::collage::Collage;
 use self::data::ExcerptViews;
 pub(crate) use self::obstacle::obstacle;
-pub(crate) use self::textures::images_of_material;
+pub(crate) use self::textures::{images_of_material, images_of_texture};
 use crate::error::Error;
 use crate::json::{Object, minified};
 use crate::model::Model;

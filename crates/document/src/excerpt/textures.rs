@@ -10,8 +10,14 @@ use crate::references;
 /// The images that a material reads.
 pub(crate) fn images_of_material(model: &Model, material: usize) -> Vec<usize> {
     let textures = referred_to(model, Kind::Material, material, Kind::Texture);
-    let images = textures.into_iter().map(|it| referred_to(model, Kind::Texture, it, Kind::Image));
-    images.flatten().filter(|&image| image < model.objects.count(Kind::Image)).collect()
+    textures.into_iter().flat_map(|texture| images_of_texture(model, texture)).collect()
+}
+
+/// The images of a texture: its own source, and those that its extensions offer in other formats.
+pub(crate) fn images_of_texture(model: &Model, texture: usize) -> Vec<usize> {
+    let mut images = referred_to(model, Kind::Texture, texture, Kind::Image);
+    images.retain(|&image| image < model.objects.count(Kind::Image));
+    images
 }
 
 fn referred_to(model: &Model, owner: Kind, index: usize, target: Kind) -> Vec<usize> {

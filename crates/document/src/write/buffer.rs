@@ -236,6 +236,6 @@ fn set_filter(extension: &mut Object, filter: Filter) {
 fn point_at(holder: &mut Object, buffer: usize, offset: usize, length: usize) {
     holder.set("buffer", buffer);
     // The 3D Tiles validator rejects a property table whose view leaves out an offset of 0.
-holder.set("byteOffset", offset);
-holder.set("byteLength", length);
+    holder.set("byteOffset", offset);
+    holder.set("byteLength", length);
 }

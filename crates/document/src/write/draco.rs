@@ -29,7 +29,7 @@ pub(super) fn take_out(model: &Model, edit: &mut Edit, ordered: &FxHashSet<Slot>
         if is_alive && text.contains(DRACO) {
             let text = text.to_owned();
             let converted = converter.mesh(&text);
-            converter.edit.rewrite(Kind::Mesh, index, converted);
+            converter.edit.replace(Kind::Mesh, index, converted);
         }
     }
 }

@@ -69,17 +69,26 @@ impl<'a> Edit<'a> {
         self.counts[kind] + self.added[kind].len()
     }
 
-    /// Gives an object of the document a new text. Accessors, views and buffers are rebuilt on
-    /// writing, and cannot be replaced in this way.
-    pub fn replace(&mut self, kind: Kind, index: usize, text: String) {
-        self.replaced[kind].insert(index, text);
+    /// The text of an object that the edit has added or replaced.
+    pub fn changed_text(&self, kind: Kind, index: usize) -> Option<&str> {
+        let changed = match index.checked_sub(self.counts[kind]) {
+            Some(position) => self.added[kind].get(position),
+            None => self.replaced[kind].get(&index),
+        };
+        changed.map(String::as_str)
+    }
+
+    /// The number of elements of an accessor that the edit has added.
+    pub fn added_accessor_len(&self, index: usize) -> Option<usize> {
+        Some(self.accessors.get(index.checked_sub(self.counts[Kind::Accessor])?)?.count)
     }
 
     /// Gives a new text to an object of the document, or to one that [`Self::add`] has added.
-    pub(crate) fn rewrite(&mut self, kind: Kind, index: usize, text: String) {
+    /// Accessors, views and buffers are rebuilt on writing, and cannot be replaced in this way.
+    pub fn replace(&mut self, kind: Kind, index: usize, text: String) {
         match index.checked_sub(self.counts[kind]) {
             Some(position) => self.added[kind][position] = text,
-            None => self.replace(kind, index, text),
+            None => _ = self.replaced[kind].insert(index, text),
         }
     }
 
@@ -173,10 +182,6 @@ impl<'e> Edited<'e> {
 
     /// New accessors and views have no text yet, and give `{}`.
     pub fn text(self, kind: Kind, index: usize) -> &'e str {
-        let changed = match index.checked_sub(self.objects.count(kind)) {
-            Some(position) => self.edit.added[kind].get(position),
-            None => self.edit.replaced[kind].get(&index),
-        };
-        changed.map_or(self.objects.text(kind, index), String::as_str)
+        self.edit.changed_text(kind, index).unwrap_or(self.objects.text(kind, index))
     }
 }

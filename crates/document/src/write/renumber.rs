@@ -110,7 +110,10 @@ impl<'e> Renumberer<'e> {
 
     fn located(&self, mut accessor: Object, location: PackedPlace) -> String {
         accessor.set("bufferView", self.first_packed_view + location.packed_view as usize);
-        match location.offset { 0 => accessor.remove("byteOffset"), offset => accessor.set("byteOffset", offset), }
+        match location.offset {
+            0 => accessor.remove("byteOffset"),
+            offset => accessor.set("byteOffset", offset),
+        }
         if location.is_narrowed {
             accessor.set("componentType", ComponentType::U16.as_gl_enum());
         }

@@ -66,7 +66,8 @@ fn compressing_needs_only_the_older_extension_whichever_the_input_has() {
         let output = compressed(&input);
         assert_needs_only(&output, MESHOPT);
         // `EXT_` allows only version 0, which a stream's first byte names.
-        let offset = json_of(&output)["bufferViews"][0]["extensions"][MESHOPT]["byteOffset"].as_u64();
+        let offset =
+            json_of(&output)["bufferViews"][0]["extensions"][MESHOPT]["byteOffset"].as_u64();
         let bin = gltf::Glb::from_slice(&output).unwrap().bin.unwrap();
         assert_eq!(bin[offset.unwrap() as usize], 0xA0);
     }

@@ -115,11 +115,10 @@ impl<'a> Cutter<'_, 'a> {
     /// Whether a primitive's faces must stay together: for its seams, or because their order shows.
     fn is_indivisible(&self, source: PrimitiveId) -> bool {
         let materials = &self.scene.materials;
-        let needs_order =
-            |it: ClassPart| materials.needs_order(materials.of_primitive(it.part.mesh, source));
-        self.is_seamed(source)
-            || self.maker.class.limits.freedom.ordered.contains(source.index())
-                && self.maker.class.parts(self.scene).any(needs_order)
+        let needs_own_draw = |drawn_by: ClassPart| {
+            materials.needs_own_draw(materials.of_primitive(drawn_by.part.mesh, source))
+        };
+        self.is_seamed(source) || self.maker.class.parts(self.scene).any(needs_own_draw)
     }
 
     fn add(&mut self, level: Level, sources: Vec<PrimitiveId>, shape: Box<Shape<'a>>) -> SubmeshId {
@@ -202,7 +201,7 @@ fn joinable(scene: &Scene, class: &MeshClass, sources: &[PrimitiveId]) -> Vec<Ve
     let keyed = sources.iter().map(|&source| {
         let keys: Vec<MaterialKeyId> = lists.iter().map(|keys| keys[source.index()]).collect();
         // Viewers sort blended primitives by depth, each on its own.
-        let apart = keys.iter().any(|&key| scene.materials.needs_order(key)).then_some(source);
+        let apart = keys.iter().any(|&key| scene.materials.needs_own_draw(key)).then_some(source);
         ((keys, scene.layout(class.mesh, source), apart), source)
     });
     grouped(keyed).into_values().collect()

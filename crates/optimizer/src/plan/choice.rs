@@ -147,6 +147,12 @@ fn forms_to_try(
 
     let sections = sections(planner, candidate);
     let cost = prices.data(&candidate.size) + prices.accessors(&primitives[0], sections.len());
+    // Viewers sort a blended primitive by the centre of its box, which other axes would move.
+    let is_sorted = || {
+        candidate
+            .parts(planner)
+            .any(|(_, drawn_by)| scene.materials.has_sorted_primitive(drawn_by.part.mesh))
+    };
     let could_beat = |original: &StoredForm| {
         quantizes
             || needs_centre
@@ -155,7 +161,7 @@ fn forms_to_try(
     };
     let rebuilt = (!must_reuse_accessors && original.as_ref().is_none_or(could_beat)).then(|| {
         let (frame, bounds) = match is_moved || quantizes || needs_centre {
-            true => centred_frame(candidate, quantizes),
+            true => centred_frame(candidate, quantizes && !is_sorted()),
             false => (DAffine3::IDENTITY, bounds_along(candidate, DQuat::IDENTITY)),
         };
         StoredForm { storage: Storage::Rebuilt(frame), bounds, sections, cost }
@@ -200,7 +206,8 @@ fn sections(planner: &Planner, candidate: &Candidate) -> Vec<Vec<usize>> {
             .map(|(sources, keys)| keys[sources[primitive].index()])
             .collect();
         let layout = scene.layout(candidate.mesh, candidate.sources[primitive]);
-        let apart = keys.iter().any(|&key| scene.materials.needs_order(key)).then_some(primitive);
+        let apart =
+            keys.iter().any(|&key| scene.materials.needs_own_draw(key)).then_some(primitive);
         ((keys, layout, apart), primitive)
     });
     grouped(keyed).into_values().collect()

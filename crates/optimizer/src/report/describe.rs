@@ -49,6 +49,7 @@ impl Report {
             if options.wants_advice() { weigh(run) } else { Weighing::default() };
 
         let report = Self {
+            columns: super::Column::all(&options.columns),
             version: VERSION,
             preset: options.preset,
             viewers: Viewer::ALL

@@ -130,3 +130,20 @@ pub struct StageTime {
     /// Wall time.
     pub seconds: f64,
 }
+
+/// A key of the extras that was given a column of the identity table.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Column {
+    /// The key, as it was asked for.
+    pub key: String,
+    /// What a viewer calls the column.
+    pub id: String,
+}
+
+impl Column {
+    pub(crate) fn all(keys: &[String]) -> Vec<Self> {
+        let ids = crate::schema::column_ids(keys).into_iter();
+        ids.map(|(key, id)| Self { key: key.to_owned(), id }).collect()
+    }
+}

@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::advice::Advice;
 pub use self::contents::{Content, ContentKind, Download};
-pub use self::entries::{MatchKind, Outcome, ReasonCount, StageTime};
+pub use self::entries::{Column, MatchKind, Outcome, ReasonCount, StageTime};
 pub use self::entries::{
     ReportedDeviation as Deviation, ReportedPart as Part, ReportedShape as Shape,
 };
@@ -87,6 +87,9 @@ pub struct Report {
     pub reasons: Vec<ReasonCount>,
     /// Each drawing of a mesh in the input. Empty below [`Detail::Parts`](crate::Detail::Parts).
     pub parts: Vec<ReportedPart>,
+    /// The ID in the identity table of each of [`Options::columns`].
+    #[serde(default)]
+    pub columns: Vec<Column>,
     /// Things about the input that its owner should know.
     pub warnings: Vec<String>,
     /// How long each stage took.

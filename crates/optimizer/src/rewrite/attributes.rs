@@ -7,6 +7,7 @@ use meshtwin_core::{AttributeKind, Deviation};
 use meshtwin_document::{ComponentType, Filtered, Format, NewAccessor, Type, Usage};
 
 use super::surface::Column;
+use crate::budget::srgb;
 use crate::group::OrderedSet;
 
 /// For each of a direction's two coordinates. Up to 8 they take half the memory.
@@ -151,11 +152,7 @@ fn colours(column: &Column, usage: Usage, limit: Deviation) -> Option<RoundedCol
 
 /// How far apart two linear components are in sRGB, or as they are if that is more, as for alpha.
 fn srgb_distance(a: f32, b: f32) -> f32 {
-    let encoded = |linear: f32| match linear <= 0.003_130_8 {
-        true => crate::budget::SRGB_SLOPE * linear,
-        false => 1.055 * libm::powf(linear, 1.0 / 2.4) - 0.055,
-    };
-    if a == b { 0.0 } else { (encoded(a) - encoded(b)).abs().max((a - b).abs()) }
+    if a == b { 0.0 } else { (srgb(a) - srgb(b)).abs().max((a - b).abs()) }
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::instances::{Instance, InstanceRounder};
 use super::meshes::Finish;
 use super::shapes::Rounding;
-use super::table::IdentityTable;
+use super::table::{INSTANCE_ROWS, IdentityTable};
 use crate::index::MeshId;
 use crate::plan::{BatchOrigin, DrawGroup, Placement, ShapeCopy, StoredShape, covering_scale};
 use crate::scene::{INSTANCE_COLOUR, Scene};
@@ -16,7 +16,6 @@ use crate::schema::FEATURE_ID;
 use crate::settings::Capabilities;
 use crate::transform::{Bounds, Trs, column_lengths, rounded};
 
-const ROWS: Usage = Usage::Other(4);
 const COLOURS: Usage = Usage::Other(5);
 
 /// Scales that differ by less than this share are one. The instances make up any difference.
@@ -64,7 +63,7 @@ impl Batch {
         let mut attributes = rounder.attributes();
 
         let rows = copies.iter().map(|copy| table.row(scene.parts[copy.part].node)).collect();
-        let features = table.features(ROWS, rows).map(|(ids, features)| {
+        let features = table.features(INSTANCE_ROWS, rows).map(|(ids, features)| {
             attributes.push((FEATURE_ID, ids));
             features
         });

@@ -1,49 +1,57 @@
 //! The columns of the identity table.
 
+use std::borrow::Cow;
+
 use meshtwin_document::{Edit, Object};
 use serde_json::{Value, json};
 
 use crate::extras;
 use crate::group::OrderedMap;
 use crate::index::{Lookup, MeshId, NodeId};
-use crate::scene::Scene;
 use crate::scene::labels::{self, Labels};
+use crate::scene::{InputTable, Scene};
 use crate::schema::{self, Properties};
 
 /// Stands for a number that a row does not have.
 const NO_NUMBER: f64 = f64::MIN;
 
-pub(super) struct Columns {
+pub(super) struct Columns<'c> {
+    /// Its rows come first in every column.
+    input: &'c InputTable,
     /// For the schema.
     pub properties: Properties,
     /// For the table.
     pub values: Object<'static>,
 }
 
-impl Columns {
+impl<'c> Columns<'c> {
     /// `keys` are those of the extras that get a column of their own.
     pub fn of(
-        scene: &Scene,
+        scene: &'c Scene,
         nodes: &[NodeId],
         parents: &[u32],
         keys: &[String],
         edit: &mut Edit,
     ) -> Self {
-        let document = scene.document;
+        let (document, input) = (scene.document, &scene.input_table);
         let mut this =
-            Self { properties: schema::released_properties(), values: Object::default() };
-        this.add_strings(edit, "name", nodes.iter().map(|&node| scene.name(node)));
-        let parents =
-            edit.add_compressed_view(bytemuck::cast_slice(parents).to_vec(), size_of::<u32>());
+            Self { input, properties: schema::required_properties(), values: Object::default() };
+        this.add_texts(edit, "name", nodes.iter().map(|&node| scene.name(node)));
+        // A row of another's table has no parent, and so holds its own number.
+        let earlier = (0..).zip(cells(input, "parent")).map(|(row, parent)| {
+            parent.and_then(Value::as_f64).map_or(row, |parent| parent as u32)
+        });
+        let parents = earlier.chain(parents.iter().copied()).flat_map(u32::to_le_bytes).collect();
+        let parents = edit.add_compressed_view(parents, size_of::<u32>());
         this.values.set("parent", json!({ "values": parents }));
 
         let labels = |&node: &NodeId| labels::of_node(document, document.node(node));
-        this.add_strings(
+        this.add_texts(
             edit,
             "extras",
             nodes.iter().map(|it| labels(it).extras.unwrap_or_default()),
         );
-        this.add_strings(
+        this.add_texts(
             edit,
             "extensions",
             nodes.iter().map(|it| labels(it).extensions.unwrap_or_default()),
@@ -52,22 +60,72 @@ impl Columns {
             let mesh = document.mesh_of(node).filter(|_| document.node(node).name.is_empty());
             mesh.map_or("", |mesh| &document.mesh(mesh).name)
         };
-        this.add_strings(edit, "mesh", nodes.iter().map(mesh_name));
+        this.add_texts(edit, "mesh", nodes.iter().map(mesh_name));
         let mesh_labels = |&node: &NodeId| {
             document.mesh_of(node).map(|it| mesh_labels(scene, it)).unwrap_or_default()
         };
-        this.add_strings(edit, "meshExtras", nodes.iter().map(mesh_labels));
+        this.add_texts(edit, "meshExtras", nodes.iter().map(mesh_labels));
 
-        let by_id: OrderedMap<String, &String> =
-            keys.iter().map(|key| (schema::column_id(key), key)).collect();
-        for (id, key) in by_id {
-            this.add_values(
+        // A column that an earlier run was asked for goes on, under the key that its name gives.
+        let mut keys_by_id: OrderedMap<String, Option<&str>> = OrderedMap::default();
+        for (id, column) in
+            input.columns.iter().filter(|(id, _)| !schema::OWN_COLUMNS.contains(&id.as_str()))
+        {
+            let key =
+                column.description.get("name").and_then(Value::as_str).filter(|_| input.is_ours);
+            keys_by_id.insert(id.clone(), key);
+        }
+        keys_by_id.extend(schema::column_ids(keys).into_iter().map(|(key, id)| (id, Some(key))));
+        for (id, key) in keys_by_id {
+            this.add_user_column(
                 edit,
                 &id,
-                nodes.iter().map(|&node| value_of(scene, node, key)).collect(),
+                key,
+                nodes.iter().map(|&node| value_of(scene, node, key?)),
             );
         }
         this
+    }
+
+    /// Adds a column of the input, or the one for a `key` of the extras, or both in one.
+    fn add_user_column(
+        &mut self,
+        edit: &mut Edit,
+        id: &str,
+        key: Option<&str>,
+        own: impl Iterator<Item = Option<Value>>,
+    ) {
+        let earlier =
+            cells(self.input, id).zip(cells(self.input, "extras")).map(|(cell, extras)| {
+                let in_extras =
+                    || extras::value(serde_json::from_str(extras?.as_str()?).ok(), key?);
+                cell.cloned().or_else(in_extras)
+            });
+        self.add_values(edit, id, earlier.chain(own).collect());
+        if let Some(Value::Object(property)) = self.properties.get_mut(id) {
+            property.extend(key.map(|key| ("name".to_owned(), key.into())));
+            property.extend(
+                self.input
+                    .columns
+                    .get(id)
+                    .into_iter()
+                    .flat_map(|column| column.description.clone()),
+            );
+        }
+    }
+
+    /// Adds one of the identity table's own columns of strings.
+    fn add_texts<'t>(
+        &mut self,
+        edit: &mut Edit,
+        id: &str,
+        own: impl Iterator<Item = impl Into<Cow<'t, str>>>,
+    ) where
+        'c: 't,
+    {
+        let earlier =
+            cells(self.input, id).map(|cell| cell.and_then(Value::as_str).unwrap_or_default());
+        self.add_strings(edit, id, earlier.map(Cow::from).chain(own.map(Into::into)));
     }
 
     /// As numbers or booleans if all are, and otherwise as strings.
@@ -127,6 +185,12 @@ impl Columns {
             json!({ "values": values, "stringOffsets": offsets, "stringOffsetType": offset_type }),
         );
     }
+}
+
+/// A column's cell in each row of the input's table, whether or not it has that column.
+fn cells<'t>(input: &'t InputTable, id: &str) -> impl Iterator<Item = Option<&'t Value>> + use<'t> {
+    let column = input.columns.get(id);
+    (0..input.count).map(move |row| column?.cells[row].as_ref())
 }
 
 /// From the node's extras, else its mesh's, else those of the ancestor that gives it its name.

@@ -64,11 +64,15 @@ impl<'a> FlattenedMesh<'a> {
             sliver_width: budget::SLIVER_WIDTH * total.distance,
             noise: mesh.budget.for_seam() / 2.0,
         };
+        let keeps_order =
+            scene.materials.of_mesh(mesh.id).iter().any(|&key| scene.materials.needs_order(key));
         let flatten = |surface: &Surface<'a>| {
             let mut flat = flat_faces::split(surface, &points, &flatness)
                 .filter(|it| it.smooth.is_none())?
                 .flat;
-            order_faces(&mut flat, &points, flatness.step());
+            if !keeps_order {
+                order_faces(&mut flat, &points, flatness.step());
+            }
             Some(flat)
         };
         let surfaces: Vec<Surface> = surfaces.iter().map(flatten).collect::<Option<_>>()?;

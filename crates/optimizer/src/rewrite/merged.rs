@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use meshtwin_core::Deviation;
-use meshtwin_document::{Format, Type, Usage};
+use meshtwin_document::{Format, Type};
 use serde_json::Value;
 
 use super::accessors::Encoded;
@@ -12,7 +12,7 @@ use super::merged_points::MergedPoints;
 use super::meshes::Finish;
 use super::shapes::BuiltShape;
 use super::surface::{Column, Surface};
-use super::table::IdentityTable;
+use super::table::{IdentityTable, VERTEX_ROWS};
 use crate::budget::{self, share};
 use crate::group::grouped;
 use crate::index::{IndexVec, MaterialKeyId, ShapeId};
@@ -22,7 +22,6 @@ use crate::schema::FEATURE_ID;
 use crate::settings::Capabilities;
 use crate::transform::Trs;
 
-const ROWS: Usage = Usage::Vertices(u8::MAX);
 const COLOURS: &str = "COLOR_0";
 
 pub(super) struct MergedMesh<'a> {
@@ -141,7 +140,7 @@ impl<'a> Baker<'_, 'a> {
         };
         let limit = ingredients.iter().map(remaining).reduce(Deviation::min).unwrap_or_default();
         let mut encoded = Encoded::quantized(surface, positions.accessor, limit, &[DVec3::ONE]);
-        let features = self.table.features(ROWS, rows).map(|(ids, features)| {
+        let features = self.table.features(VERTEX_ROWS, rows).map(|(ids, features)| {
             encoded.attributes.push((FEATURE_ID, ids));
             features
         });

@@ -27,6 +27,7 @@ mod levels;
 mod merged;
 mod merged_points;
 mod meshes;
+mod node_features;
 mod nodes;
 mod outline;
 mod prepared;

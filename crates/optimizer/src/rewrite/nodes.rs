@@ -1,11 +1,12 @@
 //! Puts the new meshes into the node tree, and takes out the nodes that have nothing left to do.
 
-use glam::DAffine3;
+use glam::{DAffine3, DMat3};
 use meshtwin_core::Deviation;
 use meshtwin_document::{Edit, Kind, Object};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::node_features::PartNode;
 use crate::arrange::Arrange;
 use crate::budget::share;
 use crate::index::{IndexVec, Lookup, MeshId, NodeId, RootId, filled};
@@ -29,11 +30,17 @@ struct NodeChange {
     transform: Option<Box<Trs>>,
 }
 
+/// A new child of a part's node, which draws one copy.
+struct NewChild {
+    mesh: MeshId,
+    transform: Trs,
+}
+
 /// Where the drawings of one part have gone.
 struct PlacedDrawings {
     node: NodeId,
     change: NodeChange,
-    new_children: Vec<String>,
+    new_children: Vec<NewChild>,
     /// In the world.
     deviation: Deviation,
 }
@@ -42,6 +49,8 @@ pub(super) struct Tree<'t> {
     scene: &'t Scene<'t>,
     changes: IndexVec<NodeId, Option<NodeChange>>,
     new_children: FxHashMap<NodeId, Vec<usize>>,
+    /// The new children that draw copies, each with its parent and its index.
+    drawing_children: Vec<(NodeId, usize, NewChild)>,
     /// By scene.
     new_top_nodes: FxHashMap<usize, Vec<usize>>,
     pub added: usize,
@@ -53,6 +62,7 @@ impl<'t> Tree<'t> {
             scene,
             changes: filled(None, scene.document.nodes().len()),
             new_children: FxHashMap::default(),
+            drawing_children: Vec::new(),
             new_top_nodes: FxHashMap::default(),
             added: 0,
         }
@@ -87,7 +97,12 @@ impl<'t> Tree<'t> {
             self.changes[node] = Some(change);
             self.added += new_children.len();
             for child in new_children {
-                self.new_children.entry(node).or_default().push(edit.add(Kind::Node, child));
+                let mut text = Object::default();
+                text.set("mesh", child.mesh.index());
+                child.transform.write(&mut text);
+                let index = edit.add(Kind::Node, text.to_string());
+                self.new_children.entry(node).or_default().push(index);
+                self.drawing_children.push((node, index, child));
             }
             largest = largest.max(deviation);
         }
@@ -115,16 +130,47 @@ impl<'t> Tree<'t> {
                     NodeChange { mesh: Some(drawing.mesh), transform: Some(folded.trs.into()) };
                 folded.error
             } else {
-                let (own, mut child) = (drawing.under(&DAffine3::IDENTITY), Object::default());
-                child.set("mesh", drawing.mesh.index());
-                own.trs.write(&mut child);
-                new_children.push(child.to_string());
+                let own = drawing.under(&DAffine3::IDENTITY);
+                new_children.push(NewChild { mesh: drawing.mesh, transform: own.trs });
                 own.error
             };
             largest =
                 largest.max(part.budget.mesh_to_world.apply(drawing.copy.deviation + rounding));
         }
         PlacedDrawings { node: part.node, change, new_children, deviation: largest }
+    }
+
+    /// Every node that draws some of a part, other than the batches and the merged meshes.
+    pub fn part_nodes(&self) -> Vec<PartNode<'t>> {
+        let (scene, mut nodes) = (self.scene, Vec::new());
+        let mut children = self.drawing_children.iter().peekable();
+        for part in &scene.parts {
+            let (change, world) =
+                (self.changes[part.node].as_ref(), scene.hierarchy.world(part.node).matrix3);
+            if let Some(mesh) = change.map_or(Some(part.mesh), |change| change.mesh) {
+                let above = || {
+                    scene
+                        .document
+                        .parent(part.node)
+                        .map_or(DMat3::IDENTITY, |parent| scene.hierarchy.world(parent).matrix3)
+                };
+                let folded = change.and_then(|change| change.transform.as_ref());
+                let to_world =
+                    folded.map_or(world, |transform| above() * transform.matrix().matrix3);
+                nodes.push(PartNode {
+                    part,
+                    node: part.node.index(),
+                    mesh: mesh.index(),
+                    to_world,
+                });
+            }
+            while let Some((_, node, child)) = children.next_if(|(parent, ..)| *parent == part.node)
+            {
+                let to_world = world * child.transform.matrix().matrix3;
+                nodes.push(PartNode { part, node: *node, mesh: child.mesh.index(), to_world });
+            }
+        }
+        nodes
     }
 
     /// Whether nothing but its mesh depends on the node's frame.

@@ -67,17 +67,27 @@ impl<'a> PreparedShape<'a> {
             let split =
                 may_flatten.then(|| flat_faces::split(&surface, &points, &limits)).flatten();
             let draws = drawn.iter().map(|it| it.draws).sum();
-            let (flat_faces, mut smooth_faces, angle) =
-                match split.filter(|it| pays(it, &surface, draws, settings)) {
-                    Some(FlatAndSmooth { flat: mut faces, smooth, angle }) => {
-                        order_faces(&mut faces, &points, limits.step());
-                        flat.extend(faces.point_triangles());
-                        (Some(faces), smooth, angle)
-                    }
-                    None => (None, Some(surface), 0.0),
-                };
+            let stays_whole = drawn.iter().any(|used| scene.materials.needs_own_draw(used.key));
+            let keeps_order = drawn.iter().any(|used| scene.materials.needs_order(used.key));
+            let order = |faces: &mut Surface| {
+                if !keeps_order {
+                    order_faces(faces, &points, limits.step())
+                }
+            };
+            let is_worth_it = |split: &FlatAndSmooth| match stays_whole {
+                true => split.smooth.is_none(),
+                false => pays(split, &surface, draws, settings),
+            };
+            let (flat_faces, mut smooth_faces, angle) = match split.filter(is_worth_it) {
+                Some(FlatAndSmooth { flat: mut faces, smooth, angle }) => {
+                    order(&mut faces);
+                    flat.extend(faces.point_triangles());
+                    (Some(faces), smooth, angle)
+                }
+                None => (None, Some(surface), 0.0),
+            };
             deviation.angle = deviation.angle.max(welding + angle);
-            smooth_faces.iter_mut().for_each(|it| order_faces(it, &points, limits.step()));
+            smooth_faces.iter_mut().for_each(order);
             sections.push(flat_faces.into_iter().chain(smooth_faces).collect::<Vec<_>>());
         }
         let triangles: Vec<Triangle> =

@@ -8,6 +8,7 @@ use super::prepared::{PreparedShape, after_preparing};
 use super::quantizer::Quantizer;
 use super::surface::Surface;
 use crate::budget;
+use crate::group::OrderedSet;
 use crate::plan::{DrawGroup, Placement, ShapeCopy, Storage, StoredShape};
 use crate::scene::{Scene, positions};
 use crate::settings::Settings;
@@ -105,8 +106,11 @@ fn exact<'a>(
         vec![surface]
     };
     let mut sections: Vec<Vec<Surface>> = shape.sections.iter().enumerate().map(surface).collect();
-    let boxes =
-        if needs_boxes { vec![pad_to_one_box(&mut sections, &mut points)] } else { Vec::new() };
+    let boxes = if needs_boxes {
+        vec![pad_to_one_box(shape, &mut sections, &mut points)]
+    } else {
+        Vec::new()
+    };
     let encode = |surfaces: Vec<Surface<'a>>| {
         surfaces.into_iter().map(|it| Encoded::exact(it, &points)).collect()
     };
@@ -137,7 +141,7 @@ fn quantized<'a>(
         false => prepared.sections.clone(),
     };
     if needs_boxes {
-        rounding.boxes.push(pad_to_one_box(&mut sections, &mut points));
+        rounding.boxes.push(pad_to_one_box(shape, &mut sections, &mut points));
     }
     let mut is_drawn = vec![false; sections.len()];
     drawn.iter().flat_map(|group| &group.sections).for_each(|it| is_drawn[it.section] = true);
@@ -162,13 +166,22 @@ fn quantized<'a>(
     BuiltShape { encoded, prepared: (!merged.is_empty()).then_some(prepared), rounding }
 }
 
-/// Gives every surface the box of the whole shape, by two vertices that no face uses. The box of a
-/// small section would be off centre, and no scale could make it cover its turned instances.
-fn pad_to_one_box(sections: &mut [Vec<Surface>], points: &mut Vec<DVec3>) -> Bounds {
+/// Gives every batched surface the box of the whole shape, by two vertices that no face uses. The box
+/// of a small section would be off centre, and no scale could make it cover its turned instances.
+fn pad_to_one_box(
+    shape: &StoredShape,
+    sections: &mut [Vec<Surface>],
+    points: &mut Vec<DVec3>,
+) -> Bounds {
     let whole = Bounds::of(points.iter().copied());
     let first_corner = points.len() as u32;
     points.extend([whole.low, whole.high]);
-    for surface in sections.iter_mut().flatten() {
+    let batches =
+        shape.groups.iter().filter(|group| matches!(group.placement, Placement::Batched(_)));
+    let batched: OrderedSet<usize> =
+        batches.flat_map(|group| &group.sections).map(|drawn| drawn.section).collect();
+    let sections = sections.iter_mut().enumerate().filter(|(index, _)| batched.contains(index));
+    for surface in sections.flat_map(|(_, surfaces)| surfaces) {
         let own = Bounds::of(surface.points.iter().map(|&it| points[it as usize]));
         if own.low != whole.low || own.high != whole.high {
             surface.pad(first_corner);

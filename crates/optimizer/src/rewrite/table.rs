@@ -1,9 +1,7 @@
 //! The identity table, in which parts that leave the node tree keep their names.
 
-use meshtwin_document::{
-    ComponentType, Edit, Format, NewAccessor, Object, Raw, Type, Usage, names,
-};
-use serde_json::{Value, json};
+use meshtwin_document::{ComponentType, Edit, Format, NewAccessor, Object, Type, Usage, names};
+use serde_json::{Map, Value, json};
 
 use super::columns::Columns;
 use crate::index::{IndexVec, Lookup, NodeId, filled};
@@ -11,6 +9,9 @@ use crate::scene::{Scene, labels};
 use crate::schema;
 use crate::settings::Capabilities;
 
+// The feature IDs of vertices and of instances each have a stream of their own.
+pub(super) const VERTEX_ROWS: Usage = Usage::Vertices(u8::MAX);
+pub(super) const INSTANCE_ROWS: Usage = Usage::Other(4);
 /// A longer name is not repeated for each of many nameless children.
 const LONGEST_REPEATED_NAME: usize = 256;
 
@@ -18,7 +19,10 @@ pub(super) struct IdentityTable {
     /// For each node, the node whose row it has. It is empty if no table is wanted.
     owners: IndexVec<NodeId, NodeId>,
     rows: IndexVec<NodeId, Option<u32>>,
+    /// The nodes of the new rows.
     nodes: Vec<NodeId>,
+    /// The rows of the input's table, which come before those.
+    input_rows: usize,
     /// The index that the table will have among the file's.
     index: usize,
 }
@@ -28,18 +32,31 @@ impl IdentityTable {
     pub fn new(scene: &Scene, nodes: impl Iterator<Item = NodeId>, can: &Capabilities) -> Self {
         let extensions = scene.document.root().object("extensions");
         let owners = if can.drop_names { IndexVec::new() } else { owners(scene) };
-        let (rows, index) =
-            (filled(None, owners.len()), tables(&extensions.object(names::METADATA)).len());
-        let mut this = Self { owners, rows, nodes: Vec::new(), index };
+        let (input, mut rows) = (&scene.input_table, filled(None, owners.len()));
+        for (row, node) in listed_nodes(&input.json) {
+            if let Some(known) = rows.raw.get_mut(node) {
+                *known = Some(row);
+            }
+        }
+        let index = match input.count {
+            0 => schema::tables(&extensions.object(names::METADATA)).len(),
+            _ => 0,
+        };
+        let mut this = Self { owners, rows, nodes: Vec::new(), input_rows: input.count, index };
         nodes.for_each(|node| this.add(node));
         this
+    }
+
+    /// Whether any node has been given a new row.
+    pub fn has_rows(&self) -> bool {
+        !self.nodes.is_empty()
     }
 
     pub fn add(&mut self, node: NodeId) {
         let Some(&owner) = self.owners.get(node) else { return };
         self.rows[owner].get_or_insert_with(|| {
             self.nodes.push(owner);
-            self.nodes.len() as u32 - 1
+            (self.input_rows + self.nodes.len() - 1) as u32
         });
     }
 
@@ -58,7 +75,7 @@ impl IdentityTable {
         distinct.sort_unstable();
         distinct.dedup();
         // A vertex attribute cannot be a 32-bit integer.
-        let fits_16_bits = self.nodes.len() < usize::from(u16::MAX);
+        let fits_16_bits = self.input_rows + self.nodes.len() < usize::from(u16::MAX);
         let component = if fits_16_bits { ComponentType::U16 } else { ComponentType::F32 };
         let values = rows.into_iter().map(|row| row as f32).collect();
         let set =
@@ -84,17 +101,29 @@ impl IdentityTable {
         if self.nodes.is_empty() {
             return;
         }
-        let Columns { properties, values } = Columns::of(scene, &self.nodes, &parents, keys, edit);
+        let Columns { properties, values, .. } =
+            Columns::of(scene, &self.nodes, &parents, keys, edit);
         let class = schema::class_name(scene.document, &properties);
         // The writer renumbers these nodes, as it does any other reference.
-        let staying = self.nodes.iter().enumerate().filter(|(_, node)| !is_removed[**node]);
+        let input = &scene.input_table;
+        let staying =
+            (self.input_rows as u32..).zip(&self.nodes).filter(|(_, node)| !is_removed[**node]);
+        let staying =
+            listed_nodes(&input.json).chain(staying.map(|(row, node)| (row, node.index())));
         let staying: Vec<String> =
-            staying.map(|(row, node)| format!(r#""{row}":{}"#, node.index())).collect();
-        let table = format!(
-            r#"{{"class":"{class}","count":{},"properties":{values},"extras":{{"meshtwinNodes":{{{}}}}}}}"#,
-            self.nodes.len(),
-            staying.join(",")
-        );
+            staying.map(|(row, node)| format!(r#""{row}":{node}"#)).collect();
+        let earlier = Value::Object(input.json.clone()).to_string();
+        let mut table = Object::parse(&earlier);
+        table.set("class", &class);
+        table.set("count", self.input_rows + self.nodes.len());
+        table.set_text("properties", values.to_string());
+        table.edit(&["extras"], |extras| {
+            extras.set_text("meshtwinNodes", format!("{{{}}}", staying.join(",")));
+            if input.count > 0 && !input.is_ours {
+                extras.set("meshtwinInputRows", input.count);
+            }
+        });
+        let table = table.to_string();
 
         edit.use_extension(names::METADATA);
         edit.root().edit(&["extensions", names::METADATA], |metadata| {
@@ -104,15 +133,19 @@ impl IdentityTable {
             metadata.edit(&["schema", "classes", &class, "properties"], |known| {
                 properties.iter().for_each(|(name, property)| known.set(name, property));
             });
-            let all = [tables(metadata), vec![&table]].concat().join(",");
+            let all = [&schema::tables(metadata)[..self.index], &[&table]].concat().join(",");
             metadata.set_text("propertyTables", format!("[{all}]"));
         });
     }
 }
 
-fn tables<'a>(metadata: &'a Object) -> Vec<&'a str> {
-    let tables = metadata.get::<Vec<Raw>>("propertyTables").unwrap_or_default();
-    tables.into_iter().map(|it| it.get()).collect()
+/// The rows of an identity table whose nodes are still in the tree, each with its node.
+fn listed_nodes(table: &Map<String, Value>) -> impl Iterator<Item = (u32, usize)> {
+    let listed = table.get("extras").and_then(|extras| extras["meshtwinNodes"].as_object());
+    listed
+        .into_iter()
+        .flatten()
+        .filter_map(|(row, node)| Some((row.parse().ok()?, node.as_f64()? as usize)))
 }
 
 /// Many exporters hang an element's mesh on a bare child of its node. Such a child says nothing

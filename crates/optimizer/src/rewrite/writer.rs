@@ -12,11 +12,13 @@ use super::in_place;
 use super::keys;
 use super::merged::MergedMesh;
 use super::meshes::{Finish, MeshTexts};
+use super::node_features::NodeFeatures;
 use super::nodes::{NodeDrawing, Tree};
 use super::shapes::{BuiltShape, Rounding};
 use super::staying::{Roundable, StayingMesh};
 use super::table::IdentityTable;
 use crate::catalog::Level;
+use crate::cost::Prices;
 use crate::index::{Lookup, MeshId, NodeId};
 use crate::plan::{DrawGroup, Merge, Placement, Plan, ShapeCopy, Storage, StoredShape};
 use crate::scene::{Scene, Tally};
@@ -293,11 +295,16 @@ impl<'w, 'a> Writer<'w, 'a> {
 
         let mut totals = tally.totals;
         totals.nodes = (is_idle.len() + tree.added - idle.count()) as u64;
+        let needs_features = table.has_rows() && !settings.can.omit_rows_of_nodes;
+        let part_nodes = if needs_features { tree.part_nodes() } else { Vec::new() };
+        tree.write(&mut edit, &is_idle);
+        let prices = Prices::new(settings);
+        NodeFeatures { scene, table: &mut table, edit: &mut edit, totals: &mut totals, prices }
+            .add(&part_nodes);
         if scene.document.unknown_extensions().next().is_some() {
             // Every mesh keeps its index, if only as a placeholder.
             totals.meshes = edit.count(Kind::Mesh) as u64;
         }
-        tree.write(&mut edit, &is_idle);
         table.write(scene, &is_idle, &settings.columns, &mut edit);
         if settings.can.quantize {
             deviation = deviation + keys::round(scene, settings, &mut edit);

@@ -46,9 +46,11 @@ pub(super) struct LayerCorner {
 struct PlacedPrimitive<'d> {
     drawing: &'d Drawing<'d>,
     primitive: usize,
-    /// `None` if vertex colours vary it.
+    /// `None` if vertex colours or a texture vary it.
     appearance: Option<AppearanceId>,
     material: AppearanceId,
+    /// Whether two of its faces may differ in colour at any point, as those of an atlas do.
+    is_textured: bool,
     is_double_sided: bool,
     /// How far its points may move, in the world.
     budget: f64,
@@ -86,6 +88,7 @@ struct PlacedFace {
 pub(super) fn has_several_colours(scene: &Scene) -> bool {
     let mut primitives = scene.document.meshes().iter().flat_map(|mesh| &mesh.primitives);
     scene.materials.has_several_appearances()
+        || scene.materials.has_textures()
         || primitives.any(|primitive| primitive.attributes.get("COLOR_0").is_some())
 }
 
@@ -155,6 +158,7 @@ impl<'d> PlacedPrimitive<'d> {
         let surface = |(primitive, (faces, &key)): (usize, (&meshtwin_core::Primitive, _))| {
             let material = scene.materials.appearance(key);
             let is_painted = faces.attributes.iter().any(|it| it.name == "COLOR_0");
+            let is_textured = scene.materials.traits(key).is_textured();
             let local = match drawing.shape.primitives() {
                 [_] if part.has_budget() => scene.mesh_bounds[part.mesh],
                 _ => Bounds::of(crate::scene::positions(faces)),
@@ -162,7 +166,8 @@ impl<'d> PlacedPrimitive<'d> {
             Self {
                 drawing,
                 primitive,
-                appearance: Some(material).filter(|_| !is_painted),
+                appearance: Some(material).filter(|_| !is_painted && !is_textured),
+                is_textured,
                 material,
                 is_double_sided: scene.materials.traits(key).is_double_sided,
                 budget,
@@ -267,7 +272,9 @@ impl Bundle<'_> {
             let near: Vec<&PlacedFace> = large.iter().filter(|it| reach.holds(it.centre)).collect();
             for layer in other.placed().take(if near.is_empty() { 0 } else { usize::MAX }) {
                 for face in &near {
-                    let differs = ours.material != theirs.material || face.colour != layer.colour;
+                    let differs = ours.is_textured
+                        || ours.material != theirs.material
+                        || face.colour != layer.colour;
                     let gap = face.gap_to_plane_of(&layer);
                     // The gap goes first, since it is the cheapest test and rules out the most.
                     let is_close = differs && (least..widest).contains(&gap);

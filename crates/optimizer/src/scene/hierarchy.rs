@@ -147,6 +147,15 @@ impl Hierarchy {
         })
     }
 
+    /// The node's own name, else its nearest named ancestor's, else its mesh's.
+    pub fn name<'d>(&self, document: &'d Document, node: NodeId) -> &'d str {
+        match (self.nodes[node].named_by, document.mesh_of(node)) {
+            (Some(named), _) => &document.node(named).name,
+            (None, Some(mesh)) => &document.mesh(mesh).name,
+            (None, None) => "",
+        }
+    }
+
     pub fn scene_set_of(&self, node: NodeId) -> SceneSetId {
         self.roots[self.nodes[node].root].scene_set
     }

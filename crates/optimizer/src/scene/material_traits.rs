@@ -3,10 +3,9 @@
 use meshtwin_document::{Document, Kind, Object, is_known_extension, names};
 use serde_json::Value;
 
+use super::blending::Tint;
+use super::roughness::Roughness;
 use crate::budget;
-
-/// A smoother surface than this mirrors its surroundings, and shows any step in its normals.
-const GLOSSY_ROUGHNESS: f64 = 0.3;
 /// An animated texture transform may magnify UVs by any amount. This keeps them as they are.
 const ANIMATED_UV_GAIN: f32 = 1e6;
 /// Extensions whose materials do not multiply their base colour by the vertex colour.
@@ -14,7 +13,8 @@ const UNTINTABLE: [&str; 2] = ["KHR_materials_pbrSpecularGlossiness", "VRMC_mate
 
 #[derive(Clone, Copy)]
 pub(crate) struct Traits {
-    pub is_blended: bool,
+    /// The colours that it may show, if it is blended.
+    pub tint: Option<Tint>,
     pub is_double_sided: bool,
     /// Whether it has a normal map or anisotropy. Viewers disagree on how to mirror those.
     pub has_tangent_space: bool,
@@ -35,7 +35,7 @@ pub(crate) struct Traits {
 impl Traits {
     /// Those of the default material, which has no object to give another colour.
     pub const PLAIN: Self = Self {
-        is_blended: false,
+        tint: None,
         is_double_sided: false,
         has_tangent_space: false,
         has_volume: false,
@@ -47,7 +47,7 @@ impl Traits {
         colour_gain: 1.0,
     };
 
-    pub fn of(document: &Document, index: usize) -> Self {
+    pub(super) fn of(document: &Document, index: usize, roughness: &Roughness) -> Self {
         let text = document.text(Kind::Material, index);
         let material = Object::parse(text);
         let extensions = material.object("extensions");
@@ -58,12 +58,11 @@ impl Traits {
         let (value, is_animated) =
             (parsed.unwrap_or_default(), document.is_animated(Kind::Material, index));
         let mut traits = Self {
-            is_blended: value["alphaMode"] == "BLEND",
             is_double_sided: value["doubleSided"] == true,
             has_tangent_space: extensions.text("KHR_materials_anisotropy").is_some(),
             has_volume: extensions.text(names::VOLUME).is_some(),
             is_unknown,
-            is_glossy: is_animated || least_roughness(&value) < GLOSSY_ROUGHNESS,
+            is_glossy: is_animated || roughness.is_glossy(&value),
             is_tintable: !is_unknown
                 && !is_animated
                 && !document.is_linked(Kind::Material, index)
@@ -75,6 +74,12 @@ impl Traits {
         if is_animated && traits.uv_sets > 0 {
             traits.uv_gain = ANIMATED_UV_GAIN;
         }
+        let has_own_shading = |name: &str| !is_known_extension(name) || UNTINTABLE.contains(&name);
+        let may_be_any_colour = is_animated || is_unknown || extensions.keys().any(has_own_shading);
+        traits.tint = (value["alphaMode"] == "BLEND").then(|| match may_be_any_colour {
+            true => Tint::ANY,
+            false => Tint::of_material(&value, traits.is_textured()),
+        });
         traits
     }
 
@@ -101,7 +106,7 @@ impl Traits {
     /// What two materials demand together, as the variants of one primitive do.
     pub fn and(self, other: Self) -> Self {
         Self {
-            is_blended: self.is_blended || other.is_blended,
+            tint: self.tint.or(other.tint).and(Some(Tint::ANY)),
             is_double_sided: self.is_double_sided || other.is_double_sided,
             has_tangent_space: self.has_tangent_space || other.has_tangent_space,
             has_volume: self.has_volume || other.has_volume,
@@ -112,6 +117,11 @@ impl Traits {
             uv_gain: self.uv_gain.max(other.uv_gain),
             colour_gain: self.colour_gain.max(other.colour_gain),
         }
+    }
+
+    /// An unknown extension may add textures.
+    pub fn is_textured(&self) -> bool {
+        self.uv_sets > 0 || self.is_unknown
     }
 
     /// Whether a vertex attribute could show.
@@ -132,19 +142,4 @@ fn colour_factors(material: &Value) -> impl Iterator<Item = f32> {
     let diffuse = &material["extensions"][UNTINTABLE[0]]["diffuseFactor"];
     let numbers = [base, diffuse].into_iter().filter_map(Value::as_array).flatten();
     numbers.filter_map(Value::as_f64).map(|it| it as f32)
-}
-
-/// A texture's roughness is not looked at: it is taken to be as its factor.
-fn least_roughness(material: &Value) -> f64 {
-    let extensions = &material["extensions"];
-    let number = |value: &Value, default: f64| value.as_f64().unwrap_or(default);
-    let (coat, gloss) = (&extensions["KHR_materials_clearcoat"], &extensions[UNTINTABLE[0]]);
-    let mut least = number(&material["pbrMetallicRoughness"]["roughnessFactor"], 1.0);
-    if number(&coat["clearcoatFactor"], 0.0) > 0.0 {
-        least = least.min(number(&coat["clearcoatRoughnessFactor"], 0.0));
-    }
-    if gloss.is_object() {
-        least = least.min(1.0 - number(&gloss["glossinessFactor"], 1.0));
-    }
-    least
 }

@@ -1,8 +1,10 @@
 //! Everything about a primitive but its geometry, and what that permits.
 
 use meshtwin_core::{Freedom, Topology};
-use meshtwin_document::{Document, Object, Primitive, Raw, minified, names};
+use meshtwin_document::{Document, Object, Primitive, minified, names};
 
+use super::blending::{BlendOrder, Blending, Tints};
+use super::hierarchy::Hierarchy;
 use super::labels::{self, Labels};
 use super::material_traits::Traits;
 use super::palette::Palette;
@@ -10,7 +12,7 @@ use super::primitives::topology;
 use crate::group::{OrderedMap, OrderedSet};
 use crate::index::{AppearanceId, IndexVec, MaterialId, MaterialKeyId, MeshId, PrimitiveId};
 use crate::reason::Reason;
-use crate::settings::Capabilities;
+use crate::settings::{Capabilities, Settings};
 
 /// Primitives with one key can be drawn in one call.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -21,6 +23,7 @@ pub(crate) struct MaterialKey {
     pub variants: Option<String>,
     /// Whether it has tangents that its material reads.
     has_tangents: bool,
+    blend_order: BlendOrder,
     /// The labels of the primitive, where they must stay in the JSON.
     pub labels: Labels,
     /// Likewise the first mesh with the labels of its mesh.
@@ -45,6 +48,8 @@ pub(super) struct MeshNeeds {
 pub(crate) struct MaterialKeys {
     can: Capabilities,
     palette: Palette,
+    /// The blended colours of the model and of its surroundings.
+    pub tints: Tints,
     keys: OrderedMap<MaterialKey, KeyFacts>,
     /// Each distinct list of the keys of a mesh's primitives.
     lists: OrderedSet<Vec<MaterialKeyId>>,
@@ -54,12 +59,23 @@ pub(crate) struct MaterialKeys {
 impl MaterialKeys {
     pub(super) fn new(
         document: &Document,
+        hierarchy: &Hierarchy,
         needs: &IndexVec<MeshId, MeshNeeds>,
-        can: &Capabilities,
+        settings: &Settings,
     ) -> Self {
+        let (can, palette) = (settings.can, Palette::new(document, &settings.can));
+        // Under a blocking extension the data may mean anything, and nothing changes anyway.
+        let minds_order = !can.drop_blend_order && document.blocking_extension().is_none();
+        let Blending { orders, tints } = Blending::new(
+            document,
+            hierarchy,
+            |primitive| palette.traits_of(primitive).tint.filter(|_| minds_order),
+            settings.surroundings.as_ref().map(|site| site.tints.clone()).unwrap_or_default(),
+        );
         let mut this = Self {
-            can: *can,
-            palette: Palette::new(document, can),
+            can,
+            palette,
+            tints,
             keys: OrderedMap::default(),
             lists: OrderedSet::default(),
             list_of: IndexVec::with_capacity(needs.len()),
@@ -72,8 +88,10 @@ impl MaterialKeys {
             let labels = labels.filter(|it| !it.is_empty());
             let labelled_like = labels.map(|it| *first_labelled.entry(it).or_insert(id));
             list.clear();
-            for primitive in &mesh.primitives {
-                let (key, traits) = this.key_of(document, primitive, needs, labelled_like);
+            for (index, primitive) in mesh.primitives.iter().enumerate() {
+                let blend_order = orders[id].get(index).copied().unwrap_or(BlendOrder::Free);
+                let (key, traits) =
+                    this.key_of(document, primitive, needs, labelled_like, blend_order);
                 list.push(this.number(key, traits, &mut families));
             }
             let known = this.lists.get_index_of(&list);
@@ -89,19 +107,18 @@ impl MaterialKeys {
         primitive: &Primitive,
         needs: MeshNeeds,
         labelled_like: Option<MeshId>,
+        blend_order: BlendOrder,
     ) -> (MaterialKey, Traits) {
         let own = primitive.material.map(MaterialId::from_raw);
         let variants = Object::of(primitive.extensions).text(names::VARIANTS).map(minified);
-        let traits = own.map_or(Traits::PLAIN, |it| self.palette.materials[it].traits);
-        let others = variant_materials(variants.as_deref()).into_iter();
-        let others = others.filter_map(|it| Some(self.palette.materials.raw.get(it)?.traits));
-        let traits = others.fold(traits, Traits::and);
+        let traits = self.palette.traits_of(primitive);
         let key = MaterialKey {
             topology: topology(primitive.mode),
             material: own
                 .map(|it| if needs.materials { it } else { self.palette.materials[it].joined }),
             variants,
             has_tangents: traits.has_tangent_space && primitive.attributes.get("TANGENT").is_some(),
+            blend_order,
             labels: match needs.labels {
                 true => labels::of_primitive(document, primitive),
                 false => Labels::default(),
@@ -163,6 +180,10 @@ impl MaterialKeys {
         all.next().is_some_and(|first| all.any(|other| other != first))
     }
 
+    pub fn has_textures(&self) -> bool {
+        self.keys.values().any(|facts| facts.traits.is_textured())
+    }
+
     /// The key of each primitive of a mesh.
     pub fn of_mesh(&self, mesh: MeshId) -> &[MaterialKeyId] {
         &self.lists[self.list_of[mesh]]
@@ -191,9 +212,19 @@ impl MaterialKeys {
             || self.traits(key).reads(name)
     }
 
+    /// Whether viewers must be able to sort it by itself, so that it is neither joined nor split.
+    pub fn needs_own_draw(&self, key: MaterialKeyId) -> bool {
+        self.get(key).blend_order >= BlendOrder::OwnDraw
+    }
+
     /// Whether the order of its triangles shows, and must stay.
     pub fn needs_order(&self, key: MaterialKeyId) -> bool {
-        self.traits(key).is_blended && !self.can.reorder_blended
+        self.get(key).blend_order == BlendOrder::OwnDrawInOrder
+    }
+
+    /// Whether any primitive of a mesh [needs its own draw call](Self::needs_own_draw).
+    pub fn has_sorted_primitive(&self, mesh: MeshId) -> bool {
+        self.of_mesh(mesh).iter().any(|&key| self.needs_own_draw(key))
     }
 
     /// What a transform between copies may do without changing how a mesh is shaded.
@@ -225,7 +256,15 @@ impl MaterialKeys {
         !self.can.mirror_double_sided && self.traits(key).is_double_sided
     }
 
-    pub fn batch_obstacle(&self, id: MaterialKeyId) -> Option<Reason> {
+    /// Why several copies with this key cannot be drawn as one batch.
+    pub fn batch_obstacle(&self, key: MaterialKeyId) -> Option<Reason> {
+        self.needs_own_draw(key)
+            .then_some(Reason::Blended)
+            .or_else(|| self.instancing_obstacle(key))
+    }
+
+    /// Why not even one copy with this key can be drawn as an instance.
+    pub fn instancing_obstacle(&self, id: MaterialKeyId) -> Option<Reason> {
         let (key, traits) = (self.get(id), self.traits(id));
         if traits.has_volume {
             Some(Reason::Volume)
@@ -233,8 +272,6 @@ impl MaterialKeys {
             Some(Reason::UnknownMaterial)
         } else if key.topology != Topology::Triangles {
             Some(Reason::NotTriangles)
-        } else if traits.is_blended {
-            Some(Reason::Blended)
         } else if key.has_tangents {
             (!self.can.batch_tangents).then_some(Reason::Tangents)
         } else {
@@ -244,15 +281,8 @@ impl MaterialKeys {
 
     /// Whether a transform may be baked into the vertices.
     pub fn allows_merging(&self, key: MaterialKeyId, mirrored: bool) -> bool {
-        self.allows_scaling(key) && !(mirrored && self.traits(key).has_tangent_space)
+        self.allows_scaling(key)
+            && !self.needs_own_draw(key)
+            && !(mirrored && self.traits(key).has_tangent_space)
     }
-}
-
-/// The materials that the text of `KHR_materials_variants` names.
-fn variant_materials(variants: Option<&str>) -> Vec<usize> {
-    let Some(variants) = variants.map(Object::parse) else { return Vec::new() };
-    let mappings = variants.get::<Vec<Raw>>("mappings").unwrap_or_default();
-    let materials =
-        mappings.into_iter().filter_map(|it| Object::of(Some(it)).get::<f64>("material"));
-    materials.map(|it| it as usize).collect()
 }

@@ -3,7 +3,7 @@
 //! Sizes in the world are underestimated from each mesh's box. That is exact unless a node is
 //! turned askew, and never loosens a budget.
 
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DMat3, DVec3, Vec3};
 use meshtwin_document::Document;
 use rayon::prelude::*;
 
@@ -31,12 +31,20 @@ pub(super) struct Measurer<'m> {
     pub settings: &'m Settings,
 }
 
-/// The box that one drawing surely fills.
+/// What is known of the box of one drawing in the world.
 pub(crate) struct Filled {
+    /// The true box reaches at least this far on each side. An askew part may turn it inside out.
     bounds: Bounds,
-    /// How far the centre of its true box may be from that of `bounds`.
-    doubt: f32,
+    /// The true box may reach this much further on each side.
+    doubt: Vec3,
     stands_still: bool,
+}
+
+impl Filled {
+    fn outer(&self) -> Bounds {
+        let doubt = self.doubt.as_dvec3();
+        Bounds { low: self.bounds.low - doubt, high: self.bounds.high + doubt }
+    }
 }
 
 impl Measurer<'_> {
@@ -154,36 +162,54 @@ pub(crate) fn filled_boxes(
     worlds.filter(move |world| !is_too_large(*world) && !local.is_empty()).map(move |world| {
         let centre = world.transform_point3(local.centre());
         let (inner, outer) = (inner_half(&local, world.matrix3), local.transformed(&world).half());
-        let doubt = (outer.distance(inner) / 2.0) as f32;
+        let doubt = (outer - inner).as_vec3();
         Filled { bounds: Bounds::around(centre, inner), doubt, stands_still }
     })
 }
 
-/// Its diagonal, unless a few stray parts are to blame for most of it.
-pub(crate) fn scene_size(mut boxes: Vec<&Filled>) -> SceneSize {
-    let diagonal = |boxes: &mut dyn Iterator<Item = &&Filled>| {
-        2.0 * boxes.fold(Bounds::EMPTY, |all, it| all.union(it.bounds)).half().length()
-    };
+/// A scene's diagonal, unless a few stray or huge parts are to blame for most of it.
+pub(crate) fn scene_size(boxes: Vec<&Filled>) -> SceneSize {
     let whole = SceneSize {
-        at_rest: diagonal(&mut boxes.iter()),
-        in_any_pose: diagonal(&mut boxes.iter().filter(|it| it.stands_still)),
+        at_rest: diagonal(boxes.iter().copied()),
+        in_any_pose: diagonal(boxes.iter().copied().filter(|filled| filled.stands_still)),
         cap: f64::INFINITY,
     };
-    let Some(central) = budget::central_parts(boxes.len()) else { return whole };
-    let median = DVec3::from([0, 1, 2].map(|axis| {
-        let middle = boxes.len() / 2;
-        let by_axis =
-            |a: &&Filled, b: &&Filled| a.bounds.centre()[axis].total_cmp(&b.bounds.centre()[axis]);
-        boxes.select_nth_unstable_by(middle, by_axis).1.bounds.centre()[axis]
-    }));
-    // A huge part that is turned askew may only seem to stand in the middle.
-    let distance = |it: &Filled| it.bounds.centre().distance(median) + f64::from(it.doubt);
-    let furthest = distance(
-        boxes.select_nth_unstable_by(central - 1, |a, b| distance(a).total_cmp(&distance(b))).1,
-    );
-    let largest =
-        budget::largest_size(diagonal(&mut boxes.iter().filter(|it| distance(it) <= furthest)));
-    whole.min(SceneSize::exactly(largest))
+    match boxes.len() {
+        0 | 1 => whole,
+        _ => whole.min(SceneSize::exactly(budget::largest_size(central_diagonal(&boxes)))),
+    }
+}
+
+fn diagonal<'f>(boxes: impl Iterator<Item = &'f Filled>) -> f64 {
+    2.0 * boxes.fold(Bounds::EMPTY, |all, filled| all.union(filled.bounds)).half().length()
+}
+
+/// The diagonal of the central parts, or less. The true boxes of askew parts are not known, so only
+/// those parts count that are central whatever the true boxes are.
+fn central_diagonal(boxes: &[&Filled]) -> f64 {
+    let nth_least = |n: usize, measure: &dyn Fn(&Filled) -> f64| {
+        let mut values: Vec<f64> = boxes.iter().map(|filled| measure(filled)).collect();
+        *values.select_nth_unstable_by(n, f64::total_cmp).1
+    };
+    // The middle is the median of the centres, and each of those may be off by half its doubt.
+    let [least_middle, most_middle] = [-0.5, 0.5].map(|share| {
+        DVec3::from([0, 1, 2].map(|axis| {
+            let centre = |filled: &Filled| {
+                filled.bounds.centre()[axis] + share * f64::from(filled.doubt[axis])
+            };
+            nth_least(boxes.len() / 2, &centre)
+        }))
+    });
+    let reach = |bounds: Bounds, from_low: DVec3, from_high: DVec3| {
+        (from_low - bounds.low).max(bounds.high - from_high).max(DVec3::ZERO).length()
+    };
+    let last = budget::central_parts(boxes.len()) - 1;
+    let furthest = nth_least(last, &|filled| reach(filled.bounds, least_middle, most_middle));
+    let is_central =
+        |filled: &&Filled| reach(filled.outer(), most_middle, least_middle) <= furthest;
+    // Whichever parts are central, one of them is at least this large.
+    let largest = nth_least(last, &|filled| 2.0 * filled.bounds.half().length());
+    diagonal(boxes.iter().copied().filter(is_central)).max(largest)
 }
 
 /// How far the contents of a transformed box surely reach from its centre along each axis.

@@ -1,7 +1,9 @@
 //! Turns a document into parts: what each one draws, where, how exactly, and whether it may change.
 
+mod blending;
 mod eligibility;
 mod hierarchy;
+mod input_table;
 pub(crate) mod labels;
 mod material_traits;
 mod materials;
@@ -10,6 +12,7 @@ mod palette;
 mod part;
 mod placements;
 mod primitives;
+mod roughness;
 mod tally;
 mod unique_meshes;
 mod visibility;
@@ -19,7 +22,9 @@ use meshtwin_core::{Primitive, Shape};
 use meshtwin_document::Document;
 use rayon::prelude::*;
 
+pub(crate) use blending::Tints;
 pub(crate) use hierarchy::Hierarchy;
+pub(crate) use input_table::InputTable;
 pub(crate) use labels::has_other_extension;
 pub(crate) use material_traits::Traits;
 pub(crate) use materials::MaterialKeys;
@@ -63,6 +68,8 @@ pub(crate) struct Scene<'a> {
     pub precise: PrecisePoints,
     /// Whether parts that leave the node tree have somewhere to keep their names, or need not.
     may_leave_tree: bool,
+    /// The table that the identity table must continue. It is empty if a new one may be added.
+    pub input_table: InputTable,
 }
 
 /// The shape of each unique mesh.
@@ -70,13 +77,21 @@ pub(crate) type Shapes<'a> = IndexVec<UniqueMeshId, Box<Shape<'a>>>;
 
 impl<'a> Scene<'a> {
     pub fn new(document: &'a Document<'a>, settings: &Settings) -> Self {
-        let may_leave_tree = settings.can.drop_names || schema::can_take_table(document);
+        let can = &settings.can;
         let arrange = || {
             let hierarchy = Hierarchy::new(document, &settings.kept);
+            let input_table =
+                match can.add_second_table || can.drop_names || !document.is_readable() {
+                    true => Some(InputTable::default()),
+                    false => InputTable::read(document, &hierarchy),
+                };
+            let may_leave_tree =
+                can.drop_names || schema::can_take_class(document) && input_table.is_some();
             let needs = mesh_needs(document, &hierarchy, settings.can.batch && may_leave_tree);
-            (hierarchy, MaterialKeys::new(document, &needs, &settings.can))
+            let materials = MaterialKeys::new(document, &hierarchy, &needs, settings);
+            (hierarchy, materials, may_leave_tree, input_table.unwrap_or_default())
         };
-        let ((hierarchy, materials), meshes) =
+        let ((hierarchy, materials, may_leave_tree, input_table), meshes) =
             rayon::join(arrange, || eligibility::judge_meshes(document));
         let part = |&node: &u32| {
             let node = NodeId::from_raw(node);
@@ -115,6 +130,7 @@ impl<'a> Scene<'a> {
             sizes,
             precise,
             may_leave_tree,
+            input_table,
         }
     }
 
@@ -210,11 +226,7 @@ impl<'a> Scene<'a> {
 
     /// The node's own name, else its nearest named ancestor's, else its mesh's.
     pub fn name(&self, node: NodeId) -> &'a str {
-        match (self.hierarchy.nodes[node].named_by, self.document.mesh_of(node)) {
-            (Some(named), _) => &self.document.node(named).name,
-            (None, Some(mesh)) => &self.document.mesh(mesh).name,
-            (None, None) => "",
-        }
+        self.hierarchy.name(self.document, node)
     }
 
     /// The static root in which a part may be batched or merged, or why it must stay on its node.

@@ -1,10 +1,11 @@
 //! The input's materials, and which of them can take each other's place.
 
-use meshtwin_document::{Document, Kind, Object, minified};
+use meshtwin_document::{Document, Kind, Object, Primitive, Raw, minified, names};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::material_traits::Traits;
+use super::roughness::Roughness;
 use crate::index::{IndexVec, MaterialId};
 use crate::settings::Capabilities;
 
@@ -33,7 +34,9 @@ impl Palette {
     pub fn new(document: &Document, can: &Capabilities) -> Self {
         let has_unknown = document.unknown_extensions().next().is_some();
         let all = (0..document.count(Kind::Material)).into_par_iter();
-        let traits: Vec<Traits> = all.map(|index| Traits::of(document, index)).collect();
+        let roughness = Roughness::new(document, can.quantize);
+        let traits: Vec<Traits> =
+            all.map(|index| Traits::of(document, index, &roughness)).collect();
         let [mut by_text, mut by_look, mut by_family] =
             <[FxHashMap<String, MaterialId>; 3]>::default();
         let swatch = |(index, mut traits): (usize, Traits)| {
@@ -66,6 +69,21 @@ impl Palette {
             // VRM 0 describes its materials in the root.
             has_hidden_readers: document.uses("VRM"),
         }
+    }
+
+    /// What a primitive's own material and those of its variants demand together.
+    pub fn traits_of(&self, primitive: &Primitive) -> Traits {
+        let own = primitive
+            .material
+            .map_or(Traits::PLAIN, |index| self.materials.raw[index as usize].traits);
+        let extensions = Object::of(primitive.extensions);
+        let variants = extensions.object(names::VARIANTS);
+        let mappings = variants.get::<Vec<Raw>>("mappings").unwrap_or_default().into_iter();
+        let others =
+            mappings.filter_map(|mapping| Object::of(Some(mapping)).get::<f64>("material"));
+        others
+            .filter_map(|index| Some(self.materials.raw.get(index as usize)?.traits))
+            .fold(own, Traits::and)
     }
 }
 

@@ -100,7 +100,6 @@ impl Limits {
         allows_flat_faces: true,
         allows_vertex_colours: true,
         allows_instance_colours: true,
-        keeps_blend_order: false,
         ..Self::EXACT
     };
 
@@ -119,6 +118,7 @@ impl Limits {
             allows_instance_colours: of_preset.allows_instance_colours
                 && !options.viewers.contains(&Viewer::Cesium),
             keeps_unread_attributes: !options.drop.contains(&Droppable::UnusedAttributes),
+            keeps_blend_order: !options.drop.contains(&Droppable::BlendOrder),
             keeps_names: options.verify_names && !options.drop.contains(&Droppable::Names),
             ..of_preset
         }

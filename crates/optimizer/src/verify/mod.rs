@@ -54,7 +54,7 @@ pub(crate) fn compare_documents(
         return Ok(Comparison { differences, ..Comparison::default() });
     }
     let models = Both::in_parallel(|side| {
-        CheckedModel::new(side as usize, documents[side], DAffine3::IDENTITY)
+        CheckedModel::new(side as usize, documents[side], DAffine3::IDENTITY, &Limits::new(options))
     });
     let models = models.as_ref();
     let mut comparison = compare(models.map(std::slice::from_ref), options, progress, |check| {
@@ -85,8 +85,11 @@ pub(crate) fn compare_sets(
     progress: Progress,
 ) -> Result<Comparison, Cancelled> {
     let all = before.par_iter().chain(after).enumerate();
-    let models: Vec<CheckedModel> =
-        all.map(|(index, it)| CheckedModel::new(index, it.document, it.placement)).collect();
+    let models: Vec<CheckedModel> = all
+        .map(|(index, it)| {
+            CheckedModel::new(index, it.document, it.placement, &Limits::new(options))
+        })
+        .collect();
     let (old, new) = models.split_at(before.len());
     let models = Both { old, new };
     compare(models, options, progress, |check| {

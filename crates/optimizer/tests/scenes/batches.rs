@@ -7,7 +7,7 @@ fn named_copies_keep_their_names_extras_and_parents() {
     let mut gltf = rocks(5);
     gltf.json["nodes"][3]["extras"] = json!({ "tag": "FA-3" });
     adopt(&mut gltf, json!({ "name": "Ebene 1 – Süd" }));
-    let result = run(&gltf, Preset::Instance);
+    let result = run_unframed(&gltf, Preset::Instance);
     assert_eq!((result.list("nodes").len(), result.draw_calls()), (1, 1));
     assert!(
         result.rows().contains(&["copy 3", "Ebene 1 – Süd", r#"{"tag":"FA-3"}"#].map(String::from))
@@ -21,7 +21,7 @@ fn named_copies_keep_their_names_extras_and_parents() {
 fn one_animated_node_does_not_stop_the_rest() {
     let mut gltf = rocks(8);
     gltf.animate(json!({ "node": 4, "path": "scale" }), &[[1.0; 3], [1.0, 2.0, 1.0]]);
-    let result = run(&gltf, Preset::Instance);
+    let result = run_unframed(&gltf, Preset::Instance);
     assert_eq!(
         (result.triangles(), result.draw_calls(), result.count(Reason::Animated)),
         (100, 2, 1)
@@ -71,10 +71,10 @@ fn a_skinned_or_morphed_part_is_left_alone() {
 fn blended_glass_stays_on_its_node_while_the_frame_batches() {
     let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(1));
     let (wood, glass) =
-        (gltf.material("wood", [1.0; 4]), gltf.material("glass", [1.0, 1.0, 1.0, 0.3]));
+        (gltf.material("wood", [1.0; 4]), gltf.material("glass", [1.0, 1.0, 1.0, 0.7]));
     for _ in 0..30 {
         let place = placement(&mut rng);
-        let primitives = [(rock(), wood), (Solid::rod(4, 1.0, 0.2), glass)]
+        let primitives = [(rock(), wood), (Solid::rod(4, 1.0, 1.5), glass)]
             .map(|(solid, material)| gltf.primitive(&solid.transformed(place), Some(material)));
         let mesh = gltf.add("meshes", json!({ "primitives": primitives }));
         gltf.node(None, json!({ "name": "window", "mesh": mesh }));
@@ -84,7 +84,7 @@ fn blended_glass_stays_on_its_node_while_the_frame_batches() {
         (result.batches().len(), result.draw_calls(), result.count(Reason::Blended)),
         (1, 31, 30)
     );
-    assert_eq!(run(&gltf, Preset::Web).draw_calls(), 2);
+    assert_eq!(run(&gltf, Preset::Web).draw_calls(), 31);
 }
 
 #[test]
@@ -182,7 +182,7 @@ fn one_triangle_meshes_lose_their_json() {
     };
     (0..1000)
         .for_each(|x| _ = gltf.part("", &tiny.transformed(at(x as f64 / 10.0, 0.0, 0.0)), None));
-    let result = run(&gltf, Preset::Instance);
+    let result = run_unframed(&gltf, Preset::Instance);
     assert!(result.draw_calls() == 1 && result.bytes.len() < 25_000);
 }
 

@@ -8,7 +8,7 @@ fn an_unknown_extension_keeps_its_carrier_and_every_index() {
     let unreferenced = gltf.floats([[1.5], [2.5]]);
     gltf.extend("/nodes/2", "ACME_physics", json!({ "hull": unreferenced, "partner": 5 }));
     for preset in PRESETS {
-        let result = run(&gltf, preset);
+        let result = run_unframed(&gltf, preset);
         assert_eq!(result.list("nodes")[2], gltf.json["nodes"][2]);
         assert_eq!(result.list("nodes")[5]["name"], "copy 5");
         let accessor = &result.list("accessors")[unreferenced];
@@ -111,16 +111,18 @@ fn lods_lights_and_avatars_keep_their_nodes() {
 }
 
 #[test]
-fn existing_batches_feature_ids_and_tables_stay_beside_new_ones() {
-    let mut first = run(&rocks(5), Preset::Instance).file;
+fn existing_batches_and_their_rows_stay_beside_new_ones() {
+    let mut first = run_unframed(&rocks(5), Preset::Instance).file;
     first.json.as_object_mut().unwrap().remove("buffers");
     let (mut rng, pebble) = (Rng::with_seed(8), Solid::lump(&mut Rng::with_seed(7)));
     (0..5).for_each(|it| {
         _ = first.part(&format!("pebble {it}"), &pebble.transformed(placement(&mut rng)), None)
     });
-    let result = run(&first, Preset::Instance);
+    let result = run_unframed(&first, Preset::Instance);
     assert_eq!((result.batches().len(), result.count(Reason::AlreadyInstanced)), (2, 1));
-    assert!(result.rows().iter().all(|row| row[0].starts_with("pebble")));
+    let is_pebble: Vec<bool> =
+        result.rows().iter().map(|row| row[0].starts_with("pebble")).collect();
+    assert_eq!(is_pebble, [[false; 5], [true; 5]].concat());
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn the_names_and_extras_of_meshes_go_into_the_table() {
         gltf.json["meshes"][index]["extras"] = json!({ "guid": format!("g{index}") });
     });
     for preset in BATCHING {
-        let result = run(&gltf, preset);
+        let result = run_unframed(&gltf, preset);
         assert_eq!(result.draw_calls(), 1);
         if preset == Preset::Instance {
             let row = result.column("mesh").iter().position(|it| it == "Valve-7").unwrap();
@@ -47,7 +47,7 @@ fn label_extensions_go_into_the_table() {
         let gltf = rocks_with(|gltf, index| {
             gltf.extend(&format!("/nodes/{index}"), name, json!({ "id": [format!("i{index}")] }));
         });
-        let mut options = options(Preset::Instance);
+        let mut options = unframed_options(Preset::Instance);
         if declared {
             assert_eq!(run_with(&gltf.glb(), &options).draw_calls(), 40);
             options.label_extensions = vec![name.into()];
@@ -97,7 +97,7 @@ fn extras_can_become_a_column_or_pin_a_node() {
 #[test]
 fn dropping_names_leaves_no_table_and_still_pins_nodes() {
     for preset in BATCHING {
-        let mut options = options(preset);
+        let mut options = unframed_options(preset);
         (options.drop, options.verify_names) = (vec![Droppable::Names], false);
         options.keep = vec!["copy 3".into()];
         let result = run_with(&rocks(40).glb(), &options);

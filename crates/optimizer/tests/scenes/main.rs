@@ -1,6 +1,7 @@
 //! Optimizes small scenes that are built in code, and checks each result with `verify`.
 
 mod batches;
+mod blending;
 mod bound;
 mod compressed;
 mod counts;
@@ -12,6 +13,8 @@ mod identity;
 mod in_place;
 mod layout;
 mod matches;
+mod one_table;
+mod pictures;
 mod pipeline;
 mod random;
 mod reasons;

@@ -37,7 +37,10 @@ fn mirrored_copies_get_their_own_batch_and_no_instance_is_negative() {
 
 #[test]
 fn a_symmetric_shape_is_turned_rather_than_mirrored() {
-    assert_eq!(run(&both_hands(&Solid::rod(9, 1.0, 3.0)), Preset::Instance).batches().len(), 1);
+    assert_eq!(
+        run_unframed(&both_hands(&Solid::rod(9, 1.0, 3.0)), Preset::Instance).batches().len(),
+        1
+    );
 }
 
 #[test]
@@ -103,7 +106,7 @@ fn pieces_that_always_repeat_together_are_one_shape() {
     let mut rng = Rng::with_seed(9);
     let bolt = Solid::joined([rock(), Solid::lump(&mut rng).transformed(at(0.0, 0.0, 2.0))]);
     let bolts = (0..12).map(|_| bolt.transformed(placement(&mut rng)));
-    let result = run(&scattered([Solid::joined(bolts)]), Preset::Instance);
+    let result = run_unframed(&scattered([Solid::joined(bolts)]), Preset::Instance);
     assert_eq!((result.triangles(), result.draw_calls()), (200, 1));
 }
 
@@ -142,7 +145,7 @@ fn long_normals_and_degenerate_triangles_do_not_hide_a_copy() {
     untidy.normals.iter_mut().for_each(|it| *it *= 3.0);
     untidy.indices.extend([4, 4, 9, 7, 7, 7]);
     gltf.part("untidy", &untidy, None);
-    assert_eq!(run(&gltf, Preset::Instance).draw_calls(), 1);
+    assert_eq!(run_unframed(&gltf, Preset::Instance).draw_calls(), 1);
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn parts_with(result: &Optimized, reason: Reason) -> Vec<&str> {
 fn assert_left_alone(reason: Reason, change_copy_2: impl FnOnce(&mut Gltf)) {
     let mut gltf = rocks(8);
     change_copy_2(&mut gltf);
-    let result = run(&gltf, Preset::Instance);
+    let result = run_unframed(&gltf, Preset::Instance);
     assert_eq!(parts_with(&result, reason), ["copy 2"]);
     assert_eq!((result.triangles(), result.draw_calls()), (200, 2));
 }
@@ -160,7 +160,7 @@ fn sheared() {
 fn not_in_scene() {
     let mut gltf = rocks(8);
     gltf.json["scenes"][0]["nodes"].as_array_mut().unwrap().remove(2);
-    let result = run(&gltf, Preset::Instance);
+    let result = run_unframed(&gltf, Preset::Instance);
     assert_eq!(parts_with(&result, Reason::NotInScene), ["copy 2"]);
     assert_eq!((result.triangles(), result.draw_calls()), (100, 1));
 }

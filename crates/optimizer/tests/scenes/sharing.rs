@@ -111,9 +111,12 @@ fn a_root_at_earth_scale_keeps_its_digits() {
         &mut gltf,
         json!({ "name": "site", "translation": [5_447_439.535_6, 12.5, -1_234_567.891] }),
     );
-    assert_eq!(run(&gltf, Preset::Share).node("site").unwrap()["translation"][0], 5_447_439.535_6);
-    assert_eq!(run(&gltf, Preset::Instance).draw_calls(), 1);
-    assert!(run(&gltf, Preset::Web).draw_calls() == 1);
+    assert_eq!(
+        run_unframed(&gltf, Preset::Share).node("site").unwrap()["translation"][0],
+        5_447_439.535_6
+    );
+    assert_eq!(run_unframed(&gltf, Preset::Instance).draw_calls(), 1);
+    assert!(run_unframed(&gltf, Preset::Web).draw_calls() == 1);
 }
 
 #[test]

@@ -11,11 +11,9 @@ use crate::counts;
 pub const PRESETS: [Preset; 3] = [Preset::Share, Preset::Instance, Preset::Web];
 pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 
-/// For all viewers but model-viewer, whose framing takes a copy out of a scene's only batch and so
-/// would blur every count. The tests of the viewers name it.
+/// The options that are shipped, but for the preset.
 pub fn options(preset: Preset) -> Options {
     let mut options = Options::default();
-    options.viewers.retain(|&viewer| viewer != Viewer::ModelViewer);
     (options.preset, options.verify_names) = (preset, true);
     options
 }
@@ -24,6 +22,12 @@ pub fn options_for(preset: Preset, viewers: &[Viewer]) -> Options {
     let mut options = options(preset);
     options.viewers = viewers.to_vec();
     options
+}
+
+/// For a test that counts a small scene's batches or draw calls exactly. model-viewer's framing takes
+/// the outermost copy out of a scene's only batch, so it is left out.
+pub fn unframed_options(preset: Preset) -> Options {
+    options_for(preset, &[Viewer::Three, Viewer::Babylon, Viewer::Cesium])
 }
 
 pub fn rock() -> Solid {
@@ -70,6 +74,10 @@ pub struct Optimized {
 
 pub fn run(gltf: &Gltf, preset: Preset) -> Optimized {
     run_with(&gltf.glb(), &options(preset))
+}
+
+pub fn run_unframed(gltf: &Gltf, preset: Preset) -> Optimized {
+    run_with(&gltf.glb(), &unframed_options(preset))
 }
 
 pub fn run_with(input: &[u8], options: &Options) -> Optimized {
@@ -127,6 +135,7 @@ impl Optimized {
         self.list("nodes").iter().find(|node| node["name"] == name)
     }
 
+    /// Those of a single instance count too, although they only give a node its feature ID.
     pub fn batches(&self) -> Vec<&Value> {
         self.list("nodes")
             .iter()

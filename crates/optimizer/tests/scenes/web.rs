@@ -13,7 +13,7 @@ fn unique_parts_merge_by_material_whatever_its_name() {
     for index in 0..12 {
         let material = gltf.material(
             &format!("paint {index}"),
-            [1.0, 1.0, 1.0, if index < 6 { 1.0 } else { 0.5 }],
+            [1.0, 1.0, 1.0, if index < 6 { 1.0 } else { 0.2 }],
         );
         gltf.json["meshes"][index]["primitives"][0]["material"] = material.into();
     }

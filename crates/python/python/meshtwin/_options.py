@@ -11,7 +11,7 @@ class Options(TypedDict, total=False):
     preset: Literal["share", "instance", "web"]
     viewers: Sequence[Literal["three", "babylon", "cesium", "model-viewer"]]
     """`--for`."""
-    drop: Sequence[Literal["unused-attributes", "names"]]
+    drop: Sequence[Literal["unused-attributes", "names", "blend-order"]]
     tolerance: float
     max_error: float | None
     keep: Sequence[str]

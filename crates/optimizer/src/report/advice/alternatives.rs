@@ -13,7 +13,7 @@ use crate::reason::Reason;
 use crate::report::strays::bounds_without_strays;
 use crate::report::words::{list, size, viewer_name};
 use crate::report::{FinishedRun, ReasonCount, Report};
-use crate::scene::{Scene, core_primitives, positions};
+use crate::scene::{Part, Scene, core_primitives, positions};
 use crate::transform::Bounds;
 
 use super::{LEAST_BYTES_PERCENT, LEAST_DRAW_CALLS};
@@ -71,6 +71,7 @@ pub(crate) fn alternatives(run: &FinishedRun, report: &Report) -> Vec<Alternativ
         instance(options).filter(|_| could_quicken),
     ];
     let others = [
+        without_blend_order(run),
         without_unused_attributes(run),
         without_names(run).filter(|_| could_shrink),
         wider_tolerance(run),
@@ -181,6 +182,15 @@ fn without_unused_attributes(run: &FinishedRun) -> Option<Alternative> {
     Some(dropping(run.options, Droppable::UnusedAttributes).filter(|_| has_any)?.explained(
         "Leaves out texture coordinates and tangents that no material reads.",
         "An app can no longer put a texture or a lightmap on those parts.",
+    ))
+}
+
+fn without_blend_order(run: &FinishedRun) -> Option<Alternative> {
+    let is_sorted = |part: &Part| run.scene.materials.has_sorted_primitive(part.mesh);
+    let has_sorted = run.scene.parts.iter().any(is_sorted);
+    Some(dropping(run.options, Droppable::BlendOrder).filter(|_| has_sorted)?.explained(
+        "Merges, batches and reorders see-through parts like any others.",
+        "A far see-through part may be drawn over a near one, which changes their mixed colour.",
     ))
 }
 

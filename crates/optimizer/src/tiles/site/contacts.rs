@@ -17,7 +17,7 @@ use crate::pipeline::{Input, read};
 use crate::precise::{PrecisePoints, Surroundings};
 use crate::progress::Progress;
 use crate::rules::{self, BoundsIndex, meeting, tree_of};
-use crate::scene::{Hierarchy, Part, Scene, filled_boxes, placements, scene_size};
+use crate::scene::{Hierarchy, Part, Scene, Tints, filled_boxes, placements, scene_size};
 use crate::settings::Settings;
 use crate::tiles::layout::halves;
 use crate::transform::Bounds;
@@ -43,7 +43,7 @@ pub(super) fn survey(
     progress: Progress,
 ) -> Result<Site, Error> {
     let (mut parts, mut boxes, mut largest) = (Vec::new(), Vec::new(), 0);
-    let settings = Settings::new(options)?;
+    let (settings, mut tints) = (Settings::new(options)?, Tints::default());
     for (index, &input) in inputs.iter().enumerate() {
         progress.reach(index as f32 / inputs.len() as f32 / 2.0)?;
         let source = input.open(options)?;
@@ -56,6 +56,7 @@ pub(super) fn survey(
         }));
         parts.extend(shown.filter_map(|part| PlacedPart::new(index, &scene, part)));
         largest = largest.max(document.size());
+        tints.add_all(&scene.materials.tints);
     }
     let size = rounded_down(scene_size(boxes.iter().collect()).in_any_pose);
     drop(boxes);
@@ -66,8 +67,10 @@ pub(super) fn survey(
     let touching = touching(&parts, inputs.len());
     let regions = regions(touching.clone(), REGION_BYTES.max(REGION_SHARE * largest as f64));
 
-    let mut site =
-        Site { surroundings: Some(Arc::new(Surroundings::new(size, 0.0))), crowded: Vec::new() };
+    let mut site = Site {
+        surroundings: Some(Arc::new(Surroundings::new(size, 0.0, tints.clone()))),
+        crowded: Vec::new(),
+    };
     let (settings, mut points) = (site.settings(options)?, PrecisePoints::default());
     for (index, region) in regions.iter().enumerate() {
         progress.reach(0.5 + index as f32 / regions.len() as f32 / 2.0)?;
@@ -93,7 +96,7 @@ pub(super) fn survey(
             }
         }
     }
-    site.surroundings = Some(Arc::new(Surroundings { size, points }));
+    site.surroundings = Some(Arc::new(Surroundings { size, points, tints }));
     Ok(site)
 }
 

@@ -17,7 +17,7 @@ use crate::pipeline::Input;
 use crate::precise::{PrecisePoint, PrecisePoints, Surroundings};
 use crate::progress::Progress;
 use crate::rules;
-use crate::scene::{Part, Scene, Shapes, is_visible};
+use crate::scene::{Part, Scene, Shapes, Tints, is_visible};
 use crate::settings::Settings;
 use crate::transform::Bounds;
 
@@ -63,6 +63,7 @@ pub(super) struct TileSettings {
     base: Settings,
     size: f64,
     points: PrecisePoints,
+    tints: Tints,
     crowded: Vec<CrowdedPart>,
 }
 
@@ -78,6 +79,7 @@ impl TileSettings {
             size: site.surroundings.as_ref().map_or_else(own_size, |it| it.size),
             crowded: site.crowded.iter().cloned().chain(crowded_parts(scene)).collect(),
             points: std::mem::take(&mut scene.precise),
+            tints: scene.materials.tints.clone(),
             base: settings,
         }
     }
@@ -86,7 +88,8 @@ impl TileSettings {
     pub fn of<'i>(&self, items: impl Iterator<Item = &'i TileItem>, bounds: &Bounds) -> Settings {
         let whole: FxHashSet<PartId> = items.flat_map(TileItem::whole_parts).copied().collect();
         let within = bounds.widened(self.points.reach());
-        let mut surroundings = Surroundings::new(self.size, rounded_down(self.points.noise));
+        let mut surroundings =
+            Surroundings::new(self.size, rounded_down(self.points.noise), self.tints.clone());
         for point in self.points.points.iter().filter(|it| within.holds(it.position)) {
             // The tile finds a seam that is all its own, and can keep it shut in fewer bytes.
             let is_pinned =

@@ -79,7 +79,9 @@ impl<'s> Survey<'s> {
     /// One item for each component of a part, if it has several and may be divided.
     pub fn divided(&self, item: &TileItem) -> Option<Vec<TileItem>> {
         let part = &self.scene.parts[item.part];
-        let is_free = part.may_change() && self.scene.root_of(part).is_ok();
+        let is_free = part.may_change()
+            && self.scene.root_of(part).is_ok()
+            && !self.scene.materials.has_sorted_primitive(part.mesh);
         if !is_free || !matches!(item.portion, Portion::Whole) {
             return None;
         }

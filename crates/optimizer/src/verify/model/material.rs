@@ -1,9 +1,11 @@
 //! What a primitive's material, with all its variants, means for a comparison.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use glam::{DVec2, Mat2, Vec4};
-use meshtwin_document::{Document, Kind, Object, Primitive, is_known_extension, names};
+use glam::{DVec2, Mat2, Vec3, Vec4};
+use meshtwin_document::{
+    Document, Kind, Object, Primitive, decode_image, is_known_extension, names,
+};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -23,12 +25,40 @@ pub(in crate::verify) struct Appearance {
     /// The factor that vertex colours are multiplied by. Where they could not take its place, it
     /// is in `key` instead, and this is white.
     pub base_colour: Vec4,
-    pub is_blended: bool,
+    /// `None` unless it is blended.
+    pub blending: Option<Blending>,
     pub is_double_sided: bool,
     pub is_glossy: bool,
     pub has_volume: bool,
     pub reads_tangents: bool,
     pub uv_reads: Vec<UvRead>,
+}
+
+/// What, besides its base colour, decides the colours that a blended material shows.
+#[derive(Clone, Copy)]
+pub(in crate::verify) enum Blending {
+    Known {
+        glow: Vec3,
+        is_lit: bool,
+        is_metal: bool,
+    },
+    /// It is animated, has variants or is shaded in a way of its own, and may show any colour.
+    Unknown,
+}
+
+impl Blending {
+    fn of(material: &Value) -> Self {
+        let extensions = &material["extensions"];
+        let strength = extensions["KHR_materials_emissive_strength"]["emissiveStrength"].as_f64();
+        let glow = [0, 1, 2].map(|k| material["emissiveFactor"][k].as_f64().unwrap_or(0.0) as f32);
+        let is_lit = !extensions["KHR_materials_unlit"].is_object();
+        let metallic = material["pbrMetallicRoughness"]["metallicFactor"].as_f64().unwrap_or(1.0);
+        Self::Known {
+            glow: Vec3::from(glow) * strength.unwrap_or(1.0) as f32,
+            is_lit,
+            is_metal: is_lit && metallic > 0.5,
+        }
+    }
 }
 
 /// One texture's use of a set of UVs.
@@ -54,11 +84,9 @@ impl Appearance {
         let mut this = Self {
             key: 0,
             base_colour: Vec4::ONE,
-            is_blended: material["alphaMode"] == "BLEND",
+            blending: None,
             is_double_sided: material["doubleSided"] == true,
-            is_glossy: material["pbrMetallicRoughness"]["roughnessFactor"]
-                .as_f64()
-                .is_some_and(|roughness| roughness < GLOSSY_ROUGHNESS),
+            is_glossy: false,
             has_volume: material["extensions"][names::VOLUME]["thicknessFactor"]
                 .as_f64()
                 .is_some_and(|thickness| thickness > 0.0),
@@ -70,6 +98,8 @@ impl Appearance {
         let is_plain = animation.is_none()
             && extensions
                 .all(|(name, _)| is_known_extension(name) && !OTHER_SHADING.contains(&&**name));
+        this.blending = (material["alphaMode"] == "BLEND")
+            .then(|| if is_plain { Blending::of(&material) } else { Blending::Unknown });
         if is_plain && let Some(factor) = take_base_colour(&mut material) {
             this.base_colour = factor;
         }
@@ -130,11 +160,15 @@ pub(super) struct MaterialReader {
 }
 
 impl MaterialReader {
-    pub fn new(document: &Document, keyframes: &Keyframes) -> Self {
+    /// `finds_gloss` says whether the comparison depends on gloss, which may take decoding images.
+    pub fn new(document: &Document, keyframes: &Keyframes, finds_gloss: bool) -> Self {
+        let smoothest_texels = vec![OnceLock::new(); document.count(Kind::Image)];
         let textures = textures(document);
         let material = |index: usize| {
             let content = canonical(document.text(Kind::Material, index));
-            Arc::new(Appearance::new(content, &textures, keyframes.of_object("materials", index)))
+            let is_glossy = finds_gloss && is_glossy(&content, document, &smoothest_texels);
+            let animation = keyframes.of_object("materials", index);
+            Arc::new(Appearance { is_glossy, ..Appearance::new(content, &textures, animation) })
         };
         let root_extensions = document.root().object("extensions");
         let variants = root_extensions.object(names::VARIANTS);
@@ -158,7 +192,7 @@ impl MaterialReader {
         let mut key_of_variants = Vec::new();
         for mapping in &mappings {
             let material = self.get(mapping["material"].as_f64());
-            all.is_blended |= material.is_blended;
+            all.blending = all.blending.or(material.blending).and(Some(Blending::Unknown));
             all.is_double_sided |= material.is_double_sided;
             all.is_glossy |= material.is_glossy;
             all.has_volume |= material.has_volume;
@@ -178,6 +212,35 @@ impl MaterialReader {
     fn get(&self, index: Option<f64>) -> &Arc<Appearance> {
         index.and_then(|index| self.materials.get(index as usize)).unwrap_or(&self.default)
     }
+}
+
+/// Whether the material or its clear coat is glossy at its smoothest texel. `smoothest_texels`
+/// remembers that of each image. One that cannot be decoded counts by its factor alone.
+fn is_glossy(material: &Value, document: &Document, smoothest_texels: &[OnceLock<u8>]) -> bool {
+    let smoothest_in = |image: usize| {
+        let greens = || {
+            Some(decode_image(document.image(image)).ok()?.pixels().map(|texel| texel[1]).min()?)
+        };
+        f64::from(*smoothest_texels[image].get_or_init(|| greens().unwrap_or(u8::MAX))) / 255.0
+    };
+    let is_smooth = |factor: f64, slot: &Value| {
+        let images =
+            slot["index"].as_f64().map(|texture| document.images_of_texture(texture as usize));
+        factor < GLOSSY_ROUGHNESS
+            || images
+                .into_iter()
+                .flatten()
+                .any(|image| factor * smoothest_in(image) < GLOSSY_ROUGHNESS)
+    };
+    let (base, coat) =
+        (&material["pbrMetallicRoughness"], &material["extensions"]["KHR_materials_clearcoat"]);
+    let has_coat = coat["clearcoatFactor"].as_f64().is_some_and(|factor| factor > 0.0);
+    is_smooth(base["roughnessFactor"].as_f64().unwrap_or(1.0), &base["metallicRoughnessTexture"])
+        || has_coat
+            && is_smooth(
+                coat["clearcoatRoughnessFactor"].as_f64().unwrap_or(0.0),
+                &coat["clearcoatRoughnessTexture"],
+            )
 }
 
 /// Each texture, with its sampler and a digest of its image in place of their indices.

@@ -15,10 +15,12 @@ use rustc_hash::FxHashMap;
 pub(super) use self::animation::{AnimatedProperty, Curve, CurveId, Keyframes, moments_of};
 pub(super) use self::content::digest;
 use self::content::{canonical, objects_in};
+pub(super) use self::material::Blending;
 use self::material::MaterialReader;
 pub(super) use self::names::{Name, Names};
 use self::outline::outlined_edges;
 pub(super) use self::primitive::{Meaning, MorphWeights, OtherAttribute, StoredPrimitive};
+use super::limits::Limits;
 
 pub(super) struct CheckedModel<'a> {
     /// Its place among the models of both sides.
@@ -38,9 +40,15 @@ pub(super) struct CheckedModel<'a> {
 }
 
 impl<'a> CheckedModel<'a> {
-    pub fn new(ordinal: usize, document: &'a Document<'a>, placement: DAffine3) -> Self {
+    pub fn new(
+        ordinal: usize,
+        document: &'a Document<'a>,
+        placement: DAffine3,
+        limits: &Limits,
+    ) -> Self {
         let (names, keyframes) = (Names::new(document), Keyframes::new(document));
-        let materials = MaterialReader::new(document, &keyframes);
+        let materials =
+            MaterialReader::new(document, &keyframes, limits.glossy_degrees < limits.degrees);
         let primitives = |mesh: &'a Mesh<'a>| {
             let read = |it| StoredPrimitive::new(document, it, materials.of(it), &names);
             let read_outline = |it| {

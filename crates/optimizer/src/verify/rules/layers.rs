@@ -1,4 +1,4 @@
-//! Layers keep their order and half their gap: overlapping faces of different materials that can be
+//! Layers keep their order and half their gap: overlapping faces that may differ in colour and can be
 //! seen from the same side, as a sign and its wall can.
 
 use glam::DVec3;
@@ -40,7 +40,7 @@ struct Crossing {
 
 pub(super) fn check(region: &Region, scene_size: f64) -> Findings {
     let (faces, mut findings) = (&region.faces.old, Findings::default());
-    if faces.iter().all(|face| has_same_material(face, &faces[0])) {
+    if faces.iter().all(|face| look_alike(face, &faces[0])) {
         return findings;
     }
     // Two faces that move by their bounds keep half of any gap that is twice their sum.
@@ -60,7 +60,7 @@ pub(super) fn check(region: &Region, scene_size: f64) -> Findings {
         }
         let line = PlumbLine { foot: face.centroid(), up: face.area_vector().normalize_or_zero() };
         let near = tree.reaching(line.foot, reach(face)).take(MOST_NEIGHBOURS);
-        for other in near.filter(|&other| !has_same_material(face, &faces[other])) {
+        for other in near.filter(|&other| other != index && !look_alike(face, &faces[other])) {
             let inset = INSET_IN_BOUNDS * faces[other].bound();
             let is_opposed = face.is_opposed_to(&faces[other])
                 && [face, &faces[other]].iter().any(|it| it.primitive.appearance.is_double_sided);
@@ -80,8 +80,10 @@ pub(super) fn check(region: &Region, scene_size: f64) -> Findings {
     findings
 }
 
-fn has_same_material(a: &Face, b: &Face) -> bool {
+/// Faces of one textured material may show different parts of an atlas.
+fn look_alike(a: &Face, b: &Face) -> bool {
     a.primitive.appearance.is_same_as(&b.primitive.appearance)
+        && a.primitive.appearance.uv_reads.is_empty()
 }
 
 fn has_sunk(region: &Region, line: PlumbLine, own: Crossing, other: Crossing) -> bool {

@@ -10,10 +10,10 @@ use crate::transform::Bounds;
 use crate::verify::limits::{PartLengths, PartLimits};
 use crate::verify::model::StoredPrimitive;
 
-/// The size is at most this many times the diagonal of the parts nearest the middle.
+/// The size is at most this many times the diagonal of the parts that reach least far from the middle.
 const SPREAD: f64 = 4.0;
-/// With fewer parts than this, none counts as stray.
-const FEWEST_WITH_A_STRAY: usize = 5;
+/// Reaches that differ by less than this share count as equal, since they were rounded.
+const SAME_REACH: f64 = 1e-6;
 
 pub(in crate::verify) struct DrawnScene<'a> {
     pub parts: Vec<DrawnPart<'a>>,
@@ -61,12 +61,12 @@ impl<'a> DrawnScene<'a> {
         }
     }
 
-    /// The scene's diagonal, except that a few stray parts cannot raise it by much.
+    /// The scene's diagonal, except that a few stray or huge parts cannot raise it by much.
     pub fn size(&self) -> f64 {
         let boxes: Vec<Bounds> =
             self.runs.chunk_by(|a, b| a.part == b.part).map(bounds_of).collect();
         let whole = diagonal(boxes.iter());
-        if boxes.len() < FEWEST_WITH_A_STRAY {
+        if boxes.len() < 2 {
             return whole;
         }
         let nth_smallest = |n: usize, of_box: &dyn Fn(&Bounds) -> f64| {
@@ -75,9 +75,9 @@ impl<'a> DrawnScene<'a> {
         };
         let median = |axis: usize| nth_smallest(boxes.len() / 2, &|it| it.centre()[axis]);
         let middle = DVec3::from_array([0, 1, 2].map(median));
-        let distance = |bounds: &Bounds| bounds.centre().distance(middle);
-        let farthest = nth_smallest(boxes.len() * 9 / 10 - 1, &distance);
-        whole.min(SPREAD * diagonal(boxes.iter().filter(|it| distance(it) <= farthest)))
+        let reach = |bounds: &Bounds| ((bounds.centre() - middle).abs() + bounds.half()).length();
+        let farthest = nth_smallest(boxes.len() * 9 / 10 - 1, &reach) * (1.0 + SAME_REACH);
+        whole.min(SPREAD * diagonal(boxes.iter().filter(|bounds| reach(bounds) <= farthest)))
     }
 
     pub fn primitive_of(&self, run: &NearbyFaces) -> &'a StoredPrimitive<'a> {

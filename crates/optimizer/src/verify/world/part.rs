@@ -23,6 +23,8 @@ pub(in crate::verify) struct DrawnPart<'a> {
     pub instance_colour: Vec4,
     /// A digest of its custom instance attributes. It is 0 if it has none.
     pub instance_data: u64,
+    /// Whether it shares its draw calls with other instances, which viewers do not sort by depth.
+    pub is_in_batch: bool,
     /// The number of the moving node that carries it.
     pub carrier: Option<usize>,
     /// Its node's number, if its morph weights are animated.
@@ -71,6 +73,7 @@ impl<'a> DrawnPart<'a> {
             skinning: None,
             instance_colour: Vec4::ONE,
             instance_data: 0,
+            is_in_batch: false,
             carrier: None,
             morph_number: None,
             hiding: 0,

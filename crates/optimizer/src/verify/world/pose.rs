@@ -216,6 +216,7 @@ fn instances<'a>(
     let [translations, rotations, scales] = TRANSFORM_ATTRIBUTES.map(floats);
     let colours = floats(INSTANCE_COLOUR);
 
+    let count = attributes.iter().map(|(_, slot)| model.document.len(slot)).min().unwrap_or(0);
     let instance = |instance: usize| {
         let element = |floats: Option<Floats<'a>>| floats.and_then(|it| it.get(instance));
         let vector = |floats| Some(Vec3::from_array(element(floats)?.try_into().ok()?).as_dvec3());
@@ -229,6 +230,7 @@ fn instances<'a>(
         let mut part = batch.clone().placed(placed.world * own.matrix());
         let name = ids.as_ref().and_then(|ids| model.names.of_element(ids, instance as u32));
         part.name = name.unwrap_or(batch.name);
+        part.is_in_batch = count > 1;
         let opaque = || Some(vector(colours)?.as_vec3().extend(1.0));
         part.instance_colour = quadruple(colours).or_else(opaque).unwrap_or(Vec4::ONE);
         for &(name, values) in &custom {
@@ -238,6 +240,5 @@ fn instances<'a>(
         }
         part
     };
-    let count = attributes.iter().map(|(_, slot)| model.document.len(slot)).min().unwrap_or(0);
     (0..count).map(instance).collect()
 }

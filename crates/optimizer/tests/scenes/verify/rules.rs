@@ -3,13 +3,15 @@
 
 use super::*;
 
-/// Parts in the materials 0 and 1, beside a rock that makes the scene about 100 wide. Under `web`
+/// Parts in the materials 0 and 1, beside rocks that make the scene about 100 wide. Under `web`
 /// a large part's points may move by 3 mm.
 fn site(parts: &[(Solid, usize)]) -> Gltf {
     let mut gltf = scene(rock().transformed(at(95.0, 0.0, 0.0)));
     for (index, (solid, material)) in parts.iter().enumerate() {
         gltf.part(&format!("part {index}"), solid, Some(*material));
     }
+    // A single far rock would count as a stray.
+    gltf.part("third", &rock().transformed(at(90.0, 0.0, 0.0)), Some(1));
     gltf
 }
 
@@ -149,20 +151,74 @@ fn a_sign_that_faces_its_wall_stays_before_it_if_its_back_is_drawn() {
 }
 
 #[test]
-fn blended_triangles_keep_their_order_except_under_web() {
-    let panes = |heights: [f64; 2], alpha: f64| {
+fn a_poster_stays_before_a_wall_of_the_same_atlas() {
+    let posted = |gap: f64| {
+        let poster = sheet(0.5, 0.5, [1, 1]).mapped().transformed(at(2.0, 0.5, gap));
+        let mut gltf = site(&[(sheet(4.0, 4.0, [1, 1]).mapped(), 0), (poster, 0)]);
+        gltf.json["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"] =
+            json!({ "index": gltf.texture() });
+        gltf
+    };
+    assert_eq!(change(&posted(0.001), &posted(0.0006), &web()), None);
+    assert_eq!(change(&posted(0.001), &posted(-0.001), &web()), Some(Change::Layer));
+}
+
+#[test]
+fn a_wide_ground_loosens_no_other_bound() {
+    let village = |shift: f64| {
+        let mut gltf = Gltf::new();
+        gltf.part(
+            "ground",
+            &Solid::cuboid(4000.0, 1.0, 4000.0).transformed(at(0.0, -9.0, 0.0)),
+            None,
+        );
+        for house in 0..3 {
+            let place = at(f64::from(house) * 10.0 - 10.0 + shift, 0.0, 0.0);
+            gltf.part(
+                &format!("house {house}"),
+                &Solid::cuboid(8.0, 8.0, 8.0).transformed(place),
+                None,
+            );
+        }
+        gltf
+    };
+    assert_eq!(change(&village(0.0), &village(0.003), &web()), None);
+    assert_eq!(change(&village(0.0), &village(0.03), &web()), Some(Change::Missing));
+}
+
+#[test]
+fn blended_triangles_keep_their_order_where_it_shows() {
+    let vase = |order: [f64; 2], alpha: f64| {
         let mut gltf = Gltf::new();
         let glass = gltf.material("glass", [1.0, 1.0, 1.0, alpha]);
-        let panes = heights.map(|z| raised(&sheet(1.0, 1.0, [1, 1]), z));
-        gltf.part("window", &Solid::joined(panes), Some(glass));
+        let shells = order.map(|size| Solid::cuboid(size, size, size));
+        gltf.part("vase", &Solid::joined(shells), Some(glass));
         gltf
     };
     let found =
-        |alpha, options| change(&panes([0.0, 1.0], alpha), &panes([1.0, 0.0], alpha), &options);
-    assert_eq!(found(0.5, exact()), Some(Change::BlendOrder));
-    assert_eq!(found(0.5, web()), None);
-    assert_eq!(found(1.0, exact()), None);
-    assert_eq!(changes(&panes([0.0, 1.0], 0.5), &panes([0.0, 1.0], 0.5)), []);
+        |alpha, options| change(&vase([1.0, 2.0], alpha), &vase([2.0, 1.0], alpha), &options);
+    assert_eq!([found(0.5, exact()), found(0.5, web())], [Some(Change::BlendOrder); 2]);
+    assert_eq!([found(0.1, exact()), found(1.0, exact())], [None; 2]);
+    let mut dropping = web();
+    dropping.drop.push(Droppable::BlendOrder);
+    assert_eq!(found(0.5, dropping), None);
+}
+
+#[test]
+fn blended_parts_are_merged_only_if_no_other_colour_could_come_between() {
+    let windows = |is_merged: bool, other_colour: [f64; 4]| {
+        let mut gltf = Gltf::new();
+        let (glass, other) =
+            (gltf.material("", [0.2, 0.5, 0.9, 0.5]), gltf.material("", other_colour));
+        let panes = [0.0, 2.0].map(|z| raised(&sheet(1.0, 1.0, [1, 1]), z));
+        let solids = if is_merged { vec![Solid::joined(panes)] } else { panes.to_vec() };
+        solids.iter().for_each(|solid| _ = gltf.part("window", solid, Some(glass)));
+        gltf.part("other", &raised(&sheet(1.0, 1.0, [1, 1]), 1.0), Some(other));
+        gltf
+    };
+    let found = |other| change(&windows(false, other), &windows(true, other), &web());
+    assert_eq!(found([0.9, 0.1, 0.1, 0.5]), Some(Change::BlendOrder));
+    assert_eq!([found([0.2, 0.5, 0.85, 0.5]), found([0.9, 0.1, 0.1, 0.05])], [None; 2]);
 }
 
 #[test]

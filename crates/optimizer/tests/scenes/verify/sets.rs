@@ -47,9 +47,15 @@ fn parts_may_be_dealt_out_to_other_files_with_other_origins() {
 fn the_bound_and_the_seams_are_those_of_the_whole() {
     let site = |[first, second]: [f64; 2]| {
         let tile = |x: f64| sheet(2.0, 2.0, [1, 1]).transformed(at(x, 0.0, 0.0));
-        let far = rock().transformed(at(100.0, 0.0, 0.0));
-        [("left", tile(first)), ("right", tile(2.0 + second)), ("far", far)]
-            .map(|part| file(HERE, &[part]))
+        // A single far rock would count as a stray.
+        let far = |x: f64| rock().transformed(at(x, 0.0, 0.0));
+        [
+            ("left", tile(first)),
+            ("right", tile(2.0 + second)),
+            ("far", far(95.0)),
+            ("farther", far(100.0)),
+        ]
+        .map(|part| file(HERE, &[part]))
     };
     assert_eq!(found(&site([0.0, 0.0]), &site([0.002, 0.002])), []);
     assert_eq!(found(&site([0.0, 0.0]), &site([0.0, 0.002]))[0].1, Change::Seam);

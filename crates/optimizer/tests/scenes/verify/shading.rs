@@ -54,6 +54,23 @@ fn normals_of_glossy_smooth_surfaces_are_held_more_finely() {
 }
 
 #[test]
+fn a_roughness_texture_is_as_glossy_as_its_smoothest_texel() {
+    let shaded = |smoothest: u8, degrees: f64| {
+        let mut solid = Solid::sphere(8, 3).mapped();
+        let turn = DQuat::from_rotation_z(f64::to_radians(degrees));
+        solid.normals.iter_mut().for_each(|normal| *normal = turn * *normal);
+        let mut gltf = scene(solid);
+        let texture =
+            gltf.painted_texture(|x, y| [0, if (x, y) == (3, 9) { smoothest } else { 255 }, 0]);
+        gltf.json["materials"][1]["pbrMetallicRoughness"]["metallicRoughnessTexture"] =
+            json!({ "index": texture });
+        gltf
+    };
+    let found = |smoothest| change(&shaded(smoothest, 0.0), &shaded(smoothest, 2.0), &web());
+    assert_eq!([found(40), found(200)], [Some(Change::Normal), None]);
+}
+
+#[test]
 fn normals_count_under_a_node_that_flattens_them() {
     let flattened = |normal: DVec3| {
         let mut solid = block();

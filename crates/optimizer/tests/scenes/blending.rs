@@ -1,0 +1,83 @@
+//! Blended parts are merged, batched, split and reordered only where their order cannot show.
+
+use crate::support::*;
+
+const BLUE: [f64; 4] = [0.2, 0.3, 0.95, 0.45];
+const RED: [f64; 4] = [0.9, 0.2, 0.1, 0.45];
+
+/// Twelve baked copies in a row, which take turns with the colours.
+fn row_of(solid: &Solid, colours: &[[f64; 4]]) -> Gltf {
+    let mut gltf = Gltf::new();
+    let materials: Vec<usize> =
+        colours.iter().map(|&colour| gltf.material("glass", colour)).collect();
+    for number in 0..12 {
+        let placed = solid.transformed(at(number as f64 * 3.0, 0.0, (number % 3) as f64));
+        gltf.part(&format!("part {number}"), &placed, Some(materials[number % materials.len()]));
+    }
+    gltf
+}
+
+fn pane() -> Solid {
+    Solid::cuboid(1.2, 2.0, 0.02)
+}
+
+fn draw_calls(gltf: &Gltf, options: &Options) -> u64 {
+    run_with(&gltf.glb(), options).draw_calls()
+}
+
+#[test]
+fn panes_of_one_glass_are_merged_or_batched() {
+    let windows = row_of(&pane(), &[BLUE]);
+    for preset in [Preset::Instance, Preset::Web] {
+        assert_eq!(draw_calls(&windows, &unframed_options(preset)), 1);
+    }
+}
+
+#[test]
+fn parts_of_several_colours_keep_a_draw_call_each() {
+    let rooms = row_of(&pane(), &[BLUE, RED]);
+    for options in
+        PRESETS.map(options).into_iter().chain([options_for(Preset::Web, &[Viewer::Three])])
+    {
+        assert_eq!(draw_calls(&rooms, &options), 12);
+    }
+    assert_eq!(run(&rooms, Preset::Web).count(Reason::Blended), 12);
+}
+
+#[test]
+fn solids_are_merged_only_if_they_are_too_faint_for_their_shading_to_show() {
+    let draws = |alpha| {
+        draw_calls(
+            &row_of(&rock(), &[[0.7, 0.7, 0.0, alpha]]),
+            &options_for(Preset::Web, &[Viewer::Three]),
+        )
+    };
+    assert_eq!((draws(0.8), draws(0.15)), (12, 1));
+}
+
+#[test]
+fn foliage_is_not_split_into_its_copies() {
+    let mut gltf = Gltf::new();
+    let leaves = gltf.material("leaves", [1.0, 1.0, 1.0, 0.99]);
+    gltf.json["materials"][leaves]["pbrMetallicRoughness"]["baseColorTexture"] =
+        json!({ "index": gltf.texture() });
+    let tree = Solid::sphere(40, 30).mapped();
+    let trees = (0..6).map(|number| tree.transformed(at(f64::from(number) * 3.0, 0.0, 0.0)));
+    gltf.part("forest", &Solid::joined(trees), Some(leaves));
+    let result = run(&gltf, Preset::Web);
+    assert_eq!(
+        (result.draw_calls(), result.triangles()),
+        (1, result.report.before.stored_triangles)
+    );
+}
+
+#[test]
+fn dropping_the_order_is_advised_and_lifts_the_rule() {
+    let (rooms, mut options) =
+        (row_of(&pane(), &[BLUE, RED]), options_for(Preset::Web, &[Viewer::Three]));
+    options.advise = true;
+    let report = run_with(&rooms.glb(), &options).report;
+    assert!(report.advice.unwrap().iter().any(|advice| advice.flags == "--drop blend-order"));
+    options.drop.push(Droppable::BlendOrder);
+    assert_eq!(draw_calls(&rooms, &options), 1);
+}
