@@ -164,9 +164,12 @@ pub struct Verify {
     pub before: Vec<PathBuf>,
     /// The model to check, a folder of them, a tileset.json, or - for standard input
     pub after: PathBuf,
-    /// Also require every face to belong to the same name, through its node or its feature ID
+    /// Also require every face to keep its name, extras, mesh name and values in columns
     #[arg(long)]
     pub names: bool,
+    /// Require a column for this key of the extras in the table of names. May be repeated
+    #[arg(long, value_name = "KEY", requires = "names")]
+    pub column: Vec<String>,
     /// Print the result as JSON
     #[arg(long)]
     pub json: bool,

@@ -124,7 +124,8 @@ pub struct Options {
     /// Whether the report also says what the download is made of, and which options would help.
     /// That takes about a dozen further runs. [`Detail::Pictures`] implies it.
     pub advise: bool,
-    /// Whether [`verify`](crate::verify()) also requires every face to belong to the same name.
+    /// Whether [`verify`](crate::verify()) also requires every face to keep its name, its extras,
+    /// its mesh's name and its values in columns, those of [`Self::columns`] included.
     pub verify_names: bool,
     /// Whether optimizing compares its result with the input, and fails before it writes anything
     /// if they differ.

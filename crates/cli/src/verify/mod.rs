@@ -27,6 +27,7 @@ const JSON_VERSION: u32 = 1;
 pub fn run(host: &dyn Host, args: &Verify) -> Result<Status> {
     let mut options = args.common.options(host);
     options.verify_names = args.names;
+    options.columns = args.column.clone();
     options.validate()?;
     if is_tileset(&args.after, &options) {
         options.preset = args.common.preset().unwrap_or(TileOptions::default().options.preset);

@@ -122,6 +122,9 @@ pub enum Change {
     Layer,
     BlendOrder,
     Bounds,
+    Extras,
+    MeshName,
+    Column,
 }
 
 impl fmt::Display for Change {
@@ -133,6 +136,9 @@ impl fmt::Display for Change {
             Self::Material => "the material differs",
             Self::Layout => "a vertex attribute is missing or new",
             Self::Name => "a face belongs to another name",
+            Self::Extras => "the extras of its node, an ancestor, its mesh or a primitive differ",
+            Self::MeshName => "the name of its mesh differs",
+            Self::Column => "a column of the identity table lacks its value, or has another",
             Self::Normal => "a normal differs",
             Self::Tangent => "a tangent differs",
             Self::Uv => "a texture coordinate differs",

@@ -28,7 +28,7 @@ use rustc_hash::FxHashSet;
 pub use self::comparison::{Change, Comparison, Difference};
 use self::findings::{Findings, Stop};
 use self::limits::Limits;
-use self::model::{CheckedModel, Name};
+use self::model::{CheckedModel, ColumnKeys, Name, check_markers};
 use self::scenes::{SceneCheck, SceneRoots};
 use self::sides::Both;
 use self::world::MovingNodes;
@@ -53,8 +53,10 @@ pub(crate) fn compare_documents(
         let differences = Findings::of(&Name::NONE, Change::Structure).into_differences();
         return Ok(Comparison { differences, ..Comparison::default() });
     }
+    let keys = column_keys(options, &[before], &[after]);
     let models = Both::in_parallel(|side| {
         CheckedModel::new(side as usize, documents[side], DAffine3::IDENTITY)
+            .with_labels(keys.as_ref())
     });
     let models = models.as_ref();
     let mut comparison = compare(models.map(std::slice::from_ref), options, progress, |check| {
@@ -69,7 +71,8 @@ pub(crate) fn compare_documents(
             }
         }
         check.nodes_outside_scenes(models.map(|it| vec![it.roots_outside_scenes()]).as_ref())?;
-        check.meshes_without_nodes()
+        check.meshes_without_nodes()?;
+        Ok(check_markers(models).into_result()?)
     })?;
     if comparison.is_same() {
         comparison.differences = motion::check_the_rest(models).into_differences();
@@ -78,15 +81,19 @@ pub(crate) fn compare_documents(
 }
 
 /// Compares what two sets of files draw in their default scenes, each set as one scene.
-pub(crate) fn compare_sets(
-    before: &[PlacedDocument],
-    after: &[PlacedDocument],
+pub(crate) fn compare_sets<'a>(
+    before: &[PlacedDocument<'a>],
+    after: &[PlacedDocument<'a>],
     options: &Options,
     progress: Progress,
 ) -> Result<Comparison, Cancelled> {
-    let all = before.par_iter().chain(after).enumerate();
-    let models: Vec<CheckedModel> =
-        all.map(|(index, it)| CheckedModel::new(index, it.document, it.placement)).collect();
+    let documents =
+        [before, after].map(|side| Vec::from_iter(side.iter().map(|placed| placed.document)));
+    let keys = column_keys(options, &documents[0], &documents[1]);
+    let read = |(index, placed): (usize, &PlacedDocument<'a>)| {
+        CheckedModel::new(index, placed.document, placed.placement).with_labels(keys.as_ref())
+    };
+    let models: Vec<CheckedModel> = before.par_iter().chain(after).enumerate().map(read).collect();
     let (old, new) = models.split_at(before.len());
     let models = Both { old, new };
     compare(models, options, progress, |check| {
@@ -94,6 +101,11 @@ pub(crate) fn compare_sets(
             models.map(|side| side.iter().map(CheckedModel::default_roots).collect::<SceneRoots>());
         check.scene(roots.as_ref(), 0.0..1.0).map_err(|stop| stop.map(|it| it.in_scene(0)))
     })
+}
+
+/// `None` unless names are compared.
+fn column_keys(options: &Options, before: &[&Document], after: &[&Document]) -> Option<ColumnKeys> {
+    Limits::new(options).keeps_names.then(|| ColumnKeys::new(&options.columns, before, after))
 }
 
 /// Runs `check_scenes`, and then compares the animations.

@@ -1,11 +1,15 @@
 //! Reads one file: its primitives, materials, names and keys, before anything is placed.
 
 mod animation;
+mod columns;
 mod content;
+mod extras;
+mod labels;
 mod material;
 mod names;
 mod outline;
 mod primitive;
+mod tables;
 
 use glam::DAffine3;
 use meshtwin_document::{Document, Kind, Mesh, Node, Object, names as extensions};
@@ -13,10 +17,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub(super) use self::animation::{AnimatedProperty, Curve, CurveId, Keyframes, moments_of};
+pub(super) use self::columns::ColumnKeys;
 pub(super) use self::content::digest;
 use self::content::{canonical, objects_in};
+pub(super) use self::labels::{FaceLabels, Labels, check_markers};
 use self::material::MaterialReader;
-pub(super) use self::names::{Name, Names};
+pub(super) use self::names::{Name, Names, Row};
 use self::outline::outlined_edges;
 pub(super) use self::primitive::{Meaning, MorphWeights, OtherAttribute, StoredPrimitive};
 
@@ -29,6 +35,8 @@ pub(super) struct CheckedModel<'a> {
     /// For each mesh, the primitives that have positions, and then their outlines.
     pub meshes: Vec<Box<[StoredPrimitive<'a>]>>,
     pub names: Names<'a>,
+    /// `None` unless names are compared.
+    pub labels: Option<Labels>,
     pub keyframes: Keyframes<'a>,
     /// For each node that stands in for another from afar, its place among that one's levels.
     pub levels_of_detail: FxHashMap<u32, usize>,
@@ -69,11 +77,17 @@ impl<'a> CheckedModel<'a> {
             placement,
             meshes,
             names,
+            labels: None,
             keyframes,
             levels_of_detail,
             cameras,
             lights,
         }
+    }
+
+    /// Also reads the labels, if there are `keys` to compare them by.
+    pub fn with_labels(self, keys: Option<&ColumnKeys>) -> Self {
+        Self { labels: keys.map(|keys| Labels::new(self.document, keys)), ..self }
     }
 
     pub fn node(&self, index: u32) -> &'a Node<'a> {

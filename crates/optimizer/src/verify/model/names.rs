@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::content::{digest, objects_in};
 
 /// The start of the class of the tables that meshtwin adds.
-const OWN_CLASS: &str = "meshtwin_part";
+pub(super) const OWN_CLASS: &str = "meshtwin_part";
 
 /// A name that is as quick to compare when it is long as when it is short.
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub(in crate::verify) struct Name<'a> {
 impl<'a> Name<'a> {
     pub const NONE: Self = Self { text: "", digest: 0 };
 
-    fn new(text: &'a str) -> Self {
+    pub(super) fn new(text: &'a str) -> Self {
         if text.is_empty() { Self::NONE } else { Self { text, digest: digest(text) } }
     }
 
@@ -53,7 +53,19 @@ pub(in crate::verify) struct NamedIds<'a> {
     pub added_attribute: Option<String>,
 }
 
+/// A row of one of a file's property tables.
+#[derive(Clone, Copy)]
+pub(in crate::verify) struct Row {
+    pub table: usize,
+    pub row: u32,
+}
+
 impl NamedIds<'_> {
+    #[inline]
+    pub fn table_row(&self, element: u32) -> Row {
+        Row { table: self.table, row: self.row(element) }
+    }
+
     #[inline]
     pub fn row(&self, element: u32) -> u32 {
         self.ids.and_then(|ids| ids.get(element as usize)).map_or(element, |id| id[0] as u32)
@@ -137,7 +149,7 @@ impl<'a> NameTable<'a> {
     }
 }
 
-fn strings<'a>(document: &'a Document, column: &Value) -> Option<Vec<Name<'a>>> {
+pub(super) fn strings<'a>(document: &'a Document, column: &Value) -> Option<Vec<Name<'a>>> {
     let view = |key: &str| Some(document.view(column[key].as_f64()? as usize));
     let (values, offsets) = (view("values")?, view("stringOffsets")?);
     let offset_size = match column["stringOffsetType"].as_str() {

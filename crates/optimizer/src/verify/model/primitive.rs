@@ -6,6 +6,7 @@ use std::sync::Arc;
 use glam::{Vec3, Vec4};
 use meshtwin_document::{Document, Floats, IndexData, Mode, Primitive, Slot, names};
 
+use super::labels::digest_of_extras;
 use super::material::Appearance;
 use super::names::{NamedIds, Names};
 
@@ -29,6 +30,8 @@ pub(in crate::verify) struct StoredPrimitive<'a> {
     influences: Box<[Influence<'a>]>,
     pub named_ids: Option<Box<NamedIds<'a>>>,
     pub appearance: Arc<Appearance>,
+    /// A digest of its extras.
+    pub extras: u64,
 }
 
 enum CornerList<'a> {
@@ -127,6 +130,7 @@ impl<'a> StoredPrimitive<'a> {
             influences: primitive.attributes.iter().filter_map(influence).collect(),
             named_ids: named_ids.map(Box::new),
             appearance,
+            extras: digest_of_extras(primitive.extras),
         };
         Some(this.in_compact_order())
     }

@@ -103,6 +103,10 @@ pub(super) fn check_kind(Both { old, new }: FacePair, limits: &Limits) -> Result
         Err(Change::Attribute)
     } else if limits.keeps_names && !old.name.lives_on_as(new.name) {
         Err(Change::Name)
+    } else if limits.keeps_names
+        && let Some((old, new)) = old.labels().zip(new.labels())
+    {
+        old.check_kept_by(&new)
     } else {
         Ok(())
     }

@@ -5,7 +5,7 @@ use glam::{DVec3, Vec4};
 use super::drawing::DrawnScene;
 use super::part::DrawnPart;
 use crate::transform::Bounds;
-use crate::verify::model::{Meaning, Name, OtherAttribute, StoredPrimitive};
+use crate::verify::model::{FaceLabels, Meaning, Name, OtherAttribute, StoredPrimitive};
 
 /// A triangle narrower than this share of its part's bound has no area to speak of.
 const NEGLIGIBLE_WIDTH: f64 = 1.0 / 64.0;
@@ -74,6 +74,18 @@ impl<'a> DrawnScene<'a> {
 }
 
 impl Face<'_> {
+    /// `None` unless names are compared.
+    pub fn labels(&self) -> Option<FaceLabels<'_>> {
+        let ids = self.primitive.named_ids.as_ref();
+        Some(FaceLabels {
+            labels: self.part.model.labels.as_ref()?,
+            node: self.part.node,
+            mesh: self.part.mesh,
+            primitive_extras: self.primitive.extras,
+            row: ids.map(|ids| ids.table_row(self.vertices[0])).or(self.part.row),
+        })
+    }
+
     pub fn is_triangle(&self) -> bool {
         self.primitive.has_triangles()
     }

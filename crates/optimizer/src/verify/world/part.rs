@@ -6,7 +6,7 @@ use glam::{DAffine3, DMat3, DVec3, Vec4};
 
 use crate::transform::column_lengths;
 use crate::verify::limits::PartLimits;
-use crate::verify::model::{CheckedModel, MorphWeights, Name, StoredPrimitive, digest};
+use crate::verify::model::{CheckedModel, MorphWeights, Name, Row, StoredPrimitive, digest};
 
 /// A node with a mesh, or an instance of a batch.
 #[derive(Clone)]
@@ -14,6 +14,9 @@ pub(in crate::verify) struct DrawnPart<'a> {
     pub model: &'a CheckedModel<'a>,
     pub mesh: u32,
     pub name: &'a Name<'a>,
+    pub node: Option<u32>,
+    /// The row that an instance refers to.
+    pub row: Option<Row>,
     world: DAffine3,
     /// Takes stored normals to the world, but for their length.
     normal_matrix: DMat3,
@@ -64,6 +67,8 @@ impl<'a> DrawnPart<'a> {
             model,
             mesh,
             name: model.names.of_mesh(mesh),
+            node: None,
+            row: None,
             world: DAffine3::IDENTITY,
             normal_matrix: DMat3::IDENTITY,
             has_mirroring_world: false,

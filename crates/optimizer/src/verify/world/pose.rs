@@ -178,7 +178,7 @@ impl<'a> Pose<'a> {
         let node = model.node(index);
         let Some(mesh) = node.mesh else { return Vec::new() };
         let mut part = DrawnPart::of_mesh(model, mesh).placed(placed.world);
-        part.name = placed.node.name();
+        (part.name, part.node) = (placed.node.name(), Some(index));
         if let Some(weights) = &node.weights {
             part.weights = MorphWeights::Listed(weights);
         }
@@ -229,6 +229,7 @@ fn instances<'a>(
         let mut part = batch.clone().placed(placed.world * own.matrix());
         let name = ids.as_ref().and_then(|ids| model.names.of_element(ids, instance as u32));
         part.name = name.unwrap_or(batch.name);
+        part.row = ids.as_ref().map(|ids| ids.table_row(instance as u32));
         let opaque = || Some(vector(colours)?.as_vec3().extend(1.0));
         part.instance_colour = quadruple(colours).or_else(opaque).unwrap_or(Vec4::ONE);
         for &(name, values) in &custom {

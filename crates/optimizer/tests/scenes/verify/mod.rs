@@ -5,6 +5,7 @@ mod animations;
 mod damage;
 mod deviation;
 mod growth;
+mod labels;
 mod outside;
 mod rules;
 mod sets;
