@@ -4,6 +4,8 @@ mod files;
 mod inspect;
 mod optimize;
 mod pipelines;
+#[cfg(unix)]
+mod stopping;
 mod support;
 mod tile;
 mod verify;

@@ -28,6 +28,12 @@ pub trait Host: Sync {
     /// Starts this many threads, or one for each core. A host that has no threads does nothing.
     fn start_threads(&self, count: Option<usize>) -> io::Result<()>;
 
+    /// Sees to it that Ctrl-C and SIGTERM leave no staged files. A host that does so from outside
+    /// the command does nothing here.
+    fn clean_up_when_stopped(&self) -> io::Result<()> {
+        Ok(())
+    }
+
     /// Seconds since any fixed moment.
     fn seconds(&self) -> f64;
 

@@ -17,6 +17,8 @@ mod model;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 mod optimize;
+#[cfg(not(target_family = "wasm"))]
+mod signals;
 mod summary;
 mod terminal;
 mod tile;
@@ -84,6 +86,9 @@ fn dispatch(host: &dyn Host, cli: Cli) -> Result<Status> {
         return Err(anyhow!(cause));
     }
     host.start_threads(cli.threads.map(usize::from))?;
+    if matches!(cli.command, Command::Optimize(_) | Command::Tile(_)) {
+        host.clean_up_when_stopped()?;
+    }
     match cli.command {
         Command::Optimize(args) => optimize::run(host, &args),
         Command::Inspect(args) => inspect::run(host, &args),

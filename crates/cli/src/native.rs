@@ -64,6 +64,10 @@ impl Host for Native {
         pool.use_current_thread().build_global().map_err(io::Error::other)
     }
 
+    fn clean_up_when_stopped(&self) -> io::Result<()> {
+        crate::signals::clean_up_when_stopped()
+    }
+
     fn seconds(&self) -> f64 {
         self.started.elapsed().as_secs_f64()
     }

@@ -308,6 +308,12 @@ impl Document<'_> {
         excerpt::obstacle(&self.model)
     }
 
+    /// The warning about files that were found under other names than their URIs give. An excerpt
+    /// holds their data, and so cannot give it.
+    pub fn warning_of_misnamed_files(&self) -> Option<String> {
+        write::warnings::of_misnamed_files(&self.model)
+    }
+
     /// Some of the default scene, as a file of its own. There must be no obstacle.
     pub fn excerpt(&self, excerpt: &Excerpt) -> Result<ExcerptFile, Error> {
         excerpt::copy(&self.model, self.default_scene().unwrap_or(0), excerpt)

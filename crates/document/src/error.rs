@@ -22,6 +22,8 @@ pub enum Error {
     Invalid { at: String, problem: String },
     #[error("{at}: cannot read {uri:?}: {cause}; put the file beside the model, or mend the URI")]
     MissingResource { at: String, uri: String, cause: io::Error },
+    #[error("{at}: {uri:?} could mean any of {matches:?}; mend the URI, or remove all but one")]
+    AmbiguousResource { at: String, uri: String, matches: Vec<String> },
     #[error(
         "{at}: {uri:?} is outside the model's folder; \
          to allow it, name a folder that holds it with --resource-root DIR"
@@ -36,6 +38,8 @@ pub enum Error {
         "{at}: {uri:?} is not a relative path, and nothing is fetched; save it beside the model"
     )]
     Remote { at: String, uri: String },
+    #[error("{at}: {what} {problem}")]
+    Placeholder { at: String, what: String, problem: &'static str },
     #[error("{at}: {what} is {found}, past the limit of {limit}")]
     Limit { at: String, what: &'static str, found: u64, limit: u64 },
     #[error("the result has {bytes} bytes, and a GLB holds at most 4 GiB; write a .gltf instead")]

@@ -55,6 +55,7 @@ pub use document::Document;
 pub use error::Error;
 pub use excerpt::{Collage, Excerpt, ExcerptFile, FaceRun};
 pub use files::disk::Disk;
+pub use files::lock::{FolderLock, remove_abandoned_files};
 pub use files::source::{Resolver, Source};
 pub use files::staging::{StagedFiles, replace_file};
 pub use files::system::{Contents, FileKind, FileSystem, FolderEntry, WriteContents};

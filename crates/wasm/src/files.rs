@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use meshtwin_optimizer::files::{Contents, FileKind, FileSystem, FolderEntry, WriteContents};
 
@@ -73,6 +74,14 @@ impl FileSystem for NodeFiles {
 
     fn remove(&self, path: &Path) -> io::Result<()> {
         Ok(imports::remove(&text(path))?)
+    }
+
+    fn is_abandoned(&self, temporary: &Path) -> bool {
+        imports::is_abandoned(&text(temporary)).unwrap_or(false)
+    }
+
+    fn wait(&self, time: Duration) {
+        imports::wait(time.as_millis() as f64);
     }
 }
 

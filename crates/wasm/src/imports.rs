@@ -71,6 +71,9 @@ extern "C" {
     pub fn rename(from: &str, to: &str) -> Result<(), SystemError>;
     #[wasm_bindgen(catch)]
     pub fn remove(path: &str) -> Result<(), SystemError>;
+    #[wasm_bindgen(catch, js_name = isAbandoned)]
+    pub fn is_abandoned(temporary: &str) -> Result<bool, SystemError>;
+    pub fn wait(milliseconds: f64);
 }
 
 #[wasm_bindgen(js_namespace = ["meshtwinHost", "terminal"])]

@@ -1,9 +1,9 @@
 // The file system that crates/wasm/src/files.rs calls.
 
-import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 
-import { readAll, withNativeErrors, withSlashes, writeAll } from './system.js';
+import { readAll, wait, withNativeErrors, withSlashes, writeAll } from './system.js';
+import { isAbandoned, temporaryName } from './temporary.js';
 
 const PERMISSION_BITS = 0o7777;
 
@@ -12,12 +12,6 @@ const PERMISSION_BITS = 0o7777;
  * @type {Set<string>}
  */
 export const pathsUsed = new Set();
-
-/**
- * Those that a crash would leave behind.
- * @type {Set<string>}
- */
-const temporaryFiles = new Set();
 
 export const files = withNativeErrors({
   /** @param {string} path */
@@ -55,9 +49,8 @@ export const files = withNativeErrors({
     const last = existing.at(-1);
     const mode = last && existing.reduce((bits, it) => bits & it.mode, PERMISSION_BITS);
     fs.mkdirSync(folder, { recursive: true });
-    const path = `${folder}/.meshtwin-${randomUUID()}.tmp`;
+    const path = `${folder}/${temporaryName()}`;
     const descriptor = fs.openSync(path, 'wx', mode);
-    temporaryFiles.add(path);
     if (last) inheritOwner(descriptor, last);
     return openFile(path, descriptor, mode);
   },
@@ -73,19 +66,16 @@ export const files = withNativeErrors({
    */
   rename(from, to) {
     fs.renameSync(from, to);
-    temporaryFiles.delete(from);
   },
 
   /** @param {string} path */
   remove(path) {
     fs.unlinkSync(path);
-    temporaryFiles.delete(path);
   },
-});
 
-export function removeTemporaryFiles() {
-  for (const path of temporaryFiles) fs.rmSync(path, { force: true });
-}
+  isAbandoned,
+  wait,
+});
 
 /**
  * @param {string} path

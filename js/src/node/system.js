@@ -90,7 +90,15 @@ function whenReady(transfer) {
       // This is how Windows ends a pipe.
       if (code === 'EOF') return 0;
       if (code !== 'EAGAIN') throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MILLISECONDS);
+      wait(RETRY_MILLISECONDS);
     }
   }
+}
+
+/**
+ * Blocks this thread.
+ * @param {number} milliseconds
+ */
+export function wait(milliseconds) {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
 }

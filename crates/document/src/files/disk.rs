@@ -8,12 +8,26 @@ use memmap2::Mmap;
 
 use crate::files::bytes::Bytes;
 use crate::files::system::{Contents, FileKind, FileSystem, FolderEntry, WriteContents};
+use crate::files::temporary::{self, STAGED_ENDING};
 
 const WRITE_BUFFER_BYTES: usize = 1 << 18;
 
 /// The operating system's files. Those that are read whole are mapped into memory.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Disk;
+
+impl Disk {
+    /// Removes every file that this process has staged, and calls `exit` before any thread can
+    /// stage or commit another. It is for a program that has been told to stop.
+    pub fn discard_staged_files_and(exit: impl FnOnce()) {
+        let held = temporary::held();
+        for path in held.iter() {
+            // The next run clears a file that stays.
+            _ = fs::remove_file(path);
+        }
+        exit();
+    }
+}
 
 impl FileSystem for Disk {
     fn kind(&self, path: &Path) -> io::Result<FileKind> {
@@ -70,18 +84,19 @@ impl FileSystem for Disk {
             predecessors.iter().filter_map(|path| fs::metadata(path).ok()).collect();
         let permissions = existing.iter().map(Metadata::permissions).reduce(stricter);
         fs::create_dir_all(folder)?;
-        let temporary = (tempfile::Builder::new().prefix(".meshtwin-").suffix(".tmp"))
-            .make_in(folder, |path| create_new(path, permissions.as_ref()))?;
+        let (file, path) = create_temporary(folder, permissions.as_ref())?;
         if let Some(last) = existing.last() {
-            inherit_owner(temporary.as_file(), last);
+            inherit_owner(&file, last);
         }
-        write_buffered(temporary.as_file(), write)?;
-        if let Some(permissions) = permissions {
-            temporary.as_file().set_permissions(permissions)?;
+        let written = write_buffered(&file, write).and_then(|()| {
+            let Some(permissions) = permissions else { return Ok(()) };
+            file.set_permissions(permissions)?;
             // Some file systems report a full disk only now, and there is something to lose.
-            temporary.as_file().sync_data()?;
-        }
-        temporary.into_temp_path().keep().map_err(|error| error.error)
+            file.sync_data()
+        });
+        drop(file);
+        written.inspect_err(|_| _ = self.remove(&path))?;
+        Ok(path)
     }
 
     fn write_to_device(&self, path: &Path, write: &mut WriteContents) -> io::Result<()> {
@@ -89,12 +104,37 @@ impl FileSystem for Disk {
     }
 
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
-        fs::rename(from, to)
+        let mut held = temporary::held();
+        fs::rename(from, to)?;
+        if held.remove(from) && temporary::is_temporary(to) {
+            held.insert(to.to_owned());
+        }
+        Ok(())
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
+        let mut held = temporary::held();
+        held.remove(path);
         fs::remove_file(path)
     }
+
+    fn is_abandoned(&self, temporary: &Path) -> bool {
+        temporary::is_abandoned(temporary)
+    }
+}
+
+fn create_temporary(
+    folder: &Path,
+    permissions: Option<&Permissions>,
+) -> io::Result<(File, PathBuf)> {
+    let (prefix, suffix) = (temporary::own_prefix(), format!(".{STAGED_ENDING}"));
+    let mut held = temporary::held();
+    let created = (tempfile::Builder::new().prefix(&prefix).suffix(&suffix))
+        .make_in(folder, |path| create_new(path, permissions))?;
+    let (file, path) = created.into_parts();
+    let path = path.keep().map_err(|error| error.error)?;
+    held.insert(path.clone());
+    Ok((file, path))
 }
 
 fn write_buffered(file: &File, write: &mut WriteContents) -> io::Result<()> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
-use crate::files::resources::{is_data, is_remote};
+use crate::files::resources::{WINDOWS_SHARE, is_data, is_remote};
 use crate::files::system::{FileKind, FileSystem, folder_of};
 use crate::json::{Object, Raw};
 
@@ -25,7 +25,7 @@ pub(crate) fn buffers_of(file_system: &dyn FileSystem, path: &Path) -> Vec<PathB
     let root = Object::parse(str::from_utf8(&json).unwrap_or("").trim_start_matches('\u{FEFF}'));
     let file = |buffer: Raw| {
         let uri: String = Object::of(Some(buffer)).get("uri")?;
-        let is_file = !is_data(&uri) && !is_remote(&uri);
+        let is_file = !is_data(&uri) && !is_remote(&uri) && !uri.starts_with(WINDOWS_SHARE);
         is_file.then(|| folder_of(path).join(&*percent_decode_str(&uri).decode_utf8_lossy()))
     };
     root.get::<Vec<Raw>>("buffers").unwrap_or_default().into_iter().filter_map(file).collect()

@@ -1,10 +1,13 @@
 //! Writes files so that a full disk or a kill leaves the earlier ones whole.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use crate::error::Error;
 use crate::files::disk::Disk;
+use crate::files::lock::remove_abandoned_files;
 use crate::files::outdated;
 use crate::files::system::{FileKind, FileSystem, WriteContents, file_behind, folder_of};
 
@@ -37,6 +40,8 @@ struct StagedFile {
     shown: PathBuf,
     /// Where that path leads.
     real: PathBuf,
+    /// Whether it is only needed if no file has that path when it is committed.
+    is_spare: bool,
 }
 
 impl<'a> StagedFiles<'a> {
@@ -49,6 +54,16 @@ impl<'a> StagedFiles<'a> {
     /// `path` links to. A device or a pipe cannot be replaced, and is written to at once.
     pub fn add(&mut self, path: &Path, write: &mut WriteContents) -> Result<(), Error> {
         self.add_in_place_of(path, &[], write)
+    }
+
+    /// Writes a copy of the file at `path`, which takes its place only if another run has removed
+    /// that by the time of the commit. Otherwise the file is not touched.
+    pub fn add_spare(&mut self, path: &Path, write: &mut WriteContents) -> Result<(), Error> {
+        let temporary = (self.file_system.write_temporary(folder_of(path), &[], write))
+            .map_err(|cause| Error::Write { path: path.to_owned(), cause })?;
+        let (shown, real) = (path.to_owned(), path.to_owned());
+        self.files.push(StagedFile { temporary, shown, real, is_spare: true });
+        Ok(())
     }
 
     /// Like [`Self::add`], for a file that is also no more open than any of `predecessors`.
@@ -64,12 +79,13 @@ impl<'a> StagedFiles<'a> {
             return self.file_system.write_to_device(path, write).map_err(failed);
         }
         let real = file_behind(self.file_system, path);
+        clear_once(self.file_system, folder_of(&real));
         let predecessors = [predecessors, std::slice::from_ref(&real)].concat();
         let temporary = self
             .file_system
             .write_temporary(folder_of(&real), &predecessors, write)
             .map_err(failed)?;
-        self.files.push(StagedFile { temporary, shown: path.to_owned(), real });
+        self.files.push(StagedFile { temporary, shown: path.to_owned(), real, is_spare: false });
         Ok(())
     }
 
@@ -79,9 +95,13 @@ impl<'a> StagedFiles<'a> {
     /// Windows does not replace a file that is mapped, so drop any [`Source`](crate::Source) of
     /// these paths first.
     pub fn commit(mut self) -> Result<(), Error> {
-        while let Some(StagedFile { temporary, shown, real }) = self.files.last() {
+        while let Some(StagedFile { temporary, shown, real, is_spare }) = self.files.last() {
             let failed = |cause| Error::Write { path: shown.clone(), cause };
-            self.file_system.rename(temporary, real).map_err(failed)?;
+            if *is_spare && self.file_system.kind(real).is_ok() {
+                self.file_system.remove(temporary).map_err(failed)?;
+            } else {
+                self.file_system.rename(temporary, real).map_err(failed)?;
+            }
             self.files.pop();
         }
         for buffer in &self.outdated_buffers {
@@ -89,6 +109,16 @@ impl<'a> StagedFiles<'a> {
             _ = outdated::remove_unless_needed(self.file_system, buffer);
         }
         Ok(())
+    }
+}
+
+/// Clears what killed runs have left in a folder, when this process first writes to it. To list it
+/// for each of many outputs would take time in the square of their number.
+fn clear_once(file_system: &dyn FileSystem, folder: &Path) {
+    static CLEARED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    let is_first = CLEARED.lock().unwrap_or_else(PoisonError::into_inner).insert(folder.to_owned());
+    if is_first {
+        remove_abandoned_files(file_system, folder);
     }
 }
 

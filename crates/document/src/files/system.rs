@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::io::{self, Write};
 use std::panic::RefUnwindSafe;
 use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 
 use crate::files::bytes::Bytes;
 
@@ -72,6 +73,17 @@ pub trait FileSystem: Debug + Send + Sync + RefUnwindSafe {
 
     /// Removes a file.
     fn remove(&self, path: &Path) -> io::Result<()>;
+
+    /// Whether the run that made this file with [`Self::write_temporary`] has ended. In doubt, it
+    /// has not. It is asked only of names that begin with `.meshtwin-`.
+    fn is_abandoned(&self, _temporary: &Path) -> bool {
+        false
+    }
+
+    /// Lets time pass while another run holds a folder.
+    fn wait(&self, time: Duration) {
+        std::thread::sleep(time);
+    }
 }
 
 /// Writes the contents of a file.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::error::Error;
+use crate::files::resources::is_lfs_pointer;
 use crate::model::{Chunk, GlbRest};
 
 const HEADER: usize = 12;
@@ -107,8 +108,14 @@ fn what_else(bytes: &[u8]) -> Error {
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => ("UTF-16 text", "save it as UTF-8"),
         [0x1F, 0x8B, ..] | [b'P', b'K', 3, 4, ..] => ("a compressed archive", "unpack it first"),
         [b'<', ..] => ("an HTML or XML document", "download the raw file, or convert it to glTF"),
-        text if text.starts_with(b"version https://git-lfs") => {
+        text if is_lfs_pointer(text) => {
             ("a Git LFS pointer", "run `git lfs pull` to fetch the model")
+        }
+        text if [b"b3dm", b"i3dm", b"pnts", b"cmpt"]
+            .iter()
+            .any(|magic| text.starts_with(*magic)) =>
+        {
+            ("a tile of 3D Tiles 1.0", "convert it to a GLB first, for example with 3d-tiles-tools")
         }
         text if text.starts_with(b"ISO-10303") => {
             ("an IFC or STEP file", "convert it to glTF first, for example with IfcConvert")

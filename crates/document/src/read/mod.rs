@@ -50,6 +50,7 @@ pub(crate) fn model<'a>(source: &'a Source<'a>, options: &ReadOptions) -> Result
     if has_its_data {
         storage::decode_views(&mut storage, source, &objects)?;
         storage::check_views(&storage, source)?;
+        storage::check_images(&storage, &objects)?;
     }
 
     let mut model = Model {

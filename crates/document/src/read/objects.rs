@@ -60,6 +60,11 @@ pub(super) fn later_version(root: &Object, key: &str) -> Option<String> {
 fn check_version(root: &Object) -> Result<(), Error> {
     match root.object("asset").text("version").map(|version| version.trim_matches('"')) {
         Some(version) if version.split('.').next() == Some("2") => Ok(()),
+        // A tileset has an `asset.version` too, which is 0.0, 1.0 or 1.1.
+        _ if root.object("root").text("boundingVolume").is_some() => Err(Error::NotGltf {
+            found: "a 3D Tiles tileset",
+            advice: "give the models that it was made from, or the .glb files of its tiles",
+        }),
         Some(version) if version.starts_with(['0', '1']) => Err(VERSION_1),
         Some(version) => Err(Error::invalid("asset.version", format!("{version:?} is not 2.x"))),
         None => Err(Error::NotGltf {

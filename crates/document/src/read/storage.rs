@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use crate::codec::meshopt;
 use crate::error::{Error, build_each, check_each};
-use crate::files::bytes::Bytes;
-use crate::files::resources::{Resource, is_data, is_remote};
+use crate::files::lookup::Listings;
+use crate::files::resources::{Resource, is_data, is_lfs_pointer, is_remote};
 use crate::files::source::Source;
 use crate::json::{self, Key, Object};
 use crate::limits;
@@ -20,6 +20,8 @@ use crate::model::schema::{BufferOrImage, View};
 use crate::model::storage::{Buffer, CompressedView, Image, StoredBytes};
 use crate::references::{self, LinkedFile};
 
+const LFS_POINTER: &str = "is a Git LFS pointer; run `git lfs pull` to fetch the file";
+
 /// `bin` is the binary chunk of a GLB.
 pub(super) fn load<'a>(
     source: &'a Source<'a>,
@@ -27,7 +29,8 @@ pub(super) fn load<'a>(
     views: Vec<View>,
     bin: Option<&'a [u8]>,
 ) -> Result<StoredBytes<'a>, Error> {
-    let mut loader = Loader { source, objects, opened: FxHashMap::default() };
+    let mut loader =
+        Loader { source, objects, opened: FxHashMap::default(), listings: Listings::default() };
     let buffers = (0..objects.count(Kind::Buffer)).map(|index| loader.buffer(index, bin));
     let buffers = buffers.collect::<Result<_, _>>()?;
     let images = (0..objects.count(Kind::Image)).map(|index| loader.image(index));
@@ -41,6 +44,7 @@ struct Loader<'d, 'a> {
     source: &'a Source<'a>,
     objects: &'d Objects<'a>,
     opened: FxHashMap<String, Arc<Resource<'a>>>,
+    listings: Listings,
 }
 
 impl<'a> Loader<'_, 'a> {
@@ -48,8 +52,15 @@ impl<'a> Loader<'_, 'a> {
         if let Some(resource) = self.opened.get(uri) {
             return Ok(resource.clone());
         }
-        let resource = Arc::new(self.source.resource(uri, at)?);
+        let resource = Arc::new(self.source.resource(uri, at.clone(), &mut self.listings)?);
         if resource.path.is_some() {
+            if is_lfs_pointer(&resource.bytes) {
+                return Err(Error::Placeholder {
+                    at,
+                    what: format!("{uri:?}"),
+                    problem: LFS_POINTER,
+                });
+            }
             self.opened.insert(uri.to_owned(), resource.clone());
         }
         Ok(resource)
@@ -69,18 +80,14 @@ impl<'a> Loader<'_, 'a> {
         let resource = match (&buffer.uri, bin) {
             _ if is_fallback => return Ok(None),
             (Some(Key(uri)), _) => self.load(uri, format!("{at}.uri"))?,
-            (None, Some(bin)) if index == 0 => {
-                Arc::new(Resource { bytes: Bytes::Memory(bin.into()), path: None })
-            }
+            (None, Some(bin)) if index == 0 => Arc::new(Resource::embedded(bin)),
             (None, _) => return Ok(None),
         };
         let (found, declared) = (resource.bytes.len(), buffer.byte_length);
         if found < declared {
-            let hint = match resource.bytes.starts_with(b"version https://git-lfs") {
-                true => "it is a Git LFS pointer, so run `git lfs pull`",
-                false => "it may have been cut short",
-            };
-            let problem = format!("declares {declared} bytes, but its data has {found}; {hint}");
+            let problem = format!(
+                "declares {declared} bytes, but its data has {found}; it may have been cut short"
+            );
             return Err(Error::invalid(at, problem));
         }
         Ok(Some(Buffer { resource, length: declared }))
@@ -106,12 +113,42 @@ impl<'a> Loader<'_, 'a> {
             }
             match self.load(&uri, "extensions".to_owned()) {
                 Ok(resource) => _ = files.insert(uri, resource),
-                Err(error @ Error::OutsideRoot { .. }) => return Err(error),
+                Err(
+                    error @ (Error::OutsideRoot { .. }
+                    | Error::AmbiguousResource { .. }
+                    | Error::Placeholder { .. }),
+                ) => return Err(error),
                 Err(_) => {}
             }
         }
         Ok(files)
     }
+}
+
+/// Refuses what a checkout or a failed download has left in the place of an image. Other content is
+/// not judged, since an extension may allow any format.
+pub(super) fn check_images(storage: &StoredBytes, objects: &Objects) -> Result<(), Error> {
+    for (index, image) in storage.images.iter().enumerate() {
+        let bytes = storage.image(index);
+        let begins_with = |mark: &[u8]| {
+            let start = bytes.trim_ascii_start().get(..mark.len());
+            start.is_some_and(|start| start.eq_ignore_ascii_case(mark))
+        };
+        let problem = match image {
+            Image::Elsewhere(_) => continue,
+            _ if bytes.is_empty() => "is empty; export or download it again",
+            _ if is_lfs_pointer(bytes) => LFS_POINTER,
+            _ if begins_with(b"<!doctype html") || begins_with(b"<html") => {
+                "is a web page; download the raw file"
+            }
+            _ => continue,
+        };
+        let uri = Object::parse(objects.text(Kind::Image, index)).get::<String>("uri");
+        let file = uri.filter(|uri| !is_data(uri));
+        let what = file.map_or("the embedded image".to_owned(), |uri| format!("{uri:?}"));
+        return Err(Error::Placeholder { at: Kind::Image.at(index), what, problem });
+    }
+    Ok(())
 }
 
 pub(super) fn decode_views(

@@ -20,7 +20,8 @@ use crate::model::extensions::Declared;
 use crate::model::kind::{Kind, PerKind};
 use crate::model::{Chunk, Model};
 
-const ESCAPED_IN_URIS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+pub(super) const ESCAPED_IN_URIS: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
 pub(super) struct FileDraft<'a> {
     pub container: Container,

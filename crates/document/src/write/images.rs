@@ -1,8 +1,9 @@
 //! Gives each image its place in the output's container.
 
+use percent_encoding::utf8_percent_encode;
 use rustc_hash::FxHashSet;
 
-use super::draft::FileDraft;
+use super::draft::{ESCAPED_IN_URIS, FileDraft};
 use super::edit::{Edit, Edited, NewView};
 use super::equal::first_equals;
 use super::output::Container;
@@ -54,7 +55,7 @@ fn first_equal_images(model: &Model, edit: &Edit, embeds_files: bool) -> Vec<usi
     }
     // Images that name one file have its bytes at one address.
     let file = |(index, bytes): (usize, &[u8])| match storage.images[index] {
-        Image::Loaded(_) if embeds_files && !bytes.is_empty() => Ok(bytes.as_ptr()),
+        Image::Loaded(_) if embeds_files => Ok(bytes.as_ptr()),
         _ => Err(index),
     };
     first_equals(images.map(file))
@@ -72,7 +73,10 @@ fn place_one<'a>(
     let mut text = Object::parse(model.objects.text(Kind::Image, index));
     match (&draft.container, path, image_type(bytes)) {
         (Container::Separate { keeps_image_uris: true, .. }, Some(path), _) => {
-            return draft.keep_image(path, bytes);
+            draft.keep_image(path, bytes);
+            let Some(name) = &resource.found_as else { return };
+            let steps = name.split('/').map(|step| utf8_percent_encode(step, ESCAPED_IN_URIS));
+            text.set("uri", steps.map(String::from_iter).collect::<Vec<_>>().join("/"));
         }
         (Container::Separate { .. }, Some(path), _) => {
             text.set("uri", draft.copy_image(path, bytes))

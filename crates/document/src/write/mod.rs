@@ -27,7 +27,7 @@ pub(crate) mod save;
 pub(crate) mod segments;
 mod survivors;
 mod unchanged;
-mod warnings;
+pub(crate) mod warnings;
 
 use std::mem::{discriminant, take};
 

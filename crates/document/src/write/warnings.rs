@@ -12,6 +12,7 @@ use crate::files::resources::{is_data, is_remote};
 use crate::json::Object;
 use crate::model::Model;
 use crate::model::kind::Kind;
+use crate::model::storage::Image;
 use crate::references::{self, Item};
 
 /// A gap in a buffer that is shorter than this is padding.
@@ -20,7 +21,7 @@ const LEAST_DATA: usize = 16;
 /// What holds for any output of the model.
 pub(super) fn of_model(model: &Model) -> Vec<String> {
     let extensions = &model.extensions;
-    let mut warnings = Vec::new();
+    let mut warnings = Vec::from_iter(of_misnamed_files(model));
     if let (Some(name), Some(fault)) = (&extensions.blocking, &extensions.excused_fault) {
         warnings.push(format!(
             "the data is neither read nor checked, since only {name} could allow this: {fault}"
@@ -38,6 +39,27 @@ pub(super) fn of_model(model: &Model) -> Vec<String> {
         ));
     }
     warnings
+}
+
+/// Names the files that were read in the place of what their URIs say. The URIs are left out, since
+/// they may hold their author's folders and a report is sent on.
+pub(crate) fn of_misnamed_files(model: &Model) -> Option<String> {
+    let storage = &model.data.storage;
+    let buffers = (storage.buffers.iter().enumerate())
+        .filter_map(|(index, buffer)| Some((Kind::Buffer.at(index), &buffer.as_ref()?.resource)));
+    let images = storage.images.iter().enumerate().filter_map(|(index, image)| match image {
+        Image::Loaded(resource) => Some((Kind::Image.at(index), resource)),
+        _ => None,
+    });
+    let linked =
+        storage.linked_files.values().map(|resource| ("an extension".to_owned(), resource));
+    let files = (buffers.chain(images).chain(linked))
+        .filter_map(|(at, resource)| Some(format!("{:?} for {at}", resource.found_as.as_ref()?)));
+    Some(format!(
+        "a URI has an absolute path, or another letter case or Unicode form than its file, so this \
+         was read: {}",
+        some_of(files)?
+    ))
 }
 
 /// What holds for any output but a copy of the input's bytes.

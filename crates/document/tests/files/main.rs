@@ -6,6 +6,8 @@ mod compression;
 mod draco;
 mod equal;
 mod extensions;
+mod locks;
+mod lookup;
 mod lossless;
 mod replacing;
 mod resources;

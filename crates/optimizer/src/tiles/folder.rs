@@ -1,10 +1,11 @@
-//! Puts a tileset into a folder, so that a kill leaves the earlier one whole.
+//! Puts a tileset into a folder, so that a kill leaves the earlier one whole, and so that runs
+//! into one folder take turns to replace it.
 
 use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use meshtwin_document::{FileKind, FileSystem, StagedFiles};
+use meshtwin_document::{FileKind, FileSystem, FolderLock, StagedFiles, remove_abandoned_files};
 
 use super::names;
 use super::report::FileCounts;
@@ -23,6 +24,7 @@ impl<'f> Folder<'f> {
             if file_system.kind(folder).is_ok_and(|kind| kind != FileKind::Folder) {
                 return Err(cannot_write(folder, "it is not a folder"));
             }
+            remove_abandoned_files(file_system, folder);
         }
         Ok(Self {
             file_system,
@@ -37,7 +39,7 @@ impl<'f> Folder<'f> {
         let path = self.path.join(names::FOLDER).join(name);
         if self.read(&path).is_some_and(|old| old.as_ref() == bytes) {
             self.counts.kept += 1;
-            return Ok(());
+            return self.staged.add_spare(&path, &mut |out| out.write_all(bytes)).map_err(unblamed);
         }
         self.counts.written += 1;
         self.staged.add(&path, &mut |out| out.write_all(bytes)).map_err(unblamed)
@@ -57,6 +59,8 @@ impl<'f> Folder<'f> {
         }
         last.add(&path, &mut |out| out.write_all(tileset.as_bytes())).map_err(unblamed)?;
         let tiles = std::mem::replace(&mut self.staged, StagedFiles::new(self.file_system));
+        // To another run, tiles that are in place before their tileset would look stale.
+        let _lock = FolderLock::acquire(self.file_system, self.path).map_err(unblamed)?;
         tiles.commit().and_then(|()| last.commit()).map_err(unblamed)?;
 
         for path in self.stale_files(needed, spared) {
