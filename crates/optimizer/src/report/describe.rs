@@ -6,14 +6,16 @@ use meshtwin_core::{Deviation, Topology};
 
 use super::contents::{Weighing, apportion, weigh};
 use super::entries::{ReportedDeviation, ReportedPart, ReportedShape};
+use super::names::PartNames;
 use super::notes::notes;
 use super::pictures::Pictures;
+use super::words::counted;
 use super::{FinishedRun, MatchKind, Outcome, ReasonCount, Report, VERSION};
 use crate::arrange::Arrange;
 use crate::catalog::Level;
 use crate::group::grouped;
-use crate::index::{IndexVec, NodeId, PartId, ShapeId};
-use crate::options::{Detail, Options, Viewer};
+use crate::index::{IndexVec, PartId, ShapeId};
+use crate::options::{Detail, Droppable, Options, Viewer};
 use crate::plan::{Placement, Plan, ShapeCopy, StoredShape};
 use crate::reason::Reason;
 use crate::scene::{Part, Scene};
@@ -32,10 +34,11 @@ impl Report {
         let plan = &attempt.plan;
         let savings = savings(plan, before.bytes.saturating_sub(attempt.after.bytes));
         let ranking = ranking(plan, &savings);
+        let names = PartNames::new(scene, options);
         let describe =
-            |&shape: &ShapeId| describe_shape(scene, &plan.shapes[shape], savings[shape]);
+            |&shape: &ShapeId| describe_shape(scene, &names, &plan.shapes[shape], savings[shape]);
         let fates = fates(scene, plan);
-        let reasons = reasons(scene, &fates);
+        let reasons = reasons(scene, &names, &fates);
 
         let mut warnings = warnings(scene, &reasons, options);
         warnings.extend(attempt.output.warnings().map(str::to_owned));
@@ -70,7 +73,7 @@ impl Report {
             untried: Vec::new(),
             shapes: ranking.iter().map(describe).collect(),
             parts: if options.detail >= Detail::Parts {
-                parts(scene, plan, &fates, &ranking)
+                parts(scene, &names, plan, &fates, &ranking)
             } else {
                 Vec::new()
             },
@@ -119,7 +122,12 @@ pub(super) fn example<'s>(shape: &'s StoredShape) -> &'s ShapeCopy {
     first.expect("a shape is stored for its copies")
 }
 
-fn describe_shape(scene: &Scene, shape: &StoredShape, bytes_saved: i64) -> ReportedShape {
+fn describe_shape(
+    scene: &Scene,
+    names: &PartNames,
+    shape: &StoredShape,
+    bytes_saved: i64,
+) -> ReportedShape {
     let copies = shape.copies();
     let count = |test: fn(&ShapeCopy) -> bool| copies.clone().filter(|it| test(it)).count();
     let kinds = [
@@ -131,7 +139,7 @@ fn describe_shape(scene: &Scene, shape: &StoredShape, bytes_saved: i64) -> Repor
     ];
     let triangles = shape.primitives.iter().filter(|it| it.topology == Topology::Triangles);
     ReportedShape {
-        name: scene.name(scene.parts[example(shape).part].node).to_owned(),
+        name: names.name(scene.parts[example(shape).part].node).to_owned(),
         copies: copies.clone().count() as u64,
         triangles: triangles.map(|it| it.face_count() as u64).sum(),
         kinds: kinds.into_iter().filter_map(|(kind, is_found)| is_found.then_some(kind)).collect(),
@@ -181,20 +189,19 @@ fn fates(scene: &Scene, plan: &Plan) -> IndexVec<PartId, Fate> {
 }
 
 pub(super) fn reasons_of(run: &FinishedRun) -> Vec<ReasonCount> {
-    reasons(run.scene, &fates(run.scene, &run.attempt.plan))
+    reasons(
+        run.scene,
+        &PartNames::new(run.scene, run.options),
+        &fates(run.scene, &run.attempt.plan),
+    )
 }
 
-fn reasons(scene: &Scene, fates: &IndexVec<PartId, Fate>) -> Vec<ReasonCount> {
+fn reasons(scene: &Scene, names: &PartNames, fates: &IndexVec<PartId, Fate>) -> Vec<ReasonCount> {
     let by_reason = grouped(
         fates.iter().zip(&scene.parts).filter_map(|(fate, part)| Some((fate.reason?, part.node))),
     );
     let counts = by_reason.into_iter().map(|((outcome, reason), nodes)| {
-        let name = |&node: &NodeId| {
-            Some(scene.name(node))
-                .filter(|it| !it.is_empty())
-                .map_or(format!("nodes[{}]", node.index()), str::to_owned)
-        };
-        let examples = nodes.iter().take(EXAMPLES).map(name).collect();
+        let examples = nodes.iter().take(EXAMPLES).map(|&node| names.label(node)).collect();
         ReasonCount {
             reason,
             description: reason.description(),
@@ -211,6 +218,7 @@ fn reasons(scene: &Scene, fates: &IndexVec<PartId, Fate>) -> Vec<ReasonCount> {
 
 fn parts(
     scene: &Scene,
+    names: &PartNames,
     plan: &Plan,
     fates: &IndexVec<PartId, Fate>,
     ranking: &[ShapeId],
@@ -218,7 +226,7 @@ fn parts(
     let all = [Outcome::Left, Outcome::Shared, Outcome::Batched, Outcome::Merged];
     let part = |(part, fate): (&Part, &Fate)| ReportedPart {
         node: part.node.raw(),
-        name: scene.name(part.node).to_owned(),
+        name: names.name(part.node).to_owned(),
         outcomes: all
             .into_iter()
             .filter(|&outcome| fate.outcomes >> outcome as u8 & 1 == 1)
@@ -254,7 +262,14 @@ fn warnings(scene: &Scene, reasons: &[ReasonCount], options: &Options) -> Vec<St
     if let Some(node) = document.shared_node() {
         warnings.push(format!("nodes[{node}] hangs in more than one place, which glTF forbids, so the scene is unchanged"));
     }
-    warnings.extend(options.keep_rules().iter().flat_map(|rules| rules.warnings(document)));
+    let unmatched = options.keep_rules().map_or(Vec::new(), |rules| rules.warnings(document));
+    if unmatched.is_empty() || !options.drop.contains(&Droppable::Names) {
+        warnings.extend(unmatched);
+    } else {
+        // A mistyped pattern is nearly a name.
+        let patterns = counted(unmatched.len() as u64, "pattern");
+        warnings.push(format!("no node matches {patterns} of --keep or --keep-where"));
+    }
     for count in reasons.iter().filter(|it| it.reason == Reason::NotFinite) {
         warnings.push(format!(
             "positions that are NaN, infinite or huge, left as they are, in {}",

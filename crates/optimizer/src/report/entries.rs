@@ -96,7 +96,8 @@ pub struct ReasonCount {
 pub struct ReportedPart {
     /// The index of its node in the input.
     pub node: u32,
-    /// The node's name, else its nearest named ancestor's, else its mesh's.
+    /// The node's name, else its nearest named ancestor's, else its mesh's. The mesh's comes before
+    /// an ancestor's that several parts share. It is empty if names are dropped.
     pub name: String,
     /// What became of its primitives and pieces.
     pub outcomes: Vec<Outcome>,

@@ -1,6 +1,6 @@
 //! What a run did, and why it did not do more.
 
-// - `describe` reads a finished run into a report, with `notes`, `contents` and `pictures`
+// - `describe` reads a finished run into a report, with `names`, `notes`, `contents` and `pictures`
 // - `advice` runs again with other options, to find the flags that help
 // - `page` and `json` are the forms that a report is stored in
 
@@ -10,6 +10,7 @@ mod contents;
 mod describe;
 mod entries;
 mod json;
+mod names;
 mod notes;
 mod page;
 mod pictures;
@@ -29,6 +30,7 @@ pub use crate::progress::Stage;
 pub use crate::totals::Totals;
 
 pub(crate) use self::advice::{Measured, alternatives};
+pub(crate) use self::names::PartNames;
 
 use self::entries::{ReportedDeviation, ReportedPart, ReportedShape};
 use crate::attempts::Attempt;

@@ -1,10 +1,11 @@
 //! Sentences that explain a result: what a viewer needs, why a figure rose, and why little was gained.
 
 use meshtwin_document::{Category, Mode, names};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::words::{count, counted, list, percent, size};
-use super::{FinishedRun, MatchKind, Outcome, Report};
+use super::{FinishedRun, MatchKind, Outcome, ReasonCount, Report};
 use crate::index::Lookup;
 use crate::plan::Placement;
 
@@ -85,16 +86,13 @@ fn more_draw_calls(run: &FinishedRun, report: &Report) -> Option<String> {
     }
     let has_pieces = report.shapes.iter().any(|it| it.kinds.contains(&MatchKind::Piece));
     let cause = match has_pieces {
-        true => "Large meshes held many copies of a piece. Each piece is now stored once",
-        false => "Each repeated shape is now stored once",
+        true => "Pieces that repeat within large meshes",
+        false => "Some repeated shapes",
     };
-    let saved = before.bytes.saturating_sub(after.bytes);
+    // What the trade alone saved would take a second run to measure, so no figure is given.
     Some(format!(
-        "{rise} to save {}. {cause}, and so drawn by itself. That is {} for each added draw call, \
-         and --draw-call-cost asks for {}. With --preset share, draw calls never rise.",
-        size(saved),
-        size(saved / added),
-        size(run.options.draw_call_cost)
+        "{rise} to save bytes. {cause} are now stored once, and so drawn by themselves. \
+         --draw-call-cost sets what a draw call is worth. With --preset share, draw calls never rise."
     ))
 }
 
@@ -155,20 +153,36 @@ fn little_gain(run: &FinishedRun, report: &Report) -> Option<String> {
         causes.push("The input already stores its repeated shapes once.".to_owned());
     }
     let parts = run.scene.parts.len() as u64;
-    match report.reasons.first().filter(|it| it.outcome == Outcome::Left) {
-        Some(top) if causes.is_empty() || 2 * top.parts >= parts => causes.push(format!(
-            "Left alone: {} of {} ({}).",
-            count(top.parts),
-            counted(parts, "part"),
-            top.description
-        )),
-        _ if parts == 0 => causes.push("The file draws nothing.".to_owned()),
-        _ if causes.is_empty() => {
-            causes.push("What repeats is a small share of the file.".to_owned())
-        }
-        _ => {}
+    let left: u64 = report
+        .reasons
+        .iter()
+        .filter(|count| count.outcome == Outcome::Left)
+        .map(|count| count.parts)
+        .sum();
+    if parts == 0 {
+        causes.push("The file draws nothing.".to_owned());
+    } else if left > 0 && (causes.is_empty() || 2 * left >= parts) {
+        causes.push(left_alone(run, left, &report.reasons[0]));
+    } else if causes.is_empty() {
+        causes.push("What repeats is a small share of the file.".to_owned());
     }
     Some(causes.join(" "))
+}
+
+/// `left` parts were left alone, whole or in part, and `top` is the most common reason.
+fn left_alone(run: &FinishedRun, left: u64, top: &ReasonCount) -> String {
+    let groups = run.attempt.plan.shapes.iter().flat_map(|shape| &shape.groups);
+    let changed: FxHashSet<_> =
+        groups.flat_map(|group| &group.copies).map(|copy| copy.part).collect();
+    let parts = run.scene.parts.len() as u64;
+    let partly = match (left + changed.len() as u64).saturating_sub(parts) {
+        0 => String::new(),
+        partly => format!(", {} of them in part", count(partly)),
+    };
+    let share =
+        if top.parts < left { format!("for {}, ", count(top.parts)) } else { String::new() };
+    let all = counted(parts, "part");
+    format!("Left alone: {} of {all}{partly} ({share}{}).", count(left), top.description)
 }
 
 /// Whether the input has batches, or draws at least a third more triangles than it stores.

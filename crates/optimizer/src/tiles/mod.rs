@@ -43,9 +43,10 @@ use self::survey::Survey;
 use self::target::Files;
 use self::tileset::Entry;
 use crate::error::Error;
-use crate::options::Options;
+use crate::options::{Droppable, Options};
 use crate::pipeline::{Input, Observer, Stopwatch, Unobserved, read, require_same};
 use crate::progress::{Progress, Stage};
+use crate::report::PartNames;
 use crate::scene::Scene;
 
 /// Writes the default scenes of some models as one tileset, in 3D Tiles 1.1.
@@ -106,6 +107,10 @@ pub fn tile_observed(
         let problem = "nothing is drawn in the default scene, so there is nothing to tile";
         return Err(Error::Tileset { path, problem: problem.to_owned() });
     }
+    if for_each_tile.drop.contains(&Droppable::Names) {
+        // Without names, an example is only a node's index within some tile.
+        report.reasons.iter_mut().for_each(|reason| reason.examples.clear());
+    }
     let text = tileset::text(tops, &report.inputs, options.origin.as_ref());
     report.first_bytes += text.len() as u64;
     report.after.bytes = files.size + text.len() as u64;
@@ -150,6 +155,9 @@ impl TileRun<'_> {
         let document = read(&source, self.options).map_err(input.blame())?;
         document.check_readable().map_err(input.blame())?;
         self.files.spare(input, &document);
+        if let Some(warning) = document.warning_of_misnamed_files() {
+            self.report.warn(index, &warning);
+        }
 
         begin(Stage::Parts)?;
         let settings = self.site.settings(self.options)?;
@@ -218,8 +226,9 @@ impl TileRun<'_> {
         if let Some(largest) =
             over.clone().max_by_key(|it| it.content.weight as u64).filter(|_| is_divisible)
         {
+            let node = survey.scene.parts[largest.content.part].node;
             let (count, name) =
-                (over.count(), survey.scene.name(survey.scene.parts[largest.content.part].node));
+                (over.count(), PartNames::new(survey.scene, self.options).label(node));
             let tiles =
                 if count == 1 { "1 tile is".to_owned() } else { format!("{count} tiles are") };
             let warning =

@@ -1,6 +1,7 @@
 //! The report, as a value, as JSON and as a page.
 
 mod advice;
+mod names;
 mod notes;
 mod page;
 

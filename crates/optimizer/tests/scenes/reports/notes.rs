@@ -32,7 +32,11 @@ fn a_rise_in_draw_calls_is_explained_as_a_trade() {
     let pieces = kinds.iter().cycle().take(60).map(|it| it.transformed(placement(&mut rng)));
     gltf.part("everything", &Solid::joined(pieces), None);
     let text = note(&gltf, Preset::Instance, Topic::Trade).unwrap();
-    assert!(text.starts_with("Draw calls rose by") && text.contains("piece"), "{text}");
+    let added = run(&gltf, Preset::Instance).draw_calls() - 1;
+    assert!(
+        text.starts_with(&format!("Draw calls rose by {added} to save bytes. Pieces")),
+        "{text}"
+    );
     assert_eq!(note(&frame(), Preset::Instance, Topic::Trade), None);
 }
 
@@ -43,6 +47,18 @@ fn a_small_gain_gets_its_cause() {
     assert!(cause(&shared).unwrap().contains("already stores"));
     assert!(cause(&strangers(5)).unwrap().contains("5 of 5 parts"));
     assert_eq!(cause(&frame()), None);
+}
+
+#[test]
+fn parts_that_were_left_alone_are_counted_over_all_reasons() {
+    let mut gltf = strangers(5);
+    for node in 0..2 {
+        gltf.json["nodes"][node]["scale"] = json!([0, 0, 0]);
+    }
+    let output = run(&gltf, Preset::Share);
+    assert_eq!(output.file.json["meshes"], gltf.json["meshes"]);
+    let text = &output.report.notes[0].text;
+    assert!(text.contains("Left alone: 5 of 5 parts (for 3, no other part"), "{text}");
 }
 
 #[test]
