@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::content::{digest, objects_in};
 
 /// The start of the class of the tables that meshtwin adds.
-const OWN_CLASS: &str = "meshtwin_part";
+pub(super) const OWN_CLASS: &str = "meshtwin_part";
 
 /// A name that is as quick to compare when it is long as when it is short.
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub(in crate::verify) struct Name<'a> {
 impl<'a> Name<'a> {
     pub const NONE: Self = Self { text: "", digest: 0 };
 
-    fn new(text: &'a str) -> Self {
+    pub(super) fn new(text: &'a str) -> Self {
         if text.is_empty() { Self::NONE } else { Self { text, digest: digest(text) } }
     }
 
@@ -42,6 +42,8 @@ pub(in crate::verify) struct Names<'a> {
 struct NameTable<'a> {
     rows: Vec<Name<'a>>,
     is_added_by_meshtwin: bool,
+    /// How many rows at its start are those of a table that meshtwin has continued.
+    input_rows: u32,
 }
 
 /// The feature IDs of vertices or of instances that lead to names.
@@ -49,11 +51,26 @@ pub(in crate::verify) struct NamedIds<'a> {
     /// Without any, an element's index is its ID.
     ids: Option<Floats<'a>>,
     table: usize,
+    /// Whether meshtwin added them. Otherwise they are the input's own.
+    is_added: bool,
     /// The attribute that holds them, if meshtwin added it. It says nothing but the name.
     pub added_attribute: Option<String>,
 }
 
+/// A row of one of a file's property tables.
+#[derive(Clone, Copy)]
+pub(in crate::verify) struct Row {
+    pub table: usize,
+    pub row: u32,
+}
+
 impl NamedIds<'_> {
+    /// The element's row, if that is the row of a part.
+    #[inline]
+    pub fn table_row(&self, element: u32) -> Option<Row> {
+        self.is_added.then(|| Row { table: self.table, row: self.row(element) })
+    }
+
     #[inline]
     pub fn row(&self, element: u32) -> u32 {
         self.ids.and_then(|ids| ids.get(element as usize)).map_or(element, |id| id[0] as u32)
@@ -88,6 +105,10 @@ impl<'a> Names<'a> {
         &self.of_meshes[mesh as usize]
     }
 
+    pub fn of_row(&self, Row { table, row }: Row) -> Option<&Name<'a>> {
+        self.tables.get(table)?.rows.get(row as usize)
+    }
+
     /// The name in the row that a vertex or an instance refers to.
     #[inline]
     pub fn of_element(&self, ids: &NamedIds, element: u32) -> Option<&Name<'a>> {
@@ -113,8 +134,10 @@ impl<'a> Names<'a> {
                 Some(name) => Some(self.document.floats(attribute(name)?)),
                 None => None,
             };
-            let added_attribute = name.filter(|_| table.is_added_by_meshtwin);
-            Some(NamedIds { ids, table: index, added_attribute })
+            let mut found = NamedIds { ids, table: index, is_added: false, added_attribute: None };
+            found.is_added = table.is_added_by_meshtwin && found.row(0) >= table.input_rows;
+            found.added_attribute = name.filter(|_| found.is_added);
+            Some(found)
         })
     }
 }
@@ -133,11 +156,13 @@ impl<'a> NameTable<'a> {
             rows.resize(rows.len().max(meshes.len()), Name::NONE);
             rows.iter_mut().zip(meshes).for_each(|(row, mesh)| *row = row.or(mesh));
         }
-        Self { rows, is_added_by_meshtwin }
+        let input_rows =
+            table.object("extras").get::<f64>("meshtwinInputRows").unwrap_or(0.0) as u32;
+        Self { rows, is_added_by_meshtwin, input_rows }
     }
 }
 
-fn strings<'a>(document: &'a Document, column: &Value) -> Option<Vec<Name<'a>>> {
+pub(super) fn strings<'a>(document: &'a Document, column: &Value) -> Option<Vec<Name<'a>>> {
     let view = |key: &str| Some(document.view(column[key].as_f64()? as usize));
     let (values, offsets) = (view("values")?, view("stringOffsets")?);
     let offset_size = match column["stringOffsetType"].as_str() {
