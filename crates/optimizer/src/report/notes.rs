@@ -139,9 +139,11 @@ fn little_gain(run: &FinishedRun, report: &Report) -> Option<String> {
         return None;
     }
     let mut causes = Vec::new();
-    for (category, name) in
-        [(Category::Images, "Images are"), (Category::Animation, "Animation is")]
-    {
+    for (category, name) in [
+        (Category::Images, "Images are"),
+        (Category::Animation, "Animation is"),
+        (Category::Json, "JSON is"),
+    ] {
         if let Some(bytes) = if_most_of_output(run, category) {
             causes.push(format!("{name} {} of the file.", percent(bytes, report.after.bytes)));
         }

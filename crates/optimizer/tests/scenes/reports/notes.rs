@@ -47,6 +47,10 @@ fn a_small_gain_gets_its_cause() {
     assert!(cause(&shared).unwrap().contains("already stores"));
     assert!(cause(&strangers(5)).unwrap().contains("5 of 5 parts"));
     assert_eq!(cause(&frame()), None);
+
+    let mut wordy = strangers(5);
+    wordy.json["extras"] = json!("words ".repeat(100_000));
+    assert!(cause(&wordy).unwrap().starts_with("JSON is 9"));
 }
 
 #[test]
