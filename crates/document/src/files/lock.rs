@@ -31,7 +31,11 @@ impl<'a> FolderLock<'a> {
         let mut waited = Duration::ZERO;
         loop {
             let lock = Self::announce(file_system, folder).map_err(failed)?;
-            let Some(rival) = lock.rival(folder).map_err(failed)? else { return Ok(lock) };
+            let Some(rival) = lock.rival(folder).map_err(failed)? else {
+                // The run that held it may have been killed meanwhile.
+                remove_abandoned_files(file_system, folder);
+                return Ok(lock);
+            };
             if waited >= LONGEST_WAIT {
                 let problem = format!("another run holds it; if none is going, remove {rival:?}");
                 return Err(failed(io::Error::other(problem)));

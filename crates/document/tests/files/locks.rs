@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
-use meshtwin_document::{Disk, FolderLock, StagedFiles, remove_abandoned_files};
+use meshtwin_document::{Disk, FolderLock, StagedFiles};
 
 #[test]
 fn one_run_holds_a_folder_at_a_time_and_no_lock_stays() {
@@ -33,7 +33,7 @@ fn files_of_another_machine_are_cleared_only_when_they_are_old() {
         let written = SystemTime::now() - Duration::from_secs(hours * 3600);
         File::create(folder.path().join(name)).unwrap().set_modified(written).unwrap();
     }
-    remove_abandoned_files(&Disk, folder.path());
+    drop(FolderLock::acquire(&Disk, folder.path()).unwrap());
     assert_eq!(files.map(|(name, _)| folder.path().join(name).exists()), [true, false, true]);
 }
 
