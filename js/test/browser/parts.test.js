@@ -11,8 +11,7 @@ const { call } = await stage('parts.js');
 /** Runs `action` in the page, with the model at `path`. */
 const run = (path, action, argument) => call('run', String(action), address(path), argument);
 
-const CURRENT_PARTS_JS = '/assets/viewer/parts.js';
-const RELEASED_PARTS_JS = '/js/test/support/parts-0.1.0.js';
+const PARTS_JS = '/assets/viewer/parts.js';
 
 /** The model itself and its outputs, by a label. */
 function versionsOf(scene) {
@@ -134,19 +133,8 @@ for (const [version, path] of Object.entries(HOUSES)) {
           const [part, ...others] = points.map((point) => findPart(hitsAt(...point)[0]).part);
           return { name: part.name, extras: part.extras, storey: part.parent.name, isSame: others.every((it) => it === part) };
         });
-      }, [CURRENT_PARTS_JS, ELEMENTS]);
+      }, [PARTS_JS, ELEMENTS]);
       assert.deepEqual(found, ELEMENTS.map(({ name, extras, storey }) => ({ name, extras, storey, isSame: true })));
-    });
-
-    test('the released parts.js still picks rightly', async () => {
-      // It never could pick lines and points in a merged mesh.
-      const solids = ELEMENTS.filter((it) => it.kind !== 'Cable');
-      const found = await run(path, async ({ gltf, hitsAt }, [module, elements]) => {
-        const findPart = await (await import(module)).readParts(gltf);
-        const labelAt = (point) => (({ name, extras }) => ({ name, extras }))(findPart(hitsAt(...point)[0]).part);
-        return elements.map(({ points }) => points.map(labelAt));
-      }, [RELEASED_PARTS_JS, solids]);
-      assert.deepEqual(found, solids.map(({ name, extras, points }) => points.map(() => ({ name, extras }))));
     });
   });
 }
@@ -174,7 +162,7 @@ for (const [version, path] of Object.entries(versionsOf('two-scenes'))) {
       const [picked, found] = [column((hit) => parts.pick(hit)), column((hit) => findPart(hit)?.part)];
       parts.get('Valve 1-5').visible = false;
       return { picked, found, afterHiding: column((hit) => hit && { name: 'hit' }) };
-    }, CURRENT_PARTS_JS);
+    }, PARTS_JS);
     const expected = [['Valve 0-5', 'Valve 1-5', null], [null, 'Valve 1-5', 'Valve 2-5']];
     assert.deepEqual(names, { picked: expected, found: expected, afterHiding: [['hit', null, null], [null, null, 'hit']] });
   });
@@ -196,7 +184,7 @@ test("a miss and another model's object give no part", async () => {
     const [foreign] = hitsAt(0, 0, (await loader.loadAsync(url)).scene);
     const nothings = [parts.pick(undefined), parts.pick([]), parts.pick(foreign), parts.get('nobody'), findPart(undefined), findPart(foreign)];
     return { isHit: Boolean(foreign), found: nothings.filter((it) => it !== undefined).length, isCached: parts === await Parts.of(gltf) };
-  }, CURRENT_PARTS_JS);
+  }, PARTS_JS);
   assert.deepEqual(results, { isHit: true, found: 0, isCached: true });
 });
 

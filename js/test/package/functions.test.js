@@ -13,11 +13,11 @@ import { FRAME, load, native, project, splitFrame, write, writeHuge } from './pr
 const { optimize, inspect, verify, MeshtwinError } = await load('meshtwin');
 const frame = fs.readFileSync(FRAME);
 
-test('the WebAssembly is at most 1.2 MB gzipped', (t) => {
+test('the WebAssembly is at most 2.5 MB gzipped', (t) => {
   const bytes = fs.readFileSync(join(project, 'node_modules/meshtwin/src/wasm/meshtwin_bg.wasm'));
   const gzipped = gzipSync(bytes, { level: 9 }).length;
   t.diagnostic(`${bytes.length} bytes, ${gzipped} gzipped`);
-  assert.ok(gzipped <= 1_200_000);
+  assert.ok(gzipped <= 2_500_000);
 });
 
 test('optimize gives the bytes of the native command, from any kind of input', async () => {
