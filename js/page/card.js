@@ -3,14 +3,13 @@
 import { byId, counted, create } from './dom.js';
 import { labelOf } from './tree.js';
 
-/** @import { Report } from 'meshtwin' */
 /** @import { Part } from 'meshtwin/three' */
 /** @import { Comparison } from './comparison.js' */
+/** @import { Placement, StoredShape } from './storage.js' */
 
-/** @typedef {Report['parts'][number]} Fate */
-
-const OUTCOMES = {
-  left: 'left unchanged',
+/** @type {Record<Placement, string>} */
+const PLACEMENTS = {
+  own: 'drawn from a mesh of its own',
   shared: 'drawn from a shared mesh',
   batched: 'drawn as a GPU instance',
   merged: 'merged with other parts',
@@ -30,7 +29,7 @@ export function showCard(part, comparison) {
   byId('name').textContent = labelOf(part);
   byId('hide').textContent = part.visible ? 'Hide' : 'Show';
 
-  const lines = part.children.length > 0 ? describeGroup(part, comparison) : describe(comparison.fatesOf(part), comparison.report);
+  const lines = part.children.length > 0 ? describeGroup(part, comparison) : describe(part, comparison);
   byId('fate').replaceChildren(...lines.map((line) => create('li', '', line)));
 
   const data = [part.extras, part.meshExtras, part.extensions].flatMap((it) => entriesIn(it, ''));
@@ -39,26 +38,29 @@ export function showCard(part, comparison) {
 }
 
 /**
- * @param {Fate[]} fates
- * @param {Report} report
+ * @param {Part} part
+ * @param {Comparison} comparison
  */
-function describe(fates, report) {
-  const outcomes = [...new Set(fates.flatMap((fate) => fate.outcomes))].map((it) => OUTCOMES[it]);
-  if (outcomes.length === 0) return ['It draws nothing.'];
-  const shapes = [...new Set(fates.flatMap((fate) => fate.shapes))].map((index) => report.shapes[index]);
-  const reasons = new Set(fates.map((fate) => report.reasons.find((it) => it.reason === fate.reason)?.description));
+function describe(part, comparison) {
+  const pieces = comparison.piecesOf(part);
+  if (!pieces) return ['The page cannot tell it from the other parts of the result.'];
+  if (pieces.length === 0) return ['It draws nothing.'];
+  const placements = Object.entries(PLACEMENTS).filter(([key]) => pieces.some(({ placement }) => placement === key)).map(([, text]) => text);
+  const repeated = new Set(pieces.filter(({ placement, shape }) => placement !== 'merged' && shape.copies > 1).map(({ shape }) => shape));
+  const reasons = new Set(comparison.fatesOf(part).map((fate) => comparison.report.reasons.find(({ reason }) => reason === fate.reason)?.description));
   return [
-    outcomes.length === 1 ? `It is ${outcomes[0]}.` : `Its pieces are ${new Intl.ListFormat('en', { type: 'disjunction' }).format(outcomes)}.`,
-    ...(shapes.length > 0 ? [describeShapes(shapes)] : []),
+    placements.length === 1 ? `It is ${placements[0]}.` : `Its pieces are ${new Intl.ListFormat('en', { type: 'disjunction' }).format(placements)}.`,
+    ...(repeated.size > 0 ? [describeShapes([...repeated])] : []),
     ...[...reasons].filter(Boolean).map((reason) => `Why not more: ${reason}.`),
   ];
 }
 
-/** @param {Report['shapes']} shapes */
+/** @param {StoredShape[]} shapes */
 function describeShapes(shapes) {
   const times = counted(shapes.reduce((most, { copies }) => Math.max(most, copies), 0), 'time');
-  if (shapes.length > 1) return `It has ${counted(shapes.length, 'shape')} that are stored once, and drawn up to ${times}.`;
-  return `A shape of ${counted(shapes[0].triangles, 'triangle')} is stored once, and drawn ${times}.`;
+  if (shapes.length > 1) return `It uses ${counted(shapes.length, 'stored shape')} that are drawn up to ${times}.`;
+  const [{ triangles }] = shapes;
+  return `It uses a stored shape ${triangles > 0 ? `of ${counted(triangles, 'triangle')} ` : ''}that is drawn ${times}.`;
 }
 
 /**
@@ -66,13 +68,15 @@ function describeShapes(shapes) {
  * @param {Comparison} comparison
  */
 function describeGroup(group, comparison) {
-  /** @type {(part: Part) => Fate[]} */
-  const fatesBelow = (part) => [...comparison.fatesOf(part), ...part.children.flatMap(fatesBelow)];
-  const fates = fatesBelow(group);
-  const lines = Object.entries(OUTCOMES).flatMap(([outcome, text]) => {
-    const count = fates.filter((fate) => fate.outcomes.some((it) => it === outcome)).length;
-    return count > 0 ? [`${counted(count, 'part')}: ${text}.`] : [];
-  });
+  /** @type {(part: Part) => Part[]} */
+  const withDescendants = (part) => [part, ...part.children.flatMap(withDescendants)];
+  const piecesOfParts = withDescendants(group).map((part) => comparison.piecesOf(part));
+  const counts = Object.entries(PLACEMENTS).map(([key, text]) => ({
+    text,
+    count: piecesOfParts.filter((pieces) => pieces?.some(({ placement }) => placement === key)).length,
+  }));
+  counts.push({ text: 'not told from the other parts of the result', count: piecesOfParts.filter((pieces) => !pieces).length });
+  const lines = counts.filter(({ count }) => count > 0).map(({ text, count }) => `${counted(count, 'part')}: ${text}.`);
   return lines.length > 0 ? lines : ['It draws nothing.'];
 }
 

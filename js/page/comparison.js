@@ -6,7 +6,8 @@ import { pairParts } from './pairs.js';
 
 /** @import { Intersection } from 'three' */
 /** @import { Report } from 'meshtwin' */
-/** @import { Part, Parts } from 'meshtwin/three' */
+/** @import { Part } from 'meshtwin/three' */
+/** @import { Loaded } from './loader.js' */
 
 const SELECTED = '#ff2d78';
 const NO_COPY = '#b8bdc7';
@@ -22,23 +23,36 @@ export class Comparison {
   #after;
   #pairs;
   #fatesOfNodes;
+  #piecesBefore;
+  #piecesAfter;
 
   /**
-   * @param {Parts} before
-   * @param {Parts} after
+   * @param {Loaded} before
+   * @param {Loaded} after
    * @param {Report} report
    */
   constructor(before, after, report) {
     this.report = report;
-    this.#before = before;
-    this.#after = after;
-    this.#pairs = pairParts(before.roots, after.roots);
+    this.#before = before.parts;
+    this.#after = after.parts;
+    this.#piecesBefore = before.pieces;
+    this.#piecesAfter = after.pieces;
+    this.#pairs = pairParts(before.parts.roots, after.parts.roots);
     this.#fatesOfNodes = new Map(report.parts.map((fate) => [fate.node, fate]));
-    for (const part of before) Object.assign(this.#pairs.get(part) ?? {}, { visible: part.visible });
+    for (const part of before.parts) Object.assign(this.#pairs.get(part) ?? {}, { visible: part.visible });
   }
 
   /**
-   * What the report says became of the part's own meshes.
+   * How the result draws the part's own meshes. It is undefined if the part has meshes, but was not found in the result.
+   * @param {Part} part
+   */
+  piecesOf(part) {
+    const other = this.#pairs.get(part);
+    return (other && this.#piecesAfter.get(other)) ?? (this.#piecesBefore.has(part) ? undefined : []);
+  }
+
+  /**
+   * What the report says of the part's own nodes. A part that the input had batched or merged already has none.
    * @param {Part} part
    */
   fatesOf(part) {
@@ -84,7 +98,10 @@ export class Comparison {
 
   /** @param {Part} part */
   #colourOfShape(part) {
-    const [shape] = this.fatesOf(part).flatMap((fate) => fate.shapes);
+    const [found] = this.fatesOf(part).flatMap((fate) => fate.shapes);
+    // The report lists no shape that the input had batched already.
+    const stored = this.piecesOf(part)?.find((piece) => piece.shape.copies > 1)?.shape;
+    const shape = found ?? (stored && this.report.shapes.length + stored.id);
     if (shape === undefined) return NO_COPY;
     const hue = LEAST_HUE + HUE_RANGE * ((FIRST_STEP + shape * GOLDEN_RATIO) % 1);
     return new Color().setHSL(hue, 0.55, 0.5, SRGBColorSpace);

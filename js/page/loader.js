@@ -6,10 +6,11 @@ import { MeshoptDecoder } from 'three/addons/libs/meshopt_decoder.module.js';
 import { DRACOLoader } from 'three/addons/loaders/DRACOLoader.js';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { KTX2Loader } from 'three/addons/loaders/KTX2Loader.js';
+import { readPieces } from './storage.js';
 
 /** @import { BufferGeometry, Material, Mesh, Object3D, WebGLRenderer } from 'three' */
 
-/** @typedef {{ scene: Object3D, parts: Parts }} Loaded */
+/** @typedef {{ scene: Object3D, parts: Parts, pieces: Awaited<ReturnType<typeof readPieces>> }} Loaded */
 
 const ktx2 = new KTX2Loader();
 const draco = new DRACOLoader();
@@ -39,7 +40,7 @@ export async function load(data, files, renderer) {
   try {
     const gltf = await loader.parseAsync(await data.arrayBuffer(), '');
     if (!gltf.scene) throw new Error('it has no scene');
-    return { scene: gltf.scene, parts: await Parts.of(gltf) };
+    return { scene: gltf.scene, pieces: await readPieces(gltf), parts: await Parts.of(gltf) };
   } finally {
     addresses.forEach(URL.revokeObjectURL);
   }

@@ -126,7 +126,7 @@ async function present(model, { data, report }, signal) {
       tree.show(before.parts);
     }
     stage.show('after', after.scene);
-    shown = { model, before, comparison: new Comparison(before.parts, after.parts, report) };
+    shown = { model, before, comparison: new Comparison(before, after, report) };
     refresh();
   } catch (error) {
     signal.throwIfAborted();

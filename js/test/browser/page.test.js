@@ -6,9 +6,10 @@ import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { build } from 'vite';
-import { address, open, savePicture } from '../support/browser.js';
+import { address, open, savePicture, stage } from '../support/browser.js';
 import { dracoFiles, ktx2Files } from '../support/compressed.js';
-import { ROOT, command, folder, original } from '../support/models.js';
+import { ELEMENTS } from '../support/house.js';
+import { ROOT, command, folder, optimized, original } from '../support/models.js';
 
 const site = join(folder, 'site');
 await build({ root: join(ROOT, 'js/page'), logLevel: 'warn', build: { outDir: site, emptyOutDir: true } });
@@ -306,6 +307,69 @@ describe('on a desktop', () => {
       await assertTotalsOf(path, '--for', 'three');
     }
   });
+});
+
+describe('what the card says of a part is true of the download', () => {
+  usePage({ viewport: { width: 900, height: 560 } });
+  const SOME = ELEMENTS.filter(({ column }) => column === 2);
+
+  /** How the file draws each element, by its JSON and by rays, with none of the page's code. */
+  async function factsOf(path) {
+    const { page, call } = await stage('parts.js');
+    const facts = await call('run', String(({ gltf, hitsAt }, [asked, all]) => {
+      const { json, associations } = gltf.parser;
+      const objectsOf = ({ points }) => new Set(points.map((point) => hitsAt(...point)[0].object));
+      const copiesOf = (node) => json.accessors[Object.values(node.extensions?.EXT_mesh_gpu_instancing?.attributes ?? {})[0]]?.count ?? 1;
+      return asked.map((element) => [...objectsOf(element)].map((object) => {
+        // A node of several primitives is a group of them.
+        const holder = [object, object.parent].find((candidate) => associations.get(candidate)?.nodes !== undefined);
+        const { primitives } = json.meshes[json.nodes[associations.get(holder).nodes].mesh];
+        const { attributes, indices } = primitives[holder === object ? 0 : holder.children.indexOf(object)];
+        const isSame = (primitive) => primitive.attributes.POSITION === attributes.POSITION && primitive.indices === indices;
+        const users = json.nodes.filter((node) => json.meshes[node.mesh]?.primitives.some(isSame));
+        const isBatched = object.count > 1;
+        return {
+          isBatched,
+          isMerged: !isBatched && all.filter((other) => objectsOf(other).has(object)).length > 1,
+          copies: users.reduce((sum, node) => sum + copiesOf(node), 0),
+        };
+      }));
+    }), address(path), [SOME, ELEMENTS]);
+    await page.close();
+    return facts;
+  }
+
+  const RUNS = {
+    'a model under share': [original('house'), 'share'],
+    'a model under web': [original('house'), 'web'],
+    'a batched output that is opened again': [optimized('house', 'instance'), 'instance'],
+    'a merged output that is opened again': [optimized('house', 'web'), 'web'],
+  };
+  for (const [title, [input, preset]] of Object.entries(RUNS)) {
+    test(title, async () => {
+      await choose(input);
+      await finishing(() => page.selectOption('[name=preset]', preset));
+      const [download] = await Promise.all([page.waitForEvent('download'), page.click('#download')]);
+      const output = join(folder, 'download.glb');
+      await download.saveAs(output);
+      for (const [index, pieces] of (await factsOf(output)).entries()) {
+        await find(SOME[index].guid);
+        const said = await text('#fate');
+        const claims = {
+          draws: !said.includes('draws nothing'),
+          isBatched: said.includes('GPU instance'),
+          isMerged: said.includes('merged with'),
+          copies: Number(said.match(/drawn (?:up to )?(\d+) times/)?.[1] ?? 1),
+        };
+        assert.deepEqual(claims, {
+          draws: true,
+          isBatched: pieces.some((piece) => piece.isBatched),
+          isMerged: pieces.some((piece) => piece.isMerged),
+          copies: Math.max(...pieces.map((piece) => piece.copies)),
+        }, `${SOME[index].name}: ${said}`);
+      }
+    });
+  }
 });
 
 describe('on a phone', () => {
