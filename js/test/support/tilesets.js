@@ -10,7 +10,8 @@ const TILE_SIZE = '6kB';
 /** The path of the `tileset.json` for some scenes, with any further arguments. */
 export function tileset(scenes, ...args) {
   const site = join(folder, ['site', ...scenes, ...args].join('_').replace(/[^\w-]/g, '_'));
-  const options = ['--out-dir', site, '--tile-size', TILE_SIZE, '--draw-call-cost', '500', '--quiet', ...args];
+  const size = args.includes('--tile-size') ? [] : ['--tile-size', TILE_SIZE];
+  const options = ['--out-dir', site, ...size, '--draw-call-cost', '500', '--quiet', ...args];
   execFileSync(command, ['tile', ...scenes.map(original), ...options], { stdio: 'pipe' });
   return join(site, 'tileset.json');
 }
