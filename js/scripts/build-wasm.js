@@ -1,4 +1,4 @@
-// Builds crates/wasm into src/wasm. It needs Rust with the target wasm32-unknown-unknown.
+// Builds crates/wasm into src/meshtwin. It needs Rust with the target wasm32-unknown-unknown.
 
 import { spawnSync } from 'node:child_process';
 import path from 'node:path';
@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 
 const TARGET = 'wasm32-unknown-unknown';
 
-const folder = fileURLToPath(new URL('../src/wasm', import.meta.url));
+const folder = fileURLToPath(new URL('../src/meshtwin', import.meta.url));
 
 /**
  * Returns what cargo printed. A failure ends the script, with no stack trace to bury cargo's message.

@@ -1,7 +1,7 @@
 // The worker's side: starts the WebAssembly, and turns what it returns or throws into messages.
 
 import { LARGEST_FILE, TOO_LARGE } from './error.js';
-import * as wasm from './wasm/meshtwin.js';
+import * as wasm from './meshtwin/meshtwin.js';
 
 /** @import { Answer, Bytes, Failure, Message, Request } from './protocol.js' */
 

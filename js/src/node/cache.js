@@ -7,7 +7,7 @@ import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 
 import { call } from '../call.js';
-import { WASM } from './platform.js';
+import { WASM } from './runtime.js';
 import { withSlashes } from './system.js';
 
 /** @import { LibraryOptions, Report } from '../types.js' */

@@ -1,9 +1,10 @@
 // Workers and WebAssembly in Node.js.
 
-import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
+
+import { WORKER, readWasm } from '#node-runtime';
 
 import { withSlashes } from './system.js';
 
@@ -11,10 +12,8 @@ import { withSlashes } from './system.js';
 
 export const cores = availableParallelism();
 
-export const WASM = new URL('../wasm/meshtwin_bg.wasm', import.meta.url);
-
 export async function compile() {
-  return WebAssembly.compile(await readFile(WASM));
+  return WebAssembly.compile(await readWasm());
 }
 
 /**
@@ -25,7 +24,7 @@ export async function compile() {
  */
 export function startWorker(request, receive, fail) {
   // The caller's flags, such as --input-type or a test runner's loader, are not meant for it.
-  const worker = new Worker(new URL('./worker.js', import.meta.url), { workerData: request, execArgv: [] });
+  const worker = new Worker(WORKER, { workerData: request, execArgv: [] });
   worker.on('message', receive).on('error', fail);
   return () => void worker.terminate();
 }

@@ -14,7 +14,7 @@ const { optimize, inspect, verify, MeshtwinError } = await load('meshtwin');
 const frame = fs.readFileSync(FRAME);
 
 test('the WebAssembly is at most 2.5 MB gzipped', (t) => {
-  const bytes = fs.readFileSync(join(project, 'node_modules/meshtwin/src/wasm/meshtwin_bg.wasm'));
+  const bytes = fs.readFileSync(join(project, 'node_modules/meshtwin/src/meshtwin/meshtwin_bg.wasm'));
   const gzipped = gzipSync(bytes, { level: 9 }).length;
   t.diagnostic(`${bytes.length} bytes, ${gzipped} gzipped`);
   assert.ok(gzipped <= 2_500_000);

@@ -1,12 +1,16 @@
 // Workers and WebAssembly in a browser. Bundlers find both files by the `new URL` expressions.
+//
+// Their paths are right in two ways: relative to this module, and as exports of the package. That is
+// why the folder has the package's name, and the paths have no `./`. Under `vite dev`, Vite 5 to 7
+// copy this module into their cache, find no such files beside it, and then look for a package.
 
-/** @import { Bytes, Message, Request } from '../protocol.js' */
+/** @import { Bytes, Message, Request } from './protocol.js' */
 
 export const cores = globalThis.navigator?.hardwareConcurrency ?? 1;
 
 /** It is not compiled as a stream, which fails on servers that do not know WebAssembly's type. */
 export async function compile() {
-  const response = await fetch(new URL('../wasm/meshtwin_bg.wasm', import.meta.url));
+  const response = await fetch(new URL('meshtwin/meshtwin_bg.wasm', import.meta.url));
   if (!response.ok) throw new Error(`cannot load ${response.url}: status ${response.status}`);
   return WebAssembly.compile(await response.arrayBuffer());
 }
@@ -18,7 +22,7 @@ export async function compile() {
  * @returns {() => void} Ends the worker.
  */
 export function startWorker(request, receive, fail) {
-  const worker = new Worker(new URL('./worker.js', import.meta.url), { type: 'module' });
+  const worker = new Worker(new URL('meshtwin/worker.js', import.meta.url), { type: 'module' });
   worker.onmessage = (event) => receive(event.data);
   worker.onerror = (event) => fail(new Error(event.message ?? "cannot load meshtwin's worker"));
   worker.postMessage(request);

@@ -1,3 +1,5 @@
+// A browser's worker. ../browser.js says why it lies in this folder.
+
 import { serve } from '../engine.js';
 
 /** @import { Bytes } from '../protocol.js' */
