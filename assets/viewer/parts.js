@@ -42,8 +42,13 @@ export async function readParts(gltf) {
     const set = holder?.extensions?.[batch ? 'EXT_instance_features' : 'EXT_mesh_features']?.featureIds[0];
     // From the accessor, since three.js puts instance data on geometry that batches may share.
     const accessor = set && (batch ?? holder).attributes[`_FEATURE_ID_${set.attribute}`];
-    if (accessor === undefined) continue;
-    features.set(index, { ids: await parser.getDependency('accessor', accessor), table: rows[set.propertyTable] ?? [] });
+    if (accessor === undefined || set.nullFeatureId !== undefined) continue;
+    const [ids, table] = [await parser.getDependency('accessor', accessor), rows[set.propertyTable] ?? []];
+    // The first rows may be features of the input's own table, which are no parts.
+    if (ids.getX(0) < (tables[set.propertyTable]?.extras?.meshtwinInputRows ?? 0)) continue;
+    // A part that stayed a node may have a row too, for CesiumJS.
+    const isOwnRow = (batch ? ids.count : set.featureCount) === 1 && table[ids.getX(0)] === partsOfNodes.get(index);
+    if (!isOwnRow) features.set(index, { ids, table });
   }
 
   return (hit) => {

@@ -2,11 +2,13 @@
 
 import { InstancedMesh } from 'three';
 import { Batch, Merged, Whole } from './drawables.js';
+import { readFeatures } from './features.js';
 import { Entry } from './tree.js';
 
 /** @import { BufferGeometry, Material, Object3D } from 'three' */
 /** @import { GLTF } from 'three/addons/loaders/GLTFLoader.js' */
 /** @import { Drawable, Primitive } from './drawables.js' */
+/** @import { Features } from './features.js' */
 /** @import { Table } from './tables.js' */
 
 /**
@@ -15,41 +17,46 @@ import { Entry } from './tree.js';
  */
 export async function readNodes(gltf, tables) {
   const { parser } = gltf;
-  const { roots, entries } = readTree(parser.json, tables);
+  const features = await readFeatures(parser, tables);
+  const { roots, entries } = readTree(parser.json, tables, features);
   const nodesOfObjects = await findObjects(gltf, [...entries.keys()]);
 
   /** @type {Map<Object3D, Drawable>} */
   const drawables = new Map();
   for (const [nodeObject, index] of nodesOfObjects) {
-    const node = parser.json.nodes[index];
-    /** @type {any[]} */
-    const primitives = parser.json.meshes?.[node.mesh]?.primitives ?? [];
-    const objects = primitivesOf(nodeObject, nodesOfObjects).slice(0, primitives.length);
+    const objects = primitivesOf(nodeObject, nodesOfObjects).slice(0, features[index].length);
     for (const [position, object] of objects.entries()) {
-      const features = featuresOf(node, primitives[position], tables);
-      if (!features) {
-        drawables.set(object, new Whole(object, /** @type {Entry} */ (entries.get(index))));
-        continue;
-      }
-      // From the accessor, since three.js misreads an instance attribute that has a stride.
-      const ids = await parser.getDependency('accessor', features.accessor);
-      const batch = /** @type {InstancedMesh<BufferGeometry, Material>} */ (object);
-      const { rows } = features.table;
-      drawables.set(object, object instanceof InstancedMesh ? new Batch(batch, ids, rows) : new Merged(object, ids, rows));
+      drawables.set(object, drawableOf(object, features[index][position], /** @type {Entry} */ (entries.get(index))));
     }
   }
   return { roots, entries, drawables };
 }
 
 /**
+ * @param {Primitive} object
+ * @param {Features | undefined} features
+ * @param {Entry} entryOfNode
+ * @returns {Drawable}
+ */
+function drawableOf(object, features, entryOfNode) {
+  if (!features) return new Whole(object, entryOfNode);
+  const { ids, rows, isOnePart } = features;
+  if (isOnePart) return new Whole(object, rows[ids.getX(0)]);
+  if (object instanceof InstancedMesh) return new Batch(/** @type {InstancedMesh<BufferGeometry, Material>} */ (object), ids, rows);
+  return new Merged(object, ids, rows);
+}
+
+/**
  * An entry for every node that a scene shows. Batches and merged meshes are no parts themselves,
- * so theirs stay out of the tree.
+ * so theirs stay out of the tree, unless a table says that the node is a part's own.
  * @param {any} json
  * @param {Map<number, Table>} tables
+ * @param {(Features | undefined)[][]} features
  */
-function readTree(json, tables) {
+function readTree(json, tables, features) {
   /** @type {Map<number, Entry>} */
   const entries = new Map();
+  const nodesOfRows = new Set([...tables.values()].flatMap((table) => Object.values(table.nodes ?? {})));
 
   /**
    * @param {number[]} indices
@@ -62,23 +69,32 @@ function readTree(json, tables) {
       const node = json.nodes[index];
       const mesh = json.meshes?.[node.mesh];
       const meshName = (!node.name && mesh?.name) || '';
+      const carriesRows = mesh !== undefined && features[index].every(Boolean);
       const entry = new Entry({
         name: node.name || inheritedName || meshName,
         meshName,
         extras: node.extras,
         meshExtras: mesh && extrasOfMesh(mesh),
-        extensions: node.extensions,
+        extensions: carriesRows ? withoutInstances(node.extensions) : node.extensions,
       });
       entry.nodes.push(index);
       entry.children = readAll(node.children ?? [], node.name || inheritedName);
       entries.set(index, entry);
-      const onlyCarriesRows = !node.children && mesh?.primitives.every((/** @type {any} */ it) => featuresOf(node, it, tables));
-      if (!onlyCarriesRows) siblings.push(entry);
+      if (!carriesRows || node.children || nodesOfRows.has(index)) siblings.push(entry);
     }
     return siblings;
   }
 
   return { roots: readAll([...new Set(rootsOfScenes(json).flat())], ''), entries };
+}
+
+/**
+ * A part's own node may refer to its row as a batch of one, which says nothing about the part.
+ * @param {Record<string, unknown>} [extensions]
+ */
+function withoutInstances(extensions = {}) {
+  const kept = Object.entries(extensions).filter(([name]) => name !== 'EXT_mesh_gpu_instancing' && name !== 'EXT_instance_features');
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
 }
 
 /**
@@ -96,24 +112,6 @@ function extrasOfMesh({ extras, primitives }) {
   const ofPrimitives = primitives.some((it) => it.extras !== undefined) && primitives.map((it) => it.extras ?? null);
   if (extras === undefined && !ofPrimitives) return undefined;
   return { ...(extras !== undefined && { mesh: extras }), ...(ofPrimitives && { primitives: ofPrimitives }) };
-}
-
-/**
- * The feature IDs by which a node's primitive refers to an identity table, if it does.
- * @param {any} node
- * @param {any} primitive
- * @param {Map<number, Table>} tables
- * @returns {{ table: Table, accessor: number } | undefined}
- */
-function featuresOf(node, primitive, tables) {
-  const instancing = node.extensions?.EXT_mesh_gpu_instancing;
-  const extension = instancing ? node.extensions.EXT_instance_features : primitive.extensions?.EXT_mesh_features;
-  for (const { propertyTable, attribute } of extension?.featureIds ?? []) {
-    const table = tables.get(propertyTable);
-    const accessor = (instancing ?? primitive).attributes[`_FEATURE_ID_${attribute}`];
-    if (table && accessor !== undefined) return { table, accessor };
-  }
-  return undefined;
 }
 
 /**

@@ -8,6 +8,7 @@ import { Entry } from './tree.js';
  * @typedef {object} Table
  * @property {Entry[]} rows
  * @property {Entry[]} roots
+ * @property {number} firstRow The rows before this one are features of the input's own table, and no parts.
  * @property {Record<string, number>} [nodes] For rows whose node also stayed, its index. The first
  *   release did not write this.
  * @typedef {{ values: number, stringOffsets: number, stringOffsetType?: keyof typeof OFFSET_TYPES }} Column
@@ -53,8 +54,9 @@ async function readTable(parser, { count, properties, extras: tableExtras }) {
   /** @type {Entry[]} */
   const roots = [];
   const parents = new Uint32Array(await parser.getDependency('bufferView', properties.parent.values), 0, count);
-  parents.forEach((parent, row) => (parent === row ? roots : rows[parent].children).push(rows[row]));
-  return { rows, roots, nodes: tableExtras?.meshtwinNodes };
+  const firstRow = tableExtras?.meshtwinInputRows ?? 0;
+  for (let row = firstRow; row < count; row++) (parents[row] === row ? roots : rows[parents[row]].children).push(rows[row]);
+  return { rows, roots, firstRow, nodes: tableExtras?.meshtwinNodes };
 }
 
 /**

@@ -8,6 +8,7 @@ import { after, before, describe, test } from 'node:test';
 import { build } from 'vite';
 import { address, open, savePicture, stage } from '../support/browser.js';
 import { dracoFiles, ktx2Files } from '../support/compressed.js';
+import { stainedHouse } from '../support/house-variants.js';
 import { ELEMENTS } from '../support/house.js';
 import { ROOT, command, folder, optimized, original } from '../support/models.js';
 
@@ -186,11 +187,6 @@ describe('on a desktop', () => {
     assertBothShow(await seen(ANY), 0.99 * all.before);
   });
 
-  test('a part that was not batched says why', async () => {
-    await find('Window 2');
-    assert.match(await text('#fate'), /Why not more: blended/);
-  });
-
   test('everything works by keyboard', async () => {
     await page.fill('#search', '');
     await page.keyboard.press('Escape');
@@ -209,6 +205,12 @@ describe('on a desktop', () => {
       await page.press('#after', 'Home');
       assert.deepEqual(await seen(PINK), first);
     }
+  });
+
+  test('a part that was not batched says why', async () => {
+    await choose(stainedHouse());
+    await find('Window 2');
+    assert.match(await text('#fate'), /Why not more: blended/);
   });
 
   test('parts that only their places tell apart are paired rightly', async () => {

@@ -4,8 +4,10 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { address, savePicture, stage } from '../support/browser.js';
+import { readGlb } from '../support/glb.js';
 import { ELEMENTS } from '../support/house.js';
 import { PRESETS, ROOT, fixture, optimized, optimizedAgain, original } from '../support/models.js';
+import { BUILDINGS, SKYLIGHT, stainedHouse, town } from '../support/house-variants.js';
 
 const { call } = await stage('parts.js');
 /** Runs `action` in the page, with the model at `path`. */
@@ -165,6 +167,50 @@ for (const [version, path] of Object.entries(versionsOf('two-scenes'))) {
     }, PARTS_JS);
     const expected = [['Valve 0-5', 'Valve 1-5', null], [null, 'Valve 1-5', 'Valve 2-5']];
     assert.deepEqual(names, { picked: expected, found: expected, afterHiding: [['hit', null, null], [null, null, 'hit']] });
+  });
+}
+
+for (const preset of ['instance', 'web']) {
+  test(`beside a property table of the input's own, the parts are the input's: ${preset}`, async () => {
+    const describeParts = async ({ Parts, gltf, hitsAt }, [module, points]) => {
+      const [parts, findPart] = await Promise.all([Parts.of(gltf), (await import(module)).readParts(gltf)]);
+      const hits = points.map(([x, y]) => hitsAt(x, y)[0]);
+      return {
+        all: [...parts].map((part) => JSON.stringify([part.name, part.extras, part.extensions, part.parent?.name])).sort(),
+        picked: hits.map((hit) => parts.pick(hit).name),
+        found: hits.map((hit) => findPart(hit).part.name),
+      };
+    };
+    const argument = [PARTS_JS, [...BUILDINGS.map(({ point }) => point), ...ELEMENTS.flatMap(({ points }) => points)]];
+    assert.deepEqual(await run(optimizedAgain(town(), preset), describeParts, argument), await run(town(), describeParts, argument));
+  });
+}
+
+for (const preset of ['instance', 'web']) {
+  test(`a part that stayed a node and has a row is one part, and still a node: ${preset}`, async () => {
+    const path = optimizedAgain(stainedHouse(), preset);
+    // The glass of a window has its row on each vertex, and the skylight as a batch of one.
+    const { nodes, meshes } = readGlb(path).json;
+    const [window, skylight] = ['Window 1', 'Skylight'].map((name) => {
+      const node = nodes.find((candidate) => candidate.name === name);
+      return node.mesh === undefined ? nodes[node.children[0]] : node;
+    });
+    assert.ok(meshes[window.mesh].primitives[0].extensions?.EXT_mesh_features && skylight.extensions?.EXT_instance_features);
+
+    const pointsByName = { 'Window 1': ELEMENTS.find(({ name }) => name === 'Window 1').points.toReversed(), 'Skylight': [[SKYLIGHT.point[0] + 0.01, SKYLIGHT.point[1] + 0.003]] };
+    const found = await run(path, async ({ Parts, gltf, hitsAt }, [module, pointsByName]) => {
+      const [parts, findPart] = await Promise.all([Parts.of(gltf), (await import(module)).readParts(gltf)]);
+      return Object.entries(pointsByName).map(([name, points]) => {
+        const [part, ...namesakes] = parts.getAll(name);
+        const hits = points.map((point) => hitsAt(...point)[0]);
+        const [glass, ...others] = hits.map(findPart);
+        const isOne = namesakes.length === 0 && hits.every((hit) => parts.pick(hit) === part) && others.every((other) => other.part === glass.part);
+        part.visible = false;
+        const hitsOnHidden = points.flatMap((point) => hitsAt(...point)).length;
+        return { name: glass.part.name, kind: glass.kind, isOne, hasNode: part.nodes.length > 0, extensions: part.extensions, hitsOnHidden };
+      });
+    }, [PARTS_JS, pointsByName]);
+    assert.deepEqual(found, Object.keys(pointsByName).map((name) => ({ name, kind: 'node', isOne: true, hasNode: true, extensions: {}, hitsOnHidden: 0 })));
   });
 }
 

@@ -6,7 +6,6 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { address, savePicture, stage } from '../support/browser.js';
-import { ELEMENTS } from '../support/house.js';
 import { PRESETS, VIEWERS, folder, optimized, original } from '../support/models.js';
 
 /** The share of the covered pixels that may differ. */
@@ -37,7 +36,7 @@ const VIEWS = {
 
 /**
  * What each viewer gets wrong once `--for` no longer names it: its `picture` from a given camera,
- * its own `framing`, or `loading` the file at all. Where `also` has the same fault, it goes too.
+ * or its own `framing`. Where `also` has the same fault, it goes too.
  */
 const FAULTS = {
   'three': [
@@ -47,7 +46,6 @@ const FAULTS = {
     { rule: 'stretched copies have a mesh of their own', scene: 'ellipsoids', preset: 'share', wrong: 'picture' },
     { rule: 'tangents are not stretched', scene: 'stretched-tangents', preset: 'share', wrong: 'picture', also: 'cesium' },
     { rule: 'batches are not sheared', scene: 'stretched-parent', preset: 'instance', wrong: 'picture' },
-    { rule: 'KHR_meshopt_compression is not used', scene: 'gallery', preset: 'web', wrong: 'loading', also: 'cesium' },
   ],
   'cesium': [
     { rule: 'instances are not stretched across their normals', scene: 'ellipsoids', preset: 'instance', wrong: 'picture' },
@@ -59,7 +57,6 @@ const FAULTS = {
     { rule: 'a batched mesh lies near its origin', scene: 'off-centre', preset: 'instance', wrong: 'framing', also: 'model-viewer' },
     { rule: 'flat faces keep their normals', scene: 'flat-faces', preset: 'web', wrong: 'picture' },
     { rule: 'colours stay in materials', scene: 'colours', preset: 'web', wrong: 'picture' },
-    { rule: 'KHR_meshopt_compression is not used', scene: 'gallery', preset: 'web', wrong: 'loading', also: 'babylon' },
   ],
   'model-viewer': [
     { rule: 'normal maps without tangents are not batched', scene: 'normal-map', preset: 'instance', wrong: 'picture', also: 'three' },
@@ -102,9 +99,7 @@ for (const viewer of VIEWERS) {
     for (const { rule, scene, preset, wrong, also } of FAULTS[viewer]) {
       test(`it still needs the rule that ${rule}`, async () => {
         const others = VIEWERS.filter((it) => it !== viewer && it !== also);
-        const comparison = compare(scene, optimized(scene, preset, '--for', others.join(',')));
-        if (wrong === 'loading') return assert.rejects(comparison, /KHR_meshopt_compression/);
-        const measured = (await comparison)[wrong];
+        const measured = (await compare(scene, optimized(scene, preset, '--for', others.join(','))))[wrong];
         assert.ok(measured > (wrong === 'picture' ? WRONG : FRAMING_FACTOR), `its ${wrong} is off by only ${measured}`);
       });
     }
@@ -117,17 +112,5 @@ for (const viewer of VIEWERS) {
       writeFileSync(damaged, whole.replace('"scale":[-1', '"scale":[ 1'), 'latin1');
       assert.ok((await compare('double-sided', damaged)).picture > WRONG);
     });
-
-    for (const preset of viewer === 'cesium' ? PRESETS : []) {
-      test(`a click finds the right part under ${preset}`, async () => {
-        const parts = ELEMENTS.filter(({ kind, column }) => kind !== 'Cable' && column % 3 === 1);
-        const url = address(optimized('house', preset));
-        const picked = await call('pickInCesium', url, VIEWS.house, parts.map((it) => [...it.points[0], 0]));
-        assert.deepEqual(picked.map((it) => it.name ?? it.node), parts.map((it) => it.name));
-        const features = picked.filter((it) => it.name);
-        assert.equal(features.length > 0, preset !== 'share');
-        for (const { name, extras } of features) assert.equal(JSON.parse(extras).class, `Ifc${name.split(' ')[0]}`);
-      });
-    }
   });
 }

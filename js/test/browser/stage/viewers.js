@@ -1,6 +1,6 @@
 // Draws an input and an output in one viewer, and measures how they differ.
 
-import { coverage, difference, sideBySide, snapshot } from './pictures.js';
+import { colourAt, coverage, difference, sideBySide, snapshot } from './pictures.js';
 
 async function load(viewer, url) {
   try {
@@ -34,4 +34,12 @@ export async function compare(viewer, input, output, view) {
 export async function pickInCesium(url, view, points) {
   const { pick } = await load('cesium', url);
   return points.map((point) => pick(view, point));
+}
+
+/** The colours at some points, under a style. */
+export async function styleInCesium(url, view, style, points) {
+  const { draw, restyle, pixelOf } = await load('cesium', url);
+  restyle(style);
+  const picture = snapshot(await draw(view));
+  return points.map((point) => colourAt(picture, ...pixelOf(point)));
 }

@@ -64,6 +64,15 @@ export async function load(url) {
       render();
       return scene.canvas;
     },
+    restyle(style) {
+      model.style = new Cesium.Cesium3DTileStyle(style);
+      // A style that changes what is translucent takes one frame to set up.
+      render();
+    },
+    pixelOf(point) {
+      const { x, y } = scene.cartesianToCanvasCoordinates(inWorld(point));
+      return [x, y].map(Math.floor);
+    },
     /** The properties of the feature at a point, or else the name of its node. */
     pick(view, point) {
       aim(view);
