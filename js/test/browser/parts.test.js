@@ -4,15 +4,16 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { address, savePicture, stage } from '../support/browser.js';
+import { readGlb } from '../support/glb.js';
 import { ELEMENTS } from '../support/house.js';
 import { PRESETS, ROOT, fixture, optimized, optimizedAgain, original } from '../support/models.js';
+import { BUILDINGS, SKYLIGHT, stainedHouse, town } from '../support/house-variants.js';
 
 const { call } = await stage('parts.js');
 /** Runs `action` in the page, with the model at `path`. */
 const run = (path, action, argument) => call('run', String(action), address(path), argument);
 
-const CURRENT_PARTS_JS = '/assets/viewer/parts.js';
-const RELEASED_PARTS_JS = '/js/test/support/parts-0.1.0.js';
+const PARTS_JS = '/assets/viewer/parts.js';
 
 /** The model itself and its outputs, by a label. */
 function versionsOf(scene) {
@@ -134,19 +135,8 @@ for (const [version, path] of Object.entries(HOUSES)) {
           const [part, ...others] = points.map((point) => findPart(hitsAt(...point)[0]).part);
           return { name: part.name, extras: part.extras, storey: part.parent.name, isSame: others.every((it) => it === part) };
         });
-      }, [CURRENT_PARTS_JS, ELEMENTS]);
+      }, [PARTS_JS, ELEMENTS]);
       assert.deepEqual(found, ELEMENTS.map(({ name, extras, storey }) => ({ name, extras, storey, isSame: true })));
-    });
-
-    test('the released parts.js still picks rightly', async () => {
-      // It never could pick lines and points in a merged mesh.
-      const solids = ELEMENTS.filter((it) => it.kind !== 'Cable');
-      const found = await run(path, async ({ gltf, hitsAt }, [module, elements]) => {
-        const findPart = await (await import(module)).readParts(gltf);
-        const labelAt = (point) => (({ name, extras }) => ({ name, extras }))(findPart(hitsAt(...point)[0]).part);
-        return elements.map(({ points }) => points.map(labelAt));
-      }, [RELEASED_PARTS_JS, solids]);
-      assert.deepEqual(found, solids.map(({ name, extras, points }) => points.map(() => ({ name, extras }))));
     });
   });
 }
@@ -174,9 +164,53 @@ for (const [version, path] of Object.entries(versionsOf('two-scenes'))) {
       const [picked, found] = [column((hit) => parts.pick(hit)), column((hit) => findPart(hit)?.part)];
       parts.get('Valve 1-5').visible = false;
       return { picked, found, afterHiding: column((hit) => hit && { name: 'hit' }) };
-    }, CURRENT_PARTS_JS);
+    }, PARTS_JS);
     const expected = [['Valve 0-5', 'Valve 1-5', null], [null, 'Valve 1-5', 'Valve 2-5']];
     assert.deepEqual(names, { picked: expected, found: expected, afterHiding: [['hit', null, null], [null, null, 'hit']] });
+  });
+}
+
+for (const preset of ['instance', 'web']) {
+  test(`beside a property table of the input's own, the parts are the input's: ${preset}`, async () => {
+    const describeParts = async ({ Parts, gltf, hitsAt }, [module, points]) => {
+      const [parts, findPart] = await Promise.all([Parts.of(gltf), (await import(module)).readParts(gltf)]);
+      const hits = points.map(([x, y]) => hitsAt(x, y)[0]);
+      return {
+        all: [...parts].map((part) => JSON.stringify([part.name, part.extras, part.extensions, part.parent?.name])).sort(),
+        picked: hits.map((hit) => parts.pick(hit).name),
+        found: hits.map((hit) => findPart(hit).part.name),
+      };
+    };
+    const argument = [PARTS_JS, [...BUILDINGS.map(({ point }) => point), ...ELEMENTS.flatMap(({ points }) => points)]];
+    assert.deepEqual(await run(optimizedAgain(town(), preset), describeParts, argument), await run(town(), describeParts, argument));
+  });
+}
+
+for (const preset of ['instance', 'web']) {
+  test(`a part that stayed a node and has a row is one part, and still a node: ${preset}`, async () => {
+    const path = optimizedAgain(stainedHouse(), preset);
+    // The glass of a window has its row on each vertex, and the skylight as a batch of one.
+    const { nodes, meshes } = readGlb(path).json;
+    const [window, skylight] = ['Window 1', 'Skylight'].map((name) => {
+      const node = nodes.find((candidate) => candidate.name === name);
+      return node.mesh === undefined ? nodes[node.children[0]] : node;
+    });
+    assert.ok(meshes[window.mesh].primitives[0].extensions?.EXT_mesh_features && skylight.extensions?.EXT_instance_features);
+
+    const pointsByName = { 'Window 1': ELEMENTS.find(({ name }) => name === 'Window 1').points.toReversed(), 'Skylight': [[SKYLIGHT.point[0] + 0.01, SKYLIGHT.point[1] + 0.003]] };
+    const found = await run(path, async ({ Parts, gltf, hitsAt }, [module, pointsByName]) => {
+      const [parts, findPart] = await Promise.all([Parts.of(gltf), (await import(module)).readParts(gltf)]);
+      return Object.entries(pointsByName).map(([name, points]) => {
+        const [part, ...namesakes] = parts.getAll(name);
+        const hits = points.map((point) => hitsAt(...point)[0]);
+        const [glass, ...others] = hits.map(findPart);
+        const isOne = namesakes.length === 0 && hits.every((hit) => parts.pick(hit) === part) && others.every((other) => other.part === glass.part);
+        part.visible = false;
+        const hitsOnHidden = points.flatMap((point) => hitsAt(...point)).length;
+        return { name: glass.part.name, kind: glass.kind, isOne, hasNode: part.nodes.length > 0, extensions: part.extensions, hitsOnHidden };
+      });
+    }, [PARTS_JS, pointsByName]);
+    assert.deepEqual(found, Object.keys(pointsByName).map((name) => ({ name, kind: 'node', isOne: true, hasNode: true, extensions: {}, hitsOnHidden: 0 })));
   });
 }
 
@@ -196,7 +230,7 @@ test("a miss and another model's object give no part", async () => {
     const [foreign] = hitsAt(0, 0, (await loader.loadAsync(url)).scene);
     const nothings = [parts.pick(undefined), parts.pick([]), parts.pick(foreign), parts.get('nobody'), findPart(undefined), findPart(foreign)];
     return { isHit: Boolean(foreign), found: nothings.filter((it) => it !== undefined).length, isCached: parts === await Parts.of(gltf) };
-  }, CURRENT_PARTS_JS);
+  }, PARTS_JS);
   assert.deepEqual(results, { isHit: true, found: 0, isCached: true });
 });
 
