@@ -87,7 +87,7 @@ impl Score {
         let is_quicker =
             falls(self.draw_calls, old.draw_calls, LEAST_DRAW_CALLS, LEAST_DRAW_CALLS_PERCENT);
         let most_draw_calls = old.draw_calls + old.draw_calls.max(HARMLESS_DRAW_CALLS);
-        let most_bytes = old.bytes + old.bytes / 2;
+        let most_bytes = old.bytes + (old.bytes / 2).max(LEAST_BYTES);
         is_smaller && self.draw_calls <= most_draw_calls || is_quicker && self.bytes <= most_bytes
     }
 }

@@ -1,14 +1,18 @@
-//! Files that version 0.1.0 wrote for `assets/frame.glb`. `tests/fixtures` says how.
+//! Files that earlier releases wrote for `assets/frame.glb`. `tests/fixtures` says how.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use meshtwin_optimizer::*;
 use serde_json::Value;
 
-const FRAME: &[u8] = include_bytes!("../../../../assets/frame.glb");
-const DEFAULT: &[u8] = include_bytes!("../../../../tests/fixtures/frame-0.1.0.glb");
-const WEB: &[u8] = include_bytes!("../../../../tests/fixtures/frame-0.1.0-web.glb");
-const REPORT: &str = include_str!("../../../../tests/fixtures/frame-0.1.0.json");
+const FRAME: &[u8] = include_bytes!("../../../assets/frame.glb");
+const DEFAULT: &[u8] = include_bytes!("../../../tests/fixtures/frame-0.1.0.glb");
+const WEB: &[u8] = include_bytes!("../../../tests/fixtures/frame-0.1.0-web.glb");
+const REPORT: &str = include_str!("../../../tests/fixtures/frame-0.1.0.json");
+
+const WITH_COLUMNS: &[u8] = include_bytes!("../../../tests/fixtures/579fcde/frame-web.glb");
+const TILE_REPORT: &str = include_str!("../../../tests/fixtures/579fcde/tile-report.json");
 
 fn options(preset: Preset) -> Options {
     let mut options = Options::default();
@@ -25,6 +29,38 @@ fn assert_same(before: &[u8], after: &[u8], preset: Preset) {
 fn released_outputs_still_show_the_sample_with_its_names() {
     assert_same(FRAME, DEFAULT, Preset::Instance);
     assert_same(FRAME, WEB, Preset::Web);
+}
+
+#[test]
+fn a_released_table_with_columns_and_listed_nodes_is_whole() {
+    let mut options = options(Preset::Web);
+    (options.viewers, options.columns) = (vec![Viewer::Three], vec!["mark".to_owned()]);
+    let (again, _) = optimize_bytes(WITH_COLUMNS, &options).unwrap();
+    for file in [WITH_COLUMNS, &again] {
+        assert!(verify(Input::Bytes(FRAME), Input::Bytes(file), &options).unwrap().is_same());
+    }
+}
+
+#[test]
+fn a_released_tileset_still_verifies() {
+    let tileset = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../../tests/fixtures/579fcde/tiles/tileset.json");
+    let input = Input::Memory { name: "frame.glb", bytes: FRAME, resolver: None };
+    let comparison =
+        verify_tileset(&[input], Input::Path(&tileset), &options(Preset::Web)).unwrap();
+    assert!(comparison.is_same(), "{:?}", comparison.differences);
+}
+
+#[test]
+fn the_tile_report_keeps_every_released_field() {
+    let input = Input::Memory { name: "frame.glb", bytes: FRAME, resolver: None };
+    let mut options = TileOptions::default();
+    options.tile_size = 14_000;
+    let folder = tempfile::tempdir().unwrap();
+    let report = tile(&[input], TileTarget::Folder(folder.path()), &options).unwrap().to_json();
+    let [released, today] =
+        [TILE_REPORT, &report].map(|json| fields(&serde_json::from_str(json).unwrap(), ""));
+    assert_eq!(released.difference(&today).collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]
