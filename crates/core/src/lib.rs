@@ -50,6 +50,8 @@ mod align;
 mod class;
 mod compare;
 mod deviation;
+pub mod geometry;
+pub mod grouping;
 mod math;
 mod mesh;
 mod search;

@@ -80,4 +80,6 @@ pub use write::output::{Container, Output};
 
 #[cfg(target_endian = "big")]
 compile_error!("glTF data is little-endian, and this crate borrows it in place");
+pub use codec::download::deflated_size;
 pub use codec::image::{MOST_TEXELS, PixelError, decode_image};
+pub use write::edit::Codec;

@@ -51,13 +51,6 @@ pub enum Error {
     /// The [`Observer`](crate::Observer) asked for the run to stop.
     #[error("cancelled")]
     Cancelled,
-    /// Some JSON is not a report.
-    #[error("cannot read the report: {problem}")]
-    #[non_exhaustive]
-    Report {
-        /// What is wrong with it.
-        problem: String,
-    },
 }
 
 impl Error {
@@ -69,13 +62,18 @@ impl Error {
             Self::Stream(_) => "stream",
             Self::Different { .. } => "different",
             Self::Cancelled => "cancelled",
-            Self::Report { .. } => "report",
         }
     }
 }
 
 impl From<Cancelled> for Error {
     fn from(Cancelled: Cancelled) -> Self {
+        Self::Cancelled
+    }
+}
+
+impl From<meshtwin_verify::Cancelled> for Error {
+    fn from(_: meshtwin_verify::Cancelled) -> Self {
         Self::Cancelled
     }
 }

@@ -20,8 +20,6 @@ indices! {
     MaterialId,
     /// The same for material keys that look the same.
     AppearanceId,
-    /// A point that a rule needs to stay precise.
-    PrecisePointId,
     /// A part.
     PartId,
     /// Geometry that one or more meshes hold, number for number.

@@ -28,50 +28,35 @@
 //! # Ok::<(), meshtwin_optimizer::Error>(())
 //! ```
 
-mod arrange;
-mod attempts;
 mod budget;
 mod catalog;
 mod cost;
 mod error;
-mod extras;
-mod group;
 mod index;
-mod keep;
 mod options;
-mod pattern;
 mod pipeline;
 mod plan;
-mod precise;
 mod progress;
-mod reason;
 pub mod report;
 mod rewrite;
-mod rules;
 mod scene;
-mod schema;
-mod settings;
-mod thickness;
+mod survey;
 mod tiles;
-mod totals;
-mod transform;
-mod verify;
-mod viewers;
 
 use std::path::Path;
 
 pub use error::Error;
 pub use meshtwin_document::Error as ModelError;
+pub use meshtwin_report::Reason;
+pub use meshtwin_verify::{Change, Comparison, Deviation, Difference};
 pub use options::{Detail, Droppable, Options, Preset, Viewer};
 pub use pipeline::{Input, Observer, OutputFiles, PlacedModel, Target};
 pub use pipeline::{
     optimize, optimize_observed, verify, verify_observed, verify_sets, verify_sets_observed,
 };
-pub use reason::Reason;
 pub use report::{Report, Stage};
 pub use tiles::{FileCounts, Origin, TileOptions, TileReport, TileSummary, TileTarget};
 pub use tiles::{tile, tile_observed, verify_tileset, verify_tileset_observed};
-pub use verify::{Change, Comparison, Difference};
 
 /// Where a model's files come from and go to, when that is not the disk.
 pub mod files {

@@ -2,38 +2,6 @@
 
 use std::ops::{ControlFlow, Range};
 
-use serde::{Deserialize, Serialize};
-
-/// A step of the work. All but the last run in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Stage {
-    /// Parsing, decoding and checking the input.
-    Read,
-    /// Finding the parts and their bounds.
-    Parts,
-    /// Finding the copies.
-    Match,
-    /// Choosing what to do with them.
-    Plan,
-    /// Building the new meshes, batches and JSON.
-    Rewrite,
-    /// Writing the output.
-    Write,
-    /// Describing the result.
-    Report,
-    /// Comparing two models. With [`Options::verify`](crate::Options::verify) it runs before
-    /// [`Stage::Write`].
-    Verify,
-}
-
-impl std::fmt::Display for Stage {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.serialize(f)
-    }
-}
-
 /// The caller has asked for the run to stop.
 #[derive(Debug)]
 pub(crate) struct Cancelled;
@@ -61,8 +29,13 @@ impl<'l> Progress<'l> {
         Self { start, length: self.length * (shares.end - shares.start), ..*self }
     }
 
+    /// A listener for another crate's work, which takes up this stretch.
+    pub fn listener(self) -> impl Fn(f32) -> ControlFlow<()> + Sync + 'l {
+        move |share| (self.listener)(self.start + self.length * share)
+    }
+
     /// Says that this share of the stretch is done.
     pub fn reach(&self, share: f32) -> Result<(), Cancelled> {
-        (self.listener)(self.start + self.length * share).continue_value().ok_or(Cancelled)
+        self.listener()(share).continue_value().ok_or(Cancelled)
     }
 }

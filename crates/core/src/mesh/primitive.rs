@@ -136,6 +136,12 @@ pub struct Primitive<'a> {
 }
 
 impl<'a> Primitive<'a> {
+    /// The position at each corner of each face. It is NaN for an index that is out of range.
+    pub fn corner_positions(&self) -> impl Iterator<Item = glam::DVec3> {
+        let position =
+            |vertex| self.positions.get(vertex).map_or(glam::Vec3::NAN, glam::Vec3::from_slice);
+        self.corners().map(move |vertex| position(vertex).as_dvec3())
+    }
     /// A primitive with positions only.
     pub fn new(topology: Topology, positions: Values<'a>, indices: Indices<'a>) -> Self {
         Self { topology, positions, indices, attributes: Vec::new() }

@@ -48,10 +48,14 @@ fn middle(bytes: &[u8], stride: usize) -> &[u8] {
     &bytes[left_out..bytes.len() - left_out]
 }
 
-/// Deflate stands in for Brotli, which would choose nearly the same and take longer.
+/// About what a web server would send of some bytes. Deflate stands in for Brotli, which would rank
+/// alternatives nearly the same and take longer.
+pub fn deflated_size(bytes: &[u8]) -> usize {
+    miniz_oxide::deflate::compress_to_vec(bytes, DEFLATE_LEVEL).len()
+}
+
 fn cost(bytes: &[u8]) -> f64 {
-    let download = miniz_oxide::deflate::compress_to_vec(bytes, DEFLATE_LEVEL).len();
-    download as f64 + DISK_SHARE * bytes.len() as f64
+    deflated_size(bytes) as f64 + DISK_SHARE * bytes.len() as f64
 }
 
 #[cfg(test)]

@@ -41,9 +41,9 @@ impl Compressor {
             view.compression.name == MESHOPT_KHR && survivors.is_alive[Kind::BufferView][index]
         });
         // Many viewers lack the newer extension, so it is used only where the output needs it anyway.
-        let uses_khr = !edit.compress && required.contains(&MESHOPT_KHR) && copies_a_khr_view;
+        let uses_khr = !edit.recodes() && required.contains(&MESHOPT_KHR) && copies_a_khr_view;
         let extension = if uses_khr { MESHOPT_KHR } else { MESHOPT };
-        Self { compresses_all: edit.compress, extension, required }
+        Self { compresses_all: edit.recodes(), extension, required }
     }
 
     pub fn compresses_new_accessors(&self) -> bool {

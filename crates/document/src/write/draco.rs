@@ -18,7 +18,7 @@ use crate::model::schema::{Primitive, Slot};
 pub(super) fn take_out(model: &Model, edit: &mut Edit, ordered: &FxHashSet<Slot>) {
     let is_draco = |slot: &&Slot| model.data.draco_slot(**slot).is_some();
     let replaced: FxHashSet<Slot> = edit.replaced_slots.keys().filter(is_draco).copied().collect();
-    if model.data.draco_slots.is_empty() || replaced.is_empty() && !edit.removes_draco {
+    if model.data.draco_slots.is_empty() || replaced.is_empty() && !edit.recodes() {
         return;
     }
     let survivors = Survivors::find(model, edit);
@@ -67,7 +67,7 @@ impl Converter<'_, '_> {
             .collect::<Option<_>>()?;
         let faces = slot_of(source.faces());
         let mut slots = attributes.iter().map(|&(_, slot)| slot).chain(faces);
-        if !self.edit.removes_draco && !slots.any(|slot| self.replaced.contains(&slot)) {
+        if !self.edit.recodes() && !slots.any(|slot| self.replaced.contains(&slot)) {
             return None;
         }
 

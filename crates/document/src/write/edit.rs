@@ -25,9 +25,19 @@ pub struct Edit<'a> {
     pub(crate) accessors: Vec<NewAccessor>,
     pub(crate) views: Vec<NewView>,
     pub(crate) replaced_slots: BTreeMap<Slot, NewAccessor>,
-    pub(crate) removes_draco: bool,
     pub(crate) deduplicates: bool,
-    pub(crate) compress: bool,
+    pub(crate) codec: Codec,
+}
+
+/// How the output's accessors are compressed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Codec {
+    /// Data that stays keeps its codec. New data is compressed only if the input needs meshopt anyway.
+    #[default]
+    AsInput,
+    /// Everything uses `EXT_meshopt_compression`, so that the output needs no other decoder. Members
+    /// of accessors and primitives that are at their default are left out.
+    Meshopt,
 }
 
 /// A view that holds no accessors.
@@ -53,9 +63,8 @@ impl<'a> Edit<'a> {
             accessors: Vec::new(),
             views: Vec::new(),
             replaced_slots: BTreeMap::new(),
-            removes_draco: false,
             deduplicates: false,
-            compress: false,
+            codec: Codec::default(),
         }
     }
 
@@ -112,15 +121,9 @@ impl<'a> Edit<'a> {
     /// Gives a slot new data, in any format, for everything that refers to it. The accessor keeps
     /// its index, name and extras, and gets new bounds if glTF requires them.
     ///
-    /// A slot that Draco decoded takes its primitives [out of Draco](Self::remove_draco).
+    /// A slot that Draco decoded takes its primitives out of Draco.
     pub fn replace_accessor(&mut self, slot: Slot, accessor: NewAccessor) {
         self.replaced_slots.insert(slot, accessor);
-    }
-
-    /// Writes the data of every Draco primitive as new, ordinary accessors, so that the output
-    /// needs no Draco decoder.
-    pub fn remove_draco(&mut self) {
-        self.removes_draco = true;
     }
 
     /// Stores equal images once, and likewise the equal accessors that the edit adds or replaces.
@@ -134,7 +137,7 @@ impl<'a> Edit<'a> {
     }
 
     /// Adds a buffer view of whole elements of `stride` bytes, and returns its index. It is
-    /// compressed if the edit [compresses](Self::compress) and that makes it smaller. The codec
+    /// compressed under [`Codec::Meshopt`] if that makes it smaller. The codec
     /// takes a stride of 2, or a multiple of 4.
     pub fn add_compressed_view(&mut self, bytes: Vec<u8>, stride: usize) -> usize {
         self.push_view(NewView::Compressible { bytes, stride })
@@ -145,11 +148,14 @@ impl<'a> Edit<'a> {
         self.counts[Kind::BufferView] + self.views.len() - 1
     }
 
-    /// Compresses all accessors with `EXT_meshopt_compression`, not only those of a file that is
-    /// compressed already. It also leaves out the members of accessors and primitives that are at
-    /// their default.
-    pub fn compress(&mut self) {
-        self.compress = true;
+    /// Chooses how the output's accessors are compressed.
+    pub fn set_codec(&mut self, codec: Codec) {
+        self.codec = codec;
+    }
+
+    /// Whether all data is encoded anew, and not only what the edit changes.
+    pub(crate) fn recodes(&self) -> bool {
+        self.codec != Codec::AsInput
     }
 
     /// Lists an extension as used.

@@ -68,7 +68,7 @@ pub(crate) fn edited<'a>(
     let mut survivors = Survivors::find(model, &edit);
     let categories =
         Categories::new(model, Edited { objects: &model.objects, edit: &edit }, &survivors.roles);
-    let is_dissolved = dissolve::views_to_dissolve(model, &survivors, edit.compress);
+    let is_dissolved = dissolve::views_to_dissolve(model, &survivors, edit.recodes());
     survivors.drop_views(&is_dissolved);
     draft.warnings.extend(warnings::of_edit(model, &edit, &survivors));
     let compressor = Compressor::new(model, &edit, &survivors);

@@ -79,7 +79,7 @@ impl<'e> Renumberer<'e> {
         for &index in indices {
             let text = self.edited.text(kind, index);
             let text =
-                if self.edited.edit.compress { defaults::omit(kind, text) } else { text.into() };
+                if self.edited.edit.recodes() { defaults::omit(kind, text) } else { text.into() };
             match (kind, self.survivors.is_alive[kind][index]) {
                 (Kind::Accessor, true) => self.push_accessor(&mut out, index, &text),
                 (_, true) => self.push_renumbered(&mut out, Some(kind), &text),

@@ -66,7 +66,7 @@ fn compressed_data_counts_at_its_stored_size() {
     let source = Source::from_bytes(mixed().glb());
     let document = Document::read(&source).unwrap();
     let mut edit = Edit::new(&document);
-    edit.compress();
+    edit.set_codec(meshtwin_document::Codec::Meshopt);
     let output = document.output(edit, &Container::Glb).unwrap();
     assert_eq!(total(&output), output.size());
     assert!((1..8000).contains(&output.breakdown().size(Category::Animation)));

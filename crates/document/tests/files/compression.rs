@@ -14,7 +14,7 @@ fn store_column(bytes: &[u8], stride: usize, compress: bool) -> bool {
         let tables = json!({ "propertyTables": [{ "properties": { "column": column } }] });
         edit.root().set("extensions", json!({ METADATA: tables }));
         if compress {
-            edit.compress();
+            edit.set_codec(meshtwin_document::Codec::Meshopt);
         }
     });
     let json = json_of(&written);
@@ -40,7 +40,7 @@ fn a_view_of_numbers_is_compressed_where_that_pays_and_always_reads_back() {
 }
 
 fn compressed(bytes: &[u8]) -> Vec<u8> {
-    edited(bytes, |_, edit| edit.compress())
+    edited(bytes, |_, edit| edit.set_codec(meshtwin_document::Codec::Meshopt))
 }
 
 /// The newer extension takes every stream that the older one does.

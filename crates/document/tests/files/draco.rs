@@ -70,7 +70,7 @@ fn without_draco_the_data_is_the_same_and_only_meshopt_is_needed() {
         let written = edited(&input, |document, edit| {
             let copy = edit.add(Kind::Mesh, document.text(Kind::Mesh, 0).to_owned());
             edit.replace(Kind::Node, 1, json!({ "mesh": copy }).to_string());
-            edit.remove_draco();
+            edit.set_codec(meshtwin_document::Codec::Meshopt);
         });
         assert!(
             positions(&written) == positions(&input) && triangles(&written) == triangles(&input)
@@ -79,11 +79,7 @@ fn without_draco_the_data_is_the_same_and_only_meshopt_is_needed() {
         assert!(!json.to_string().contains("draco") && json["meshes"][0] == json["meshes"][1]);
         assert!(json["accessors"][0]["name"] == "points" && json["accessors"][0]["max"].is_array());
 
-        let compressed = edited(&input, |_, edit| {
-            edit.remove_draco();
-            edit.compress();
-        });
-        assert_eq!(json_of(&compressed)["extensionsRequired"], json!([MESHOPT]));
+        assert_eq!(json["extensionsRequired"], json!([MESHOPT]));
     }
 }
 

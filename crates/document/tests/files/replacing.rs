@@ -71,7 +71,7 @@ fn morph_targets_keys_instances_and_links_can_be_replaced() {
         ] {
             edit.replace_accessor(document.slot(index).unwrap(), accessor);
         }
-        edit.compress();
+        edit.set_codec(meshtwin_document::Codec::Meshopt);
     });
     let accessors = &json_of(&written)["accessors"];
     assert_eq!(accessors[target]["max"], json!([23, 23, 23]));
@@ -100,7 +100,7 @@ fn corners_keep_their_order_where_an_extension_may_count_them() {
                     NewAccessor::indices(Usage::Triangles, indices),
                 );
             }
-            edit.compress();
+            edit.set_codec(meshtwin_document::Codec::Meshopt);
         })
     };
     let plain = crate::ball().glb();
@@ -128,5 +128,8 @@ fn compressing_leaves_out_members_at_their_default() {
         json!([json["accessors"][1]["normalized"], primitives[0]["mode"], primitives[1]["mode"]])
     };
     assert_eq!(members(edited(&gltf.glb(), |_, _| {})), json!([false, 4, 1]));
-    assert_eq!(members(edited(&gltf.glb(), |_, edit| edit.compress())), json!([null, null, 1]));
+    assert_eq!(
+        members(edited(&gltf.glb(), |_, edit| edit.set_codec(meshtwin_document::Codec::Meshopt))),
+        json!([null, null, 1])
+    );
 }

@@ -2,8 +2,9 @@
 
 use glam::DAffine3;
 use meshtwin_core::{Deviation, Freedom, Shape, Subject, Twin};
+use meshtwin_rounding::SRGB_SLOPE;
 
-use crate::budget::{self, SRGB_SLOPE};
+use crate::budget;
 
 /// How a prototype is laid over a copy.
 #[derive(Clone, Copy)]

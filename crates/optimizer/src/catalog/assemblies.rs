@@ -8,6 +8,7 @@
 
 use std::cell::OnceCell;
 
+use meshtwin_core::grouping::grouped;
 use meshtwin_core::{Class, Search, Subject, find_twins};
 use rayon::prelude::*;
 use rstar::RTree;
@@ -15,11 +16,9 @@ use rstar::primitives::GeomWithData;
 
 use super::classes::{Catalog, Level, Submesh, SubmeshClass};
 use super::cutting::ComponentMaker;
-use crate::arrange::Arrange;
-use crate::cost::{GeometrySize, Prices};
-use crate::group::grouped;
+use crate::cost::GeometrySize;
 use crate::index::{IndexVec, PrimitiveId, SubmeshId, filled};
-use crate::settings::Settings;
+use crate::options::Settings;
 
 /// The search for an anchor's companions ends after this many classes in a row that are none.
 const MOST_MISSES: usize = 16;
@@ -128,7 +127,7 @@ impl<'a> Finder<'_, 'a> {
 
     /// The rarest class that is still free anchors each assembly.
     fn assemble(&self, mut free: Vec<ClassCopies>) -> Vec<Assembly<'a>> {
-        free.arrange_by_key(Vec::len);
+        free.sort_by_key(Vec::len);
         // Taking the rarest from the end is cheap.
         free.reverse();
         let mut assemblies = Vec::new();
@@ -196,7 +195,7 @@ impl<'a> Finder<'_, 'a> {
         let each = class.len() / anchor.len();
         let size = GeometrySize::of(&self.submesh(class[0].component).shape);
         if each * anchor.len() != class.len()
-            || !Prices::new(self.settings).joining_pays(&size, each, class.len())
+            || !self.settings.prices().joining_pays(&size, each, class.len())
         {
             return None;
         }
@@ -253,7 +252,7 @@ impl<'a> Finder<'_, 'a> {
         let copy = |(copy, located): (usize, &Located)| {
             let others = companions.iter().flat_map(|it| it.deal[copy].iter().copied());
             let mut replaces: Vec<SubmeshId> = others.chain([located.component]).collect();
-            replaces.arrange();
+            replaces.sort();
             AssemblyCopy { section: located.section, joined: self.joined(&replaces), replaces }
         };
         let mut copies: Vec<AssemblyCopy> = anchor.par_iter().enumerate().map(copy).collect();

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use glam::DQuat;
+use meshtwin_core::geometry::thickness;
 use meshtwin_core::{Shape, Subject};
 
 use super::alignment::{Alignment, MatchLimits};
@@ -10,7 +11,6 @@ use crate::index::{
     IndexVec, MeshClassId, MeshId, PartId, PrimitiveId, SubmeshClassId, SubmeshId, UniqueMeshId,
 };
 use crate::scene::{Part, Scene};
-use crate::thickness;
 
 pub(crate) struct Catalog<'a> {
     pub mesh_classes: IndexVec<MeshClassId, MeshClass>,
@@ -33,6 +33,8 @@ pub(crate) struct MeshClass {
     pub draws: Vec<PrimitiveId>,
     /// The thickness of the thinnest component of any of its meshes, or less.
     pub(super) thinnest: f64,
+    /// The primitives of the prototype that share an open edge with another, in order.
+    pub(super) seamed_primitives: Box<[PrimitiveId]>,
     pub(super) limits: MatchLimits,
     /// Whether a search limit was hit while looking for copies.
     pub cut_short: bool,
@@ -102,8 +104,8 @@ impl MeshClass {
     }
 
     /// Whether its primitives share open edges, so that all must be rounded and drawn alike.
-    pub fn has_seams(&self, scene: &Scene) -> bool {
-        !scene.unique_meshes[self.prototype].seamed_primitives.is_empty()
+    pub fn has_seams(&self) -> bool {
+        !self.seamed_primitives.is_empty()
     }
 
     /// What a prototype must satisfy to replace some of the faces of its own.

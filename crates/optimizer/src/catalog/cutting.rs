@@ -1,5 +1,7 @@
 //! Cuts each mesh class's prototype into sections, and those into connected components.
 
+use meshtwin_core::geometry::{Bounds, anisotropy, is_stretched};
+use meshtwin_core::grouping::{OrderedSet, grouped};
 use meshtwin_core::{Primitive, Shape};
 use meshtwin_document::{ComponentType, Document};
 use rayon::prelude::*;
@@ -7,12 +9,11 @@ use rayon::prelude::*;
 use super::alignment::MatchLimits;
 use super::classes::{Catalog, ClassPart, Level, MeshClass, Section, Submesh};
 use crate::budget::ComponentBudget;
+use crate::catalog::SHAPES_PER_TASK;
 use crate::cost::floats_per_vertex;
-use crate::group::{OrderedSet, SHAPES_PER_TASK, grouped};
 use crate::index::{IndexVec, Lookup, MaterialKeyId, MeshClassId, MeshId, PrimitiveId, SubmeshId};
-use crate::scene::{Part, Scene, labels, positions};
-use crate::settings::Settings;
-use crate::transform::{Bounds, anisotropy, is_stretched};
+use crate::options::Settings;
+use crate::scene::{Part, Scene, labels};
 
 /// A component with fewer floats than this at its corners is hardly larger than an instance of it.
 const LEAST_FLOATS: usize = 40;
@@ -102,8 +103,7 @@ impl<'a> Cutter<'_, 'a> {
     }
 
     fn is_seamed(&self, source: PrimitiveId) -> bool {
-        let unique = &self.scene.unique_meshes[self.maker.class.prototype];
-        unique.seamed_primitives.binary_search(&source).is_ok()
+        self.maker.class.seamed_primitives.binary_search(&source).is_ok()
     }
 
     /// Components turn, and a turn under a stretched node would shear.
@@ -181,7 +181,8 @@ impl ComponentMaker<'_> {
         primitives: Vec<Primitive<'a>>,
         step: f64,
     ) -> Submesh<'a> {
-        let radius = Bounds::of(primitives.iter().flat_map(positions)).half().length();
+        let radius =
+            Bounds::of(primitives.iter().flat_map(Primitive::corner_positions)).half().length();
         let MatchLimits { tolerance, noise, .. } = self.class.limits;
         let budget = ComponentBudget::new(radius, tolerance.distance, noise, step, self.settings);
         let shape = Shape::new(primitives, budget.resolution).expect("they are part of a shape");

@@ -18,22 +18,24 @@ mod whole_meshes;
 pub(crate) use alignment::Alignment;
 pub(crate) use classes::{Catalog, ClassPart, Level, MeshClass, Section, Submesh};
 
+use crate::options::Settings;
 use crate::progress::{Cancelled, Progress};
-use crate::rules;
-use crate::scene::Scene;
-use crate::settings::Settings;
+use crate::scene::{Scene, Shapes};
+use crate::survey::Survey;
 
-/// Also surveys the scene, since the rules and the matcher need the same welded shapes.
+/// The longest run of shapes in one parallel task. Those with many copies tend to come first, and
+/// halving the list would leave them all to one core.
+pub(crate) const SHAPES_PER_TASK: usize = 32;
+
+/// `shapes` must be those of [`Scene::weld`].
 pub(crate) fn find_copies<'a>(
-    scene: &mut Scene<'a>,
+    scene: &Scene<'a>,
+    survey: &Survey,
+    shapes: Shapes<'a>,
     settings: &Settings,
     progress: Progress,
 ) -> Result<Catalog<'a>, Cancelled> {
-    let shapes = scene.weld();
-    progress.reach(0.15)?;
-    rules::survey(scene, &shapes, settings);
-    progress.reach(0.25)?;
-    let prototypes = whole_meshes::classify(scene, shapes);
+    let prototypes = whole_meshes::classify(scene, survey, shapes);
     progress.reach(0.5)?;
     let mut catalog = cutting::cut(scene, prototypes, settings);
     progress.reach(0.6)?;

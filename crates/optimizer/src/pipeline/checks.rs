@@ -4,14 +4,15 @@ use std::path::PathBuf;
 
 use glam::{DAffine3, DMat4};
 use meshtwin_document::{Container, Document, Edit, Output, Source};
+use meshtwin_report::Stage;
+use meshtwin_verify::{Comparison, PlacedDocument, compare_documents, compare_sets};
 use rayon::prelude::*;
 
 use super::input::{Input, read};
 use super::observer::{Observer, Stopwatch, Unobserved};
 use crate::error::Error;
 use crate::options::Options;
-use crate::progress::{Progress, Stage};
-use crate::verify::{Comparison, PlacedDocument, compare_documents, compare_sets};
+use crate::progress::Progress;
 
 /// Compares two models: every scene, what no scene shows, and every animation.
 ///
@@ -35,7 +36,7 @@ pub fn verify_observed(
         }
         old.check_readable().map_err(before.blame())?;
         new.check_readable().map_err(after.blame())?;
-        Ok(compare_documents(old, new, options, progress)?)
+        Ok(compare_documents(old, new, &options.allowances(), &progress.listener())?)
     })
 }
 
@@ -82,7 +83,7 @@ pub fn verify_sets_observed(
             placed.push(PlacedDocument { document, placement: model.placement });
         }
         let (before, after) = placed.split_at(before.len());
-        Ok(compare_sets(before, after, options, progress)?)
+        Ok(compare_sets(before, after, &options.allowances(), &progress.listener())?)
     })
 }
 
@@ -140,7 +141,10 @@ pub(super) fn check_output(
     }
     document.check_readable().map_err(input.blame())?;
     let options = Options { verify_names: true, ..options.clone() };
-    require_same(&compare_documents(document, &result, &options, progress)?, input.name())
+    require_same(
+        &compare_documents(document, &result, &options.allowances(), &progress.listener())?,
+        input.name(),
+    )
 }
 
 /// Turns the first difference into an error about the model at `path`.

@@ -1,29 +1,32 @@
 //! Runs the stages in order, from the input to the target.
 
+mod attempts;
 mod checks;
 mod input;
 mod observer;
 mod target;
 
 use meshtwin_document::{Container, Document, Source, StagedFiles};
+use meshtwin_report::Stage;
+
+use self::attempts::{Begin, Matched};
+use self::checks::{Original, check_output};
+use crate::catalog;
+use crate::error::Error;
+use crate::options::{Options, Settings};
+use crate::progress::Progress;
+use crate::report::{FinishedRun, Measured, Report, add_advice, alternatives, describe};
+use crate::scene::{Scene, Surroundings};
+use crate::survey::Survey;
 
 pub use self::checks::{PlacedModel, verify, verify_observed, verify_sets, verify_sets_observed};
 pub use self::input::Input;
 pub use self::observer::Observer;
 pub use self::target::{OutputFiles, Target};
 
-use self::checks::{Original, check_output};
 pub(crate) use self::checks::{require_same, with_documents};
 pub(crate) use self::input::read;
 pub(crate) use self::observer::{Stopwatch, Unobserved};
-use crate::attempts::{AttemptError, Begin, Matched};
-use crate::catalog;
-use crate::error::Error;
-use crate::options::Options;
-use crate::progress::{Progress, Stage};
-use crate::report::{FinishedRun, Measured, Report, alternatives};
-use crate::scene::Scene;
-use crate::settings::Settings;
 
 /// Optimizes a model. `progress` is called as each stage begins.
 ///
@@ -66,7 +69,8 @@ fn run(
 
     begin(Stage::Read).reach(0.0)?;
     let source = input.open(options)?;
-    let (mut report, files) = stages(input, &source, target, options, &settings, &mut begin)?;
+    let (mut report, files) =
+        stages(input, &source, target, options, &settings, &Surroundings::default(), &mut begin)?;
     // The target may be the input, and Windows does not replace a file that is mapped.
     drop(source);
     stopwatch.check()?;
@@ -82,11 +86,13 @@ pub(crate) fn stages<'o, 'l>(
     target: Target,
     options: &'o Options,
     settings: &Settings,
+    surroundings: &Surroundings,
     begin: &mut dyn FnMut(Stage) -> Progress<'l>,
 ) -> Result<(Report, StagedFiles<'o>), Error> {
     let document = input::read(source, options).map_err(input.blame())?;
     let container = target.container(&document);
-    let job = OpenedJob { input, document: &document, container: &container, options };
+    let job =
+        OpenedJob { input, document: &document, container: &container, options, surroundings };
     let (mut report, alternatives, files) = job.with_result(settings, begin, |run, begin| {
         let output = &run.attempt.output;
         if options.verify {
@@ -99,16 +105,22 @@ pub(crate) fn stages<'o, 'l>(
 
         let progress = begin(Stage::Report);
         progress.reach(0.0)?;
-        let report = Report::new(run);
+        let report = describe(run);
         let alternatives = options.wants_advice().then(|| (alternatives(run, &report), progress));
         Ok((report, alternatives, files))
     })?;
     drop(document);
 
     if let Some((alternatives, progress)) = alternatives {
-        report.add_advice(alternatives, progress, |options, progress| {
+        add_advice(&mut report, alternatives, progress, |options, progress| {
             let document = input::read(source, options).map_err(input.blame())?;
-            let job = OpenedJob { input, document: &document, container: &container, options };
+            let job = OpenedJob {
+                input,
+                document: &document,
+                container: &container,
+                options,
+                surroundings,
+            };
             job.with_result(&Settings::new(options)?, &mut |_| progress, |run, _| {
                 Ok(Measured::of(run))
             })
@@ -123,32 +135,32 @@ struct OpenedJob<'j> {
     document: &'j Document<'j>,
     container: &'j Container,
     options: &'j Options,
+    surroundings: &'j Surroundings,
 }
 
 impl OpenedJob<'_> {
-    /// Optimizes the model, and lends the result to `finish` while all that it borrows is alive.
+    /// Runs every stage between reading and writing. It lends the result to `finish` while all that it borrows is alive.
     fn with_result<'l, T>(
         self,
         settings: &Settings,
         begin: Begin<'_, 'l>,
         finish: impl FnOnce(&FinishedRun, Begin<'_, 'l>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let Self { input, document, container, options } = self;
+        let Self { input, document, container, options, surroundings } = self;
         begin(Stage::Parts).reach(0.0)?;
-        let mut scene = Scene::new(document, settings);
-
+        let scene = Scene::new(document, settings, surroundings);
         let progress = begin(Stage::Match);
         progress.reach(0.0)?;
         document.release_pages();
-        let before = scene.totals();
-        let catalog = catalog::find_copies(&mut scene, settings, progress)?;
+        let (before, shapes) = (scene.totals(), scene.weld());
+        progress.reach(0.15)?;
+        let survey = Survey::new(&scene, &shapes, &settings.can, surroundings);
+        progress.reach(0.25)?;
+        let catalog = catalog::find_copies(&scene, &survey, shapes, settings, progress)?;
         document.release_pages();
-
-        let matched = Matched { scene: &scene, catalog: &catalog, container, before };
-        let attempt = matched.best_attempt(settings, begin).map_err(|failure| match failure {
-            AttemptError::Model(cause) => input.blame()(cause),
-            AttemptError::Cancelled => Error::Cancelled,
-        })?;
+        let matched =
+            Matched { input, scene: &scene, survey: &survey, catalog: &catalog, container, before };
+        let attempt = matched.best_attempt(settings, begin)?;
         finish(&FinishedRun { options, scene: &scene, before, attempt: &attempt }, begin)
     }
 }

@@ -3,7 +3,9 @@
 use std::ops::ControlFlow;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::progress::{Cancelled, Stage};
+use meshtwin_report::Stage;
+
+use crate::progress::Cancelled;
 use crate::report::StageTime;
 
 /// The least advance that an observer hears of.

@@ -3,10 +3,10 @@
 //! it up, and each instance down again. Where that sphere would dwarf the scene, the batch is divided.
 
 use glam::DAffine3;
+use meshtwin_core::geometry::{Bounds, largest_stretch};
 
 use super::data::ShapeCopy;
 use crate::scene::Scene;
-use crate::transform::{Bounds, largest_stretch};
 
 /// The sphere may be this many times too large, before the camera is framed badly.
 const MOST_EXCESS: f64 = 1.4;

@@ -3,15 +3,15 @@
 use std::borrow::Cow;
 
 use glam::{DQuat, DVec3};
+use meshtwin_core::geometry::{least_turn, mirrors};
+use meshtwin_core::grouping::OrderedSet;
 use meshtwin_core::{Primitive, Shape};
+use meshtwin_report::Reason;
 
 use super::planner::Planner;
 use crate::catalog::{Alignment, Catalog, ClassPart, Level, Section, Submesh};
 use crate::cost::GeometrySize;
-use crate::group::OrderedSet;
 use crate::index::{MeshClassId, MeshId, PrimitiveId, SubmeshId, UniqueMeshId};
-use crate::reason::Reason;
-use crate::transform::{least_turn, mirrors};
 
 /// Geometry that could be stored once, and where it is found.
 #[derive(Clone)]

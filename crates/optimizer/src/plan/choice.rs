@@ -1,22 +1,21 @@
 //! Chooses for each candidate between leaving its copies as they are and storing it once.
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
-use meshtwin_core::Shape;
+use meshtwin_core::geometry::{Bounds, least_turn};
+use meshtwin_core::grouping::{OrderedSet, grouped};
+use meshtwin_core::{Primitive, Shape};
+use meshtwin_report::Reason;
 use rayon::prelude::*;
 
 use super::candidates::Candidate;
 use super::data::{LeftPrimitive, LeftPrimitives, Storage, StoredShape};
-use super::groups::{self, PricedGroups};
-use super::input_cost::{InputCost, is_in_draco, is_packed};
+use super::eligibility::StoredForm;
+use super::groups;
+use super::groups::PricedGroups;
+use super::input_cost::{InputCost, is_packed};
 use super::planner::Planner;
-use super::prospects::StoredForm;
-use crate::arrange::Arrange;
-use crate::catalog::Level;
-use crate::group::{OrderedSet, SHAPES_PER_TASK, grouped};
+use crate::catalog::{Level, SHAPES_PER_TASK};
 use crate::index::{IndexVec, MaterialKeyId, PrimitiveId, ShapeId, filled};
-use crate::reason::Reason;
-use crate::scene::positions;
-use crate::transform::{Bounds, least_turn};
 
 /// The estimates are good to a few bytes, and no smaller gain is worth a change.
 const LEAST_GAIN: f64 = 16.0;
@@ -83,7 +82,7 @@ fn left_primitives(
             }
         }
     }
-    left.iter_mut().for_each(|primitives| primitives.arrange());
+    left.iter_mut().for_each(|primitives| primitives.sort());
     left
 }
 
@@ -98,11 +97,13 @@ fn decide<'c>(planner: &Planner<'_, 'c>, candidate: &Candidate<'c>, input: &Inpu
     let bytes_saved = bytes - (drawing.cost - planner.prices.draws(drawing.draws));
     // Once a section is split, its components have nothing to fall back on.
     let must_be_stored = candidate.locations.iter().any(|it| it.level == Level::Component);
-    // Once the rest of the file needs the meshopt decoder, Draco's would be a second.
-    let leaves_draco = planner.settings.can.compress
-        && is_in_draco(planner.scene.document, candidate.mesh, &candidate.sources);
+    let must_recode = planner.settings.can.encoding.must_recode(
+        planner.scene.document,
+        candidate.mesh,
+        &candidate.sources,
+    );
     let gains = drawing.cost + LEAST_GAIN < bytes + planner.prices.draws(draws);
-    if must_be_stored || leaves_draco || gains {
+    if must_be_stored || must_recode || gains {
         Ok(Proposal { form, drawing, bytes_saved })
     } else if candidate.parts(planner).nth(1).is_none() {
         Err(candidate.shortfall.unwrap_or(Reason::Unique))
@@ -129,7 +130,7 @@ fn forms_to_try(
     let may_round = || candidate.parts(planner).all(|(_, it)| it.part.budget.allows_rounding());
     let must_reuse_accessors = may_reuse_accessors && !may_round();
     let stays_packed = is_packed(scene.document, *mesh, sources)
-        && !(settings.can.compress && is_in_draco(scene.document, *mesh, sources));
+        && !settings.can.encoding.must_recode(scene.document, *mesh, sources);
     // Plain floats are worth keeping only where they are: moved copies want a centred shape.
     let is_worth_keeping = stays_packed || !is_moved && !quantizes;
     // Some viewers take the bounds of a batch from its bare mesh.
@@ -232,6 +233,8 @@ fn bounds_along(candidate: &Candidate, axes: DQuat) -> Bounds {
     let turn = DMat3::from_quat(axes.inverse());
     match candidate.shape {
         Some(shape) => Bounds::of(shape.points().iter().map(|point| turn * point.as_dvec3())),
-        None => Bounds::of(candidate.primitives.iter().flat_map(positions).map(|it| turn * it)),
+        None => Bounds::of(
+            candidate.primitives.iter().flat_map(Primitive::corner_positions).map(|it| turn * it),
+        ),
     }
 }

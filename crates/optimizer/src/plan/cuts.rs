@@ -5,6 +5,7 @@
 //! class chooses at its fair share of the costs, the sharers are counted again, and after a few
 //! rounds only the cuts that pay are left.
 
+use meshtwin_core::grouping::grouped;
 use rayon::prelude::*;
 
 use super::candidates::Candidate;
@@ -12,7 +13,6 @@ use super::fair_share::{FairShares, PartGroups};
 use super::planner::Planner;
 use crate::catalog::{MeshClass, Section};
 use crate::cost::GeometrySize;
-use crate::group::grouped;
 use crate::index::SubmeshId;
 
 const ROUNDS: usize = 5;

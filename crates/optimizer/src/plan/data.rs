@@ -3,17 +3,17 @@
 use std::borrow::Cow;
 
 use glam::{DAffine3, DVec3};
+use meshtwin_core::geometry::Bounds;
 use meshtwin_core::{Deviation, Primitive, Shape};
+use meshtwin_report::Reason;
 
 use crate::budget;
 use crate::catalog::Level;
 use crate::index::{
     IndexVec, Lookup, MaterialKeyId, MeshId, PartId, PrimitiveId, RootId, ShapeId, UniqueMeshId,
 };
-use crate::reason::Reason;
+use crate::options::Capabilities;
 use crate::scene::{Part, Scene, UniqueMesh};
-use crate::settings::Capabilities;
-use crate::transform::Bounds;
 
 pub(crate) struct Plan<'c> {
     pub shapes: IndexVec<ShapeId, StoredShape<'c>>,
@@ -184,8 +184,13 @@ impl ShapeCopy {
         remaining
     }
 
-    /// The same without the cap.
-    pub fn remaining_if_merged(&self, scene: &Scene, can: &Capabilities) -> Deviation {
+    /// What is left for a merged copy, in the units of its static root. It has no cap, since the lattice
+    /// keeps its seams and layers point by point.
+    pub fn remaining_in_root(&self, scene: &Scene, can: &Capabilities) -> Deviation {
+        scene.parts[self.part].budget.in_root(self.remaining_if_merged(scene, can))
+    }
+
+    fn remaining_if_merged(&self, scene: &Scene, can: &Capabilities) -> Deviation {
         let mut remaining = scene.parts[self.part].budget.total(can) - self.deviation;
         remaining.distance = remaining.distance.min(self.leeway.into());
         remaining

@@ -1,17 +1,17 @@
 //! What one submesh would cost if it were chosen, given who else shares its shape and its batches.
 
+use meshtwin_core::geometry::mirrors;
+use meshtwin_core::grouping::{OrderedMap, stable_hash};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::planner::{Planner, RootSide};
-use crate::catalog::{Level, MeshClass, Submesh};
-use crate::cost::{Demand, GeometrySize, Way};
-use crate::group::{OrderedMap, SHAPES_PER_TASK, stable_hash};
+use crate::catalog::{Level, MeshClass, SHAPES_PER_TASK, Submesh};
+use crate::cost::{CopyGroup, GeometrySize, Way};
 use crate::index::{
     IndexVec, MaterialKeyId, MeshClassId, PrimitiveId, RootId, SubmeshClassId, SubmeshId, filled,
 };
 use crate::scene::MaterialKeys;
-use crate::transform::mirrors;
 
 /// What the parts whose submeshes would go into the same batches have in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -185,12 +185,18 @@ impl<'s, 'p, 'c> FairShares<'s, 'p, 'c> {
                     self.planner.merge_cost(submesh.shape.primitives(), &size, keys, side)
                 });
                 let can_batch = can_batch && root.is_some();
-                let demand =
-                    Demand { copies, draws: count, is_moved, can_batch, merged, seam_points: 0.0 };
-                let offer = self.planner.prices.cheapest(&demand);
-                cost.cheapest += offer.cost * group.parts / copies;
+                let copy_group = CopyGroup {
+                    copies,
+                    draws: count,
+                    is_moved,
+                    can_batch,
+                    merged,
+                    seam_points: 0.0,
+                };
+                let priced = self.planner.prices.cheapest(&copy_group);
+                cost.cheapest += priced.cost * group.parts / copies;
                 cost.all_merged += merged.map_or(f64::INFINITY, |each| each * group.parts);
-                cost.needs_storing |= offer.way != Way::Merge;
+                cost.needs_storing |= priced.way != Way::Merge;
             }
         }
         cost

@@ -1,18 +1,19 @@
 //! Sorts the copies of one shape into draw groups, and draws each group in its cheapest way.
 
 use glam::{DAffine3, DVec3};
+use meshtwin_core::geometry::{Bounds, Trs};
+use meshtwin_core::grouping::{OrderedMap, OrderedSet, grouped};
+use meshtwin_report::Reason;
 
 use super::batch_bounds::divide_by_size;
 use super::candidates::Candidate;
 use super::data::{BatchOrigin, DrawGroup, DrawnSection, Placement, ShapeCopy};
-use super::origins::{self, OriginGroup, Tether};
+use super::eligibility::{CopyInspector, Eligibility, StoredForm};
+use super::origins;
+use super::origins::{OriginGroup, OriginRange};
 use super::planner::{Planner, RootSide};
-use super::prospects::{Prospector, Prospects, StoredForm};
-use crate::cost::{Demand, Offer, Way};
-use crate::group::{OrderedMap, OrderedSet, grouped};
+use crate::cost::{CopyGroup, PricedWay, Way};
 use crate::index::RootId;
-use crate::reason::Reason;
-use crate::transform::{Bounds, Trs};
 
 /// How all copies of a shape are drawn.
 pub(super) struct PricedGroups {
@@ -44,50 +45,54 @@ pub(super) fn cheapest_drawing<'c>(
     candidate: &Candidate<'c>,
     form: &StoredForm,
 ) -> PricedGroups {
-    let prospector = Prospector::new(planner, candidate, form);
-    let SortedCopies { section_lists, groups } = sort_copies(&prospector);
-    let demand = |(key, copies): (&GroupKey, &Vec<ShapeCopy>)| {
+    let inspector = CopyInspector::new(planner, candidate, form);
+    let SortedCopies { section_lists, groups } = sort_copies(&inspector);
+    let copy_group = |(key, copies): (&GroupKey, &Vec<ShapeCopy>)| {
         let sections = &section_lists[key.sections];
         let merged = key.side.filter(|_| key.may_merge).and_then(|side| {
             let size = candidate.size.scaled(sections.len() as f64 / form.sections.len() as f64);
             planner.merge_cost(&candidate.primitives, &size, sections.iter().map(|it| it.key), side)
         });
-        Demand {
+        CopyGroup {
             copies: copies.len() as f64,
             draws: sections.len() as f64,
             is_moved: candidate.is_moved(planner.catalog),
             can_batch: key.side.is_some() && key.batch_obstacle.is_none(),
             merged,
-            seam_points: merged.map_or(0.0, |_| prospector.seam_points(&copies[0]) as f64),
+            seam_points: merged.map_or(0.0, |_| inspector.seam_points(&copies[0]) as f64),
         }
     };
-    let demands: Vec<Demand> = groups.iter().map(demand).collect();
+    let copy_groups: Vec<CopyGroup> = groups.iter().map(copy_group).collect();
     // If every copy is merged, the shape need not be stored at all.
     let stored_once =
-        form.cost + demands.iter().map(|it| planner.prices.cheapest(it).cost).sum::<f64>();
-    let all_merged: Option<f64> = demands.iter().map(|it| Some(it.merged? * it.copies)).sum();
+        form.cost + copy_groups.iter().map(|it| planner.prices.cheapest(it).cost).sum::<f64>();
+    let all_merged: Option<f64> = copy_groups.iter().map(|it| Some(it.merged? * it.copies)).sum();
     let merges_all = all_merged.is_some_and(|cost| cost <= stored_once);
 
     let cost = if merges_all { 0.0 } else { form.cost };
     let mut drawing = PricedGroups { groups: Vec::new(), cost, draws: 0.0 };
-    for ((key, copies), demand) in groups.into_iter().zip(demands) {
-        let cheapest = |copies: usize, can_batch: bool| match demand.merged {
-            Some(each) if merges_all => Offer { way: Way::Merge, cost: each * copies as f64 },
-            _ => planner.prices.cheapest(&Demand { copies: copies as f64, can_batch, ..demand }),
+    for ((key, copies), copy_group) in groups.into_iter().zip(copy_groups) {
+        let cheapest = |copies: usize, can_batch: bool| match copy_group.merged {
+            Some(each) if merges_all => PricedWay { way: Way::Merge, cost: each * copies as f64 },
+            _ => planner.prices.cheapest(&CopyGroup {
+                copies: copies as f64,
+                can_batch,
+                ..copy_group
+            }),
         };
         let clusters = match key.side {
-            Some(side) if cheapest(copies.len(), demand.can_batch).way == Way::Batch => {
+            Some(side) if cheapest(copies.len(), copy_group.can_batch).way == Way::Batch => {
                 batches_of(planner, side.root, &form.bounds, copies)
             }
             _ => vec![OriginGroup { origin: DVec3::ZERO, items: copies }],
         };
         for cluster in clusters {
-            let (mut key, mut offer) = (key, cheapest(cluster.items.len(), demand.can_batch));
-            if offer.way == Way::Batch && !prospector.has_usable_bounds(&cluster.items) {
+            let (mut key, mut priced) = (key, cheapest(cluster.items.len(), copy_group.can_batch));
+            if priced.way == Way::Batch && !inspector.has_usable_bounds(&cluster.items) {
                 key.batch_obstacle = Some(Reason::OffCentre);
-                offer = cheapest(cluster.items.len(), false);
+                priced = cheapest(cluster.items.len(), false);
             }
-            drawing.add(planner, &key, &section_lists[key.sections], offer, cluster);
+            drawing.add(planner, &key, &section_lists[key.sections], priced, cluster);
         }
     }
     drawing
@@ -105,8 +110,8 @@ fn batches_of(
         false => divide_by_size(planner.scene, bounds, copies),
     };
     let by_origin = |copies: Vec<ShapeCopy>| {
-        let tethered = copies.into_iter().map(|it| (Tether::of_instance(planner, &it), it));
-        origins::divide(planner, root, tethered.collect())
+        let with_ranges = copies.into_iter().map(|it| (OriginRange::of_instance(planner, &it), it));
+        origins::divide(planner, root, with_ranges.collect())
     };
     by_size.into_iter().flat_map(by_origin).collect()
 }
@@ -127,14 +132,14 @@ impl PricedGroups {
         planner: &Planner,
         key: &GroupKey,
         sections: &[DrawnSection],
-        offer: Offer,
+        priced: PricedWay,
         cluster: OriginGroup<ShapeCopy>,
     ) {
         let (can, mut copies) = (&planner.settings.can, cluster.items);
-        self.cost += offer.cost;
-        let placement = match (offer.way, key.side) {
+        self.cost += priced.cost;
+        let placement = match (priced.way, key.side) {
             (Way::Batch, Some(RootSide { root, mirrored })) => {
-                if can.compress {
+                if can.encoding.compresses() {
                     copies.sort_by_cached_key(|it| {
                         (it.key, compression_order(&it.in_root(planner.scene)))
                     });
@@ -183,19 +188,19 @@ fn compression_order(transform: &DAffine3) -> [i8; 4] {
 }
 
 /// A copy is in two groups when only some of its sections can be batched, unless they share seams.
-fn sort_copies(prospector: &Prospector) -> SortedCopies {
-    let Prospector { planner, candidate, form, .. } = *prospector;
+fn sort_copies(inspector: &CopyInspector) -> SortedCopies {
+    let CopyInspector { planner, candidate, form, .. } = *inspector;
     let materials = &planner.scene.materials;
     let (mut sorted, mut sections) = (SortedCopies::default(), Vec::new());
     for (location, part) in candidate.parts(planner) {
-        let copy = prospector.copy(location, part);
-        let Prospects { side, mut obstacle, may_merge } = prospector.prospects(&copy);
+        let copy = inspector.copy(location, part);
+        let Eligibility { side, mut obstacle, may_merge } = inspector.eligibility(&copy);
         let all = form.sections.iter().enumerate().map(|(section, primitives)| DrawnSection {
             section,
             key: materials.of_primitive(part.part.mesh, location.sources[primitives[0]]),
         });
         let own_obstacle = |it: &DrawnSection| side.and(materials.batch_obstacle(it.key));
-        if planner.catalog.mesh_classes[location.mesh_class].has_seams(planner.scene) {
+        if planner.catalog.mesh_classes[location.mesh_class].has_seams() {
             obstacle = all.clone().find_map(|it| own_obstacle(&it)).or(obstacle);
         }
         let obstacle_of = |it: &DrawnSection| own_obstacle(it).or(obstacle);

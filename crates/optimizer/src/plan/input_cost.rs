@@ -1,6 +1,6 @@
 //! What the geometry of the input costs where it is, and so what replacing it would save.
 
-use meshtwin_document::{ComponentType, Document, Object, Primitive, Slot, names};
+use meshtwin_document::{ComponentType, Document, Primitive, Slot};
 
 use super::data::LeftPrimitives;
 use crate::cost::Prices;
@@ -75,11 +75,6 @@ impl InputCost {
 
 fn left_alone<'s>(scene: &'s Scene) -> impl Iterator<Item = &'s Part> {
     scene.parts.iter().filter(|part| !part.may_change())
-}
-
-pub(super) fn is_in_draco(document: &Document, mesh: MeshId, sources: &[PrimitiveId]) -> bool {
-    primitives(document, mesh, sources)
-        .any(|it| Object::of(it.extensions).text(names::DRACO).is_some())
 }
 
 /// Whether these primitives are quantized or compressed, so that floats would be larger.

@@ -1,9 +1,11 @@
 //! Gathers the copies that are merged into one primitive for each static root and material.
 
+use meshtwin_core::grouping::OrderedMap;
+
 use super::data::{Merge, MergedSection, Placement, StoredShape};
-use super::origins::{self, Tether};
+use super::origins;
+use super::origins::OriginRange;
 use super::planner::Planner;
-use crate::group::OrderedMap;
 use crate::index::{IndexVec, MaterialKeyId, RootId, ShapeId};
 use crate::scene::Layout;
 
@@ -17,7 +19,7 @@ struct MergeKey<'a> {
 
 pub(super) fn gather(planner: &Planner, shapes: &IndexVec<ShapeId, StoredShape>) -> Vec<Merge> {
     let scene = planner.scene;
-    let mut by_key = OrderedMap::<MergeKey, Vec<(Tether, MergedSection)>>::default();
+    let mut by_key = OrderedMap::<MergeKey, Vec<(OriginRange, MergedSection)>>::default();
     for (shape, stored) in shapes.iter_enumerated() {
         let groups = stored.groups.iter().enumerate();
         for (group, merged) in groups.filter(|(_, it)| matches!(it.placement, Placement::Merged)) {
@@ -26,10 +28,10 @@ pub(super) fn gather(planner: &Planner, shapes: &IndexVec<ShapeId, StoredShape>)
                 let section = drawn.section;
                 let layout = scene.layout(stored.mesh, stored.source_of(section));
                 let copies = merged.copies.iter().enumerate().map(|(copy, placed)| {
-                    let tether = Tether::of_vertices(planner, placed, &stored.bounds)
-                        .expect("only copies with a tether are merged");
+                    let range = OriginRange::of_vertices(planner, placed, &stored.bounds)
+                        .expect("only copies with a range are merged");
                     (
-                        tether,
+                        range,
                         MergedSection {
                             shape,
                             group,

@@ -15,6 +15,7 @@ mod candidates;
 mod choice;
 mod cuts;
 mod data;
+mod eligibility;
 mod fair_share;
 mod groups;
 mod input_cost;
@@ -23,7 +24,6 @@ mod normal_tilt;
 mod origins;
 mod outermost;
 mod planner;
-mod prospects;
 mod variants;
 
 pub(crate) use batch_bounds::covering_scale;
@@ -34,17 +34,19 @@ pub(crate) use normal_tilt::NormalTilt;
 
 use self::planner::Planner;
 use crate::catalog::Catalog;
+use crate::options::Settings;
 use crate::progress::{Cancelled, Progress};
 use crate::scene::Scene;
-use crate::settings::Settings;
+use crate::survey::Survey;
 
 pub(crate) fn plan<'c>(
     scene: &Scene,
+    survey: &Survey,
     catalog: &'c Catalog<'c>,
     settings: &Settings,
     progress: Progress,
 ) -> Result<Plan<'c>, Cancelled> {
-    let planner = Planner::new(scene, catalog, settings);
+    let planner = Planner::new(scene, survey, catalog, settings);
     let candidates = variants::set_apart(&planner, cuts::candidates(&planner));
     progress.reach(0.5)?;
     let (mut shapes, left) = choice::choose(&planner, candidates);

@@ -2,25 +2,25 @@
 //! numbers relative to one origin would be too coarse.
 
 use glam::DVec3;
+use meshtwin_core::geometry::{Bounds, F32_ROUNDING, largest_stretch};
+use meshtwin_core::grouping::grouped;
 
 use super::data::ShapeCopy;
 use super::planner::Planner;
 use crate::budget;
-use crate::group::grouped;
 use crate::index::RootId;
-use crate::transform::{Bounds, F32_ROUNDING, largest_stretch};
 
 /// An origin counts as among some copies up to this share of their radius outside their box.
 const NEAR_THE_COPIES: f64 = 0.05;
 
 /// Where a copy stands in its static root, and how far from there its batch origin may be.
 #[derive(Clone, Copy)]
-pub(super) struct Tether {
+pub(super) struct OriginRange {
     position: DVec3,
     length: f64,
 }
 
-impl Tether {
+impl OriginRange {
     /// An instance, whose translation is rounded.
     pub fn of_instance(planner: &Planner, copy: &ShapeCopy) -> Self {
         Self {
@@ -38,7 +38,7 @@ impl Tether {
         let transform = copy.in_root(planner.scene);
         let radius = bounds.half().length() * largest_stretch(transform.matrix3);
         let (scene, can) = (planner.scene, &planner.settings.can);
-        let remaining = scene.parts[copy.part].budget.in_root(copy.remaining_if_merged(scene, can));
+        let remaining = copy.remaining_in_root(scene, can);
         let length =
             budget::for_f32_transform(remaining.distance, 0.0, can) / F32_ROUNDING - radius;
         (length >= 0.0)
@@ -55,13 +55,13 @@ pub(super) struct OriginGroup<T> {
 pub(super) fn divide<T>(
     planner: &Planner,
     root: RootId,
-    items: Vec<(Tether, T)>,
+    items: Vec<(OriginRange, T)>,
 ) -> Vec<OriginGroup<T>> {
     let world = planner.scene.hierarchy.roots[root].world;
-    let mut pending: Vec<Vec<(Tether, T)>> = match planner.settings.cell_size {
+    let mut pending: Vec<Vec<(OriginRange, T)>> = match planner.settings.cell_size {
         Some(size) => {
-            let cell = |tether: &Tether| {
-                (world.transform_point3(tether.position) / size)
+            let cell = |range: &OriginRange| {
+                (world.transform_point3(range.position) / size)
                     .floor()
                     .to_array()
                     .map(|it| it as i64)
@@ -74,8 +74,8 @@ pub(super) fn divide<T>(
     // Halves each list across its longest side, until one origin suits all its items.
     let mut clusters = Vec::new();
     while let Some(items) = pending.pop() {
-        let bounds = Bounds::of(items.iter().map(|(tether, _)| tether.position));
-        let suits = |origin: &DVec3| items.iter().all(|(tether, _)| tether.reaches(*origin));
+        let bounds = Bounds::of(items.iter().map(|(range, _)| range.position));
+        let suits = |origin: &DVec3| items.iter().all(|(range, _)| range.reaches(*origin));
         // The shorter an origin is to write, the earlier it is tried. model-viewer frames the bare
         // mesh at the origin, so there it must be among the copies.
         let near = bounds.widened(bounds.half().length() * NEAR_THE_COPIES);
@@ -83,7 +83,7 @@ pub(super) fn divide<T>(
         let origins = [DVec3::ZERO, bounds.centre().round(), bounds.centre()];
         let origin = origins.into_iter().filter(is_in_place).find(suits);
         let axis = bounds.half().max_position();
-        let is_low = |(tether, _): &(Tether, T)| tether.position[axis] < bounds.centre()[axis];
+        let is_low = |(range, _): &(OriginRange, T)| range.position[axis] < bounds.centre()[axis];
         let can_halve = items.iter().any(is_low) && !items.iter().all(is_low);
         if origin.is_none() && can_halve {
             let (low, high) = items.into_iter().partition(is_low);

@@ -5,18 +5,17 @@
 //! free. Only where that is not enough do the outermost copies leave their batches.
 
 use glam::{BVec3, DVec3};
+use meshtwin_core::geometry::Bounds;
+use meshtwin_report::Reason;
 
 use super::data::{DrawGroup, Placement, ShapeCopy, StoredShape};
+use super::eligibility::may_merge;
 use super::groups::shared;
-use super::origins::Tether;
+use super::origins::OriginRange;
 use super::planner::{Planner, has_feature_ids};
-use super::prospects::may_merge;
-use crate::arrange::Arrange;
 use crate::cost::floats_per_vertex;
 use crate::index::{IndexVec, Lookup, ShapeId};
-use crate::reason::Reason;
 use crate::scene::Part;
-use crate::transform::Bounds;
 
 /// What a viewer sees must have at least this share of the scene's diagonal.
 const LEAST_DIAGONAL: f64 = 0.8;
@@ -182,7 +181,7 @@ impl Framing {
             self.seen = self.seen.union(best.bounds);
         }
         // From the back, so that each removal leaves the earlier indices valid.
-        chosen.arrange();
+        chosen.sort();
         for &(GroupIndex { shape, group }, copy) in chosen.iter().rev() {
             take_out(planner, &mut shapes[shape], group, copy, reason);
         }
@@ -197,7 +196,7 @@ fn move_origin(planner: &Planner, group: &mut DrawGroup, to: DVec3) -> bool {
     let Placement::Batched(origin) = &mut group.placement else { return false };
     let position = planner.scene.hierarchy.roots[origin.root].world.inverse().transform_point3(to);
     let reaches =
-        group.copies.iter().all(|copy| Tether::of_instance(planner, copy).reaches(position));
+        group.copies.iter().all(|copy| OriginRange::of_instance(planner, copy).reaches(position));
     if reaches {
         origin.position = position;
     }

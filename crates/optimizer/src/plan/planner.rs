@@ -8,12 +8,14 @@ use super::input_cost::InputCost;
 use crate::catalog::Catalog;
 use crate::cost::{GeometrySize, Prices};
 use crate::index::{MaterialKeyId, RootId};
+use crate::options::Settings;
 use crate::scene::Scene;
-use crate::schema::FEATURE_ID;
-use crate::settings::Settings;
+use crate::scene::schema::FEATURE_ID;
+use crate::survey::Survey;
 
 pub(super) struct Planner<'p, 'c> {
     pub scene: &'p Scene<'p>,
+    pub survey: &'p Survey,
     pub catalog: &'c Catalog<'c>,
     pub settings: &'p Settings,
     pub prices: Prices,
@@ -30,11 +32,16 @@ pub(super) struct RootSide {
 }
 
 impl<'p, 'c> Planner<'p, 'c> {
-    pub fn new(scene: &'p Scene<'p>, catalog: &'c Catalog<'c>, settings: &'p Settings) -> Self {
-        let prices = Prices::new(settings);
+    pub fn new(
+        scene: &'p Scene<'p>,
+        survey: &'p Survey,
+        catalog: &'c Catalog<'c>,
+        settings: &'p Settings,
+    ) -> Self {
+        let prices = settings.prices();
         let (input_cost, mergeable) =
             rayon::join(|| InputCost::new(scene, &prices), || count_mergeable(scene, settings));
-        Self { scene, catalog, settings, prices, input_cost, mergeable }
+        Self { scene, survey, catalog, settings, prices, input_cost, mergeable }
     }
 
     /// How far an instance's f32 numbers may move a copy, in the units of its static root.

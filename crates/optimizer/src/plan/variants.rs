@@ -2,15 +2,16 @@
 //! stored shape as the rest. Their mirror or their stretch is baked into a shape of their own.
 
 use glam::{DMat3, DVec3};
+use meshtwin_core::geometry::column_lengths;
+use meshtwin_core::grouping::grouped;
+use meshtwin_report::Reason;
 use rayon::prelude::*;
 
 use super::candidates::{Candidate, Location};
 use super::normal_tilt::NormalTilt;
 use super::planner::Planner;
-use crate::group::{SHAPES_PER_TASK, grouped};
+use crate::catalog::SHAPES_PER_TASK;
 use crate::index::MaterialKeyId;
-use crate::reason::Reason;
-use crate::transform::column_lengths;
 
 const MIRROR: DVec3 = DVec3::new(-1.0, 1.0, 1.0);
 

@@ -31,7 +31,6 @@ pub(super) fn category_size(model: &Breakdown, category: Category) -> Option<u64
     Some((size as f64 * ratio).round() as u64)
 }
 
-#[cfg(feature = "brotli")]
 fn compressed_size(mut bytes: &[u8]) -> Option<u64> {
     /// What web servers commonly use for files that they compress on request.
     const QUALITY: i32 = 6;
@@ -41,11 +40,6 @@ fn compressed_size(mut bytes: &[u8]) -> Option<u64> {
         ..Default::default()
     };
     brotli::BrotliCompress(&mut bytes, &mut io::sink(), &settings).ok().map(|size| size as u64)
-}
-
-#[cfg(not(feature = "brotli"))]
-fn compressed_size(_: &[u8]) -> Option<u64> {
-    None
 }
 
 /// Keeps one block in every `step` of what is written to it.

@@ -1,74 +1,21 @@
 //! What the bytes of the input and the output are for.
 
 use meshtwin_document::Category;
-use serde::{Deserialize, Serialize};
+use meshtwin_report::{Content, ContentKind, Download};
 
 use super::FinishedRun;
 use super::brotli::{category_size, download_size};
 
-/// The bytes of one kind. Over all kinds, each figure adds up to the model's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Content {
-    /// What they are for.
-    pub kind: ContentKind,
-    /// In the input.
-    pub before: u64,
-    /// In the output.
-    pub after: u64,
-    /// Their share of [`Download::after`].
-    pub download: Option<u64>,
-}
-
-/// What bytes are for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum ContentKind {
-    /// Vertices, indices and morph targets.
-    Geometry,
-    /// Where each instance of a batch stands.
-    Instances,
-    /// The table of names, and any other property table.
-    Names,
-    /// Images, embedded or in files of their own.
-    Images,
-    /// Keys, and the matrices of skins.
-    Animation,
-    /// Nodes, materials and the rest of the JSON.
-    Json,
-    /// Headers, and data that extensions hold.
-    Other,
-}
-
-impl std::fmt::Display for ContentKind {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.serialize(f)
+fn kind_of(category: Category) -> ContentKind {
+    match category {
+        Category::Geometry => ContentKind::Geometry,
+        Category::Instances => ContentKind::Instances,
+        Category::Tables => ContentKind::Names,
+        Category::Images => ContentKind::Images,
+        Category::Animation => ContentKind::Animation,
+        Category::Json => ContentKind::Json,
+        _ => ContentKind::Other,
     }
-}
-
-impl ContentKind {
-    fn of(category: Category) -> Self {
-        match category {
-            Category::Geometry => Self::Geometry,
-            Category::Instances => Self::Instances,
-            Category::Tables => Self::Names,
-            Category::Images => Self::Images,
-            Category::Animation => Self::Animation,
-            Category::Json => Self::Json,
-            _ => Self::Other,
-        }
-    }
-}
-
-/// The bytes of all of a model's files after Brotli at quality 6, as a web server sends them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Download {
-    /// The input.
-    pub before: u64,
-    /// The output.
-    pub after: u64,
 }
 
 /// What it takes a pass over all the bytes to find out.
@@ -90,7 +37,7 @@ pub(super) fn weigh(run: &FinishedRun) -> Weighing {
     let downloads = after.zip(by_category).map(|(whole, sizes)| apportion(whole, &sizes));
 
     let content = |(index, &category): (usize, &Category)| Content {
-        kind: ContentKind::of(category),
+        kind: kind_of(category),
         before: input.size(category),
         after: output.size(category),
         download: downloads.as_ref().map(|it| it[index]),

@@ -2,24 +2,26 @@
 
 use std::cmp::Reverse;
 
+use meshtwin_core::geometry::mirrors;
+use meshtwin_core::grouping::grouped;
 use meshtwin_core::{Deviation, Topology};
+use meshtwin_report::words::counted;
+use meshtwin_report::{self as report, Reason, Viewer};
 
+use super::FinishedRun;
+use super::MatchKind;
+use super::Outcome;
+use super::ReasonCount;
+use super::Report;
 use super::contents::{Weighing, apportion, weigh};
-use super::entries::{ReportedDeviation, ReportedPart, ReportedShape};
 use super::names::PartNames;
 use super::notes::notes;
-use super::pictures::Pictures;
-use super::words::counted;
-use super::{FinishedRun, MatchKind, Outcome, ReasonCount, Report, VERSION};
-use crate::arrange::Arrange;
+use super::pictures::pictures;
 use crate::catalog::Level;
-use crate::group::grouped;
 use crate::index::{IndexVec, PartId, ShapeId};
-use crate::options::{Detail, Droppable, Options, Viewer};
+use crate::options::{Detail, Droppable, Options};
 use crate::plan::{Placement, Plan, ShapeCopy, StoredShape};
-use crate::reason::Reason;
 use crate::scene::{Part, Scene};
-use crate::transform::mirrors;
 
 const EXAMPLES: usize = 3;
 /// What f32 cannot resolve in a direction that has been turned and normalized.
@@ -27,72 +29,69 @@ const UNRESOLVED_DEGREES: f64 = 1e-4;
 /// The same for a colour.
 const UNRESOLVED_COLOUR: f64 = 1e-6;
 
-impl Report {
-    /// The caller adds the times and the advice.
-    pub(crate) fn new(run: &FinishedRun) -> Self {
-        let FinishedRun { options, scene, before, attempt } = *run;
-        let plan = &attempt.plan;
-        let savings = savings(plan, before.bytes.saturating_sub(attempt.after.bytes));
-        let ranking = ranking(plan, &savings);
-        let names = PartNames::new(scene, options);
-        let describe =
-            |&shape: &ShapeId| describe_shape(scene, &names, &plan.shapes[shape], savings[shape]);
-        let fates = fates(scene, plan);
-        let reasons = reasons(scene, &names, &fates);
+/// The caller adds the times and the advice.
+pub(crate) fn describe(run: &FinishedRun) -> Report {
+    let FinishedRun { options, scene, before, attempt } = *run;
+    let plan = &attempt.plan;
+    let savings = savings(plan, before.bytes.saturating_sub(attempt.after.bytes));
+    let ranking = ranking(plan, &savings);
+    let names = PartNames::new(scene, options);
+    let describe =
+        |&shape: &ShapeId| describe_shape(scene, &names, &plan.shapes[shape], savings[shape]);
+    let fates = fates(scene, plan);
+    let reasons = reasons(scene, &names, &fates);
 
-        let mut warnings = warnings(scene, &reasons, options);
-        warnings.extend(attempt.output.warnings().map(str::to_owned));
+    let mut warnings = warnings(scene, &reasons, options);
+    warnings.extend(attempt.output.warnings().map(str::to_owned));
 
-        let input_extensions: Vec<String> =
-            scene.document.root().get("extensionsRequired").unwrap_or_default();
-        let needed_extensions: Vec<String> =
-            attempt.output.required_extensions().map(str::to_owned).collect();
-        let new_extensions = needed_extensions.iter().filter(|it| !input_extensions.contains(it));
-        let Weighing { contents, download } =
-            if options.wants_advice() { weigh(run) } else { Weighing::default() };
+    let input_extensions: Vec<String> =
+        scene.document.root().get("extensionsRequired").unwrap_or_default();
+    let needed_extensions: Vec<String> =
+        attempt.output.required_extensions().map(str::to_owned).collect();
+    let new_extensions = needed_extensions.iter().filter(|it| !input_extensions.contains(it));
+    let Weighing { contents, download } =
+        if options.wants_advice() { weigh(run) } else { Weighing::default() };
 
-        let report = Self {
-            columns: super::Column::all(&options.columns),
-            version: VERSION,
-            preset: options.preset,
-            viewers: Viewer::ALL
-                .iter()
-                .copied()
-                .filter(|it| options.viewers.contains(it))
-                .collect(),
-            before,
-            after: attempt.after,
-            changed: !plan.shapes.is_empty(),
-            required_extensions: new_extensions.cloned().collect(),
-            needed_extensions,
-            input_extensions,
-            largest_error: upper_bound(&attempt.deviation),
-            notes: Vec::new(),
-            contents,
-            download,
-            advice: None,
-            untried: Vec::new(),
-            shapes: ranking.iter().map(describe).collect(),
-            parts: if options.detail >= Detail::Parts {
-                parts(scene, &names, plan, &fates, &ranking)
-            } else {
-                Vec::new()
-            },
-            warnings,
-            reasons,
-            stages: Vec::new(),
-            pictures: (options.detail >= Detail::Pictures)
-                .then(|| Pictures::new(scene, plan, &ranking)),
-        };
-        Self { notes: notes(run, &report), ..report }
-    }
+    let column = |(key, id): (&str, String)| report::Column { key: key.to_owned(), id };
+    let report = Report {
+        version: report::VERSION,
+        preset: options.preset,
+        viewers: Viewer::ALL.iter().copied().filter(|it| options.viewers.contains(it)).collect(),
+        before,
+        after: attempt.after,
+        changed: !plan.shapes.is_empty(),
+        required_extensions: new_extensions.cloned().collect(),
+        needed_extensions,
+        input_extensions,
+        largest_error: upper_bound(&attempt.deviation),
+        notes: Vec::new(),
+        contents,
+        download,
+        advice: None,
+        untried: Vec::new(),
+        shapes: ranking.iter().map(describe).collect(),
+        parts: if options.detail >= Detail::Parts {
+            parts(scene, &names, plan, &fates, &ranking)
+        } else {
+            Vec::new()
+        },
+        columns: crate::scene::schema::column_ids(&options.columns)
+            .into_iter()
+            .map(column)
+            .collect(),
+        warnings,
+        reasons,
+        stages: Vec::new(),
+        pictures: (options.detail >= Detail::Pictures).then(|| pictures(scene, plan, &ranking)),
+    };
+    Report { notes: notes(run, &report), ..report }
 }
 
 /// Rounds up, since whoever measures the output again rounds in another way.
-fn upper_bound(error: &Deviation) -> ReportedDeviation {
+fn upper_bound(error: &Deviation) -> report::Deviation {
     let margin = |is_needed: bool, size: f64| if is_needed { size } else { 0.0 };
     let may_have_turned = error.angle > 0.0 || error.distance > 0.0;
-    ReportedDeviation {
+    report::Deviation {
         distance: error.distance,
         degrees: f64::from(error.angle).to_degrees() + margin(may_have_turned, UNRESOLVED_DEGREES),
         uv: error.uv.into(),
@@ -113,7 +112,7 @@ fn savings(plan: &Plan, measured: u64) -> IndexVec<ShapeId, i64> {
 fn ranking(plan: &Plan, savings: &IndexVec<ShapeId, i64>) -> Vec<ShapeId> {
     let repeats = |&shape: &ShapeId| plan.shapes[shape].copies().nth(1).is_some();
     let mut ranking: Vec<ShapeId> = plan.shapes.indices().filter(repeats).collect();
-    ranking.arrange_by_key(|&shape| Reverse(savings[shape]));
+    ranking.sort_by_key(|&shape| Reverse(savings[shape]));
     ranking
 }
 
@@ -128,7 +127,7 @@ fn describe_shape(
     names: &PartNames,
     shape: &StoredShape,
     bytes_saved: i64,
-) -> ReportedShape {
+) -> report::Shape {
     let copies = shape.copies();
     let count = |test: fn(&ShapeCopy) -> bool| copies.clone().filter(|it| test(it)).count();
     let kinds = [
@@ -139,7 +138,7 @@ fn describe_shape(
         (MatchKind::Piece, count(|copy| copy.level == Level::Component) > 0),
     ];
     let triangles = shape.primitives.iter().filter(|it| it.topology == Topology::Triangles);
-    ReportedShape {
+    report::Shape {
         name: names.name(scene.parts[example(shape).part].node).to_owned(),
         copies: copies.clone().count() as u64,
         triangles: triangles.map(|it| it.face_count() as u64).sum(),
@@ -213,7 +212,7 @@ fn reasons(scene: &Scene, names: &PartNames, fates: &IndexVec<PartId, Fate>) -> 
         }
     });
     let mut counts: Vec<ReasonCount> = counts.collect();
-    counts.arrange_by_key(|it| (it.outcome, Reverse(it.parts), it.reason));
+    counts.sort_by_key(|it| (it.outcome, Reverse(it.parts), it.reason));
     counts
 }
 
@@ -223,9 +222,9 @@ fn parts(
     plan: &Plan,
     fates: &IndexVec<PartId, Fate>,
     ranking: &[ShapeId],
-) -> Vec<ReportedPart> {
+) -> Vec<report::Part> {
     let all = [Outcome::Left, Outcome::Shared, Outcome::Batched, Outcome::Merged];
-    let part = |(part, fate): (&Part, &Fate)| ReportedPart {
+    let part = |(part, fate): (&Part, &Fate)| report::Part {
         node: part.node.raw(),
         name: names.name(part.node).to_owned(),
         outcomes: all
@@ -235,7 +234,7 @@ fn parts(
         shapes: Vec::new(),
         reason: fate.reason.map(|it| it.1),
     };
-    let mut parts: Vec<ReportedPart> = scene.parts.iter().zip(fates).map(part).collect();
+    let mut parts: Vec<report::Part> = scene.parts.iter().zip(fates).map(part).collect();
     for (&shape, rank) in ranking.iter().zip(0..) {
         for copy in plan.shapes[shape].copies() {
             let shapes = &mut parts[copy.part.index()].shapes;
@@ -244,7 +243,7 @@ fn parts(
             }
         }
     }
-    parts.arrange_by_key(|part| part.node);
+    parts.sort_by_key(|part| part.node);
     parts
 }
 

@@ -1,11 +1,15 @@
 //! Sentences that explain a result: what a viewer needs, why a figure rose, and why little was gained.
 
 use meshtwin_document::{Category, Mode, names};
+use meshtwin_report::words::{count, counted, list, percent, size};
+use meshtwin_report::{Note, Topic};
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
 
-use super::words::{count, counted, list, percent, size};
-use super::{FinishedRun, MatchKind, Outcome, ReasonCount, Report};
+use super::FinishedRun;
+use super::MatchKind;
+use super::Outcome;
+use super::ReasonCount;
+use super::Report;
 use crate::index::Lookup;
 use crate::plan::Placement;
 
@@ -15,37 +19,6 @@ const LITTLE_GAIN_PERCENT: u64 = 10;
 const LEAST_IMAGE_BYTES: u64 = 20_000;
 const CODECS: [&str; 3] = [names::DRACO, names::MESHOPT, names::MESHOPT_KHR];
 const IMAGE_CODECS: [&str; 3] = ["KHR_texture_basisu", "EXT_texture_webp", "EXT_texture_avif"];
-
-/// Something that the figures do not say by themselves.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Note {
-    /// What it is about.
-    pub topic: Topic,
-    /// Whole sentences.
-    pub text: String,
-}
-
-/// What a [`Note`] is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Topic {
-    /// What a viewer must support.
-    Needs,
-    /// Why a total rose.
-    Trade,
-    /// Why the file hardly shrank.
-    LittleGain,
-    /// Images are most of the output.
-    Textures,
-}
-
-impl std::fmt::Display for Topic {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.serialize(f)
-    }
-}
 
 pub(super) fn notes(run: &FinishedRun, report: &Report) -> Vec<Note> {
     let texts = [

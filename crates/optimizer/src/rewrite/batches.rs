@@ -2,19 +2,19 @@
 
 use glam::{DAffine3, DQuat, DVec3};
 use meshtwin_core::Deviation;
+use meshtwin_core::geometry::{Bounds, Trs, column_lengths, rounded};
 use meshtwin_document::{Edit, Format, NewAccessor, Object, Type, Usage, names};
+use meshtwin_rounding::{Instance, InstanceRounder};
 use serde_json::Value;
 
-use super::instances::{Instance, InstanceRounder};
-use super::meshes::Finish;
+use super::identity::{INSTANCE_ROWS, IdentityTable};
+use super::meshes::MaterialChoice;
 use super::shapes::Rounding;
-use super::table::{INSTANCE_ROWS, IdentityTable};
 use crate::index::MeshId;
+use crate::options::Capabilities;
 use crate::plan::{BatchOrigin, DrawGroup, Placement, ShapeCopy, StoredShape, covering_scale};
-use crate::scene::{INSTANCE_COLOUR, Scene};
-use crate::schema::FEATURE_ID;
-use crate::settings::Capabilities;
-use crate::transform::{Bounds, Trs, column_lengths, rounded};
+use crate::scene::schema::FEATURE_ID;
+use crate::scene::{INSTANCE_COLOUR, Scene, write_transform};
 
 const COLOURS: Usage = Usage::Other(5);
 
@@ -68,7 +68,8 @@ impl Batch {
             features
         });
         let is_tinted =
-            Finish::of(copies.iter().map(|it| group.key_of(it, &group.sections[0]))).is_white;
+            MaterialChoice::of(copies.iter().map(|it| group.key_of(it, &group.sections[0])))
+                .is_white;
         attributes.extend(is_tinted.then(|| (INSTANCE_COLOUR, colours(scene, &copies))));
 
         let deviations = copies.iter().zip(rounder.errors()).map(|(copy, error)| {
@@ -85,7 +86,7 @@ impl Batch {
         edit.require_extension(names::INSTANCING);
         let mut node = Object::default();
         node.set("mesh", mesh.index());
-        self.node.write(&mut node);
+        write_transform(&mut node, &self.node);
         node.edit(&["extensions", names::INSTANCING, "attributes"], |attributes| {
             for (name, accessor) in self.attributes {
                 attributes.set(name, edit.add_accessor(accessor));
@@ -120,7 +121,7 @@ fn node_transform(
     let (all, first) = (copies.iter().map(Trs::nearest), Trs::nearest(&copies[0]));
     // Translations along the axes compress well, and a turned node would skew them. CesiumJS also
     // frames a turned node by the wrong corners.
-    let is_one_rotation = !can.compress
+    let is_one_rotation = !can.encoding.compresses()
         && can.outgrow_bare_mesh
         && all.clone().all(|it| it.rotation.dot(first.rotation).abs() > 1.0 - SAME_ROTATION);
     let rotation = if is_one_rotation { first.rotation } else { DQuat::IDENTITY };

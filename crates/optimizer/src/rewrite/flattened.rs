@@ -2,27 +2,22 @@
 //! their normals they need far fewer vertices. Their feature IDs and outlines are carried over.
 
 use glam::{DAffine3, DVec3};
+use meshtwin_core::geometry::thickness::Triangle;
 use meshtwin_core::{Deviation, Shape};
 use meshtwin_document::{Edit, Mode, Object, Primitive, Raw, names};
+use meshtwin_rounding::flat_faces::Flatness;
+use meshtwin_rounding::{
+    DetailLimits, Encoded, Geometry, InPlaceBudget, Surface, flat_faces, order_faces,
+};
 use rustc_hash::FxHashMap;
 
-use super::accessors::{Encoded, Positions};
-use super::details::{DetailLimits, Details};
-use super::face_order::order_faces;
-use super::flat_faces::{self, Flatness};
-use super::grids::{
-    AxisLevels, CoordinateLevels, MOST_HALVINGS, finest_in_component, furthest_move, level_of,
-    on_grid, step_of, steps_of,
-};
 use super::outline::Outline;
 use super::prepared::Gathered;
 use super::staying::{Roundable, StayingMesh};
-use super::surface::Surface;
-use crate::budget::{self, grid_step, share};
+use crate::budget::shares;
 use crate::index::Lookup;
+use crate::options::Capabilities;
 use crate::scene::{Scene, has_other_extension};
-use crate::settings::Capabilities;
-use crate::thickness::Triangle;
 
 /// Extensions of primitives that survive new vertices, provided that feature IDs are attributes.
 const CARRIED_OVER: [&str; 5] =
@@ -47,7 +42,7 @@ impl<'a> FlattenedMesh<'a> {
         roundable: &Roundable,
         can: &Capabilities,
     ) -> Option<Self> {
-        if !may_flatten(scene, mesh, roundable, can) {
+        if !may_flatten(scene, mesh, roundable) {
             return None;
         }
         let document = scene.document;
@@ -60,8 +55,8 @@ impl<'a> FlattenedMesh<'a> {
         // A flat face has no gloss to spoil, so it has the whole angle.
         let total = mesh.budget.total(can);
         let flatness = Flatness {
-            angle: (total.angle * share::FLATNESS).into(),
-            sliver_width: budget::SLIVER_WIDTH * total.distance,
+            angle: (total.angle * shares::FLATNESS).into(),
+            sliver_width: flat_faces::SLIVER_WIDTH * total.distance,
             noise: mesh.budget.for_seam() / 2.0,
         };
         let keeps_order =
@@ -82,14 +77,12 @@ impl<'a> FlattenedMesh<'a> {
             sliver_width: flatness.sliver_width,
         };
         let triangles: Vec<Triangle> = surfaces.iter().flat_map(Surface::point_triangles).collect();
-        let details = Details::new(&points, &triangles, &triangles, limits.noise).with_pieces_of(
-            &shape,
-            &points,
-            limits.noise,
-        );
+        let geometry = Geometry::new(points, &triangles, &triangles, limits.noise)
+            .with_pieces_of(&shape, limits.noise);
         let rounded =
-            RoundedPoints::new(mesh, &points, &details, mesh.limit.distance - spread, &limits)?;
-        let moved = spread + furthest_move(&points, &rounded.points);
+            InPlaceBudget { limits, ..mesh.rounding_budget(mesh.limit.distance - spread) }
+                .round(&geometry)?;
+        let moved = spread + rounded.furthest;
 
         let (mut primitives, mut deviation) = (Vec::new(), Deviation::default());
         for (index, surface) in surfaces.into_iter().enumerate() {
@@ -100,8 +93,7 @@ impl<'a> FlattenedMesh<'a> {
                 }
                 None => None,
             };
-            let own_steps = surface.points.iter().map(|&it| steps_of(rounded.levels[it as usize]));
-            let positions = Positions::short(&surface.positions(&rounded.points), own_steps);
+            let positions = rounded.positions(&surface.points);
             let moved = moved + positions.moved.length();
             let encoded =
                 Encoded::quantized(surface, positions.accessor, mesh.limit, &[DVec3::ONE]);
@@ -129,12 +121,7 @@ impl FlattenedPrimitive<'_> {
     }
 }
 
-fn may_flatten(
-    scene: &Scene,
-    mesh: &StayingMesh,
-    roundable: &Roundable,
-    can: &Capabilities,
-) -> bool {
+fn may_flatten(scene: &Scene, mesh: &StayingMesh, roundable: &Roundable) -> bool {
     let is_plain = |primitive: &Primitive| {
         let extensions = Object::of(primitive.extensions);
         let features = extensions.object(names::MESH_FEATURES);
@@ -146,56 +133,10 @@ fn may_flatten(
             && sets.into_iter().all(|it| Object::of(Some(it)).text("attribute").is_some())
             && positions.is_some_and(|it| roundable.includes(mesh.id, primitive, it))
     };
-    let mut traits =
-        scene.materials.of_mesh(mesh.id).iter().map(|&key| scene.materials.traits(key));
-    traits.all(|it| flat_faces::may_drop_normals(it, can))
+    scene.materials.of_mesh(mesh.id).iter().all(|&key| scene.materials.allows_dropping_normals(key))
         && !mesh.is_deformed
         && !scene.mesh_bounds[mesh.id].is_empty()
         && scene.document.mesh(mesh.id).primitives.iter().all(is_plain)
-}
-
-/// Points that keep every detail.
-struct RoundedPoints {
-    points: Vec<DVec3>,
-    /// For each point, levels that it is on.
-    levels: Vec<AxisLevels>,
-}
-
-impl RoundedPoints {
-    /// None moves further than `distance`. `None` if some detail cannot be kept.
-    fn new(
-        mesh: &StayingMesh,
-        points: &[DVec3],
-        details: &Details,
-        distance: f64,
-        limits: &DetailLimits,
-    ) -> Option<Self> {
-        let exact = |it: u32| points[it as usize];
-        let mut of_component = vec![level_of(grid_step(distance)); details.components.len()];
-        for _ in 0..MOST_HALVINGS {
-            let mut coordinates = CoordinateLevels::new(points, details, &of_component);
-            coordinates.keep_slopes(points, details, &of_component, limits);
-            let rounded = |it: u32| on_grid(exact(it), coordinates.at(it as usize));
-            let mut is_spoiled = false;
-            for (component, level) in details.components.iter().zip(&mut of_component) {
-                if !mesh.keeps(component, exact, rounded, step_of(*level))
-                    || !component.keeps_slopes(exact, rounded, limits)
-                {
-                    *level =
-                        (*level - 1).min(level_of(component.coarsest_step().max(limits.noise)));
-                    is_spoiled = true;
-                }
-            }
-            if !is_spoiled {
-                let levels = finest_in_component(details, |it| coordinates.at(it));
-                return Some(Self {
-                    points: (0..points.len() as u32).map(rounded).collect(),
-                    levels,
-                });
-            }
-        }
-        None
-    }
 }
 
 fn moved_outline(

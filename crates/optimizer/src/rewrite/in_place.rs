@@ -2,55 +2,66 @@
 //! and those with feature IDs or outlines.
 
 use glam::{DVec3, Vec3};
+use meshtwin_core::geometry::thickness::Unwelded;
+use meshtwin_core::grouping::OrderedMap;
 use meshtwin_core::{Deviation, Shape};
-use meshtwin_document::{
-    ComponentType, Document, Edit, Format, NewAccessor, Slot, Type, Usage, names,
-};
+use meshtwin_document::{ComponentType, Document, Format, NewAccessor, Slot, Type, Usage};
+use meshtwin_rounding::{Column, EvenGrid, Geometry, grid_step, short_vectors};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::accessors::{Positions, filter};
-use super::details::Details;
-use super::grids::{
-    LatticeLevel, coarsest_that, furthest_move, level_of, on_grid, step_of, steps_of,
-};
+use super::flattened::FlattenedMesh;
 use super::keys;
 use super::outline::Outline;
 use super::staying::{Roundable, StayingMesh};
-use super::surface::Column;
-use crate::budget::grid_step;
-use crate::group::OrderedMap;
-use crate::index::Lookup;
+use crate::index::{Lookup, MeshId};
+use crate::options::Settings;
+use crate::plan::Plan;
 use crate::scene::{Scene, core_primitives};
-use crate::settings::Settings;
-use crate::thickness::Unwelded;
 
 const TARGETS: Usage = Usage::Vertices(u8::MAX - 1);
 const WEIGHTS: Usage = Usage::Vertices(u8::MAX - 2);
 
-/// Returns the largest deviation in the world.
-pub(super) fn round(
-    scene: &Scene,
+/// The meshes that stay, each rounded in the way that suits it.
+#[derive(Default)]
+pub(super) struct RoundedInPlace<'a> {
+    /// Those that lose their normals, and get new vertices.
+    pub flattened: Vec<(MeshId, FlattenedMesh<'a>)>,
+    /// The new data of the others.
+    pub accessors: Vec<(Slot, NewAccessor)>,
+    /// The largest deviation of those others, in the world.
+    pub deviation: Deviation,
+}
+
+pub(super) fn round<'a>(
+    scene: &Scene<'a>,
+    plan: &Plan,
     staying: &[StayingMesh],
-    roundable: &Roundable,
     settings: &Settings,
-    edit: &mut Edit,
-) -> Deviation {
-    let morph_weight = keys::largest_morph_weight(scene.document);
+) -> RoundedInPlace<'a> {
+    let mut all = RoundedInPlace::default();
+    if !settings.can.quantize || staying.is_empty() {
+        return all;
+    }
+    let (roundable, morph_weight) =
+        (&Roundable::new(scene, plan), keys::largest_morph_weight(scene.document));
     let may_round_weights = settings.max_error.is_none();
-    let rounded: Vec<RoundedMesh> = staying
-        .par_iter()
-        .map(|mesh| MeshRounder { scene, mesh, roundable, may_round_weights }.round(morph_weight))
-        .collect();
-    let mut largest = Deviation::default();
-    for RoundedMesh { accessors, deviation } in rounded {
-        largest = largest.max(deviation);
-        for (slot, accessor) in accessors {
-            edit.require_extension(names::QUANTIZATION);
-            edit.replace_accessor(slot, accessor);
+    let round = |mesh: &StayingMesh| {
+        let flattened = FlattenedMesh::new(scene, mesh, roundable, &settings.can);
+        flattened.ok_or_else(|| {
+            MeshRounder { scene, mesh, roundable, may_round_weights }.round(morph_weight)
+        })
+    };
+    for (mesh, rounded) in staying.iter().zip(staying.par_iter().map(round).collect::<Vec<_>>()) {
+        match rounded {
+            Ok(flattened) => all.flattened.push((mesh.id, flattened)),
+            Err(RoundedMesh { accessors, deviation }) => {
+                all.accessors.extend(accessors);
+                all.deviation = all.deviation.max(deviation);
+            }
         }
     }
-    largest
+    all
 }
 
 #[derive(Default)]
@@ -75,7 +86,7 @@ impl MeshRounder<'_> {
         else {
             return rounded;
         };
-        let level = self.coarsest_level(&shape);
+        let grid = self.grid(&shape);
         let (mut moved, mut seen) = (Deviation::default(), FxHashSet::default());
         for primitive in &document.mesh(self.mesh.id).primitives {
             let mut may_round = |slot: Slot| {
@@ -86,7 +97,7 @@ impl MeshRounder<'_> {
                     continue;
                 }
                 let new = match name {
-                    "POSITION" => Some(self.positions(slot, level, &mut moved)),
+                    "POSITION" => Some(self.positions(slot, grid, &mut moved)),
                     "WEIGHTS_0" if primitive.attributes.get("WEIGHTS_1").is_none() => {
                         self.weights(slot)
                     }
@@ -103,8 +114,10 @@ impl MeshRounder<'_> {
                 if may_round(slot) && document.format(slot).shape == Type::Vec3 {
                     let step =
                         grid_step(limit / 2.0 / morph_weight / primitive.targets.len() as f64);
-                    let filtered =
-                        filter(&vectors(document, slot), std::iter::repeat(DVec3::splat(step)));
+                    let filtered = short_vectors(
+                        &vectors(document, slot),
+                        std::iter::repeat(DVec3::splat(step)),
+                    );
                     rounded
                         .accessors
                         .insert(slot, NewAccessor::filtered(TARGETS, Type::Vec3, filtered));
@@ -125,38 +138,38 @@ impl MeshRounder<'_> {
         rounded
     }
 
-    /// One level for the whole mesh, so that vertices which were equal stay so.
-    fn coarsest_level(&self, shape: &Shape) -> LatticeLevel {
+    fn grid(&self, shape: &Shape) -> EvenGrid {
         // Each vertex is rounded by itself, so those that welding has joined may part again.
         let Unwelded { points, triangles } = Unwelded::of(shape);
         let noise = self.mesh.budget.for_seam() / 2.0;
-        let details = Details::new(&points, &triangles, &[], noise);
-        let exact = |it: u32| points[it as usize];
         // Vertices that only nearly agree could be rounded apart, and open a seam.
         let distance = if shape.is_exactly_welded() || shape.primitives().len() == 1 {
             self.mesh.limit.distance
         } else {
             self.mesh.limit.distance.min(noise)
         };
-        coarsest_that(level_of(grid_step(distance)), |level| {
-            let rounded = |it| on_grid(exact(it), [level; 3]);
-            details.components.iter().all(|it| self.mesh.keeps(it, exact, rounded, step_of(level)))
-        })
+        self.mesh.rounding_budget(distance).even_grid(&Geometry::new(
+            points,
+            &triangles,
+            &[],
+            noise,
+        ))
     }
 
-    fn positions(&self, slot: Slot, level: LatticeLevel, moved: &mut Deviation) -> NewAccessor {
-        let exact = vectors(self.scene.document, slot);
-        let rounded: Vec<DVec3> = exact.iter().map(|&it| on_grid(it, [level; 3])).collect();
-        let positions = Positions::short(&rounded, std::iter::repeat(steps_of([level; 3])));
-        moved.distance =
-            moved.distance.max(furthest_move(&exact, &rounded) + positions.moved.length());
+    fn positions(&self, slot: Slot, grid: EvenGrid, moved: &mut Deviation) -> NewAccessor {
+        let rounded = grid.round(&vectors(self.scene.document, slot));
+        let positions = rounded.positions(&Vec::from_iter(0..rounded.points.len() as u32));
+        moved.distance = moved.distance.max(rounded.furthest + positions.moved.length());
         positions.accessor
     }
 
     fn attribute(&self, name: &str, slot: Slot, moved: &mut Deviation) -> Option<NewAccessor> {
         let document = self.scene.document;
         let values = document.floats(slot).iter().flatten().copied().collect();
-        let column = Column { values, ..Column::empty(name, document.format(slot)) };
+        let column = Column {
+            values,
+            ..Column::empty(name, crate::scene::attribute_kind(name), document.format(slot))
+        };
         let rounded = column.rounded(column.usage(), self.mesh.limit, &[DVec3::ONE])?;
         *moved = moved.max(rounded.deviation);
         Some(rounded.accessor)

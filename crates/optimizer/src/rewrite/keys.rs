@@ -6,17 +6,18 @@
 
 use glam::{DVec3, Mat4, Vec3, Vec4};
 use meshtwin_core::Deviation;
+use meshtwin_core::geometry::{Bounds, largest_stretch};
+use meshtwin_core::grouping::OrderedMap;
 use meshtwin_document::{
     ComponentType, Document, Edit, Filtered, NewAccessor, Sampler, Slot, Type, Usage,
 };
+use meshtwin_rounding::grid_step;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::budget::{KEY_ANGLE, grid_step};
-use crate::group::OrderedMap;
+use crate::budget::KEY_ANGLE;
 use crate::index::{IndexVec, Lookup, NodeId, filled};
-use crate::scene::{Part, Scene};
-use crate::settings::Settings;
-use crate::transform::{Bounds, largest_stretch, local_transform};
+use crate::options::Settings;
+use crate::scene::{Part, Scene, local_transform};
 
 const VECTORS: Usage = Usage::Other(6);
 const ROTATIONS: Usage = Usage::Other(7);

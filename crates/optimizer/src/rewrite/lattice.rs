@@ -1,142 +1,150 @@
-//! Rounds every merged copy to one lattice for each static root.
-//!
-//! The lattice's steps are powers of two of one unit, so each coarser one is part of every finer
-//! one. Each component takes the coarsest that keeps its budget and its details. The parts that
-//! share a seam then agree on the finest of their steps there, and so on one position.
+//! Rounds every merged copy to the lattice of its static root.
 
+use meshtwin_core::Deviation;
+use meshtwin_rounding::{Lattice, MergedBudget, PreciseNeeds, PrecisePoint, Rounded, UnitChoice};
 use rayon::prelude::*;
 
-use super::grids::LatticeLevel;
-use super::levels::{Draft, Refinement, RoundedCopy, SeamLevels};
+use super::prepared::{PreparedShape, after_preparing, detail_limits};
 use super::shapes::BuiltShape;
-use crate::budget::grid_step;
 use crate::index::{IndexVec, PartId, RootId, ShapeId, filled};
+use crate::options::Settings;
 use crate::plan::{MergedSection, Placement, Plan, ShapeCopy};
-use crate::scene::Scene;
-use crate::settings::Settings;
-use crate::transform::{exponent, power_of_two};
+use crate::scene::{Part, Scene};
+use crate::survey::{Precision, Survey};
 
-/// The units to choose from. They are about evenly spread over one doubling, and short to write.
-const UNITS: [f64; 8] = [1.0, 1.09, 1.19, 1.3, 1.41, 1.54, 1.68, 1.83];
 /// A little of each budget is kept in hand for what preparing its shape uses.
 const AFTER_PREPARING: f64 = 0.99;
-/// Agreeing on seams can spoil a detail, and mending that can change other seams. For this many
-/// rounds, it is mended a level at a time.
-const GENTLE_ROUNDS: usize = 12;
-/// After this many, every component with a precise point takes a step that needs no checking.
-const MOST_ROUNDS: usize = 24;
 
-pub(super) struct Lattice {
+/// The merged copies of a plan, rounded.
+pub(super) struct MergedCopies {
+    /// The unit of each static root's lattice.
     pub units: IndexVec<RootId, f64>,
-    /// By shape, group and copy. Groups that are not merged have none.
-    copies: IndexVec<ShapeId, Vec<Vec<RoundedCopy>>>,
+    copies: Vec<RoundedCopy>,
+    /// For each group of each shape, the index of its first copy if it is merged.
+    starts: IndexVec<ShapeId, Vec<usize>>,
 }
 
-impl Lattice {
+pub(super) struct RoundedCopy {
+    /// The copy, with what preparing its shape has used of its budget.
+    pub copy: ShapeCopy,
+    /// Its points, in units of the lattice.
+    pub points: Rounded,
+    /// What rounding did to it, in the units of its static root.
+    pub rounding: Deviation,
+}
+
+impl MergedCopies {
     pub fn new(
         scene: &Scene,
+        survey: &Survey,
         plan: &Plan,
         built: &IndexVec<ShapeId, BuiltShape>,
         settings: &Settings,
     ) -> Self {
         let units = choose_units(scene, plan, built, settings);
-        let shapes = plan.shapes.raw.par_iter().zip(&built.raw).map(|(shape, built)| {
-            let groups =
-                shape.groups.iter().map(|group| match (&built.prepared, group.placement) {
-                    (Some(prepared), Placement::Merged) => {
-                        let unit = |copy: &ShapeCopy| units[scene.root_under(copy.part)];
-                        let draft = |copy| Draft::new(scene, settings, prepared, copy, unit(copy));
-                        group.copies.par_iter().map(draft).collect()
-                    }
-                    _ => Vec::new(),
-                });
-            groups.collect()
-        });
-        let mut drafts: Vec<Vec<Vec<Draft>>> = shapes.collect();
-        let precise = drafts.iter_mut().flatten().flatten().filter(|it| it.has_precise_points());
-        let seam_levels = agree_on_seams(scene, plan, precise.collect());
-        let rounded = |drafts: Vec<Draft>| {
-            drafts.into_par_iter().map(|it| it.rounded(scene, &seam_levels)).collect()
+        let (mut merged, mut starts) =
+            (Vec::<(&PreparedShape, &ShapeCopy)>::new(), IndexVec::new());
+        for (shape, built) in plan.shapes.iter().zip(built) {
+            let mut of_groups = Vec::with_capacity(shape.groups.len());
+            for group in &shape.groups {
+                of_groups.push(merged.len());
+                if let (Some(prepared), Placement::Merged) = (&built.prepared, group.placement) {
+                    merged.extend(group.copies.iter().map(|copy| (prepared, copy)));
+                }
+            }
+            starts.push(of_groups);
+        }
+
+        let is_merged = wholly_merged_parts(scene, plan);
+        let may_move = |point: &PrecisePoint| {
+            let root = |&part: &u32| scene.root_under(PartId::from_raw(part));
+            point
+                .seam_of
+                .iter()
+                .all(|part| is_merged.raw[*part as usize] && root(part) == root(&point.seam_of[0]))
         };
-        let copies = drafts.into_par_iter().map(|groups| groups.into_iter().map(rounded).collect());
-        Self { units, copies: copies.collect::<Vec<_>>().into() }
+        let budgets = merged.par_iter().map(|&(prepared, copy)| {
+            let copy = after_preparing(copy, prepared.deviation);
+            (
+                &prepared.geometry,
+                budget(scene, survey, &copy, units[scene.root_under(copy.part)], settings),
+            )
+        });
+        let rounded = Lattice { precise: &survey.points, may_move: &may_move }.round(budgets);
+
+        let measured = |(points, &(prepared, copy)): (Rounded, &(&PreparedShape, &ShapeCopy))| {
+            let (copy, mut rounding) =
+                (after_preparing(copy, prepared.deviation), Deviation::default());
+            rounding.distance = points.furthest * units[scene.root_under(copy.part)];
+            if prepared.has_flat_faces {
+                rounding.angle = copy.remaining_in_root(scene, &settings.can).angle;
+            }
+            RoundedCopy { copy, points, rounding }
+        };
+        let copies = rounded.into_par_iter().zip(&merged).map(measured).collect();
+        Self { units, copies, starts }
     }
 
     pub fn copy(&self, merged: MergedSection) -> &RoundedCopy {
-        &self.copies[merged.shape][merged.group][merged.copy]
+        &self.copies[self.starts[merged.shape][merged.group] + merged.copy]
     }
 }
 
-/// For each static root, the unit that wastes the fewest bits on rounding steps down.
+fn budget<'s>(
+    scene: &'s Scene,
+    survey: &Survey,
+    copy: &ShapeCopy,
+    unit: f64,
+    settings: &Settings,
+) -> MergedBudget<'s> {
+    let (budget, precision) = (&scene.parts[copy.part].budget, survey.precision[copy.part]);
+    let remaining = copy.remaining_in_root(scene, &settings.can);
+    let moved = budget.mesh_to_world.apply(copy.deviation).distance;
+    MergedBudget {
+        to_lattice: copy.in_root(scene),
+        to_world: &scene.hierarchy.roots[scene.root_under(copy.part)].world,
+        world_scale: budget.root_to_world.distance,
+        unit,
+        distance: remaining.distance,
+        limits: detail_limits(scene, copy, settings, remaining.angle),
+        limits_scale: budget.mesh_to_world.distance,
+        noise: budget.rule_noise(),
+        precise: (precision != Precision::NONE).then(|| PreciseNeeds {
+            moved,
+            overall_cap: precision.overall_cap(moved, &survey.points),
+        }),
+    }
+}
+
 fn choose_units(
     scene: &Scene,
     plan: &Plan,
     built: &IndexVec<ShapeId, BuiltShape>,
     settings: &Settings,
 ) -> IndexVec<RootId, f64> {
-    let mut waste: IndexVec<RootId, [f64; UNITS.len()]> =
-        filled([0.0; UNITS.len()], scene.hierarchy.roots.len());
+    let mut choices: IndexVec<RootId, UnitChoice> =
+        filled(UnitChoice::default(), scene.hierarchy.roots.len());
     for merge in &plan.merges {
         for &section in &merge.sections {
             let Some(prepared) = &built[section.shape].prepared else { continue };
-            let copy = plan.copy(section);
-            let remaining = scene.parts[copy.part]
-                .budget
-                .in_root(copy.remaining_if_merged(scene, &settings.can));
-            let step = grid_step(remaining.distance * AFTER_PREPARING);
+            let remaining = plan.copy(section).remaining_in_root(scene, &settings.can);
             let vertices =
-                prepared.sections[section.section].iter().map(|it| it.points.len()).sum::<usize>();
-            for (waste, unit) in waste[merge.root].iter_mut().zip(UNITS) {
-                *waste += vertices as f64 * step / unit / power_of_two(exponent(step / unit));
-            }
+                prepared.sections[section.section].iter().map(|surface| surface.points.len()).sum();
+            choices[merge.root].add(vertices, remaining.distance * AFTER_PREPARING);
         }
     }
-    let best =
-        |waste: [f64; UNITS.len()]| waste.into_iter().zip(UNITS).min_by(|a, b| a.0.total_cmp(&b.0));
-    waste.into_iter().map(|it| best(it).map_or(1.0, |it| it.1)).collect()
+    choices.iter().map(UnitChoice::best).collect()
 }
 
-/// Settles the level of each seam point, and refines the drafts that those levels would spoil.
-fn agree_on_seams(scene: &Scene, plan: &Plan, mut drafts: Vec<&mut Draft>) -> SeamLevels {
-    if drafts.is_empty() {
-        return IndexVec::new();
-    }
-    let free = free_seams(scene, plan);
-    for round in 1.. {
-        let mut levels = free.clone();
-        drafts.iter().for_each(|draft| draft.narrow(&mut levels));
-        let refinement = match round {
-            ..=GENTLE_ROUNDS => Refinement::OneLevel,
-            MOST_ROUNDS => Refinement::SafeRegardless,
-            _ => Refinement::Safe,
-        };
-        let refined =
-            drafts.par_iter_mut().map(|draft| draft.refine_if_spoiled(scene, &levels, refinement));
-        if refined.filter(|&has_changed| has_changed).count() == 0 {
-            return levels;
-        }
-    }
-    unreachable!("after the last round nothing is left to refine")
-}
-
-/// The coarsest level for each seam point that may move: one whose sides are all merged into the
-/// same static root.
-fn free_seams(scene: &Scene, plan: &Plan) -> SeamLevels {
-    let mut is_merged: IndexVec<PartId, bool> = scene
-        .parts
-        .iter()
-        .map(|part| part.unique_mesh.is_ok_and(|it| plan.left[it].is_empty()))
-        .collect();
+/// Whether all of each part that lies near a seam is merged. Only a seam between such parts may move.
+fn wholly_merged_parts(scene: &Scene, plan: &Plan) -> IndexVec<PartId, bool> {
+    let has_nothing_left =
+        |part: &Part| part.unique_mesh.is_ok_and(|mesh| plan.left[mesh].is_empty());
+    let mut is_merged: IndexVec<PartId, bool> = scene.parts.iter().map(has_nothing_left).collect();
     let groups = plan.shapes.iter().flat_map(|shape| &shape.groups);
-    for group in groups.filter(|it| !matches!(it.placement, Placement::Merged)) {
+    for group in groups.filter(|group| !matches!(group.placement, Placement::Merged)) {
         let near_seams = group.copies.iter().filter(|copy| copy.cap.is_finite());
         near_seams.for_each(|copy| is_merged[copy.part] = false);
     }
-    let may_move = |sides: &[PartId]| {
-        sides
-            .iter()
-            .all(|&part| is_merged[part] && scene.root_under(part) == scene.root_under(sides[0]))
-    };
-    let points = scene.precise.points.iter();
-    points.map(|it| (!it.is_pinned && may_move(&it.seam_of)).then_some(LatticeLevel::MAX)).collect()
+    is_merged
 }

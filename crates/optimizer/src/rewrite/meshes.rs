@@ -8,13 +8,13 @@ use crate::scene::{Scene, labels, whitened};
 
 /// The material of a new primitive.
 #[derive(Clone, Copy)]
-pub(super) struct Finish {
+pub(super) struct MaterialChoice {
     pub key: MaterialKeyId,
     /// Whether the key's base colour is left out, because the geometry carries several.
     pub is_white: bool,
 }
 
-impl Finish {
+impl MaterialChoice {
     pub fn plain(key: MaterialKeyId) -> Self {
         Self { key, is_white: false }
     }
@@ -92,7 +92,7 @@ impl<'m, 'a> MeshTexts<'m, 'a> {
         edit: &mut Edit,
         name: &str,
         mut labelled_like: Option<MeshId>,
-        primitives: impl Iterator<Item = (Object<'t>, Finish)>,
+        primitives: impl Iterator<Item = (Object<'t>, MaterialChoice)>,
     ) -> String {
         let (document, mut text, mut texts) = (self.scene.document, Object::default(), Vec::new());
         for (primitive, finish) in primitives {
@@ -109,7 +109,12 @@ impl<'m, 'a> MeshTexts<'m, 'a> {
         text.to_string()
     }
 
-    fn finished(&mut self, edit: &mut Edit, mut primitive: Object, finish: Finish) -> String {
+    fn finished(
+        &mut self,
+        edit: &mut Edit,
+        mut primitive: Object,
+        finish: MaterialChoice,
+    ) -> String {
         let (document, materials) = (self.scene.document, &self.scene.materials);
         let key = materials.get(finish.key);
         let white = |material: MaterialId| {

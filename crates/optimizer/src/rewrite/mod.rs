@@ -1,65 +1,57 @@
 //! Carries out a plan, as an edit of the document.
 //!
-//! 1. [`shapes`] encodes each stored shape, by way of [`prepared`] and the [`quantizer`] if it may
-//!    be rounded.
-//! 2. The merged copies find their [`levels`] of the [`lattice`], and [`merged`] bakes them into
-//!    meshes, each with its [`merged_points`].
+//! 1. [`shapes`] encodes each stored shape. If it may be rounded, it is [`prepared`] and put on its
+//!    [`shared_grid`].
+//! 2. The merged copies go on the [`lattice`], and [`merged`] bakes them into meshes.
 //! 3. [`batches`] encodes the instances.
-//! 4. The [`writer`] adds it all in a fixed order, with the [`nodes`] and the identity [`table`].
-//!    The meshes that are [`staying`] get [`flattened`] or rounded [`in_place`], and the [`keys`] of
-//!    animations are rounded too.
+//! 4. The meshes that are [`staying`] are [`flattened`] or rounded [`in_place`].
+//! 5. The [`writer`] adds it all in a fixed order, with the [`nodes`] and the [`identity`] table. It
+//!    rounds no geometry.
+//! 6. The [`keys`] of animations are rounded.
+//!
+//! The modules here turn budgets into the plain numbers that [`meshtwin_rounding`] takes.
 
-mod accessors;
-mod attributes;
 mod batches;
-mod columns;
-mod details;
-mod face_order;
-mod face_walk;
-mod flat_faces;
 mod flattened;
-mod grids;
+mod identity;
 mod in_place;
-mod instances;
 mod keys;
 mod lattice;
-mod levels;
 mod merged;
-mod merged_points;
 mod meshes;
-mod node_features;
 mod nodes;
 mod outline;
 mod prepared;
-mod quantizer;
 mod shapes;
+mod shared_grid;
 mod staying;
-mod surface;
-mod table;
 mod writer;
 
 use rayon::prelude::*;
 
-pub(crate) use self::writer::Rewritten;
-
 use self::batches::Batch;
-use self::lattice::Lattice;
-use self::merged::{Baker, MergedMesh};
+use self::identity::IdentityTable;
+use self::lattice::MergedCopies;
+use self::merged::{MergedMesh, MeshMerger};
 use self::shapes::BuiltShape;
-use self::table::IdentityTable;
+use self::staying::StayingMesh;
 use self::writer::Writer;
-use crate::group::SHAPES_PER_TASK;
+use crate::catalog::SHAPES_PER_TASK;
 use crate::index::{IndexVec, NodeId, ShapeId};
+use crate::options::Settings;
 use crate::plan::{Placement, Plan, StoredShape};
 use crate::progress::{Cancelled, Progress};
 use crate::scene::Scene;
-use crate::settings::Settings;
+use crate::survey::Survey;
+
+pub(crate) use self::writer::Rewritten;
 
 /// The shapes of a larger input than this are built in several turns.
 const INPUT_BYTES_PER_TURN: u64 = 128 << 20;
 
 pub(crate) fn rewrite<'a>(
     scene: &Scene<'a>,
+    survey: &Survey,
     plan: &Plan,
     settings: &Settings,
     progress: Progress,
@@ -69,9 +61,9 @@ pub(crate) fn rewrite<'a>(
     let built = build_shapes(scene, plan, settings);
     progress.reach(0.4)?;
 
-    let lattice = Lattice::new(scene, plan, &built, settings);
-    let baker = Baker { scene, can, table: &table, built: &built, lattice: &lattice };
-    let merged: Vec<Vec<MergedMesh>> = plan.merges.par_iter().map(|it| baker.bake(it)).collect();
+    let lattice = MergedCopies::new(scene, survey, plan, &built, settings);
+    let merger = MeshMerger { scene, can, table: &table, built: &built, lattice: &lattice };
+    let merged: Vec<Vec<MergedMesh>> = plan.merges.par_iter().map(|it| merger.bake(it)).collect();
     drop(lattice);
     progress.reach(0.6)?;
 
@@ -89,16 +81,24 @@ pub(crate) fn rewrite<'a>(
         .collect();
     progress.reach(0.8)?;
 
+    let staying = StayingMesh::all(scene, survey, plan, can);
+    let rounded_in_place = in_place::round(scene, plan, &staying, settings);
+
     let mut writer = Writer::new(scene, settings);
     writer.keep_what_is_left(plan);
-    writer.trim_what_stays(plan);
+    writer.trim_what_stays(&staying, rounded_in_place);
     for ((shape, built), batches) in plan.shapes.iter().zip(built).zip(batches) {
         writer.add_shape(shape, built, batches);
     }
     for (merge, meshes) in plan.merges.iter().zip(merged) {
         meshes.into_iter().for_each(|mesh| writer.add_merged(merge, mesh));
     }
-    Ok(writer.finish(table))
+    let mut rewritten = writer.finish(table);
+    if can.quantize {
+        rewritten.deviation =
+            rewritten.deviation + keys::round(scene, settings, &mut rewritten.edit);
+    }
+    Ok(rewritten)
 }
 
 /// The input's pages are let go as the shapes take their place in memory.

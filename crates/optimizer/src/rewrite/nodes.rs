@@ -2,18 +2,17 @@
 
 use glam::{DAffine3, DMat3};
 use meshtwin_core::Deviation;
+use meshtwin_core::geometry::{Bounds, Trs, angle_gap, largest_stretch};
 use meshtwin_document::{Edit, Kind, Object};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::node_features::PartNode;
-use crate::arrange::Arrange;
-use crate::budget::share;
+use super::identity::PartNode;
+use crate::budget::shares;
 use crate::index::{IndexVec, Lookup, MeshId, NodeId, RootId, filled};
 use crate::plan::ShapeCopy;
-use crate::scene::Scene;
 use crate::scene::labels::has_other_extension;
-use crate::transform::{Bounds, Trs, angle_gap, largest_stretch, local_transform};
+use crate::scene::{Scene, local_transform, write_transform};
 
 /// A copy that its part's own node, or a new child of it, draws.
 pub(super) struct NodeDrawing {
@@ -89,7 +88,7 @@ impl<'t> Tree<'t> {
 
     /// Gives each drawing to its part's node or to a new child. Returns the largest deviation.
     pub fn place(&mut self, edit: &mut Edit, mut drawings: Vec<NodeDrawing>) -> Deviation {
-        drawings.arrange_by_key(|drawing| drawing.copy.part);
+        drawings.sort_by_key(|drawing| drawing.copy.part);
         let by_part = drawings.par_chunk_by(|a, b| a.copy.part == b.copy.part);
         let placed: Vec<PlacedDrawings> = by_part.map(|run| self.place_on_one_node(run)).collect();
         let mut largest = Deviation::default();
@@ -99,7 +98,7 @@ impl<'t> Tree<'t> {
             for child in new_children {
                 let mut text = Object::default();
                 text.set("mesh", child.mesh.index());
-                child.transform.write(&mut text);
+                write_transform(&mut text, &child.transform);
                 let index = edit.add(Kind::Node, text.to_string());
                 self.new_children.entry(node).or_default().push(index);
                 self.drawing_children.push((node, index, child));
@@ -239,7 +238,7 @@ impl<'t> Tree<'t> {
                 Some(mesh) => text.set("mesh", mesh.index()),
                 None => ["mesh", "weights"].into_iter().for_each(|key| text.remove(key)),
             }
-            transform.iter().for_each(|transform| transform.write(&mut text));
+            transform.iter().for_each(|transform| write_transform(&mut text, transform));
         }
         Some(text.to_string())
     }
@@ -275,8 +274,8 @@ impl NodeDrawing {
     fn under(&self, local: &DAffine3) -> ShortTransform {
         let exact = *local * self.copy.transform;
         let to_mesh = largest_stretch(local.matrix3.inverse().transpose());
-        let allowed = self.remaining.distance * share::DIGITS / to_mesh;
-        let angle = f64::from(self.remaining.angle) * share::DIGITS;
+        let allowed = self.remaining.distance * shares::DIGITS / to_mesh;
+        let angle = f64::from(self.remaining.angle) * shares::DIGITS;
         let trs = Trs::nearest(&exact).shortened(&self.bounds, allowed, angle);
         let mut error = Deviation::default();
         error.distance = self.bounds.gap(&trs.matrix(), &exact) * to_mesh;

@@ -1,9 +1,8 @@
 //! The edges that `CESIUM_primitive_outline` draws on a primitive.
 
 use meshtwin_document::{Document, NewAccessor, Object, Primitive, Slot, Usage, names};
+use meshtwin_rounding::Surface;
 use rustc_hash::FxHashSet;
-
-use super::surface::Surface;
 
 pub(super) struct Outline {
     pub slot: Slot,

@@ -4,31 +4,28 @@
 use std::borrow::Cow;
 
 use glam::{DAffine3, DVec3, Vec3};
+use meshtwin_core::geometry::thickness::Triangle;
+use meshtwin_core::geometry::{anisotropy, column_lengths, largest_stretch};
 use meshtwin_core::{Deviation, Shape};
+use meshtwin_rounding::flat_faces::{FlatAndSmooth, Flatness};
+use meshtwin_rounding::{DetailLimits, Geometry, Surface, flat_faces, order_faces};
 
-use super::details::{DetailLimits, Details};
-use super::face_order::order_faces;
-use super::flat_faces::{self, FlatAndSmooth, Flatness};
-use super::surface::Surface;
-use crate::budget::{self, share};
-use crate::cost::Prices;
+use crate::budget;
+use crate::budget::shares;
+use crate::options::Settings;
 use crate::plan::{DrawGroup, Placement, ShapeCopy, StoredShape};
 use crate::scene::{Layout, Scene};
-use crate::settings::Settings;
-use crate::thickness::Triangle;
-use crate::transform::{anisotropy, column_lengths, largest_stretch};
 
 /// Merged sections share their draw call, so each pays about this much of one.
 const MERGED_DRAW: f64 = 0.02;
 
 pub(super) struct PreparedShape<'a> {
-    /// In the frame that it is stored in.
-    pub points: Vec<DVec3>,
+    /// Its points, in the frame that it is stored in.
+    pub geometry: Geometry,
     /// For each section its surface, or its flat and its smooth faces apart.
     pub sections: Vec<Vec<Surface<'a>>>,
     /// For each section, whether it is smooth and some copy of it glossy.
     pub is_glossy: Vec<bool>,
-    pub details: Details,
     /// What preparing has moved and turned.
     pub deviation: Deviation,
     pub has_flat_faces: bool,
@@ -43,7 +40,7 @@ impl<'a> PreparedShape<'a> {
     ) -> Self {
         let limits = strictest_limits(scene, shape, settings);
         let direction_step =
-            (limits.angle / f64::from(share::FLATNESS)) as f32 * share::WELDING / 3_f32.sqrt();
+            (limits.angle / f64::from(shares::FLATNESS)) as f32 * shares::WELDING / 3_f32.sqrt();
         let welded = weld(scene, shape);
         let layouts =
             (0..shape.sections.len()).map(|it| scene.layout(shape.mesh, shape.source_of(it)));
@@ -63,7 +60,8 @@ impl<'a> PreparedShape<'a> {
             is_glossy.push(traits().any(|it| it.is_glossy) && flat_faces::is_smooth(&surface));
             surface.weld(&points, direction_step);
 
-            let may_flatten = traits().all(|it| flat_faces::may_drop_normals(it, &settings.can));
+            let may_flatten =
+                drawn.iter().all(|used| scene.materials.allows_dropping_normals(used.key));
             let split =
                 may_flatten.then(|| flat_faces::split(&surface, &points, &limits)).flatten();
             let draws = drawn.iter().map(|it| it.draws).sum();
@@ -92,12 +90,9 @@ impl<'a> PreparedShape<'a> {
         }
         let triangles: Vec<Triangle> =
             sections.iter().flatten().flat_map(Surface::point_triangles).collect();
-        let details = Details::new(&points, &triangles, &flat, limits.noise).with_pieces_of(
-            &welded,
-            &points,
-            limits.noise,
-        );
-        Self { points, sections, is_glossy, details, deviation, has_flat_faces: !flat.is_empty() }
+        let geometry = Geometry::new(points, &triangles, &flat, limits.noise)
+            .with_pieces_of(&welded, limits.noise);
+        Self { geometry, sections, is_glossy, deviation, has_flat_faces: !flat.is_empty() }
     }
 }
 
@@ -120,7 +115,7 @@ pub(super) fn detail_limits(
     DetailLimits {
         noise: budget.for_seam() / 2.0,
         tilt: tilt.into(),
-        sliver_width: budget::SLIVER_WIDTH * budget.total(&settings.can).distance,
+        sliver_width: flat_faces::SLIVER_WIDTH * budget.total(&settings.can).distance,
     }
 }
 
@@ -130,7 +125,7 @@ fn strictest_limits(scene: &Scene, shape: &StoredShape, settings: &Settings) -> 
     for copy in shape.groups.iter().flat_map(|group| &group.copies) {
         let (scales, remaining) =
             (column_lengths(copy.transform.matrix3), copy.remaining(scene, &settings.can));
-        let own = detail_limits(scene, copy, settings, remaining.angle * share::FLATNESS);
+        let own = detail_limits(scene, copy, settings, remaining.angle * shares::FLATNESS);
         all.angle = all.angle.min(own.tilt * scales.min_element() / scales.max_element());
         all.sliver_width = all.sliver_width.min(own.sliver_width / scales.max_element());
         all.noise = all.noise.min(own.noise / scales.max_element());
@@ -156,7 +151,8 @@ impl<'a> Gathered<'a> {
         let (mut surfaces, mut spread) = (Vec::new(), 0.0_f64);
         for (layout, section) in sections {
             let section = section.as_ref();
-            let mut surface = Surface::empty(welded.primitives()[section[0]].topology, &layout);
+            let mut surface =
+                Surface::empty(welded.primitives()[section[0]].topology, layout.columns());
             for &index in section {
                 let (primitive, faces) =
                     (&welded.primitives()[index], welded.faces(index).collect::<Vec<_>>());
@@ -214,6 +210,6 @@ fn pays(split: &FlatAndSmooth, whole: &Surface, draws: f64, settings: &Settings)
         3 * it.points.len() + it.columns.iter().map(|it| it.values.len()).sum::<usize>()
     };
     let (saved, prices) =
-        (floats(whole).saturating_sub(floats(&split.flat) + floats(smooth)), Prices::new(settings));
+        (floats(whole).saturating_sub(floats(&split.flat) + floats(smooth)), settings.prices());
     prices.floats(saved) > prices.draws(draws) + prices.another_primitive(draws.min(1.0))
 }

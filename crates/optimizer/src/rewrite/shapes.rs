@@ -2,17 +2,16 @@
 
 use glam::{DAffine3, DVec3, Vec3};
 use meshtwin_core::Deviation;
+use meshtwin_core::geometry::{Bounds, column_lengths};
+use meshtwin_core::grouping::OrderedSet;
+use meshtwin_rounding::{Encoded, Surface};
 
-use super::accessors::Encoded;
 use super::prepared::{PreparedShape, after_preparing};
-use super::quantizer::Quantizer;
-use super::surface::Surface;
+use super::shared_grid::SharedGrid;
 use crate::budget;
-use crate::group::OrderedSet;
+use crate::options::Settings;
 use crate::plan::{DrawGroup, Placement, ShapeCopy, Storage, StoredShape};
-use crate::scene::{Scene, positions};
-use crate::settings::Settings;
-use crate::transform::{Bounds, column_lengths};
+use crate::scene::Scene;
 
 /// The geometry of a stored shape.
 pub(super) struct BuiltShape<'a> {
@@ -70,7 +69,7 @@ pub(super) fn build<'a>(
     match shape.storage {
         Storage::Original => {
             let primitives = shape.primitives.iter().filter(|_| needs_boxes);
-            let boxes = primitives.map(|it| Bounds::of(positions(it))).collect();
+            let boxes = primitives.map(|it| Bounds::of(it.corner_positions())).collect();
             BuiltShape { encoded: Vec::new(), prepared: None, rounding: Rounding::none(boxes) }
         }
         Storage::Rebuilt(frame) if settings.can.quantize => quantized(
@@ -93,7 +92,7 @@ fn exact<'a>(
     let (to_stored, mut points) = (frame.inverse(), Vec::new());
     let surface = |(index, section): (usize, &Vec<usize>)| {
         let layout = scene.layout(shape.mesh, shape.source_of(index));
-        let mut surface = Surface::empty(shape.primitives[section[0]].topology, &layout);
+        let mut surface = Surface::empty(shape.primitives[section[0]].topology, layout.columns());
         for primitive in section.iter().map(|&it| &shape.primitives[it]) {
             surface.gather(primitive, |vertex, _| {
                 let position = primitive.positions.get(vertex).map_or(Vec3::ZERO, Vec3::from_slice);
@@ -134,14 +133,13 @@ fn quantized<'a>(
     if drawn.is_empty() {
         return BuiltShape { encoded: Vec::new(), prepared: Some(prepared), rounding };
     }
-    let quantizer = Quantizer::new(scene, shape, &prepared, &drawn, settings);
-    let mut points = quantizer.stored_points(&prepared.points);
+    let mut grid = SharedGrid::new(scene, shape, &prepared, &drawn, settings);
     let mut sections = match merged.is_empty() {
         true => std::mem::take(&mut prepared.sections),
         false => prepared.sections.clone(),
     };
     if needs_boxes {
-        rounding.boxes.push(pad_to_one_box(shape, &mut sections, &mut points));
+        rounding.boxes.push(pad_to_one_box(shape, &mut sections, &mut grid.rounded.points));
     }
     let mut is_drawn = vec![false; sections.len()];
     drawn.iter().flat_map(|group| &group.sections).for_each(|it| is_drawn[it.section] = true);
@@ -149,16 +147,15 @@ fn quantized<'a>(
     let mut encoded = Vec::new();
     for (index, surfaces) in sections.into_iter().enumerate() {
         let surfaces = surfaces.into_iter().filter(|_| is_drawn[index]);
-        let encode = |surface| quantizer.encode(surface, &points, prepared.is_glossy[index]);
+        let encode = |surface| grid.encode(surface, prepared.is_glossy[index]);
         encoded.push(surfaces.map(encode).collect::<Vec<Encoded>>());
     }
     let worst =
         encoded.iter().flatten().map(|it| it.deviation).fold(Deviation::default(), Deviation::max);
-    rounding.grid = quantizer.grid();
-    rounding.moved = quantizer.moved(&prepared.points, &points);
+    (rounding.grid, rounding.moved) = (grid.rounded.unit(), grid.rounded.moved);
     rounding.attributes = worst;
     if prepared.has_flat_faces {
-        rounding.attributes.angle = worst.angle.max(quantizer.tilt());
+        rounding.attributes.angle = worst.angle.max(grid.limit.angle);
     }
     if prepared.is_glossy.contains(&true) {
         rounding.held_back = budget::NOT_FOR_GLOSSY;

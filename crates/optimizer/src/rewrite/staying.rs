@@ -2,17 +2,19 @@
 
 use glam::DVec3;
 use meshtwin_core::Deviation;
+use meshtwin_core::geometry::{column_lengths, is_visibly_sheared};
+use meshtwin_core::grouping::{OrderedSet, grouped};
 use meshtwin_document::{ComponentType, Object, Primitive, Slot, names};
+use meshtwin_rounding::{DetailLimits, InPlaceBudget};
 use rustc_hash::FxHashMap;
 
-use super::details::Component;
-use crate::budget::{self, ErrorBudget, share};
-use crate::group::{OrderedSet, grouped};
-use crate::index::{Lookup, MeshId};
+use crate::budget;
+use crate::budget::{ErrorBudget, shares};
+use crate::index::{Lookup, MeshId, PartId};
+use crate::options::Capabilities;
 use crate::plan::{Plan, Storage};
 use crate::scene::{Part, Scene};
-use crate::settings::Capabilities;
-use crate::transform::{column_lengths, is_visibly_sheared};
+use crate::survey::Survey;
 
 /// Proportions that agree to one part in this many are checked as one.
 const PROPORTION_STEPS: f64 = 64.0;
@@ -33,48 +35,56 @@ pub(super) struct StayingMesh {
 }
 
 impl StayingMesh {
-    pub fn all(scene: &Scene, plan: &Plan, can: &Capabilities) -> Vec<Self> {
-        let staying = scene.parts.iter().filter(|part| plan.left_of_changed(scene, part).is_none());
-        let by_mesh = grouped(staying.map(|part| (part.mesh, part))).into_iter();
+    /// Those that may change in any way that the capabilities allow.
+    pub fn all(scene: &Scene, survey: &Survey, plan: &Plan, can: &Capabilities) -> Vec<Self> {
+        if !can.quantize && !can.drop_unused_attributes {
+            return Vec::new();
+        }
+        let staying = scene
+            .parts
+            .iter_enumerated()
+            .filter(|(_, part)| plan.left_of_changed(scene, part).is_none());
+        let by_mesh = grouped(staying.map(|(id, part)| (part.mesh, id))).into_iter();
         by_mesh
-            .filter(|(_, parts)| parts.iter().all(|part| scene.may_change_in_place(part)))
-            .map(|(id, parts)| Self::new(scene, id, &parts, can))
+            .filter(|(_, parts)| {
+                parts.iter().all(|&part| scene.may_change_in_place(&scene.parts[part]))
+            })
+            .map(|(id, parts)| Self::new(scene, survey, id, &parts, can))
             .collect()
     }
 
-    fn new(scene: &Scene, id: MeshId, parts: &[&Part], can: &Capabilities) -> Self {
+    fn new(scene: &Scene, survey: &Survey, id: MeshId, ids: &[PartId], can: &Capabilities) -> Self {
+        let parts: Vec<&Part> = ids.iter().map(|&part| &scene.parts[part]).collect();
         let document = scene.document;
         let budget = ErrorBudget::strictest(parts.iter().map(|part| part.budget));
         let mut limit = budget.total(can);
         let is_deformed = parts.iter().any(|part| document.node(part.node).skin.is_some())
             || document.mesh(id).primitives.iter().any(|it| !it.targets.is_empty());
         if is_deformed {
-            limit.distance *= share::DEFORMED_VERTICES;
-            limit.angle *= share::DEFORMED_VERTICES as f32;
+            limit.distance *= shares::DEFORMED_VERTICES;
+            limit.angle *= shares::DEFORMED_VERTICES as f32;
         }
         limit.distance =
-            parts.iter().map(|part| part.cap(part.care)).fold(limit.distance, f64::min);
+            ids.iter().map(|&part| survey.limit_of(scene, part)).fold(limit.distance, f64::min);
         if scene.materials.of_mesh(id).iter().any(|&key| scene.materials.traits(key).is_glossy) {
             limit.angle = limit.angle.min(budget::GLOSSY_ANGLE);
         }
-        Self { id, budget, limit, is_deformed, proportions: distinct_proportions(scene, parts) }
+        Self { id, budget, limit, is_deformed, proportions: distinct_proportions(scene, &parts) }
     }
 
-    /// Whether a component keeps its section wherever it is drawn, once it is rounded to `step`.
-    pub fn keeps(
-        &self,
-        component: &Component,
-        exact: impl Fn(u32) -> DVec3,
-        rounded: impl Fn(u32) -> DVec3,
-        step: f64,
-    ) -> bool {
-        let noise = self.budget.for_seam() / 2.0;
-        let keeps_section = |&scale: &DVec3| {
-            component.keeps_section(|it| exact(it) * scale, |it| rounded(it) * scale, noise)
+    /// The budget for its points if they may move by `distance`. It protects no flat faces.
+    pub fn rounding_budget(&self, distance: f64) -> InPlaceBudget<'_> {
+        let limits = DetailLimits {
+            noise: self.budget.for_seam() / 2.0,
+            tilt: f64::INFINITY,
+            sliver_width: 0.0,
         };
-        step <= (component.safe_step() / self.budget.anisotropy()).max(noise)
-            || step <= component.coarsest_step()
-                && self.proportions.as_ref().is_some_and(|it| it.iter().all(keeps_section))
+        InPlaceBudget {
+            distance,
+            limits,
+            anisotropy: self.budget.anisotropy(),
+            proportions: self.proportions.as_deref(),
+        }
     }
 
     /// Positions closer than this are one point.

@@ -1,30 +1,26 @@
 //! Adds what has been encoded to the edit, in a fixed order, and counts it.
 
 use meshtwin_core::Deviation;
+use meshtwin_core::geometry::{anisotropy, is_stretched};
 use meshtwin_document::{Edit, Kind, Object, names};
-use rayon::prelude::*;
+use meshtwin_report::Totals;
+use meshtwin_rounding::Encoded;
 use rustc_hash::FxHashMap;
 
-use super::accessors::Encoded;
 use super::batches::Batch;
 use super::flattened::FlattenedMesh;
-use super::in_place;
-use super::keys;
+use super::identity::{IdentityTable, NodeFeatures};
+use super::in_place::RoundedInPlace;
 use super::merged::MergedMesh;
-use super::meshes::{Finish, MeshTexts};
-use super::node_features::NodeFeatures;
+use super::meshes::{MaterialChoice, MeshTexts};
 use super::nodes::{NodeDrawing, Tree};
 use super::shapes::{BuiltShape, Rounding};
-use super::staying::{Roundable, StayingMesh};
-use super::table::IdentityTable;
+use super::staying::StayingMesh;
 use crate::catalog::Level;
-use crate::cost::Prices;
 use crate::index::{Lookup, MeshId, NodeId};
+use crate::options::Settings;
 use crate::plan::{DrawGroup, Merge, Placement, Plan, ShapeCopy, Storage, StoredShape};
-use crate::scene::{Scene, Tally};
-use crate::settings::Settings;
-use crate::totals::Totals;
-use crate::transform::{anisotropy, is_stretched};
+use crate::scene::{Scene, Tally, write_transform};
 
 pub(crate) struct Rewritten<'a> {
     pub edit: Edit<'a>,
@@ -96,34 +92,23 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
     }
 
-    /// Drops and rounds what it may of the meshes that stay, and of the animations.
-    pub fn trim_what_stays(&mut self, plan: &Plan) {
-        let (scene, can) = (self.scene, &self.settings.can);
-        if !can.quantize && !can.drop_unused_attributes {
-            return;
-        }
-        let staying = StayingMesh::all(scene, plan, can);
+    /// Drops the unread attributes of the meshes that stay, and gives those meshes their `rounded` data.
+    pub fn trim_what_stays(&mut self, staying: &[StayingMesh], rounded: RoundedInPlace) {
+        let scene = self.scene;
         for mesh in staying.iter().map(|it| it.id) {
             let all = scene.document.primitive_ids(mesh);
             if all.clone().any(|source| self.texts.unread(mesh, source).next().is_some()) {
                 self.edit.replace(Kind::Mesh, mesh.index(), self.texts.subset(mesh, all));
             }
         }
-        if !can.quantize || staying.is_empty() {
-            return;
+        for (mesh, flattened) in rounded.flattened {
+            self.replace_geometry(mesh, flattened);
         }
-        let (roundable, mut unflattened) = (Roundable::new(scene, plan), Vec::new());
-        let flatten = |mesh: &StayingMesh| FlattenedMesh::new(scene, mesh, &roundable, can);
-        let flattened: Vec<Option<FlattenedMesh>> = staying.par_iter().map(flatten).collect();
-        for (mesh, flattened) in staying.into_iter().zip(flattened) {
-            match flattened {
-                Some(flattened) => self.replace_geometry(mesh.id, flattened),
-                None => unflattened.push(mesh),
-            }
+        for (slot, accessor) in rounded.accessors {
+            self.edit.require_extension(names::QUANTIZATION);
+            self.edit.replace_accessor(slot, accessor);
         }
-        let rounding =
-            in_place::round(scene, &unflattened, &roundable, self.settings, &mut self.edit);
-        self.deviation = self.deviation.max(rounding);
+        self.deviation = self.deviation.max(rounded.deviation);
     }
 
     fn replace_geometry(&mut self, mesh: MeshId, flattened: FlattenedMesh) {
@@ -197,9 +182,9 @@ impl<'w, 'a> Writer<'w, 'a> {
         let primitives = group.sections.iter().flat_map(|drawn| {
             let finish = match group.placement {
                 Placement::Batched(_) => {
-                    Finish::of(group.copies.iter().map(|it| group.key_of(it, drawn)))
+                    MaterialChoice::of(group.copies.iter().map(|it| group.key_of(it, drawn)))
                 }
-                Placement::Shared(_) | Placement::Merged => Finish::plain(drawn.key),
+                Placement::Shared(_) | Placement::Merged => MaterialChoice::plain(drawn.key),
             };
             geometries[drawn.section].iter().map(move |geometry| (geometry.clone(), finish))
         });
@@ -269,7 +254,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             self.texts.mesh(&mut self.edit, "", None, [(geometry, merged.finish)].into_iter());
         let mut node = Object::default();
         node.set("mesh", self.add_mesh(text).index());
-        merged.node.write(&mut node);
+        write_transform(&mut node, &merged.node);
         self.deviation = self.deviation.max(merged.deviation);
         self.tally.draw_in_root(merge.root, 1);
         self.tree.attach(&mut self.edit, merge.root, node.to_string());
@@ -288,7 +273,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             deviation,
             ..
         } = self;
-        let mut deviation = deviation.max(tree.place(&mut edit, drawings));
+        let deviation = deviation.max(tree.place(&mut edit, drawings));
         let is_idle = tree.idle_nodes();
         let idle = scene.document.top_down().filter(|&node| is_idle[node]);
         unlabelled.into_iter().chain(idle.clone()).for_each(|node| table.add(node));
@@ -298,7 +283,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         let needs_features = table.has_rows() && !settings.can.omit_rows_of_nodes;
         let part_nodes = if needs_features { tree.part_nodes() } else { Vec::new() };
         tree.write(&mut edit, &is_idle);
-        let prices = Prices::new(settings);
+        let prices = settings.prices();
         NodeFeatures { scene, table: &mut table, edit: &mut edit, totals: &mut totals, prices }
             .add(&part_nodes);
         if scene.document.unknown_extensions().next().is_some() {
@@ -306,13 +291,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             totals.meshes = edit.count(Kind::Mesh) as u64;
         }
         table.write(scene, &is_idle, &settings.columns, &mut edit);
-        if settings.can.quantize {
-            deviation = deviation + keys::round(scene, settings, &mut edit);
-        }
-        if settings.can.compress {
-            edit.compress();
-            edit.remove_draco();
-        }
+        settings.can.encoding.apply_to(&mut edit);
         edit.deduplicate();
         Rewritten { edit, totals, deviation }
     }

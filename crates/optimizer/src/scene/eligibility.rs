@@ -2,18 +2,18 @@
 
 use glam::DAffine3;
 use meshtwin_core::AttributeKind;
+use meshtwin_core::geometry::{Bounds, anisotropy};
 use meshtwin_document::{
     ComponentType, Document, Kind, Mesh, Object, Primitive, Slot, Type, names,
 };
+use meshtwin_report::Reason;
 use rayon::prelude::*;
 
 use super::hierarchy::Hierarchy;
-use super::labels::has_other_extension;
+use super::identity::labels::has_other_extension;
 use super::primitives::{attribute_kind, core_primitive, used_bounds};
 use crate::budget::MOST_ANISOTROPY;
 use crate::index::{IndexVec, Lookup, MeshId, NodeId};
-use crate::reason::Reason;
-use crate::transform::{Bounds, anisotropy};
 
 /// Positions and transforms are multiplied into 32-bit floats, and two factors of this size still
 /// fit one.

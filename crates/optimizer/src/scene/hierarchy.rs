@@ -1,16 +1,17 @@
 //! Where each node stands, and which nodes can never move apart.
 
 use glam::{DAffine3, Vec3};
+use meshtwin_core::geometry::has_shear;
+use meshtwin_core::grouping::{OrderedSet, grouped};
 use meshtwin_document::{Document, Kind, Object, Skin, Slot, names};
+use meshtwin_report::Reason;
 use rustc_hash::FxHashMap;
 
-use super::labels::has_other_extension;
+use super::identity::labels::has_other_extension;
 use crate::budget::Motion;
-use crate::group::{OrderedSet, grouped};
 use crate::index::{IndexVec, Lookup, NodeId, RootId, SceneSetId, filled};
-use crate::keep::KeepRules;
-use crate::reason::Reason;
-use crate::transform::{Trs, has_shear, local_transform};
+use crate::options::KeepRules;
+use crate::scene::{local_transform, node_trs};
 
 oxc_index::define_index_type! { struct TransformId = u32; }
 
@@ -205,7 +206,7 @@ fn own_motions(document: &Document) -> FxHashMap<NodeId, Motion> {
             let keys = known
                 .entry((sampler.output, is_cubic))
                 .or_insert_with(|| ScaleKeys::of(document, sampler.output, is_cubic));
-            let at_rest = Trs::of(node).scale.abs().as_vec3();
+            let at_rest = node_trs(node).scale.abs().as_vec3();
             let anisotropy = keys.anisotropy(Vec3::ONE).max(keys.anisotropy(at_rest));
             motion.growth = motion.growth.max((keys.largest / at_rest).max_element());
             motion.anisotropy = motion.anisotropy.max(anisotropy.min(MOST_ANISOTROPY));

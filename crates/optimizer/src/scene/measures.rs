@@ -4,6 +4,7 @@
 //! turned askew, and never loosens a budget.
 
 use glam::{DAffine3, DMat3, DVec3, Vec3};
+use meshtwin_core::geometry::{Bounds, column_lengths};
 use meshtwin_document::Document;
 use rayon::prelude::*;
 
@@ -13,10 +14,10 @@ use super::materials::MaterialKeys;
 use super::part::Part;
 use super::placements::{INSTANCE_COLOUR, joint_transforms, placements};
 use super::visibility::UnsoundBounds;
-use crate::budget::{self, ErrorBudget, Measures, Motion, SceneSize};
-use crate::index::{IndexVec, Lookup, MeshId, PartId, SceneSetId, filled};
-use crate::settings::Settings;
-use crate::transform::{Bounds, column_lengths};
+use crate::budget;
+use crate::budget::{ErrorBudget, Measures, Motion, SceneSize};
+use crate::index::{IndexVec, Lookup, MeshId, PartId, SceneSetId};
+use crate::options::Settings;
 
 /// A skin may stand curled up, so only this share of its mesh's size is counted on.
 const CURLED: f64 = 0.25;
@@ -32,7 +33,7 @@ pub(super) struct Measurer<'m> {
 }
 
 /// What is known of the box of one drawing in the world.
-pub(crate) struct Filled {
+pub(crate) struct EstimatedBox {
     /// The true box reaches at least this far on each side. An askew part may turn it inside out.
     bounds: Bounds,
     /// The true box may reach this much further on each side.
@@ -40,7 +41,7 @@ pub(crate) struct Filled {
     stands_still: bool,
 }
 
-impl Filled {
+impl EstimatedBox {
     fn outer(&self) -> Bounds {
         let doubt = self.doubt.as_dvec3();
         Bounds { low: self.bounds.low - doubt, high: self.bounds.high + doubt }
@@ -120,13 +121,10 @@ impl Measurer<'_> {
     /// For each set of scenes, the least of their sizes.
     pub fn scene_sizes(&self, parts: &IndexVec<PartId, Part>) -> IndexVec<SceneSetId, SceneSize> {
         let scene_sets = &self.hierarchy.scene_sets;
-        if let Some(surroundings) = &self.settings.surroundings {
-            return filled(SceneSize::exactly(surroundings.size), scene_sets.len());
-        }
-        let mut of_sets: IndexVec<SceneSetId, Vec<Filled>> =
+        let mut of_sets: IndexVec<SceneSetId, Vec<EstimatedBox>> =
             scene_sets.iter().map(|_| Vec::new()).collect();
         for part in parts {
-            of_sets[self.hierarchy.scene_set_of(part.node)].extend(filled_boxes(
+            of_sets[self.hierarchy.scene_set_of(part.node)].extend(estimated_boxes(
                 self.document,
                 self.hierarchy,
                 part,
@@ -150,12 +148,12 @@ impl Measurer<'_> {
 }
 
 /// `local` is the box around the part's mesh.
-pub(crate) fn filled_boxes(
+pub(crate) fn estimated_boxes(
     document: &Document,
     hierarchy: &Hierarchy,
     part: &Part,
     local: Bounds,
-) -> impl Iterator<Item = Filled> {
+) -> impl Iterator<Item = EstimatedBox> {
     let stands_still =
         hierarchy.nodes[part.node].motion.is_none() && document.node(part.node).skin.is_none();
     let worlds = placements(document, hierarchy, part.node).into_iter();
@@ -163,15 +161,15 @@ pub(crate) fn filled_boxes(
         let centre = world.transform_point3(local.centre());
         let (inner, outer) = (inner_half(&local, world.matrix3), local.transformed(&world).half());
         let doubt = (outer - inner).as_vec3();
-        Filled { bounds: Bounds::around(centre, inner), doubt, stands_still }
+        EstimatedBox { bounds: Bounds::around(centre, inner), doubt, stands_still }
     })
 }
 
 /// A scene's diagonal, unless a few stray or huge parts are to blame for most of it.
-pub(crate) fn scene_size(boxes: Vec<&Filled>) -> SceneSize {
+pub(crate) fn scene_size(boxes: Vec<&EstimatedBox>) -> SceneSize {
     let whole = SceneSize {
         at_rest: diagonal(boxes.iter().copied()),
-        in_any_pose: diagonal(boxes.iter().copied().filter(|filled| filled.stands_still)),
+        in_any_pose: diagonal(boxes.iter().copied().filter(|estimate| estimate.stands_still)),
         cap: f64::INFINITY,
     };
     match boxes.len() {
@@ -180,22 +178,22 @@ pub(crate) fn scene_size(boxes: Vec<&Filled>) -> SceneSize {
     }
 }
 
-fn diagonal<'f>(boxes: impl Iterator<Item = &'f Filled>) -> f64 {
-    2.0 * boxes.fold(Bounds::EMPTY, |all, filled| all.union(filled.bounds)).half().length()
+fn diagonal<'f>(boxes: impl Iterator<Item = &'f EstimatedBox>) -> f64 {
+    2.0 * boxes.fold(Bounds::EMPTY, |all, estimate| all.union(estimate.bounds)).half().length()
 }
 
 /// The diagonal of the central parts, or less. The true boxes of askew parts are not known, so only
 /// those parts count that are central whatever the true boxes are.
-fn central_diagonal(boxes: &[&Filled]) -> f64 {
-    let nth_least = |n: usize, measure: &dyn Fn(&Filled) -> f64| {
-        let mut values: Vec<f64> = boxes.iter().map(|filled| measure(filled)).collect();
+fn central_diagonal(boxes: &[&EstimatedBox]) -> f64 {
+    let nth_least = |n: usize, measure: &dyn Fn(&EstimatedBox) -> f64| {
+        let mut values: Vec<f64> = boxes.iter().map(|estimate| measure(estimate)).collect();
         *values.select_nth_unstable_by(n, f64::total_cmp).1
     };
     // The middle is the median of the centres, and each of those may be off by half its doubt.
     let [least_middle, most_middle] = [-0.5, 0.5].map(|share| {
         DVec3::from([0, 1, 2].map(|axis| {
-            let centre = |filled: &Filled| {
-                filled.bounds.centre()[axis] + share * f64::from(filled.doubt[axis])
+            let centre = |estimate: &EstimatedBox| {
+                estimate.bounds.centre()[axis] + share * f64::from(estimate.doubt[axis])
             };
             nth_least(boxes.len() / 2, &centre)
         }))
@@ -204,11 +202,11 @@ fn central_diagonal(boxes: &[&Filled]) -> f64 {
         (from_low - bounds.low).max(bounds.high - from_high).max(DVec3::ZERO).length()
     };
     let last = budget::central_parts(boxes.len()) - 1;
-    let furthest = nth_least(last, &|filled| reach(filled.bounds, least_middle, most_middle));
+    let furthest = nth_least(last, &|estimate| reach(estimate.bounds, least_middle, most_middle));
     let is_central =
-        |filled: &&Filled| reach(filled.outer(), most_middle, least_middle) <= furthest;
+        |estimate: &&EstimatedBox| reach(estimate.outer(), most_middle, least_middle) <= furthest;
     // Whichever parts are central, one of them is at least this large.
-    let largest = nth_least(last, &|filled| 2.0 * filled.bounds.half().length());
+    let largest = nth_least(last, &|estimate| 2.0 * estimate.bounds.half().length());
     diagonal(boxes.iter().copied().filter(is_central)).max(largest)
 }
 

@@ -1,43 +1,27 @@
 //! Turns a document into parts: what each one draws, where, how exactly, and whether it may change.
 
-mod blending;
 mod eligibility;
 mod hierarchy;
-mod input_table;
-pub(crate) mod labels;
-mod material_traits;
+mod identity;
 mod materials;
 mod measures;
-mod palette;
+mod node_transform;
 mod part;
 mod placements;
 mod primitives;
-mod roughness;
+mod surroundings;
 mod tally;
 mod unique_meshes;
 mod visibility;
 
 use glam::DAffine3;
+use meshtwin_core::geometry::Bounds;
 use meshtwin_core::{Primitive, Shape};
 use meshtwin_document::Document;
+use meshtwin_report::{Reason, Totals};
 use rayon::prelude::*;
 
-pub(crate) use blending::Tints;
-pub(crate) use hierarchy::Hierarchy;
-pub(crate) use input_table::InputTable;
-pub(crate) use labels::has_other_extension;
-pub(crate) use material_traits::Traits;
-pub(crate) use materials::MaterialKeys;
-pub(crate) use measures::{filled_boxes, scene_size};
-pub(crate) use palette::whitened;
-pub(crate) use part::{Care, Part};
-pub(crate) use placements::{INSTANCE_COLOUR, instances, placements};
-pub(crate) use primitives::{Layout, attribute_kind, core_primitives, positions};
-pub(crate) use tally::Tally;
-pub(crate) use unique_meshes::UniqueMesh;
-pub(crate) use visibility::is_visible;
-
-use self::labels::LooseLabels;
+use self::identity::labels::LooseLabels;
 use self::materials::MeshNeeds;
 use self::measures::Measurer;
 use self::visibility::UnsoundBounds;
@@ -46,12 +30,21 @@ use crate::index::{
     IndexVec, Lookup, MaterialKeyId, MeshId, NodeId, PartId, PrimitiveId, RootId, SceneSetId,
     UniqueMeshId, filled,
 };
-use crate::precise::PrecisePoints;
-use crate::reason::Reason;
-use crate::schema;
-use crate::settings::Settings;
-use crate::totals::Totals;
-use crate::transform::Bounds;
+use crate::options::Settings;
+
+pub(crate) use hierarchy::Hierarchy;
+pub(crate) use identity::labels::has_other_extension;
+pub(crate) use identity::{InputTable, labels, schema};
+pub(crate) use materials::{MaterialKeys, Tints, whitened};
+pub(crate) use measures::{estimated_boxes, scene_size};
+pub(crate) use node_transform::{local_transform, node_trs, write_transform};
+pub(crate) use part::Part;
+pub(crate) use placements::{INSTANCE_COLOUR, instances, placements};
+pub(crate) use primitives::{Layout, attribute_kind, core_primitives};
+pub(crate) use surroundings::Surroundings;
+pub(crate) use tally::Tally;
+pub(crate) use unique_meshes::UniqueMesh;
+pub(crate) use visibility::is_visible;
 
 pub(crate) struct Scene<'a> {
     pub document: &'a Document<'a>,
@@ -64,8 +57,6 @@ pub(crate) struct Scene<'a> {
     pub mesh_bounds: IndexVec<MeshId, Bounds>,
     unsound_bounds: UnsoundBounds,
     pub sizes: IndexVec<SceneSetId, SceneSize>,
-    /// Empty until the scene has been [surveyed](crate::rules::survey).
-    pub precise: PrecisePoints,
     /// Whether parts that leave the node tree have somewhere to keep their names, or need not.
     may_leave_tree: bool,
     /// The table that the identity table must continue. It is empty if a new one may be added.
@@ -76,7 +67,11 @@ pub(crate) struct Scene<'a> {
 pub(crate) type Shapes<'a> = IndexVec<UniqueMeshId, Box<Shape<'a>>>;
 
 impl<'a> Scene<'a> {
-    pub fn new(document: &'a Document<'a>, settings: &Settings) -> Self {
+    pub fn new(
+        document: &'a Document<'a>,
+        settings: &Settings,
+        surroundings: &Surroundings,
+    ) -> Self {
         let can = &settings.can;
         let arrange = || {
             let hierarchy = Hierarchy::new(document, &settings.kept);
@@ -88,7 +83,8 @@ impl<'a> Scene<'a> {
             let may_leave_tree =
                 can.drop_names || schema::can_take_class(document) && input_table.is_some();
             let needs = mesh_needs(document, &hierarchy, settings.can.batch && may_leave_tree);
-            let materials = MaterialKeys::new(document, &hierarchy, &needs, settings);
+            let materials =
+                MaterialKeys::new(document, &hierarchy, &needs, can, surroundings.tints.clone());
             (hierarchy, materials, may_leave_tree, input_table.unwrap_or_default())
         };
         let ((hierarchy, materials, may_leave_tree, input_table), meshes) =
@@ -100,7 +96,7 @@ impl<'a> Scene<'a> {
                 eligibility::node_obstacle(document, &hierarchy, node).or(meshes[mesh].obstacle);
             // The true index follows below.
             let unique_mesh = obstacle.map_or(Ok(UniqueMeshId::new(0)), Err);
-            Some(Part { node, mesh, unique_mesh, budget: ErrorBudget::default(), care: Care::NONE })
+            Some(Part { node, mesh, unique_mesh, budget: ErrorBudget::default() })
         };
         let parts: Vec<Part> = document.nodes_from_the_top().par_iter().filter_map(part).collect();
         let mut parts = IndexVec::from(parts);
@@ -115,10 +111,12 @@ impl<'a> Scene<'a> {
             unsound_bounds: &unsound_bounds,
             settings,
         };
-        let sizes = measurer.scene_sizes(&parts);
+        let sizes = match surroundings.size {
+            Some(size) => filled(SceneSize::exactly(size), hierarchy.scene_sets.len()),
+            None => measurer.scene_sizes(&parts),
+        };
         measurer.assign_budgets(&mut parts, &sizes);
         let unique_meshes = unique_meshes::assign(document, &materials, &mut parts);
-        let precise = PrecisePoints::default();
         Self {
             document,
             hierarchy,
@@ -128,7 +126,6 @@ impl<'a> Scene<'a> {
             mesh_bounds,
             unsound_bounds,
             sizes,
-            precise,
             may_leave_tree,
             input_table,
         }

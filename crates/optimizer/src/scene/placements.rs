@@ -1,11 +1,11 @@
 //! Where a node draws its mesh, at rest.
 
 use glam::{DAffine3, DQuat, DVec3, Mat4, Quat, Vec3};
+use meshtwin_core::geometry::Trs;
 use meshtwin_document::{Document, Node, Skin};
 
 use super::hierarchy::Hierarchy;
 use crate::index::{Lookup, NodeId};
-use crate::transform::Trs;
 
 /// The instance attribute that tints a batch's instances, in the viewers that know it.
 pub(crate) const INSTANCE_COLOUR: &str = "_COLOR_0";

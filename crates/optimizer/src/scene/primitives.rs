@@ -1,11 +1,12 @@
 //! Lends a document's geometry to the matcher.
 
-use glam::{DVec3, Vec3A};
+use glam::Vec3A;
+use meshtwin_core::geometry::Bounds;
 use meshtwin_core::{AttributeKind, Indices, Primitive, Topology, Values};
 use meshtwin_document::{Document, Format, IndexData, Mode, Slot};
+use meshtwin_rounding::Column;
 
 use crate::index::{Lookup, MeshId};
-use crate::transform::Bounds;
 
 pub(crate) fn attribute_kind(name: &str) -> AttributeKind {
     match name {
@@ -30,6 +31,14 @@ impl<'a> Layout<'a> {
         let others =
             primitive.attributes.iter().filter(|(name, _)| *name != "POSITION" && is_kept(name));
         Self(others.map(|(name, slot)| (name, document.format(slot))).collect())
+    }
+
+    /// An empty column for each attribute.
+    pub fn columns(&self) -> Vec<Column<'a>> {
+        self.0
+            .iter()
+            .map(|&(name, format)| Column::empty(name, attribute_kind(name), format))
+            .collect()
     }
 }
 
@@ -72,11 +81,6 @@ pub(super) fn core_primitive<'a>(
     Some(others.fold(bare, |primitive, (name, slot)| {
         primitive.with(name, attribute_kind(name), values(slot))
     }))
-}
-
-/// The position at each corner of each face.
-pub(crate) fn positions(primitive: &Primitive) -> impl Iterator<Item = DVec3> {
-    primitive.corners().map(|vertex| position(primitive, vertex).as_dvec3())
 }
 
 fn position(primitive: &Primitive, vertex: u32) -> Vec3A {

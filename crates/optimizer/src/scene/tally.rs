@@ -1,12 +1,12 @@
 //! Counts what a file stores and draws.
 
 use meshtwin_document::{Document, Mode, Slot};
+use meshtwin_report::Totals;
 use rustc_hash::FxHashSet;
 
 use super::hierarchy::Hierarchy;
 use super::part::Part;
 use crate::index::{IndexVec, Lookup, MeshId, NodeId, PartId, PrimitiveId, RootId, filled};
-use crate::totals::Totals;
 
 /// Totals under construction.
 pub(crate) struct Tally<'a> {

@@ -9,7 +9,6 @@ use rustc_hash::{FxBuildHasher, FxHasher};
 
 use super::materials::MaterialKeys;
 use super::part::Part;
-use crate::arrange::Arrange;
 use crate::index::{IndexVec, Lookup, MeshId, PartId, PrimitiveId, UniqueMeshId, filled};
 
 /// Geometry that one or more meshes hold, number for number.
@@ -18,11 +17,6 @@ pub(crate) struct UniqueMesh {
     pub mesh: MeshId,
     /// Never empty.
     pub parts: Vec<PartId>,
-    /// The thickness of its thinnest component, or less. Like the next, it is known once the scene
-    /// has been surveyed.
-    pub thinnest: f64,
-    /// The primitives that share an open edge with another, in order.
-    pub seamed_primitives: Box<[PrimitiveId]>,
 }
 
 /// Gives each part that may change its unique mesh.
@@ -40,12 +34,7 @@ pub(super) fn assign(
     for (id, part) in parts.iter_mut_enumerated().filter(|(_, part)| part.may_change()) {
         let mesh = first_equal[part.mesh];
         let unique = *unique_of[mesh].get_or_insert_with(|| {
-            unique_meshes.push(UniqueMesh {
-                mesh,
-                parts: Vec::with_capacity(1),
-                thinnest: f64::INFINITY,
-                seamed_primitives: Box::default(),
-            })
+            unique_meshes.push(UniqueMesh { mesh, parts: Vec::with_capacity(1) })
         });
         unique_meshes[unique].parts.push(id);
         part.unique_mesh = Ok(unique);
@@ -72,7 +61,7 @@ fn first_equal_meshes(
     let alike = keyed.par_chunk_by_mut(|a, b| a.0 == b.0).filter(|run| run.len() > 1);
     let equal = alike.flat_map_iter(|run| {
         run.par_iter_mut().for_each(|(key, mesh)| *key = contents.hash_mesh(*mesh));
-        run.arrange();
+        run.sort();
         let pairs = run
             .chunk_by(|a, b| a.0 == b.0)
             .flat_map(|same| same[1..].iter().map(|it| (it.1, same[0].1)));

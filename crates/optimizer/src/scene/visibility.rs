@@ -2,13 +2,13 @@
 //! seams and layers with that, and it counts towards the size of its scene.
 
 use glam::{DAffine3, DVec3};
+use meshtwin_core::geometry::Bounds;
 use meshtwin_document::{Document, Primitive};
 use rustc_hash::FxHashMap;
 
 use super::eligibility::{LARGEST_NUMBER, is_comparable, is_too_large};
-use super::primitives::{core_primitive, positions};
+use super::primitives::core_primitive;
 use crate::index::{IndexVec, Lookup, MeshId};
-use crate::transform::Bounds;
 
 /// The box around what shows of each mesh whose faces are not sound.
 pub(super) struct UnsoundBounds(FxHashMap<MeshId, Bounds>);
@@ -22,7 +22,7 @@ impl UnsoundBounds {
         let measure = |(mesh, _): (MeshId, _)| {
             let primitives = document.mesh(mesh).primitives.iter();
             let visible = primitives.filter_map(|it| visible_faces(document, it));
-            let boxes = visible.map(|it| Bounds::of(positions(&it)));
+            let boxes = visible.map(|it| Bounds::of(it.corner_positions()));
             (mesh, boxes.fold(Bounds::EMPTY, Bounds::union))
         };
         Self(unsound.map(measure).collect())

@@ -4,19 +4,19 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use glam::{DAffine3, DMat3, DMat4, DVec3};
+use meshtwin_core::Primitive;
+use meshtwin_core::geometry::Bounds;
 use meshtwin_document::{Document, Resolver};
+use meshtwin_verify::{Change, Comparison, Difference, PlacedDocument, compare_sets};
 use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::frames::{Y_UP_TO_Z_UP, shift_of};
 use crate::error::Error;
 use crate::index::{Lookup, NodeId};
-use crate::keep::KeepRules;
-use crate::options::Options;
+use crate::options::{KeepRules, Options};
 use crate::pipeline::{Input, Observer, Unobserved, with_documents};
-use crate::scene::{Hierarchy, core_primitives, placements, positions};
-use crate::transform::Bounds;
-use crate::verify::{Change, Comparison, Difference, PlacedDocument, compare_sets};
+use crate::scene::{Hierarchy, core_primitives, placements};
 
 /// How far the root's axes may be from those of a rotation, if it only places the tileset.
 const RIGID: f64 = 1e-9;
@@ -60,7 +60,8 @@ pub fn verify_tileset_observed(
             });
         }
         let (before, after) = placed.split_at(inputs.len());
-        let mut comparison = compare_sets(before, after, options, progress)?;
+        let mut comparison =
+            compare_sets(before, after, &options.allowances(), &progress.listener())?;
         if comparison.is_same() {
             let both = tiles.par_iter().zip(after);
             comparison.differences =
@@ -177,7 +178,9 @@ impl PlacedTile {
         let of_node = |node: NodeId| {
             let mesh = document.mesh_of(node).filter(|_| document.node(node).skin.is_none())?;
             let primitives = core_primitives(document, mesh);
-            let points = || primitives.iter().flat_map(positions).filter(|it| it.is_finite());
+            let points = || {
+                primitives.iter().flat_map(Primitive::corner_positions).filter(|it| it.is_finite())
+            };
             let bounds = Bounds::of(points());
             // No viewer draws what has no size, or lies beyond its floats.
             let worlds = placements(document, &hierarchy, node).into_iter().filter(|it| {

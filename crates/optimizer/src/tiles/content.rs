@@ -3,18 +3,21 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use meshtwin_document::{Excerpt, ExcerptFile, Source};
+use meshtwin_layout::{TileMaker, Weighed};
 
-use super::item::{Portion, TileItem};
+use super::items::ItemParts;
+use meshtwin_core::geometry::Bounds;
+
+use super::items::ItemFinder;
 use super::names;
 use super::site::TileSettings;
-use super::survey::Survey;
 use crate::error::Error;
 use crate::index::PartId;
 use crate::options::Options;
 use crate::pipeline::{Input, OutputFiles, Target, stages};
 use crate::progress::Progress;
 use crate::report::Report;
-use crate::transform::Bounds;
+use crate::tiles::items::{Portion, TileItem};
 
 pub(super) struct TileContent {
     pub glb: Vec<u8>,
@@ -32,7 +35,7 @@ pub(super) struct TileContent {
 
 pub(super) struct ContentMaker<'m> {
     pub input: Input<'m>,
-    pub survey: &'m Survey<'m>,
+    pub finder: &'m ItemFinder<'m>,
     pub options: &'m Options,
     pub settings: &'m TileSettings,
     pub progress: Progress<'m>,
@@ -46,14 +49,23 @@ pub(super) struct ItemCounts {
     done: AtomicU64,
 }
 
-impl ContentMaker<'_> {
+pub(super) type Tile = meshtwin_layout::Tile<TileContent>;
+
+impl Weighed for TileContent {
+    fn weight(&self) -> f64 {
+        self.weight
+    }
+}
+
+impl TileMaker for ContentMaker<'_> {
+    type Payload = ItemParts;
+    type Content = TileContent;
+    type Error = Error;
+
     /// The top tile of an input also gets what describes the file.
-    pub fn make<'i>(
-        &self,
-        items: impl Iterator<Item = &'i TileItem> + Clone,
-        is_top: bool,
-    ) -> Result<TileContent, Error> {
-        let Survey { scene, textures, .. } = self.survey;
+    fn make(&self, items: &[&TileItem], is_top: bool) -> Result<TileContent, Error> {
+        let items = items.iter().copied();
+        let ItemFinder { scene, textures, .. } = self.finder;
         let node = |part: PartId| scene.parts[part].node.raw();
         let mut excerpt = Excerpt {
             image_uris: &textures.file_names,
@@ -61,10 +73,10 @@ impl ContentMaker<'_> {
             ..Excerpt::default()
         };
         for item in items.clone() {
-            excerpt.whole.extend(item.whole_parts().iter().copied().map(node));
-            excerpt.others.extend(item.other_nodes.iter().map(|it| it.raw()));
-            if let Portion::Faces(runs) = &item.portion {
-                excerpt.partial.entry(node(item.part)).or_default().extend_from_slice(runs);
+            excerpt.whole.extend(item.payload.whole_parts().iter().copied().map(node));
+            excerpt.others.extend(item.payload.other_nodes.iter().map(|it| it.raw()));
+            if let Portion::Faces(runs) = &item.payload.portion {
+                excerpt.partial.entry(node(item.payload.part)).or_default().extend_from_slice(runs);
             }
         }
         let ExcerptFile { glb, images } =
@@ -76,6 +88,21 @@ impl ContentMaker<'_> {
         Ok(TileContent { images, ..content })
     }
 
+    fn divided(&self, item: &TileItem) -> Option<Vec<TileItem>> {
+        self.finder.divided(item)
+    }
+
+    fn expect(&self, items: usize) {
+        self.counts.all.fetch_add(items as u64, Ordering::Relaxed);
+    }
+
+    fn done(&self, items: usize) -> Result<(), Error> {
+        let done = self.counts.done.fetch_add(items as u64, Ordering::Relaxed) + items as u64;
+        Ok(self.progress.reach(done as f32 / self.counts.all.load(Ordering::Relaxed) as f32)?)
+    }
+}
+
+impl ContentMaker<'_> {
     /// `source` must draw the items.
     pub fn optimized<'i>(
         &self,
@@ -85,14 +112,21 @@ impl ContentMaker<'_> {
         // A tile's own progress is too fine to tell, but it should stop when asked to.
         let quiet = self.progress.within(0.0..0.0);
         let exact = items.clone().fold(Bounds::EMPTY, |all, item| all.union(item.bounds));
-        let settings = self.settings.of(items.clone(), &exact);
+        let (settings, surroundings) = self.settings.of(items.clone(), &exact);
         let mut files = OutputFiles::default();
         let target = Target::Memory { name: Some("tile.glb"), files: &mut files };
-        let (mut report, _) =
-            stages(self.input, source, target, self.options, &settings, &mut |_| quiet)?;
+        let (mut report, _) = stages(
+            self.input,
+            source,
+            target,
+            self.options,
+            &settings,
+            &surroundings,
+            &mut |_| quiet,
+        )?;
         let glb = files.main;
         report.shapes = Vec::new();
-        let part = items.clone().map(|item| item.part).min().expect("a tile has an item");
+        let part = items.clone().map(|item| item.payload.part).min().expect("a tile has an item");
         Ok(TileContent {
             file_name: names::of_tile(&glb),
             images: Vec::new(),
@@ -102,14 +136,5 @@ impl ContentMaker<'_> {
             part,
             report,
         })
-    }
-
-    pub fn expect(&self, items: usize) {
-        self.counts.all.fetch_add(items as u64, Ordering::Relaxed);
-    }
-
-    pub fn done(&self, items: usize) -> Result<(), Error> {
-        let done = self.counts.done.fetch_add(items as u64, Ordering::Relaxed) + items as u64;
-        Ok(self.progress.reach(done as f32 / self.counts.all.load(Ordering::Relaxed) as f32)?)
     }
 }

@@ -11,17 +11,14 @@
 
 mod check;
 mod content;
-mod estimate;
 mod folder;
 mod frames;
 mod inputs;
-mod item;
-mod layout;
+mod items;
 mod names;
 mod options;
 mod report;
 mod site;
-mod survey;
 mod target;
 mod tileset;
 
@@ -29,25 +26,26 @@ use std::collections::BTreeSet;
 use std::io;
 
 use meshtwin_document::Source;
+use meshtwin_layout::lay_out;
+use meshtwin_report::Stage;
 
-pub use self::check::{verify_tileset, verify_tileset_observed};
-pub use self::options::{Origin, TileOptions};
-pub use self::report::{FileCounts, TileReport, TileSummary};
-pub use self::target::TileTarget;
-
-use self::content::ContentMaker;
-use self::layout::{Tile, lay_out};
+use self::content::{ContentMaker, Tile};
+use self::items::ItemFinder;
 use self::report::add_totals;
 use self::site::{Site, TileSettings};
-use self::survey::Survey;
 use self::target::Files;
 use self::tileset::Entry;
 use crate::error::Error;
 use crate::options::{Droppable, Options};
 use crate::pipeline::{Input, Observer, Stopwatch, Unobserved, read, require_same};
-use crate::progress::{Progress, Stage};
+use crate::progress::Progress;
 use crate::report::PartNames;
 use crate::scene::Scene;
+
+pub use self::check::{verify_tileset, verify_tileset_observed};
+pub use self::options::{Origin, TileOptions};
+pub use self::report::{FileCounts, TileReport, TileSummary};
+pub use self::target::TileTarget;
 
 /// Writes the default scenes of some models as one tileset, in 3D Tiles 1.1.
 ///
@@ -160,14 +158,14 @@ impl TileRun<'_> {
         }
 
         begin(Stage::Parts)?;
-        let settings = self.site.settings(self.options)?;
-        let mut scene = Scene::new(&document, &settings);
+        let settings = crate::options::Settings::new(self.options)?;
+        let scene = Scene::new(&document, &settings, &self.site.surroundings);
         document.release_pages();
         let shapes = scene.weld();
-        let settings = &TileSettings::new(&self.site, &mut scene, &shapes, settings);
+        let settings = &TileSettings::new(&self.site, &scene, &shapes, settings);
         add_totals(&mut self.report.before, scene.totals());
-        let survey = Survey::new(&scene, self.report.tile_size);
-        let (options, items) = (self.options, survey.items(&shapes));
+        let finder = ItemFinder::new(&scene, self.report.tile_size);
+        let (options, items) = (self.options, finder.items(&shapes));
         drop(shapes);
         document.release_pages();
         if items.is_empty() {
@@ -178,7 +176,7 @@ impl TileRun<'_> {
         let progress = begin(Stage::Rewrite)?;
         let maker = ContentMaker {
             input,
-            survey: &survey,
+            finder: &finder,
             options,
             settings,
             progress,
@@ -191,11 +189,11 @@ impl TileRun<'_> {
                 as_one_tile(&source, &items, &maker)?
             }
         };
-        self.keep(index, &top, &survey)
+        self.keep(index, &top, &finder)
     }
 
-    fn keep(&mut self, index: usize, top: &Tile, survey: &Survey) -> Result<(), Error> {
-        let (document, tiles) = (survey.scene.document, top.all());
+    fn keep(&mut self, index: usize, top: &Tile, finder: &ItemFinder) -> Result<(), Error> {
+        let (document, tiles) = (finder.scene.document, top.all());
         for Tile { content, .. } in &tiles {
             self.files.add(&content.file_name, &content.glb)?;
         }
@@ -204,7 +202,7 @@ impl TileRun<'_> {
         self.report.first_bytes += top.content.glb.len() as u64;
         for image in images {
             let (Some(Some(name)), bytes) =
-                (survey.textures.file_names.get(image), document.image(image))
+                (finder.textures.file_names.get(image), document.image(image))
             else {
                 continue;
             };
@@ -226,9 +224,9 @@ impl TileRun<'_> {
         if let Some(largest) =
             over.clone().max_by_key(|it| it.content.weight as u64).filter(|_| is_divisible)
         {
-            let node = survey.scene.parts[largest.content.part].node;
+            let node = finder.scene.parts[largest.content.part].node;
             let (count, name) =
-                (over.count(), PartNames::new(survey.scene, self.options).label(node));
+                (over.count(), PartNames::new(finder.scene, self.options).label(node));
             let tiles =
                 if count == 1 { "1 tile is".to_owned() } else { format!("{count} tiles are") };
             let warning =
@@ -244,7 +242,7 @@ impl TileRun<'_> {
 
 fn as_one_tile(
     source: &Source,
-    items: &[item::TileItem],
+    items: &[items::TileItem],
     maker: &ContentMaker,
 ) -> Result<Tile, Error> {
     let content = maker.optimized(source, items.iter())?;

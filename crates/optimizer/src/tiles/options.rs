@@ -3,12 +3,12 @@
 use std::str::FromStr;
 
 use bytesize::ByteSize;
+use meshtwin_report::Viewer;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::options::{Detail, Options, Viewer};
-use crate::settings::TILE_PRESET;
+use crate::options::{Detail, Options, TILE_PRESET};
 
 /// The JSON of one part takes about this much, so no smaller tile could hold anything.
 const SMALLEST_TILE: u64 = 1000;

@@ -1,11 +1,10 @@
 //! What tiling did.
 
+use super::content::Tile;
+use meshtwin_report::Preset;
 use serde::Serialize;
 
-use super::layout::Tile;
 use super::names;
-use crate::arrange::Arrange;
-use crate::options::Preset;
 use crate::report::{Deviation, ReasonCount, StageTime, Totals};
 
 /// The version of the JSON. It rises only when a field changes its meaning or goes.
@@ -140,7 +139,7 @@ impl TileReport {
             }
             None => self.reasons.push(count.clone()),
         }
-        self.reasons.arrange_by_key(|it| (it.outcome, std::cmp::Reverse(it.parts)));
+        self.reasons.sort_by_key(|it| (it.outcome, std::cmp::Reverse(it.parts)));
     }
 
     pub(super) fn warn(&mut self, input: usize, warning: &str) {

@@ -1,14 +1,14 @@
 //! Writes `tileset.json`, in 3D Tiles 1.1.
 
+use super::content::Tile;
 use glam::{DMat4, DVec3};
+use meshtwin_core::geometry::{Bounds, rounded};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::frames::{Y_UP_TO_Z_UP, on_globe};
-use super::layout::Tile;
 use super::names;
 use super::options::Origin;
-use crate::transform::{Bounds, rounded};
 
 /// The metadata class of the groups, of which each input has one.
 const INPUT_CLASS: &str = "meshtwin_input";

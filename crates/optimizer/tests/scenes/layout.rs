@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::support::PRESETS;
 
-const STAGES: [&str; 7] = ["scene", "rules", "catalog", "plan", "rewrite", "report", "pipeline"];
+const STAGES: [&str; 7] = ["scene", "survey", "catalog", "plan", "rewrite", "report", "pipeline"];
 
 /// Each source file beneath a folder of the crate, without its comments and its tests.
 fn sources(folder: &str) -> Vec<(PathBuf, String)> {
@@ -37,11 +37,6 @@ fn no_stage_imports_a_later_one() {
     for (index, stage) in STAGES.iter().enumerate() {
         assert_never_imports(stage, &STAGES[index + 1..]);
     }
-}
-
-#[test]
-fn verify_shares_no_judgement_with_the_stages() {
-    assert_never_imports("verify", &["rules", "catalog", "plan", "rewrite", "budget", "thickness"]);
 }
 
 #[test]

@@ -3,20 +3,20 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use meshtwin_core::Primitive;
+use meshtwin_core::geometry::Bounds;
 use meshtwin_document::{Category, Object};
+use meshtwin_report::pictures::bounds_without_strays;
+use meshtwin_report::words::{list, size, viewer_name};
+use meshtwin_report::{Preset, Reason, Viewer};
 
-use crate::arrange::Arrange;
+use super::LEAST_BYTES_PERCENT;
+use super::LEAST_DRAW_CALLS;
 use crate::index::{IndexVec, MeshId};
-use crate::options::{Droppable, Options, Preset, Viewer};
+use crate::options::{Droppable, Options};
 use crate::plan::Placement;
-use crate::reason::Reason;
-use crate::report::strays::bounds_without_strays;
-use crate::report::words::{list, size, viewer_name};
 use crate::report::{FinishedRun, ReasonCount, Report};
-use crate::scene::{Part, Scene, core_primitives, positions};
-use crate::transform::Bounds;
-
-use super::{LEAST_BYTES_PERCENT, LEAST_DRAW_CALLS};
+use crate::scene::{Part, Scene, core_primitives};
 
 /// So wide that only the absolute limit beside it counts.
 const WIDEST_TOLERANCE: f64 = 0.1;
@@ -152,7 +152,7 @@ fn fewer_viewers(options: &Options, stays: impl Fn(Viewer) -> bool) -> Option<Al
 /// What lifts the viewers' rules that hold most parts back, and then a single viewer.
 fn viewer_choices(options: &Options, report: &Report) -> Vec<Alternative> {
     let mut reasons: Vec<&ReasonCount> = report.reasons.iter().collect();
-    reasons.arrange_by_key(|it| Reverse(it.parts));
+    reasons.sort_by_key(|it| Reverse(it.parts));
     let for_rules = reasons.iter().filter_map(|it| lifting(options, it.reason)).take(RULES_TO_LIFT);
     let mut seen = BTreeSet::new();
     for_rules.chain(one_viewer(options)).filter(|it| seen.insert(it.flags.clone())).collect()
@@ -235,7 +235,7 @@ fn modest_error(diagonal: f64) -> f64 {
 fn scene_diagonal(scene: &Scene) -> Option<f64> {
     let mesh_box = |mesh: usize| {
         let primitives = core_primitives(scene.document, MeshId::new(mesh));
-        Bounds::of(primitives.iter().flat_map(positions))
+        Bounds::of(primitives.iter().flat_map(Primitive::corner_positions))
     };
     let mesh_boxes: IndexVec<MeshId, Bounds> =
         (0..scene.document.meshes().len()).map(mesh_box).collect();

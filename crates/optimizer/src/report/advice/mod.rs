@@ -2,17 +2,19 @@
 
 mod alternatives;
 
-use serde::{Deserialize, Serialize};
+use meshtwin_report::Advice;
+use meshtwin_report::Reason;
 
-pub(crate) use self::alternatives::{Alternative, alternatives};
-
+use super::FinishedRun;
+use super::ReasonCount;
+use super::Report;
+use super::Totals;
 use super::brotli::download_size;
-use super::{FinishedRun, ReasonCount, Report, Totals};
-use crate::arrange::Arrange;
 use crate::error::Error;
 use crate::options::Options;
 use crate::progress::Progress;
-use crate::reason::Reason;
+
+pub(crate) use self::alternatives::{Alternative, alternatives};
 
 /// All the further runs together read at most this many bytes of input.
 const WORK_LIMIT: u64 = 256_000_000;
@@ -27,24 +29,6 @@ const LEAST_DRAW_CALLS_PERCENT: u64 = 20;
 const LEAST_DRAW_CALLS: u64 = 10;
 /// A smaller download may double the draw calls, or add this many.
 const HARMLESS_DRAW_CALLS: u64 = 50;
-
-/// Flags that would help, and what a run with them gave.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Advice {
-    /// What to add to the command line, such as `--preset web`.
-    pub flags: String,
-    /// What that does.
-    pub effect: String,
-    /// What it costs, or what to check first.
-    pub risk: String,
-    /// The output with these flags.
-    pub after: Totals,
-    /// Its size after Brotli.
-    pub download: Option<u64>,
-    /// The reasons that would then hold for fewer parts.
-    pub lifts: Vec<Reason>,
-}
 
 /// What a run with other options gave.
 pub(crate) struct Measured {
@@ -92,67 +76,60 @@ impl Score {
     }
 }
 
-impl Report {
-    /// The advice that was measured to lift a reason, if there is any.
-    pub fn advice_for(&self, reason: Reason) -> Option<&Advice> {
-        self.advice.iter().flatten().find(|advice| advice.lifts.contains(&reason))
-    }
+/// Tries the alternatives in order until the work limit, and keeps those that help.
+pub(crate) fn add_advice(
+    report: &mut Report,
+    mut alternatives: Vec<Alternative>,
+    progress: Progress,
+    measure: impl Fn(&Options, Progress) -> Result<Measured, Error>,
+) -> Result<(), Error> {
+    let work = report.before.bytes.max(report.before.stored_triangles * BYTES_PER_TRIANGLE);
+    let runs = (WORK_LIMIT / work.max(1)).min(alternatives.len() as u64) as usize;
+    report.untried = alternatives.drain(runs..).map(|it| it.flags).collect();
 
-    /// Tries the alternatives in order until the work limit, and keeps those that help.
-    pub(crate) fn add_advice(
-        &mut self,
-        mut alternatives: Vec<Alternative>,
-        progress: Progress,
-        measure: impl Fn(&Options, Progress) -> Result<Measured, Error>,
-    ) -> Result<(), Error> {
-        let work = self.before.bytes.max(self.before.stored_triangles * BYTES_PER_TRIANGLE);
-        let runs = (WORK_LIMIT / work.max(1)).min(alternatives.len() as u64) as usize;
-        self.untried = alternatives.drain(runs..).map(|it| it.flags).collect();
-
-        let own = Score {
-            bytes: self.download.map_or(self.after.bytes, |it| it.after),
-            draw_calls: self.after.draw_calls,
-        };
-        let (mut advice, mut previous) = (Vec::new(), own);
-        for (index, alternative) in alternatives.into_iter().enumerate() {
-            let done = index as f32 / runs as f32;
-            let measured = match measure(&alternative.options, progress.within(done..done)) {
-                Ok(measured) => measured,
-                Err(Error::Cancelled) => return Err(Error::Cancelled),
-                // The run that was asked for has succeeded, and must not fail over a suggestion.
-                Err(_) => {
-                    self.untried.push(alternative.flags);
-                    continue;
-                }
-            };
-            let score = measured.score();
-            if score.beats(own) && (!alternative.extends_previous || score.beats(previous)) {
-                advice.push(self.advice_from(alternative, measured));
+    let own = Score {
+        bytes: report.download.map_or(report.after.bytes, |it| it.after),
+        draw_calls: report.after.draw_calls,
+    };
+    let (mut advice, mut previous) = (Vec::new(), own);
+    for (index, alternative) in alternatives.into_iter().enumerate() {
+        let done = index as f32 / runs as f32;
+        let measured = match measure(&alternative.options, progress.within(done..done)) {
+            Ok(measured) => measured,
+            Err(Error::Cancelled) => return Err(Error::Cancelled),
+            // The run that was asked for has succeeded, and must not fail over a suggestion.
+            Err(_) => {
+                report.untried.push(alternative.flags);
+                continue;
             }
-            previous = score;
+        };
+        let score = measured.score();
+        if score.beats(own) && (!alternative.extends_previous || score.beats(previous)) {
+            advice.push(advice_from(report, alternative, measured));
         }
-        self.advice = Some(advice);
-        Ok(())
+        previous = score;
     }
+    report.advice = Some(advice);
+    Ok(())
+}
 
-    fn advice_from(&self, alternative: Alternative, measured: Measured) -> Advice {
-        let parts_with = |reasons: &[ReasonCount], reason: Reason| -> u64 {
-            reasons.iter().filter(|it| it.reason == reason).map(|it| it.parts).sum()
-        };
-        // Merging does away with `unique`, for one, but `--preset web` is not its remedy.
-        let is_remedy = |reason: Reason| {
-            let name = reason.flag().and_then(|flag| flag.split(' ').next());
-            name.is_none_or(|name| alternative.flags.split(' ').any(|word| word == name))
-        };
-        let mut lifts: Vec<Reason> = (self.reasons.iter().map(|it| it.reason))
-            .filter(|&it| parts_with(&measured.reasons, it) < parts_with(&self.reasons, it))
-            .filter(|&it| is_remedy(it))
-            .collect();
-        lifts.arrange();
-        lifts.dedup();
-        let Alternative { flags, effect, risk, .. } = alternative;
-        Advice { flags, effect, risk, after: measured.after, download: measured.download, lifts }
-    }
+fn advice_from(report: &Report, alternative: Alternative, measured: Measured) -> Advice {
+    let parts_with = |reasons: &[ReasonCount], reason: Reason| -> u64 {
+        reasons.iter().filter(|it| it.reason == reason).map(|it| it.parts).sum()
+    };
+    // Merging does away with `unique`, for one, but `--preset web` is not its remedy.
+    let is_remedy = |reason: Reason| {
+        let name = reason.flag().and_then(|flag| flag.split(' ').next());
+        name.is_none_or(|name| alternative.flags.split(' ').any(|word| word == name))
+    };
+    let mut lifts: Vec<Reason> = (report.reasons.iter().map(|it| it.reason))
+        .filter(|&it| parts_with(&measured.reasons, it) < parts_with(&report.reasons, it))
+        .filter(|&it| is_remedy(it))
+        .collect();
+    lifts.sort();
+    lifts.dedup();
+    let Alternative { flags, effect, risk, .. } = alternative;
+    Advice { flags, effect, risk, after: measured.after, download: measured.download, lifts }
 }
 
 #[cfg(test)]
@@ -177,7 +154,8 @@ mod tests {
         let perfect = |_: &Options, _: Progress| {
             Ok(Measured { after: Totals::default(), download: None, reasons: Vec::new() })
         };
-        report.add_advice(["a", "b", "c"].map(alternative).into(), progress, perfect).unwrap();
+        add_advice(&mut report, ["a", "b", "c"].map(alternative).into(), progress, perfect)
+            .unwrap();
         assert_eq!((report.advice.unwrap().len(), report.untried), (2, vec!["c".to_owned()]));
     }
 }

@@ -3,24 +3,27 @@
 //! Only parts whose boxes meet one of another input can have those. Such parts are copied into one
 //! model, a region at a time, and that is surveyed as any other. So only one input is ever open.
 
-use std::sync::Arc;
-
 use glam::{DMat4, DVec3};
+use meshtwin_core::geometry::Bounds;
 use meshtwin_document::{Collage, Source};
+use meshtwin_layout::halves;
+use meshtwin_rounding::PrecisePoints;
 use rayon::prelude::*;
 
-use super::{Site, bounds_at_rest, crowded_parts, rounded_down};
+use super::Site;
+use super::bounds_at_rest;
+use super::crowded_parts;
+use super::rounded_down;
 use crate::error::Error;
 use crate::index::{Lookup, MeshId, NodeId, PartId};
-use crate::options::Options;
+use crate::options::{Options, Settings};
 use crate::pipeline::{Input, read};
-use crate::precise::{PrecisePoints, Surroundings};
 use crate::progress::Progress;
-use crate::rules::{self, BoundsIndex, meeting, tree_of};
-use crate::scene::{Hierarchy, Part, Scene, Tints, filled_boxes, placements, scene_size};
-use crate::settings::Settings;
-use crate::tiles::layout::halves;
-use crate::transform::Bounds;
+use crate::scene::{
+    Hierarchy, Part, Scene, Surroundings, Tints, estimated_boxes, placements, scene_size,
+};
+use crate::survey::Survey;
+use crate::survey::{BoundsIndex, meeting, tree_of};
 
 /// A region's parts take about this share of the largest input's bytes, or else these bytes.
 const REGION_SHARE: f64 = 0.25;
@@ -49,10 +52,10 @@ pub(super) fn survey(
         let source = input.open(options)?;
         let document = read(&source, options).map_err(input.blame())?;
         document.check_readable().map_err(input.blame())?;
-        let scene = Scene::new(&document, &settings);
+        let scene = Scene::new(&document, &settings, &Surroundings::default());
         let shown = scene.parts.iter().filter(|part| scene.is_in_default_scene(part.node));
         boxes.extend(shown.clone().flat_map(|part| {
-            filled_boxes(&document, &scene.hierarchy, part, scene.visible_bounds(part.mesh))
+            estimated_boxes(&document, &scene.hierarchy, part, scene.visible_bounds(part.mesh))
         }));
         parts.extend(shown.filter_map(|part| PlacedPart::new(index, &scene, part)));
         largest = largest.max(document.size());
@@ -67,26 +70,25 @@ pub(super) fn survey(
     let touching = touching(&parts, inputs.len());
     let regions = regions(touching.clone(), REGION_BYTES.max(REGION_SHARE * largest as f64));
 
-    let mut site = Site {
-        surroundings: Some(Arc::new(Surroundings::new(size, 0.0, tints.clone()))),
-        crowded: Vec::new(),
-    };
-    let (settings, mut points) = (site.settings(options)?, PrecisePoints::default());
+    let surroundings = Surroundings { size: Some(size), points: PrecisePoints::default(), tints };
+    let (mut crowded, mut points) = (Vec::new(), PrecisePoints::default());
     for (index, region) in regions.iter().enumerate() {
         progress.reach(0.5 + index as f32 / regions.len() as f32 / 2.0)?;
         let source = collage(with_neighbours(region, &touching), inputs, options)?;
         let document = read(&source, options).map_err(inputs[region[0].input].blame())?;
-        let mut scene = Scene::new(&document, &settings);
-        let shapes = scene.weld();
-        rules::survey(&mut scene, &shapes, &settings);
-        site.crowded.extend(crowded_parts(&scene));
+        let scene = Scene::new(&document, &settings, &surroundings);
+        let survey = Survey::new(&scene, &scene.weld(), &settings.can, &surroundings);
+        crowded.extend(crowded_parts(&scene, &survey));
 
-        // Its top nodes are one for each input.
-        let input_of = |part: &PartId| {
-            std::iter::successors(Some(scene.parts[*part].node), |&it| document.parent(it)).last()
+        // The joined model has one top node for each input.
+        let input_of = |&part: &u32| {
+            std::iter::successors(Some(scene.parts[PartId::from_raw(part)].node), |&it| {
+                document.parent(it)
+            })
+            .last()
         };
-        points = points.with_noise(scene.precise.noise);
-        for point in &scene.precise.points {
+        points = points.with_noise(survey.points.noise);
+        for point in &survey.points.points {
             let mut sides = point.seam_of.iter().map(input_of);
             let is_between = sides.next().is_some_and(|first| sides.any(|other| other != first));
             let ours = (is_between || point.cap.is_finite()).then(|| points.entry(point.position));
@@ -96,8 +98,7 @@ pub(super) fn survey(
             }
         }
     }
-    site.surroundings = Some(Arc::new(Surroundings { size, points, tints }));
-    Ok(site)
+    Ok(Site { surroundings: Surroundings { points, ..surroundings }, crowded })
 }
 
 impl PlacedPart {

@@ -5,21 +5,18 @@
 
 mod contacts;
 
-use std::sync::Arc;
-
+use meshtwin_core::geometry::Bounds;
+use meshtwin_rounding::{PrecisePoint, PrecisePoints};
 use rustc_hash::FxHashSet;
 
-use super::item::TileItem;
 use crate::error::Error;
 use crate::index::PartId;
-use crate::options::Options;
+use crate::options::{Options, Settings};
 use crate::pipeline::Input;
-use crate::precise::{PrecisePoint, PrecisePoints, Surroundings};
 use crate::progress::Progress;
-use crate::rules;
-use crate::scene::{Part, Scene, Shapes, Tints, is_visible};
-use crate::settings::Settings;
-use crate::transform::Bounds;
+use crate::scene::{Part, Scene, Shapes, Surroundings, Tints, is_visible};
+use crate::survey::Survey;
+use crate::tiles::items::TileItem;
 
 /// The site's size and noise are rounded to one of so many steps to a doubling. Otherwise moving an
 /// outermost part would change the budget, and so the bytes, of every tile.
@@ -28,8 +25,8 @@ const STEPS_PER_DOUBLING: f64 = 2.0;
 /// What the inputs must know of each other.
 #[derive(Clone, Default)]
 pub(super) struct Site {
-    /// With the points where they touch. A single input has none.
-    surroundings: Option<Arc<Surroundings>>,
+    /// The site's size, and the points where its inputs touch. It is empty for a single input.
+    pub surroundings: Surroundings,
     crowded: Vec<CrowdedPart>,
 }
 
@@ -41,20 +38,13 @@ struct CrowdedPart {
 }
 
 impl Site {
-    /// Several inputs are each read here, one at a time.
+    /// If there are several inputs, this reads each of them, one at a time.
     pub fn of(inputs: &[Input], options: &Options, progress: Progress) -> Result<Self, Error> {
         if inputs.len() == 1 {
             Ok(Self::default())
         } else {
             contacts::survey(inputs, options, progress)
         }
-    }
-
-    /// The settings for surveying one of its inputs.
-    pub fn settings(&self, options: &Options) -> Result<Settings, Error> {
-        let mut settings = Settings::new(options)?;
-        settings.surroundings = self.surroundings.clone();
-        Ok(settings)
     }
 }
 
@@ -68,32 +58,40 @@ pub(super) struct TileSettings {
 }
 
 impl TileSettings {
-    /// `scene` must have been made with the site's `settings`.
-    pub fn new(site: &Site, scene: &mut Scene, shapes: &Shapes, settings: Settings) -> Self {
-        rules::survey(scene, shapes, &settings);
+    /// `scene` must have been made with the site's surroundings.
+    pub fn new(site: &Site, scene: &Scene, shapes: &Shapes, settings: Settings) -> Self {
+        let survey = Survey::new(scene, shapes, &settings.can, &site.surroundings);
         let shown = scene.parts.iter().filter(|part| scene.is_in_default_scene(part.node));
         let sizes =
             shown.map(|part| scene.sizes[scene.hierarchy.scene_set_of(part.node)].in_any_pose);
         let own_size = || rounded_down(sizes.reduce(f64::min).unwrap_or(0.0));
         Self {
-            size: site.surroundings.as_ref().map_or_else(own_size, |it| it.size),
-            crowded: site.crowded.iter().cloned().chain(crowded_parts(scene)).collect(),
-            points: std::mem::take(&mut scene.precise),
+            size: site.surroundings.size.unwrap_or_else(own_size),
+            crowded: site.crowded.iter().cloned().chain(crowded_parts(scene, &survey)).collect(),
+            points: survey.points,
             tints: scene.materials.tints.clone(),
             base: settings,
         }
     }
 
-    /// For a tile of these items, which lie within `bounds`.
-    pub fn of<'i>(&self, items: impl Iterator<Item = &'i TileItem>, bounds: &Bounds) -> Settings {
-        let whole: FxHashSet<PartId> = items.flat_map(TileItem::whole_parts).copied().collect();
+    /// The settings and the surroundings of a tile of these items, which lie within `bounds`.
+    pub fn of<'i>(
+        &self,
+        items: impl Iterator<Item = &'i TileItem>,
+        bounds: &Bounds,
+    ) -> (Settings, Surroundings) {
+        let whole: FxHashSet<PartId> =
+            items.flat_map(|item| item.payload.whole_parts()).copied().collect();
         let within = bounds.widened(self.points.reach());
-        let mut surroundings =
-            Surroundings::new(self.size, rounded_down(self.points.noise), self.tints.clone());
+        let mut surroundings = Surroundings {
+            size: Some(self.size),
+            points: PrecisePoints::new(rounded_down(self.points.noise)),
+            tints: self.tints.clone(),
+        };
         for point in self.points.points.iter().filter(|it| within.holds(it.position)) {
             // The tile finds a seam that is all its own, and can keep it shut in fewer bytes.
-            let is_pinned =
-                point.is_pinned || point.seam_of.iter().any(|part| !whole.contains(part));
+            let is_pinned = point.is_pinned
+                || point.seam_of.iter().any(|&part| !whole.contains(&PartId::from_raw(part)));
             if is_pinned || point.cap.is_finite() {
                 surroundings.points.inherit(&PrecisePoint {
                     is_pinned,
@@ -105,14 +103,17 @@ impl TileSettings {
         let caps = self.crowded.iter().filter(|it| it.bounds.meets(&within)).map(|it| it.cap);
         let mut settings = self.base.clone();
         settings.max_error = caps.chain(self.base.max_error).reduce(f64::min);
-        settings.surroundings = Some(Arc::new(surroundings));
-        settings
+        (settings, surroundings)
     }
 }
 
-fn crowded_parts<'s>(scene: &'s Scene) -> impl Iterator<Item = CrowdedPart> + 's {
-    let crowded = scene.parts.iter().filter(|part| part.care.is_capped_throughout);
-    crowded.map(|part| CrowdedPart { bounds: bounds_at_rest(scene, part), cap: part.care.cap })
+fn crowded_parts<'s>(
+    scene: &'s Scene,
+    survey: &'s Survey,
+) -> impl Iterator<Item = CrowdedPart> + 's {
+    let crowded =
+        scene.parts.iter().zip(&survey.precision).filter(|(_, needs)| needs.is_capped_throughout);
+    crowded.map(|(part, needs)| CrowdedPart { bounds: bounds_at_rest(scene, part), cap: needs.cap })
 }
 
 fn bounds_at_rest(scene: &Scene, part: &Part) -> Bounds {

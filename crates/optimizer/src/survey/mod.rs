@@ -1,0 +1,119 @@
+//! Finds where a bound on each point is not enough to keep the picture.
+//!
+//! | Rule | Found by | Kept by |
+//! |---|---|---|
+//! | Thin parts keep their section | [`thickness`] | Matching within a share of the thickness, and rounding that measures what it did |
+//! | Seams stay shut | [`borders`] within a mesh, [`seams`] between parts | Never cutting a mesh across a seam. Between parts, one lattice or no rounding |
+//! | Layers keep their order | [`layers`] | A cap on the corners of both faces |
+//!
+//! The result is a [`Survey`]. Only the parts that it lists pay for the rules.
+
+mod borders;
+mod drawings;
+mod layers;
+mod precision;
+mod seams;
+
+use meshtwin_core::Shape;
+use meshtwin_core::geometry::thickness;
+use meshtwin_core::grouping::grouped;
+use meshtwin_rounding::PrecisePoints;
+use rayon::prelude::*;
+
+pub(crate) use self::layers::{BoundsIndex, meeting, tree_of};
+pub(crate) use self::precision::Precision;
+
+use self::drawings::SurveyedMeshes;
+use crate::budget;
+use crate::index::{IndexVec, PartId, PrimitiveId, UniqueMeshId, filled};
+use crate::options::Capabilities;
+use crate::scene::{Scene, Shapes, Surroundings, UniqueMesh};
+
+/// A mesh with this many points takes one core a noticeable time to measure.
+const POINTS_OF_A_HUGE_MESH: usize = 1 << 17;
+
+/// What the rules ask of a scene.
+pub(crate) struct Survey {
+    /// The ends of seams and the corners of layers, in the world.
+    pub points: PrecisePoints,
+    /// What those points ask of each part.
+    pub precision: IndexVec<PartId, Precision>,
+    /// The thickness of each mesh's thinnest component, or less.
+    pub thinnest: IndexVec<UniqueMeshId, f64>,
+    /// The primitives of each mesh that share an open edge with another of its primitives, in order.
+    pub seamed_primitives: IndexVec<UniqueMeshId, Box<[PrimitiveId]>>,
+}
+
+impl Survey {
+    /// `shapes` must be those of [`Scene::weld`].
+    pub fn new(
+        scene: &Scene,
+        shapes: &Shapes,
+        can: &Capabilities,
+        surroundings: &Surroundings,
+    ) -> Self {
+        // The two run side by side, since a scene may be a single mesh that neither can divide.
+        let (meshes, thinnest) =
+            rayon::join(|| SurveyedMeshes::new(scene, shapes), || thinnest_of_each(scene, shapes));
+        let may_have_layers = layers::has_several_colours(scene) || surroundings.size.is_some();
+        let drawings = meshes.drawings(scene, may_have_layers);
+        let (seam_ends, layer_corners) =
+            rayon::join(|| seams::find(&drawings), || layers::find(scene, &drawings, can));
+
+        let concerned = seam_ends
+            .iter()
+            .map(|end| end.part)
+            .chain(layer_corners.iter().map(|corner| corner.part));
+        let noise = concerned.map(|part| scene.parts[part].budget.rule_noise()).fold(0.0, f64::max);
+        let mut points = surroundings.points.with_noise(noise);
+        let mut precision: IndexVec<PartId, Precision> = filled(Precision::NONE, scene.parts.len());
+        if !points.points.is_empty() {
+            let inherited =
+                drawings.par_iter().map(|drawing| (drawing.part, drawing.precision_for(&points)));
+            for (part, needs) in inherited.collect::<Vec<_>>() {
+                precision[part] = precision[part].and(needs);
+            }
+        }
+        drop(drawings);
+
+        for end in seam_ends {
+            let parts = &mut points.entry(end.position).seam_of;
+            parts.extend(Some(end.part.raw()).filter(|part| parts.last() != Some(part)));
+            precision[end.part].has_seams = true;
+        }
+        for corner in layer_corners {
+            let cap = budget::for_layer(corner.gap);
+            if let Some(position) = corner.position {
+                let point = points.entry(position);
+                point.cap = point.cap.min(cap);
+            }
+            let needs = &mut precision[corner.part];
+            needs.cap = needs.cap.min(cap);
+            needs.is_capped_throughout |= corner.position.is_none();
+        }
+        let borders = meshes.into_borders().into_iter().take(shapes.len());
+        let seamed_primitives = borders.map(|borders| borders.seamed_primitives).collect();
+        Self { points, precision, thinnest: thinnest.into(), seamed_primitives }
+    }
+
+    /// How far a whole part may move for the sake of its seams and layers, in the units of its mesh.
+    pub fn limit_of(&self, scene: &Scene, part: PartId) -> f64 {
+        self.precision[part].limit(&scene.parts[part].budget)
+    }
+}
+
+/// For each unique mesh, the thickness of its thinnest component, or less.
+///
+/// Only one core could measure a huge mesh. So one that no other could match, for the number of its
+/// points, counts as infinitely thin. Its components are measured when it is cut.
+fn thinnest_of_each(scene: &Scene, shapes: &Shapes) -> Vec<f64> {
+    let counts = shapes.iter().map(|shape| shape.points().len());
+    let huge =
+        grouped(counts.filter(|&count| count >= POINTS_OF_A_HUGE_MESH).map(|count| (count, ())));
+    let thinnest = |(mesh, shape): (&UniqueMesh, &Shape)| match huge.get(&shape.points().len()) {
+        Some(alike) if alike.len() == 1 => 0.0,
+        _ => thickness::thinnest(shape, scene.strictest_budget(mesh).noise),
+    };
+    let shapes = shapes.raw.par_iter().map(Box::as_ref);
+    scene.unique_meshes.raw.par_iter().zip(shapes).map(thinnest).collect()
+}

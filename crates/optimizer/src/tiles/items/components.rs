@@ -1,0 +1,115 @@
+//! Finds the components of a mesh, and gives each a key that its copies are likely to share.
+//!
+//! The keys decide only which parts are kept together. Each tile's own run does the matching, so a
+//! wrong key costs bytes and never the picture.
+
+use glam::{DMat3, DVec3, Vec3};
+use meshtwin_core::geometry::thickness::Components;
+use meshtwin_core::grouping::stable_hash;
+use meshtwin_core::{Primitive, Shape};
+use meshtwin_document::{Document, FaceRun};
+
+use crate::cost::floats_per_vertex;
+use crate::index::MeshId;
+use crate::scene::core_primitives;
+
+/// Shapes of so few points are nearly all boxes, whose thin sides would blur their moments.
+const FEW_POINTS: usize = 8;
+/// Keeps the moments of a flat shape finite. It is a share of the shape's variance.
+const LEAST_VARIANCE: f64 = 1e-8;
+/// Moments count as equal within about this share.
+const MOMENT_STEP: f64 = 0.003;
+
+/// Faces that are joined by equal positions, across primitives.
+pub(super) struct MeshComponent {
+    pub points: Vec<Vec3>,
+    pub faces: Vec<FaceRun>,
+    /// About how many numbers its vertices hold.
+    pub floats: f64,
+}
+
+/// Positions closer than `resolution` are one point.
+pub(super) fn of_mesh(document: &Document, mesh: MeshId, resolution: f64) -> Vec<MeshComponent> {
+    match Shape::new(core_primitives(document, mesh), resolution) {
+        Ok(shape) => of_shape(&shape),
+        Err(_) => vec![unwelded(&core_primitives(document, mesh))],
+    }
+}
+
+pub(super) fn of_shape(shape: &Shape) -> Vec<MeshComponent> {
+    let (points, primitives) = (shape.points(), 0..shape.primitives().len());
+    let found = Components::new(points.len(), primitives.clone().flat_map(|it| shape.faces(it)));
+    let widest = shape.primitives().iter().map(floats_per_vertex).max().unwrap_or(0);
+    let floats_per_point = (widest * shape.vertex_count()) as f64 / points.len() as f64;
+    let empty = |_| MeshComponent {
+        points: Vec::with_capacity(points.len() / found.count),
+        faces: Vec::new(),
+        floats: 0.0,
+    };
+    let mut components: Vec<MeshComponent> = (0..found.count).map(empty).collect();
+    for (&position, &index) in points.iter().zip(&found.of_point) {
+        components[index as usize].points.push(position);
+        components[index as usize].floats += floats_per_point;
+    }
+    for primitive in primitives {
+        for (face, corners) in (0..).zip(shape.faces(primitive)) {
+            let (runs, primitive) = (&mut components[found.of(corners)].faces, primitive as u32);
+            match runs.last_mut().filter(|run| run.primitive == primitive && run.faces.end == face)
+            {
+                Some(run) => run.faces.end += 1,
+                None => runs.push(FaceRun { primitive, faces: face..face + 1 }),
+            }
+        }
+    }
+    components
+}
+
+/// All that can be drawn of a mesh that has no faces, or positions that are not finite.
+fn unwelded(primitives: &[Primitive]) -> MeshComponent {
+    let finite =
+        primitives.iter().flat_map(Primitive::corner_positions).filter(|it| it.is_finite());
+    let points: Vec<Vec3> = finite.map(|it| it.as_vec3()).collect();
+    let run = |(primitive, it): (u32, &Primitive)| FaceRun {
+        primitive,
+        faces: 0..it.face_count() as u32,
+    };
+    MeshComponent {
+        floats: 3.0 * points.len() as f64,
+        points,
+        faces: (0..).zip(primitives).map(run).collect(),
+    }
+}
+
+impl MeshComponent {
+    pub fn face_count(&self) -> u32 {
+        self.faces.iter().map(|run| run.faces.len() as u32).sum()
+    }
+
+    /// Equal for most copies, however they are moved, turned, mirrored, stretched or reordered.
+    pub fn key(&self) -> u64 {
+        let moments = if self.points.len() > FEW_POINTS { self.moments() } else { [0.0; 4] };
+        let steps = moments.map(|it| (libm::log1p(it) / MOMENT_STEP).round() as u32);
+        stable_hash([self.face_count(), self.points.len() as u32].into_iter().chain(steps))
+    }
+
+    /// Measures of the points' distances from their middle, once their spread has been made the
+    /// same in every direction. No affine transform changes them.
+    fn moments(&self) -> [f64; 4] {
+        let share = 1.0 / self.points.len() as f64;
+        let middle = self.points.iter().map(|it| it.as_dvec3()).sum::<DVec3>() * share;
+        let offsets = self.points.iter().map(|it| it.as_dvec3() - middle);
+        let outer = |it: DVec3| DMat3::from_cols(it * it.x, it * it.y, it * it.z);
+        let covariance = offsets.clone().map(outer).sum::<DMat3>() * share;
+        let variance = covariance.x_axis.x + covariance.y_axis.y + covariance.z_axis.z;
+        let metric = (covariance + DMat3::IDENTITY * (variance * LEAST_VARIANCE)).inverse();
+
+        let (mut nearest, mut furthest, mut kurtosis, mut skew) = (f64::MAX, 0.0, 0.0, DVec3::ZERO);
+        for offset in offsets {
+            let squared = offset.dot(metric * offset);
+            (nearest, furthest) = (squared.min(nearest), squared.max(furthest));
+            kurtosis += squared * squared * share;
+            skew += offset * (squared * share);
+        }
+        [nearest, furthest, kurtosis, skew.dot(metric * skew)]
+    }
+}

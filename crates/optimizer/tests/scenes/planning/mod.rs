@@ -1,0 +1,9 @@
+//! How copies are found, and whether they are shared, batched or merged.
+
+mod batches;
+mod blending;
+mod matches;
+mod reasons;
+mod sharing;
+mod viewers;
+mod web;

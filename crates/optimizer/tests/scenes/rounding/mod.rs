@@ -1,0 +1,6 @@
+//! What rounding keeps: the bound, and the rules on top of it.
+
+mod bound;
+mod crowds;
+mod in_place;
+mod pictures;

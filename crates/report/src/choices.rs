@@ -1,0 +1,51 @@
+//! The choices that a run was made under.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// How far to go, which depends on what the viewer supports.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Preset {
+    /// Copies share one mesh. No extension is added, and every node stays.
+    Share,
+    /// Also draws copies as `EXT_mesh_gpu_instancing` batches where that pays.
+    #[default]
+    Instance,
+    /// Also merges the static rest by material, quantizes, and compresses with meshopt.
+    Web,
+}
+
+impl fmt::Display for Preset {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A viewer in which the output must look right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Viewer {
+    /// three.js.
+    Three,
+    /// Babylon.js.
+    Babylon,
+    /// CesiumJS.
+    Cesium,
+    /// The `<model-viewer>` element.
+    ModelViewer,
+}
+
+impl Viewer {
+    /// Every viewer whose faults are known.
+    pub const ALL: &[Self] = &[Self::Three, Self::Babylon, Self::Cesium, Self::ModelViewer];
+}
+
+impl fmt::Display for Viewer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}

@@ -1,0 +1,153 @@
+//! Where the bytes went: by what they are for, and by shape. Both lists add up to what was saved.
+
+use std::fmt::{Result, Write};
+
+use super::{bar, image, name};
+use crate::pictures::TOP_SHAPES;
+use crate::words::{count, counted, list, size};
+use crate::{Content, ContentKind, MatchKind, Report, Shape};
+
+pub(super) fn write(out: &mut String, report: &Report) -> Result {
+    if !report.contents.is_empty() {
+        write_contents(out, report)?;
+    }
+    if !report.shapes.is_empty() {
+        write_shapes(out, report)?;
+    }
+    Ok(())
+}
+
+/// One unit for a whole table, so that a reader can add its columns up.
+#[derive(Clone, Copy)]
+struct Unit {
+    name: &'static str,
+    bytes: u64,
+    has_tenths: bool,
+}
+
+impl Unit {
+    fn for_report(report: &Report) -> Self {
+        match report.before.bytes.max(report.after.bytes) {
+            ..10_000 => Self { name: "bytes", bytes: 1, has_tenths: false },
+            10_000..1_000_000 => Self { name: "kB", bytes: 1000, has_tenths: true },
+            1_000_000..100_000_000 => Self { name: "kB", bytes: 1000, has_tenths: false },
+            _ => Self { name: "MB", bytes: 1_000_000, has_tenths: true },
+        }
+    }
+
+    /// The number alone.
+    fn show(self, bytes: i64) -> String {
+        let step = if self.has_tenths { self.bytes / 10 } else { self.bytes };
+        let steps = (bytes.unsigned_abs() + step / 2) / step;
+        let sign = if bytes < 0 && steps > 0 { "−" } else { "" };
+        match self.has_tenths {
+            true => format!("{sign}{}.{}", count(steps / 10), steps % 10),
+            false => format!("{sign}{}", count(steps)),
+        }
+    }
+}
+
+fn write_contents(out: &mut String, report: &Report) -> Result {
+    let unit = Unit::for_report(report);
+    let download_heading = if report.download.is_some() { "<th>Download" } else { "" };
+    write!(
+        out,
+        r#"<section><h2>What the file is made of</h2><table class="contents">
+<thead><tr><th>In {}<th class="chart"><th>Before<th>After<th>Saved{download_heading}<tbody>"#,
+        unit.name
+    )?;
+    let figures = |before: u64, after: u64, download: Option<u64>| -> String {
+        let (before, after) = (before as i64, after as i64);
+        let cells = [before, after, before - after].into_iter().chain(download.map(|it| it as i64));
+        cells.map(|bytes| format!("<td>{}", unit.show(bytes))).collect()
+    };
+    let larger = |content: &Content| content.before.max(content.after);
+    let largest = report.contents.iter().map(larger).max().unwrap_or(0);
+    for content in report.contents.iter().filter(|it| unit.show(larger(it) as i64) != unit.show(0))
+    {
+        writeln!(
+            out,
+            r#"<tr><th>{}<td class="chart">{}{}{}"#,
+            content_label(content.kind),
+            bar("before", content.before, largest),
+            bar("after", content.after, largest),
+            figures(content.before, content.after, content.download)
+        )?;
+    }
+    let totals =
+        figures(report.before.bytes, report.after.bytes, report.download.map(|it| it.after));
+    writeln!(out, r#"<tfoot><tr><th>In all<td class="chart">{totals}</table></section>"#)
+}
+
+fn content_label(kind: ContentKind) -> &'static str {
+    match kind {
+        ContentKind::Geometry => "Geometry <small>the surfaces themselves</small>",
+        ContentKind::Instances => "Instances <small>where each copy stands</small>",
+        ContentKind::Names => "Names <small>and other data on parts, in a table</small>",
+        ContentKind::Images => "Images <small>for textures</small>",
+        ContentKind::Animation => "Animation",
+        ContentKind::Json => "Structure <small>parts and materials, as JSON</small>",
+        ContentKind::Other => "Other",
+    }
+}
+
+fn write_shapes(out: &mut String, report: &Report) -> Result {
+    let (top, others) = report.shapes.split_at(report.shapes.len().min(TOP_SHAPES));
+    let copies: u64 = report.shapes.iter().map(|it| it.copies).sum();
+    writeln!(
+        out,
+        r#"<section><h2>Shapes that repeat</h2><p>meshtwin found {}, drawn {} times in all. Each is
+named after one part that has it, and its share of the saving is an estimate.</p><ul class="shapes">"#,
+        counted(report.shapes.len() as u64, "repeated shape"),
+        count(copies)
+    )?;
+    for (rank, shape) in top.iter().enumerate() {
+        write_shape(out, report, rank, shape)?;
+    }
+    write!(out, r#"</ul><table class="sum"><tbody>"#)?;
+
+    let gain = |shapes: &[Shape]| shapes.iter().map(|it| it.bytes_saved.max(0)).sum::<i64>();
+    let saved = report.before.bytes as i64 - report.after.bytes as i64;
+    let unit = Unit::for_report(report);
+    let row =
+        |label: &str, bytes: i64| format!("<tr><th>{label}<td>{} {}", unit.show(bytes), unit.name);
+    *out += &row(&format!("The {} above", counted(top.len() as u64, "shape")), gain(top));
+    if !others.is_empty() {
+        *out += &row(&counted(others.len() as u64, "further shape"), gain(others));
+    }
+    let rest = "Everything else <small>such as tighter packing, less what was added</small>";
+    *out += &row(rest, saved - gain(&report.shapes));
+    writeln!(out, "<tfoot>{}</table></section>", row("Saved in all", saved))
+}
+
+fn write_shape(out: &mut String, report: &Report, rank: usize, shape: &Shape) -> Result {
+    let thumbnail = report.pictures.as_ref().and_then(|it| it.thumbnails.get(rank)?.as_ref());
+    write!(out, "<li>{}<div>", thumbnail.map_or(String::new(), |png| image(png, "")))?;
+    write!(out, "<h3><span>{}</span> {}</h3>", rank + 1, name(&shape.name))?;
+    write!(out, "<p>{} copies", count(shape.copies))?;
+    if shape.triangles > 0 {
+        write!(out, " of {}", counted(shape.triangles, "triangle"))?;
+    }
+    if !shape.kinds.is_empty() {
+        write!(out, ": {}", list(shape.kinds.iter().copied().map(kind_label)))?;
+    }
+    write!(out, r#"<p class="gain">"#)?;
+    match shape.bytes_saved {
+        1.. => write!(out, "<b>saves {}</b>", size(shape.bytes_saved.unsigned_abs()))?,
+        0 => write!(out, "<b>saves no bytes</b>")?,
+        _ => write!(out, "<b>saves draw calls</b>")?,
+    }
+    if !report.parts.is_empty() {
+        write!(out, r#"<button type="button" data-shape="{rank}" hidden>List its parts</button>"#)?;
+    }
+    writeln!(out, "</div>")
+}
+
+fn kind_label(kind: MatchKind) -> &'static str {
+    match kind {
+        MatchKind::Rigid => "moved",
+        MatchKind::Mirrored => "mirrored",
+        MatchKind::Stretched => "stretched",
+        MatchKind::Piece => "found inside larger parts",
+    }
+}

@@ -1,0 +1,188 @@
+//! What may differ between two files that count as the same.
+//!
+//! The figures are those of the bound in `docs/method.md`. They are stated here a second time on
+//! purpose: a mistake in the optimizer's error budget must not reach its check.
+
+/// Four f32 steps, relative to the number.
+const NOISE: f64 = 4.0 * f32::EPSILON as f64;
+/// What this check's own arithmetic may lose, relative to the number.
+pub(crate) const OWN_ROUNDING: f64 = 64.0 * f64::EPSILON;
+/// Neither noise nor rounding may move a point by more than this share of its part's radius.
+const MOST_OF_RADIUS: f64 = 0.01;
+
+/// What the new file was allowed to change.
+#[derive(Clone, Debug)]
+pub struct Allowances {
+    /// Whether its numbers may be rounded, within the wider bound of the `web` preset.
+    pub rounding: bool,
+    /// How far a point may move, as a share of its part's radius.
+    pub tolerance: f64,
+    /// A distance in scene units that no point may move, whatever else would allow it.
+    pub max_error: Option<f64>,
+    /// Whether rounding may also move a base colour to the instances, which not every viewer reads.
+    pub instance_colours: bool,
+    /// Whether UVs and tangents that no material reads may change or go.
+    pub dropping_unread_attributes: bool,
+    /// Whether blended primitives may be merged, split and reordered even where that shows.
+    pub dropping_blend_order: bool,
+    /// Whether faces may change or lose their names, extras and columns.
+    pub dropping_names: bool,
+    /// The keys of the extras that must each have a column in the identity table.
+    pub columns: Vec<String>,
+}
+
+impl Default for Allowances {
+    /// The bound of the `share` and `instance` presets, with nothing dropped.
+    fn default() -> Self {
+        Self {
+            rounding: false,
+            tolerance: Limits::EXACT.tolerance,
+            max_error: None,
+            instance_colours: false,
+            dropping_unread_attributes: false,
+            dropping_blend_order: false,
+            dropping_names: false,
+            columns: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    /// How far a point may move, as a share of its part's radius.
+    tolerance: f64,
+    /// What rounding may add to that, and again to any pose, as a share of the scene's size.
+    rounding: f64,
+    max_error: f64,
+    /// For normals and tangents.
+    pub degrees: f64,
+    /// The same on a smooth face with a glossy material.
+    pub glossy_degrees: f64,
+    /// After the texture's transform.
+    pub uv: f64,
+    /// As sRGB.
+    pub colour: f64,
+    /// For the weights of joints and of morph targets.
+    pub weight: f64,
+    /// How far an animated node's axes may turn.
+    pub motion_degrees: f64,
+    /// Whether a flat triangle may lose its normals.
+    pub allows_flat_faces: bool,
+    /// Whether it may then tilt any way. Otherwise only a sliver may.
+    pub allows_tilted_flat_faces: bool,
+    /// Whether a material's base colour may move to the vertices.
+    pub allows_vertex_colours: bool,
+    /// Whether it may move to the instances, which some viewers understand and glTF does not.
+    pub allows_instance_colours: bool,
+    /// Whether UVs and tangents count even if no material reads them.
+    pub keeps_unread_attributes: bool,
+    pub keeps_blend_order: bool,
+    pub keeps_names: bool,
+}
+
+/// The limits that depend on one part of the original. Distances are in the world.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct PartLimits {
+    /// How far its points may move.
+    pub distance: f64,
+    /// How far the exporter's rounding, and this check's, may have moved them.
+    pub noise: f64,
+    /// The part of that which comes of its own numbers, however large the scene is.
+    pub own_noise: f64,
+    /// `distance` under [`Limits::WEB`], and so the same whatever the options are.
+    pub usual_distance: f64,
+}
+
+/// The lengths of a part that its limits follow from.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct PartLengths {
+    /// Half the diagonal of its box.
+    pub radius: f64,
+    /// Its largest coordinate as it is stored, in world units.
+    pub largest_stored: f64,
+    /// Its largest coordinate in the world.
+    pub largest_placed: f64,
+}
+
+impl Limits {
+    const EXACT: Self = Self {
+        tolerance: 1e-4,
+        rounding: 0.0,
+        max_error: f64::INFINITY,
+        degrees: 1.5,
+        glossy_degrees: 1.5,
+        uv: 1e-4,
+        colour: 1.0 / 255.0,
+        weight: 1e-6,
+        motion_degrees: 1e-3,
+        allows_flat_faces: false,
+        allows_tilted_flat_faces: false,
+        allows_vertex_colours: false,
+        allows_instance_colours: false,
+        keeps_unread_attributes: true,
+        keeps_blend_order: true,
+        keeps_names: false,
+    };
+
+    /// Those of `web` at the default tolerance. No options allow attributes to differ by more.
+    const WEB: Self = Self {
+        rounding: 1.0 / (1 << 15) as f64,
+        degrees: Self::EXACT.degrees + 1.0,
+        glossy_degrees: Self::EXACT.degrees + 0.25,
+        uv: Self::EXACT.uv + 5e-4,
+        weight: 2.0 / 255.0,
+        motion_degrees: 0.1,
+        allows_flat_faces: true,
+        allows_vertex_colours: true,
+        allows_instance_colours: true,
+        ..Self::EXACT
+    };
+
+    /// For measuring, where no option may count. The tolerance decides what a sliver is, so here
+    /// every face is treated as one.
+    pub const GAUGE: Self = Self { allows_tilted_flat_faces: true, ..Self::WEB };
+
+    pub fn new(allowed: &Allowances) -> Self {
+        let of_preset = if allowed.rounding { Self::WEB } else { Self::EXACT };
+        Self {
+            tolerance: allowed.tolerance,
+            max_error: allowed.max_error.unwrap_or(f64::INFINITY),
+            allows_instance_colours: of_preset.allows_instance_colours && allowed.instance_colours,
+            keeps_unread_attributes: !allowed.dropping_unread_attributes,
+            keeps_blend_order: !allowed.dropping_blend_order,
+            keeps_names: !allowed.dropping_names,
+            ..of_preset
+        }
+    }
+
+    /// For a part at rest in a scene of this size.
+    pub fn of_part(&self, lengths: PartLengths, scene_size: f64) -> PartLimits {
+        let size = scene_size.max(2.0 * lengths.radius);
+        let noise = NOISE * lengths.largest_stored.max(size);
+        let most = MOST_OF_RADIUS * lengths.radius;
+        let own_rounding = OWN_ROUNDING * lengths.largest_placed.max(size);
+        let distance = |limits: &Self| {
+            let bound = limits.tolerance * lengths.radius
+                + noise.min(most)
+                + (limits.rounding * size).min(most);
+            bound.min(limits.max_error) + own_rounding
+        };
+        PartLimits {
+            distance: distance(self),
+            noise: noise + own_rounding,
+            own_noise: NOISE * lengths.largest_stored.max(2.0 * lengths.radius),
+            usual_distance: distance(&Self::WEB),
+        }
+    }
+
+    /// How far a point may be off once a skin or a morph target has moved it.
+    pub fn deformed(&self, distance_at_rest: f64, scene_size: f64) -> f64 {
+        (distance_at_rest + self.rounding * scene_size).min(self.max_error.max(distance_at_rest))
+    }
+
+    /// How far an animation's keys may displace a point with this largest coordinate.
+    pub fn motion(&self, scene_size: f64, largest_placed: f64) -> f64 {
+        ((self.rounding + NOISE) * scene_size).min(self.max_error)
+            + OWN_ROUNDING * largest_placed.max(scene_size)
+    }
+}

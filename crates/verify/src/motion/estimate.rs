@@ -1,0 +1,78 @@
+//! Bounds how far a node's two paths can part during an animation, from its curves' gaps alone.
+//! Most nodes pass by this, and only the others are followed key by key.
+
+use glam::{DAffine3, DMat3, DVec3};
+
+use super::curves::{CurveGap, CurveGaps};
+use super::rig::Rig;
+use crate::model::AnimatedProperty;
+use crate::sides::Both;
+use crate::world::AnimationPair;
+
+/// Upper bounds for one frame, over a whole animation.
+#[derive(Clone, Copy)]
+pub(super) struct PathEstimate {
+    /// How much the frame stretches a length, on either side.
+    stretch: f64,
+    /// How far apart the two sides put its origin.
+    origin_gap: f64,
+    /// How far apart they put a vector of unit length.
+    axis_gap: f64,
+    /// How far its axes turn, in radians.
+    pub turn: f64,
+}
+
+impl PathEstimate {
+    pub const WORLD: Self = Self { stretch: 1.0, origin_gap: 0.0, axis_gap: 0.0, turn: 0.0 };
+
+    /// For a node below this frame. `None` if anything but its keys differs.
+    pub fn of_child(
+        &self,
+        rig: &Rig,
+        number: usize,
+        animation: &AnimationPair,
+        gaps: &mut CurveGaps,
+    ) -> Option<Self> {
+        let (node, nodes) = (&rig.nodes[number], rig.moving.transformed.pairs[number]);
+        let rest = nodes.map(|node| node.transform_at_rest());
+        let is_mounted_alike = node.parent.are_equal()
+            && node.mount.are_equal()
+            && node.at_rest.are_equal()
+            && rest.are_equal()
+            && node.old_to_new == DAffine3::IDENTITY;
+        if !is_mounted_alike {
+            return None;
+        }
+        let mut gap =
+            |property: AnimatedProperty, extent: f64| match animation.curves_of(number, property) {
+                Both { old: None, new: None } => Some(CurveGap { largest: 0.0, extent }),
+                Both { old, new } => {
+                    Some(gaps.of(Both { old: old?, new: new? }, nodes.new.model.ordinal, property))
+                }
+            };
+        let (at_rest, mount) = (node.at_rest.old, node.mount.old);
+        let translation = gap(AnimatedProperty::Translation, at_rest.translation.length())?;
+        let rotation = gap(AnimatedProperty::Rotation, 0.0)?;
+        let scale = gap(AnimatedProperty::Scale, stretch_of(at_rest.matrix3))?;
+
+        let mount_stretch = stretch_of(mount.matrix3);
+        let lever = mount.translation.length() + mount_stretch * translation.extent;
+        let own_axis_gap = rotation.largest * scale.extent + scale.largest;
+        Some(Self {
+            stretch: self.stretch * mount_stretch * scale.extent,
+            origin_gap: self.gap_at(lever) + self.stretch * mount_stretch * translation.largest,
+            axis_gap: mount_stretch * (self.axis_gap * scale.extent + self.stretch * own_axis_gap),
+            turn: self.turn + rotation.largest,
+        })
+    }
+
+    /// For any point this far from the frame's origin.
+    pub fn gap_at(&self, distance: f64) -> f64 {
+        self.origin_gap + self.axis_gap * distance
+    }
+}
+
+/// No length grows by more than this, by Gershgorin's circles.
+fn stretch_of(linear: DMat3) -> f64 {
+    ((linear.transpose() * linear).abs() * DVec3::ONE).max_element().sqrt()
+}

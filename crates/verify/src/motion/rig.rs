@@ -1,0 +1,179 @@
+//! The moving nodes as a forest of their own, with the points that each one carries.
+
+use glam::{DAffine3, DVec3};
+
+use crate::geometry::local_transform;
+use crate::model::CheckedModel;
+use crate::sides::{Both, Side};
+use crate::world::{DrawnPart, ModelNode, MovingNodes, Pose};
+
+/// A node's load is known by its outermost points along these directions and their opposites.
+const DIRECTIONS: [[i8; 3]; 13] = [
+    [1, 0, 0],
+    [0, 1, 0],
+    [0, 0, 1],
+    [1, 1, 0],
+    [1, -1, 0],
+    [1, 0, 1],
+    [1, 0, -1],
+    [0, 1, 1],
+    [0, 1, -1],
+    [1, 1, 1],
+    [1, 1, -1],
+    [1, -1, 1],
+    [1, -1, -1],
+];
+
+pub(super) struct Rig<'a> {
+    pub moving: &'a MovingNodes<'a>,
+    /// By their numbers.
+    pub nodes: Vec<RigNode>,
+}
+
+pub(super) struct RigNode {
+    /// The nearest moving ancestor. Both sides should have the same.
+    pub parent: Both<Option<usize>>,
+    pub children: Vec<usize>,
+    /// It is higher than that of every ancestor.
+    pub rank: usize,
+    /// From the frame of its real parent to that of `parent`, or to the world.
+    pub mount: Both<DAffine3>,
+    /// Its transform where no animation sets it.
+    pub at_rest: Both<DAffine3>,
+    /// From its old frame to its new one, which differ if its mesh was stored another way.
+    pub old_to_new: DAffine3,
+    /// The outermost points that it carries, in its old frame, and its origin.
+    pub load: Vec<DVec3>,
+}
+
+impl<'a> Rig<'a> {
+    pub fn new(models: Both<&'a [CheckedModel<'a>]>, moving: &'a MovingNodes<'a>) -> Self {
+        let count = moving.transformed.pairs.len();
+        let mounts = Both::from_fn(|side| mounts(models[side], moving));
+        let worlds = Both::from_fn(|side| reference_worlds(models[side], moving, side));
+        let node = |(number, load): (usize, Extremes)| {
+            let worlds = Both::from_fn(|side| worlds[side][number]);
+            let old_to_new = Some(worlds.new.inverse() * worlds.old)
+                .filter(|it| it.is_finite() && !worlds.are_equal());
+            let nodes = moving.transformed.pairs[number];
+            RigNode {
+                parent: Both::from_fn(|side| mounts[side][number].parent),
+                children: Vec::new(),
+                rank: mounts.old[number].rank,
+                mount: Both::from_fn(|side| mounts[side][number].transform),
+                at_rest: nodes.map(|node| local_transform(node.model.node(node.index))),
+                old_to_new: old_to_new.unwrap_or(DAffine3::IDENTITY),
+                load: load.into_points(),
+            }
+        };
+        let mut nodes: Vec<RigNode> =
+            loads(models.old, moving).into_iter().enumerate().map(node).collect();
+        for number in 0..count {
+            if let Some(parent) = nodes[number].parent.old {
+                nodes[parent].children.push(number);
+            }
+        }
+        Self { moving, nodes }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Mount {
+    parent: Option<usize>,
+    transform: DAffine3,
+    rank: usize,
+}
+
+fn mounts<'a>(models: &'a [CheckedModel<'a>], moving: &'a MovingNodes<'a>) -> Vec<Mount> {
+    let unset = Mount { parent: None, transform: DAffine3::IDENTITY, rank: 0 };
+    let mut mounts = vec![unset; moving.transformed.pairs.len()];
+    let pose = Pose::relative(moving, models);
+    for model in models {
+        let mut mount = |index: u32, mount: Mount| {
+            if let Some(number) = moving.transformed.number(ModelNode { model, index }) {
+                mounts[number] = mount;
+            }
+        };
+        model.roots().for_each(|root| mount(root, Mount { transform: model.placement, ..unset }));
+        for (placed, rank) in pose.nodes(model, model.roots()).into_iter().zip(1..) {
+            for &child in &model.node(placed.node.index).children {
+                mount(child, Mount { parent: placed.carrier, transform: placed.world, rank });
+            }
+        }
+    }
+    mounts
+}
+
+/// Where each moving node stands in a pose in which its faces were compared, and are not flat.
+fn reference_worlds<'a>(
+    models: &'a [CheckedModel<'a>],
+    moving: &'a MovingNodes<'a>,
+    side: Side,
+) -> Vec<DAffine3> {
+    let pose = Pose::grown(moving, models, side).unwrap_or_else(|| Pose::at_rest(moving, models));
+    let mut worlds = vec![DAffine3::IDENTITY; moving.transformed.pairs.len()];
+    for placed in models.iter().flat_map(|model| pose.nodes(model, model.roots())) {
+        if let Some(number) = moving.transformed.number(placed.node) {
+            worlds[number] = placed.world;
+        }
+    }
+    worlds
+}
+
+fn loads<'a>(models: &'a [CheckedModel<'a>], moving: &'a MovingNodes<'a>) -> Vec<Extremes> {
+    let mut loads = vec![Extremes::NONE; moving.transformed.pairs.len()];
+    let pose = Pose::relative(moving, models);
+    for model in models {
+        let mut nodes = pose.nodes(model, model.roots());
+        nodes.retain(|it| it.carrier.is_some() || model.node(it.node.index).skin.is_some());
+        pose.parts(&nodes).iter().for_each(|part| add_load(&mut loads, part));
+    }
+    loads
+}
+
+fn add_load(loads: &mut [Extremes], part: &DrawnPart) {
+    for primitive in part.primitives() {
+        for vertex in primitive.used_vertices() {
+            if let Some(carrier) = part.carrier {
+                loads[carrier].add(part.position(primitive, vertex));
+            }
+            for (joint, _) in part.joints_of(primitive, vertex) {
+                let stored = primitive.positions.unmorphed(vertex).truncate().as_dvec3();
+                loads[joint.number].add(joint.matrix.transform_point3(stored));
+            }
+        }
+    }
+}
+
+/// The lowest and the highest point along each of [`DIRECTIONS`].
+#[derive(Clone)]
+struct Extremes(Option<Box<[[DVec3; 2]; DIRECTIONS.len()]>>);
+
+impl Extremes {
+    const NONE: Self = Self(None);
+
+    fn add(&mut self, point: DVec3) {
+        if !point.is_finite() {
+            return;
+        }
+        let ends = self.0.get_or_insert_with(|| Box::new([[point; 2]; DIRECTIONS.len()]));
+        for ([lowest, highest], direction) in ends.iter_mut().zip(DIRECTIONS) {
+            let direction = DVec3::from_array(direction.map(f64::from));
+            if (point - *lowest).dot(direction) < 0.0 {
+                *lowest = point;
+            } else if (point - *highest).dot(direction) > 0.0 {
+                *highest = point;
+            }
+        }
+    }
+
+    fn into_points(self) -> Vec<DVec3> {
+        let mut points = vec![DVec3::ZERO];
+        for &point in self.0.iter().flat_map(|ends| ends.as_flattened()) {
+            if !points.contains(&point) {
+                points.push(point);
+            }
+        }
+        points
+    }
+}
