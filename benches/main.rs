@@ -63,7 +63,7 @@ fn main() -> Result<()> {
         return Ok(());
     }
     let measure =
-        |sizes: &Vec<PathBuf>| sizes.iter().map(|it| Measurement::of(it, &folder)).collect();
+        |sizes: &Vec<PathBuf>| sizes.iter().map(|model| Measurement::of(model, &folder)).collect();
     let series: Vec<Vec<Measurement>> = models.iter().map(measure).collect::<Result<_>>()?;
 
     let all = || series.iter().flatten();
@@ -78,7 +78,7 @@ fn main() -> Result<()> {
     );
     table(
         "Ten times the parts | Time | Memory",
-        series.iter().flat_map(|it| it.array_windows().map(growth)),
+        series.iter().flat_map(|measurements| measurements.array_windows().map(growth)),
     );
     Ok(())
 }
@@ -110,8 +110,8 @@ fn real_models(args: &Args) -> Result<Vec<PathBuf>> {
     let Some(folder) = &args.models else { return Ok(Vec::new()) };
     let entries = std::fs::read_dir(folder).with_context(|| folder.display().to_string())?;
     let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    paths.retain(|it| {
-        it.extension().is_some_and(|it| it == "glb") && it.to_string_lossy().contains(&args.only)
+    paths.retain(|path| {
+        path.extension().is_some_and(|extension| extension == "glb") && path.to_string_lossy().contains(&args.only)
     });
     paths.sort();
     Ok(paths)
@@ -130,35 +130,35 @@ fn allowed_memory(input: u64) -> u64 {
     2 * input + (64 << 20)
 }
 
-fn speed(it: &Measurement) -> Vec<String> {
+fn speed(model: &Measurement) -> Vec<String> {
     let ratio = |a: &Run, b: &Run| format!("{:.2}", a.seconds / b.seconds);
-    let of_peer = |cell: &dyn Fn(&Run) -> String| it.peer.as_ref().map_or("fails".to_owned(), cell);
+    let of_peer = |cell: &dyn Fn(&Run) -> String| model.peer.as_ref().map_or("fails".to_owned(), cell);
     vec![
-        it.name.clone(),
-        size(it.input),
+        model.name.clone(),
+        size(model.input),
         of_peer(&|peer| format!("{:.3} s", peer.seconds)),
-        format!("{:.3} s", it.default.seconds),
-        of_peer(&|peer| ratio(&it.default, peer)),
-        of_peer(&|peer| ratio(&it.web, peer)),
-        ratio(&it.default, &it.one_thread),
-        size(it.default.peak),
-        size(allowed_memory(it.input)),
+        format!("{:.3} s", model.default.seconds),
+        of_peer(&|peer| ratio(&model.default, peer)),
+        of_peer(&|peer| ratio(&model.web, peer)),
+        ratio(&model.default, &model.one_thread),
+        size(model.default.peak),
+        size(allowed_memory(model.input)),
         of_peer(&|peer| size(peer.peak)),
     ]
 }
 
-fn stages(it: &Measurement) -> Vec<String> {
-    let total: f64 = it.stages.iter().sum();
-    let shares = it.stages.iter().map(|seconds| format!("{:.0}%", 100.0 * seconds / total));
-    [it.name.clone()].into_iter().chain(shares).collect()
+fn stages(model: &Measurement) -> Vec<String> {
+    let total: f64 = model.stages.iter().sum();
+    let shares = model.stages.iter().map(|seconds| format!("{:.0}%", 100.0 * seconds / total));
+    [model.name.clone()].into_iter().chain(shares).collect()
 }
 
-fn results(it: &Measurement) -> Vec<String> {
-    let runs = [Some(&it.default), Some(&it.web), it.peer.as_ref()];
-    let sizes = runs.map(|run| run.map_or("fails".to_owned(), |it| size(it.bytes)));
+fn results(model: &Measurement) -> Vec<String> {
+    let runs = [Some(&model.default), Some(&model.web), model.peer.as_ref()];
+    let sizes = runs.map(|run| run.map_or("fails".to_owned(), |run| size(run.bytes)));
     let calls =
-        runs.map(|run| run.map_or("fails".to_owned(), |it| it.draw_calls.separate_with_commas()));
-    [std::slice::from_ref(&it.name), &sizes, &[it.draw_calls.separate_with_commas()], &calls]
+        runs.map(|run| run.map_or("fails".to_owned(), |run| run.draw_calls.separate_with_commas()));
+    [std::slice::from_ref(&model.name), &sizes, &[model.draw_calls.separate_with_commas()], &calls]
         .concat()
 }
 

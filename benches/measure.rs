@@ -76,8 +76,8 @@ impl Measurement {
         let report: Value = serde_json::from_slice(&std::fs::read(path)?)?;
         // The timed runs describe no parts, so that stage is left out.
         let stages =
-            report["stages"].as_array().into_iter().flatten().filter(|it| it["stage"] != "report");
-        let stages = stages.filter_map(|it| it["seconds"].as_f64()).collect();
+            report["stages"].as_array().into_iter().flatten().filter(|stage| stage["stage"] != "report");
+        let stages = stages.filter_map(|stage| stage["seconds"].as_f64()).collect();
         let [input, draw_calls] =
             ["bytes", "drawCalls"].map(|key| report["before"][key].as_u64().unwrap_or(0));
         Ok(Self { name, input, draw_calls, default, one_thread, web, peer, stages })

@@ -66,7 +66,7 @@ fn decode_both(Layout { codec, count, stride }: Layout, stream: &[u8]) {
 /// Returns the number of elements, and their stream.
 fn encode_both(codec: Codec, stride: usize, version: u8, data: &[u8]) -> (usize, Vec<u8>) {
     let workspace = &mut Workspace::default();
-    let indices: Vec<u32> = data[..data.len() / 3 * 3].iter().map(|&it| it.into()).collect();
+    let indices: Vec<u32> = data[..data.len() / 3 * 3].iter().map(|&byte| byte.into()).collect();
     let (count, port, reference) = match codec {
         Codec::Attributes => {
             let count = data.len() / stride;

@@ -61,7 +61,7 @@ fn a_pipe_in_the_place_of_a_result_fails_that_model_alone() {
 fn a_model_keeps_its_owner_in_place() {
     use std::os::unix::fs::{MetadataExt, chown};
     let folder = Folder::new();
-    let owner = || std::fs::metadata(folder.path("frame.glb")).map(|it| (it.uid(), it.gid()));
+    let owner = || std::fs::metadata(folder.path("frame.glb")).map(|metadata| (metadata.uid(), metadata.gid()));
     // Only root may give a file away. For other users, the owner is simply their own.
     _ = chown(folder.path("frame.glb"), Some(1234), Some(1234));
     let before = owner().unwrap();
@@ -140,7 +140,7 @@ impl Host for Fragile {
         false
     }
     fn show_progress(&self, line: Option<&str>) {
-        assert!(!line.is_some_and(|it| it.ends_with("b.glb: report")), "on purpose");
+        assert!(!line.is_some_and(|line| line.ends_with("b.glb: report")), "on purpose");
     }
     fn start_threads(&self, _: Option<usize>) -> io::Result<()> {
         Ok(())

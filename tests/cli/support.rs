@@ -71,7 +71,7 @@ impl Outcome {
     #[track_caller]
     pub fn says(self, expected: &[&str]) -> Self {
         assert!(
-            expected.iter().all(|it| self.stderr.contains(it)),
+            expected.iter().all(|phrase| self.stderr.contains(phrase)),
             "{expected:?} in: {}",
             self.stderr
         );
@@ -81,7 +81,7 @@ impl Outcome {
     #[track_caller]
     pub fn prints(self, expected: &[&str]) -> Self {
         let text = String::from_utf8_lossy(&self.stdout);
-        assert!(expected.iter().all(|it| text.contains(it)), "{expected:?} in: {text}");
+        assert!(expected.iter().all(|phrase| text.contains(phrase)), "{expected:?} in: {text}");
         self
     }
 }

@@ -9,7 +9,7 @@ const TILE: &str = "tile frame.glb --out-dir site --tile-size 8kB";
 
 fn tiles(folder: &Folder) -> BTreeSet<String> {
     let entries = fs::read_dir(folder.path("site/tiles")).unwrap();
-    entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect()
+    entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
 }
 
 #[test]

@@ -114,8 +114,8 @@ impl Site {
     fn deck(&mut self) {
         self.begin("Deck", [0.55, 0.57, 0.6]);
         let plank = Solid::cuboid(0.28, ACROSS[1] + 0.2, 0.04);
-        (0..31).for_each(|it| {
-            self.add("Plank", &plank, at(0.3 * f64::from(it), ACROSS[1] / 2.0, DECK))
+        (0..31).for_each(|index| {
+            self.add("Plank", &plank, at(0.3 * f64::from(index), ACROSS[1] / 2.0, DECK))
         });
     }
 
@@ -133,7 +133,7 @@ impl Site {
                     DAffine3::from_translation(from.lerp(to, f64::from(step) / count)),
                 );
             }
-            for height in [0.4, 0.75, 1.1].map(|it| DVec3::Z * it) {
+            for height in [0.4, 0.75, 1.1].map(|height| DVec3::Z * height) {
                 self.span(
                     "Rail",
                     |length| Solid::rod(12, 0.022, length),
@@ -151,7 +151,7 @@ impl Site {
             let place = top.lerp(foot, (f64::from(step) + 0.5) / f64::from(STEPS));
             self.add("Tread", &Solid::cuboid(0.27, 0.9, 0.04), DAffine3::from_translation(place));
         }
-        for side in [-0.47, 0.47].map(|it| DVec3::Y * it) {
+        for side in [-0.47, 0.47].map(|offset| DVec3::Y * offset) {
             self.span(
                 "Stringer",
                 |length| Solid::cuboid(0.04, 0.24, length),

@@ -56,7 +56,7 @@ impl Gltf {
         &mut self,
         elements: impl IntoIterator<Item = [f64; N]>,
     ) -> usize {
-        let values: Vec<f32> = elements.into_iter().flatten().map(|it| it as f32).collect();
+        let values: Vec<f32> = elements.into_iter().flatten().map(|value| value as f32).collect();
         let view = self.view(bytemuck::cast_slice(&values));
         let shape = match N {
             1 => "SCALAR".to_owned(),
@@ -74,7 +74,7 @@ impl Gltf {
         let index = self.floats(elements.clone());
         for (key, pick) in [("min", f32::min as fn(f32, f32) -> f32), ("max", f32::max)] {
             let ends = (0..N)
-                .filter_map(|k| elements.clone().into_iter().map(|it| it[k] as f32).reduce(pick));
+                .filter_map(|k| elements.clone().into_iter().map(|element| element[k] as f32).reduce(pick));
             self.json["accessors"][index][key] = ends.collect();
         }
         index
@@ -83,7 +83,7 @@ impl Gltf {
     /// Adds an accessor of indices, in 16 bits where they fit.
     pub fn indices(&mut self, indices: &[u32]) -> usize {
         let narrow: Option<Vec<u16>> =
-            indices.iter().map(|&it| u16::try_from(it).ok().filter(|&it| it < u16::MAX)).collect();
+            indices.iter().map(|&index| u16::try_from(index).ok().filter(|&narrow| narrow < u16::MAX)).collect();
         let (view, component) = match narrow {
             Some(narrow) => (self.view(bytemuck::cast_slice(&narrow)), 5123),
             None => (self.view(bytemuck::cast_slice(indices)), 5125),
@@ -93,12 +93,12 @@ impl Gltf {
 
     /// Adds the data of a solid, and returns a primitive that draws it.
     pub fn primitive(&mut self, solid: &Solid, material: Option<usize>) -> Value {
-        let positions = self.bounded(solid.positions.iter().map(|it| it.to_array()));
-        let normals = self.floats(solid.normals.iter().map(|it| it.to_array()));
+        let positions = self.bounded(solid.positions.iter().map(|position| position.to_array()));
+        let normals = self.floats(solid.normals.iter().map(|normal| normal.to_array()));
         let mut primitive = json!({ "attributes": { "POSITION": positions, "NORMAL": normals }, "indices": self.indices(&solid.indices) });
         if !solid.uvs.is_empty() {
             primitive["attributes"]["TEXCOORD_0"] =
-                self.floats(solid.uvs.iter().map(|it| it.to_array())).into();
+                self.floats(solid.uvs.iter().map(|uv| uv.to_array())).into();
         }
         if let Some(material) = material {
             primitive["material"] = material.into();
@@ -146,13 +146,13 @@ impl Gltf {
 
     /// Adds a texture of 16 by 16 pixels, with the colour that `paint` gives each column and row.
     pub fn painted_texture(&mut self, paint: impl Fn(usize, usize) -> [u8; 3]) -> usize {
-        let pixels: Vec<u8> = (0..256).flat_map(|it| paint(it % 16, it / 16)).collect();
+        let pixels: Vec<u8> = (0..256).flat_map(|pixel| paint(pixel % 16, pixel / 16)).collect();
         let mut bytes = Vec::new();
         let mut encoder = png::Encoder::new(&mut bytes, 16, 16);
         encoder.set_color(png::ColorType::Rgb);
         encoder
             .write_header()
-            .and_then(|mut it| it.write_image_data(&pixels))
+            .and_then(|mut writer| writer.write_image_data(&pixels))
             .expect("the pixels fit");
         let view = self.view(&bytes);
         let image = self.add("images", json!({ "bufferView": view, "mimeType": "image/png" }));
@@ -204,7 +204,7 @@ impl Gltf {
         text.resize(text.len().next_multiple_of(4), b' ');
         let mut file = b"glTF\x02\0\0\0size".to_vec();
         for (tag, chunk) in
-            [(b"JSON", &text), (b"BIN\0", &self.bin)].into_iter().filter(|it| !it.1.is_empty())
+            [(b"JSON", &text), (b"BIN\0", &self.bin)].into_iter().filter(|chunk| !chunk.1.is_empty())
         {
             file.extend((chunk.len() as u32).to_le_bytes().iter().chain(tag));
             file.extend(chunk);

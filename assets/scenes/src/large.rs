@@ -61,7 +61,7 @@ pub fn shared_positions(parts: usize) -> Gltf {
     let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(3));
     let brick = Solid::cuboid(1.0, 0.5, 0.3);
     let all = Solid::joined((0..parts).map(|_| brick.transformed(on_site(&mut rng, parts))));
-    let positions = gltf.bounded(all.positions.iter().map(|it| it.to_array()));
+    let positions = gltf.bounded(all.positions.iter().map(|position| position.to_array()));
     for (part, indices) in all.indices.chunks(brick.indices.len()).enumerate() {
         let primitive =
             json!({ "attributes": { "POSITION": positions }, "indices": gltf.indices(indices) });

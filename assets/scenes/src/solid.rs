@@ -43,8 +43,8 @@ impl Solid {
             solid.add_polygon(side.into_iter(), -(to - from).perp().normalize().extend(0.0));
         }
         let backwards = outline[..1].iter().chain(outline[1..].iter().rev());
-        solid.add_polygon(backwards.map(|it| it.extend(0.0)), DVec3::NEG_Z);
-        solid.add_polygon(outline.iter().map(|it| it.extend(length)), DVec3::Z);
+        solid.add_polygon(backwards.map(|corner| corner.extend(0.0)), DVec3::NEG_Z);
+        solid.add_polygon(outline.iter().map(|corner| corner.extend(length)), DVec3::Z);
         solid
     }
 
@@ -59,7 +59,7 @@ impl Solid {
 
     /// A box around the z axis, from 0 to `z`.
     pub fn cuboid(x: f64, y: f64, z: f64) -> Self {
-        Self::prism(&[(-x, -y), (x, -y), (x, y), (-x, y)].map(|it| DVec2::from(it) / 2.0), z)
+        Self::prism(&[(-x, -y), (x, -y), (x, y), (-x, y)].map(|corner| DVec2::from(corner) / 2.0), z)
     }
 
     /// A prism on a regular polygon.
@@ -113,8 +113,8 @@ impl Solid {
     pub fn transformed(&self, transform: DAffine3) -> Self {
         let for_normals = transform.matrix3.inverse().transpose();
         let moved = Self {
-            positions: self.positions.iter().map(|&it| transform.transform_point3(it)).collect(),
-            normals: self.normals.iter().map(|&it| (for_normals * it).normalize()).collect(),
+            positions: self.positions.iter().map(|&position| transform.transform_point3(position)).collect(),
+            normals: self.normals.iter().map(|&normal| (for_normals * normal).normalize()).collect(),
             uvs: self.uvs.clone(),
             indices: self.indices.clone(),
         };

@@ -102,5 +102,5 @@ pub fn is_folder(file_system: &dyn FileSystem, path: &Path) -> bool {
 }
 
 pub fn has_ending(path: &Path, ending: &str) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending))
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(ending))
 }

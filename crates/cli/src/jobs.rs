@@ -50,7 +50,7 @@ pub fn list(
         usage("-o takes one model; for several or a folder, use --out-dir or --in-place")
     );
     ensure!(
-        output.is_some() || !args.inputs.iter().any(|it| is_stream(it)),
+        output.is_some() || !args.inputs.iter().any(|input| is_stream(input)),
         usage("standard input has no name, so it needs -o")
     );
     if let Some(output) = output {
@@ -100,7 +100,7 @@ fn check_for_clashes(file_system: &dyn FileSystem, jobs: &[Job], in_place: bool)
     for job in jobs {
         let reports = job.reports.iter().map(|(path, _)| (path, true));
         for (path, is_report) in
-            [(&job.output, false)].into_iter().chain(reports).filter(|it| !is_stream(it.0))
+            [(&job.output, false)].into_iter().chain(reports).filter(|target| !is_stream(target.0))
         {
             let (file, shown) = (file_system.resolved(path), path.display());
             if inputs.contains(&file) && (is_report || !in_place) {

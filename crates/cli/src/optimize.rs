@@ -96,7 +96,7 @@ fn run_job(
 
 pub fn check_budget(host: &dyn Host, budget: &Budget, name: &str, result: &Totals) -> Status {
     let limits = [
-        ("--max-bytes", "bytes", budget.max_bytes.map(|it| it.as_u64()), result.bytes),
+        ("--max-bytes", "bytes", budget.max_bytes.map(|limit| limit.as_u64()), result.bytes),
         ("--max-draw-calls", "draw calls", budget.max_draw_calls, result.draw_calls),
     ];
     let mut status = Status::Done;

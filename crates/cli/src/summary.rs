@@ -14,9 +14,9 @@ const TEXT_WIDTH: usize = 80;
 
 /// Before and after, the largest error, what was left alone, and the report's notes.
 pub fn summary(title: &str, report: &Report) -> String {
-    let left = report.reasons.iter().filter(|it| it.outcome == Outcome::Left);
+    let left = report.reasons.iter().filter(|reason| reason.outcome == Outcome::Left);
     let left =
-        left.map(|it| row("left alone", &format!("{}: {}", parts(it.parts), it.description)));
+        left.map(|reason| row("left alone", &format!("{}: {}", parts(reason.parts), reason.description)));
     totals(title, report) + &left.collect::<String>() + &notes(report)
 }
 
@@ -51,7 +51,7 @@ fn totals(title: &str, report: &Report) -> String {
     } else {
         "none: the scene is unchanged".to_owned()
     };
-    let download = report.download.map(|it| figures("after Brotli", size, it.before, it.after));
+    let download = report.download.map(|download| figures("after Brotli", size, download.before, download.after));
     [
         format!("{BOLD}{}{BOLD:#}\n", plain(title)),
         figures("bytes", size, before.bytes, after.bytes),
@@ -73,7 +73,7 @@ pub fn figures(label: &str, show: fn(u64) -> String, before: u64, after: u64) ->
 fn notes(report: &Report) -> String {
     let viewers: Vec<String> = report.viewers.iter().map(ToString::to_string).collect();
     let notes =
-        report.notes.iter().map(|it| row(&it.topic.to_string().replace('-', " "), &it.text));
+        report.notes.iter().map(|note| row(&note.topic.to_string().replace('-', " "), &note.text));
     row("made for", &viewers.join(", ")) + &notes.collect::<String>()
 }
 
@@ -160,8 +160,8 @@ fn reasons(report: &Report) -> String {
 }
 
 fn reason_rows(row: &ReasonCount, advice: Option<&Advice>) -> String {
-    let flag = advice.map_or(String::new(), |it| format!(" (try {})", it.flags));
-    let examples: Vec<String> = row.examples.iter().map(|it| name(it)).collect();
+    let flag = advice.map_or(String::new(), |advice| format!(" (try {})", advice.flags));
+    let examples: Vec<String> = row.examples.iter().map(|example| name(example)).collect();
     format!(
         "  {:>9}  {}{flag}\n  {:>9}  {DIM}such as {}{DIM:#}\n",
         count(row.parts),
@@ -174,7 +174,7 @@ fn reason_rows(row: &ReasonCount, advice: Option<&Advice>) -> String {
 fn advice(report: &Report) -> String {
     let Some(advice) = &report.advice else { return String::new() };
     let mut text = heading("What would help, as measured");
-    text.extend(advice.iter().map(|it| advice_rows(report, it)));
+    text.extend(advice.iter().map(|advice| advice_rows(report, advice)));
     if advice.is_empty() {
         text += "  no flag that was tried helps much\n";
     }
@@ -227,7 +227,7 @@ pub fn deviation(error: &Deviation) -> String {
     };
     text += &format!(", {:.2}°", error.degrees);
     for (value, label) in
-        [(error.uv, "UVs"), (error.colour, "colours")].into_iter().filter(|it| it.0 > 0.0)
+        [(error.uv, "UVs"), (error.colour, "colours")].into_iter().filter(|measured| measured.0 > 0.0)
     {
         text += &format!(", {value:.1e} in {label}");
     }

@@ -76,7 +76,7 @@ fn check_paths(args: &Tile, models: &[Model], tileset: &Path, options: &Options)
     let real = |path: &Path| options.file_system.resolved(path);
     let mut others = models.iter().map(|model| model.path.as_path()).chain([tileset]);
     ensure!(
-        others.all(|it| real(it) != real(report)),
+        others.all(|other| real(other) != real(report)),
         wrong("--report would replace an input or the tileset")
     );
     Ok(())
@@ -97,7 +97,7 @@ fn summary(title: &str, report: &TileReport) -> String {
     let first_share = 100.0 * *first_bytes as f64 / after.bytes as f64;
     let FileCounts { written, kept, removed, .. } = report.files;
     let [written, kept, removed] = [written, kept, removed].map(count);
-    let left = report.reasons.iter().filter(|it| it.outcome == Outcome::Left);
+    let left = report.reasons.iter().filter(|reason| reason.outcome == Outcome::Left);
     [
         format!("{BOLD}{}{BOLD:#}\n", plain(title)),
         figures("bytes", size, before.bytes, after.bytes),
@@ -107,7 +107,7 @@ fn summary(title: &str, report: &TileReport) -> String {
         row("first view", &format!("{}, {first_share:.1}% of all", size(*first_bytes))),
         row("files", &format!("{written} written, {kept} kept, {removed} removed")),
         row("largest error", &deviation(&report.largest_error)),
-        left.map(|it| row("left alone", &format!("{}: {}", parts(it.parts), it.description)))
+        left.map(|reason| row("left alone", &format!("{}: {}", parts(reason.parts), reason.description)))
             .collect(),
     ]
     .concat()

@@ -49,7 +49,7 @@ impl PrimitiveSet {
 
 impl FromIterator<usize> for PrimitiveSet {
     fn from_iter<I: IntoIterator<Item = usize>>(primitives: I) -> Self {
-        Self(primitives.into_iter().fold(0, |bits, it| bits | Self::bit(it)))
+        Self(primitives.into_iter().fold(0, |bits, primitive| bits | Self::bit(primitive)))
     }
 }
 

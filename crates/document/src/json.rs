@@ -21,7 +21,7 @@ pub struct Object<'a>(pub(crate) Vec<(Cow<'a, str>, Cow<'a, str>)>);
 impl<'a> Object<'a> {
     /// Anything but an object gives an empty one.
     pub fn parse(text: &'a str) -> Self {
-        let members = serde_json::from_str::<Members<Raw>>(text).map_or(Vec::new(), |it| it.0);
+        let members = serde_json::from_str::<Members<Raw>>(text).map_or(Vec::new(), |members| members.0);
         Self(members.into_iter().map(|(key, value)| (key, value.get().into())).collect())
     }
 
@@ -162,7 +162,7 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(
         let tracked =
             serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text));
         let tracked = tracked.map(|_: T| ()).err();
-        let (path, problem) = explain(tracked.as_ref().map(|it| it.path()), &error);
+        let (path, problem) = explain(tracked.as_ref().map(|error| error.path()), &error);
         Error::invalid(at() + &path, problem)
     })
 }

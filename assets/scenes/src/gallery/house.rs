@@ -131,7 +131,7 @@ impl Builder {
             }
             Kind::Sign => {
                 let mut sign = primitive(&self.rock.clone().mapped(), turned, self.poster);
-                let tints = self.rock.normals.iter().map(|it| (it * 0.4 + 0.6).to_array());
+                let tints = self.rock.normals.iter().map(|normal| (normal * 0.4 + 0.6).to_array());
                 sign["attributes"]["COLOR_0"] = self.gltf.floats(tints).into();
                 vec![sign]
             }

@@ -51,7 +51,7 @@ pub fn gallery() -> Gltf {
     let front = bowl
         .indices
         .chunks(3)
-        .filter(|face| face.iter().all(|&it| bowl.positions[it as usize].z > -0.05));
+        .filter(|face| face.iter().all(|&vertex| bowl.positions[vertex as usize].z > -0.05));
     bowl.indices = front.flatten().copied().collect();
 
     for column in 0..COLUMNS {

@@ -71,7 +71,7 @@ impl Check<'_> {
 
     fn tileset(&self) -> Result<Status> {
         let models = tile::models(&self.args.before, &self.args.after, &self.options)?;
-        let inputs = models.iter().map(|it| it.input(self.host)).collect::<Result<Vec<_>>>()?;
+        let inputs = models.iter().map(|model| model.input(self.host)).collect::<Result<Vec<_>>>()?;
         let subject = format!("{} and {}", tile::subject(&models), self.args.after.display());
         self.conclude(&self.tell("", |options| {
             let spinner = Spinner::new(self.host, Some(&subject));
@@ -145,7 +145,7 @@ impl Check<'_> {
         let comparison = compare(&self.options)?;
         if !self.args.json {
             self.host.data(&format!("{title}{}", verdict::describe(&comparison)))?;
-            let is_same = |options: &Options| compare(options).is_ok_and(|it| it.is_same());
+            let is_same = |options: &Options| compare(options).is_ok_and(|comparison| comparison.is_same());
             if let Some(hint) = hints::missing_flags(&comparison, &self.options, is_same) {
                 self.host.message(&hint);
             }
@@ -166,8 +166,8 @@ fn is_tileset(path: &Path, options: &Options) -> bool {
         _root: serde::de::IgnoredAny,
     }
     let has_root = || {
-        options.file_system.read(path).is_ok_and(|it| {
-            serde_json::from_str::<Tileset>(&String::from_utf8_lossy(it.as_ref())).is_ok()
+        options.file_system.read(path).is_ok_and(|contents| {
+            serde_json::from_str::<Tileset>(&String::from_utf8_lossy(contents.as_ref())).is_ok()
         })
     };
     path.ends_with("tileset.json") || has_ending(path, "json") && has_root()

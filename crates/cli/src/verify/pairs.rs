@@ -29,9 +29,9 @@ impl FolderPairs {
         let originals = Listing::of(file_system, &[before.to_owned()], Some(after));
         let results = Listing::of(file_system, &[after.to_owned()], Some(before));
         let mut unclaimed: BTreeSet<PathBuf> =
-            results.models.into_iter().map(|it| it.name).collect();
+            results.models.into_iter().map(|model| model.name).collect();
         let is_there: Vec<bool> =
-            originals.models.iter().map(|it| unclaimed.remove(&it.name)).collect();
+            originals.models.iter().map(|model| unclaimed.remove(&model.name)).collect();
 
         let mut pairs = Vec::new();
         for (original, is_there) in originals.models.into_iter().zip(is_there) {

@@ -55,7 +55,7 @@ impl Default for FaceAgreement {
 impl<'a> FaceIndex<'a> {
     pub fn new(shape: &'a Shape<'a>) -> Self {
         let primitives = shape.primitives.iter().zip(&shape.weld.maps);
-        Self { shape, lists: primitives.map(|(it, map)| FaceList::new(it, map)).collect() }
+        Self { shape, lists: primitives.map(|(primitive, map)| FaceList::new(primitive, map)).collect() }
     }
 
     /// How far the copy's faces and attributes differ, if that is within its limit.

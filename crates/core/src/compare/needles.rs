@@ -95,7 +95,7 @@ impl<'a> Triangles<'a> {
     /// Each with its index.
     fn needles(&self) -> impl Iterator<Item = (usize, Triangle)> {
         let all = (0..self.count()).map(|index| (index, self.get(index)));
-        all.filter(|(_, it)| it.is_collapsed() && self.draws(it))
+        all.filter(|(_, triangle)| triangle.is_collapsed() && self.draws(triangle))
     }
 
     /// As they were before welding.
@@ -149,14 +149,14 @@ impl CoverSearch<'_> {
             return Some(largest);
         }
         let mut is_covered = |needle: &Triangle, cover: &Triangle| {
-            self.deviation(needle, cover).inspect(|&it| largest = largest.max(it)).is_some()
+            self.deviation(needle, cover).inspect(|&gap| largest = largest.max(gap)).is_some()
         };
 
         let mut uncovered: FxHashMap<Span, Vec<Triangle>> = FxHashMap::default();
         for (index, needle) in self.owner.needles() {
             // Exporters usually keep the order of the faces, and that needs no search.
             let in_its_place = (index < self.other.count()).then(|| self.other.get(index));
-            if !in_its_place.is_some_and(|it| it.is_collapsed() && is_covered(&needle, &it)) {
+            if !in_its_place.is_some_and(|cover| cover.is_collapsed() && is_covered(&needle, &cover)) {
                 uncovered.entry(needle.span()).or_default().push(needle);
             }
         }
@@ -168,7 +168,7 @@ impl CoverSearch<'_> {
         }
 
         // Where the other shape has a needle too, a wider neighbour must not hide its facing.
-        let has_needle: FxHashSet<Span> = self.other.needles().map(|(_, it)| it.span()).collect();
+        let has_needle: FxHashSet<Span> = self.other.needles().map(|(_, needle)| needle.span()).collect();
         for cover in (0..self.other.count()).map(|index| self.other.get(index)) {
             for span in cover.covered_spans() {
                 let Some(needles) = uncovered.get_mut(&span) else { continue };
@@ -197,7 +197,7 @@ impl CoverSearch<'_> {
         }
         let mut largest = Deviation::default();
         for (point, from) in needle.points.into_iter().zip(needle.vertices) {
-            let there = cover.points.into_iter().zip(cover.vertices).filter(|it| it.0 == point);
+            let there = cover.points.into_iter().zip(cover.vertices).filter(|corner| corner.0 == point);
             let mut gaps = there.map(|(_, to)| self.gap(from, to, is_shaded));
             largest = largest.max(gaps.find(|gap| gap.is_within(&self.limit))?);
         }

@@ -12,8 +12,8 @@ use crate::subject::PrimitiveSet;
 /// Whether some pairing of the points could put the faces of each `ordered` primitive in one order.
 pub(crate) fn orders_could_agree(ours: &Shape, theirs: &Shape, ordered: PrimitiveSet) -> bool {
     let shared = 0..ours.primitives.len().min(theirs.primitives.len());
-    let mut primitives = shared.filter(|&it| ordered.contains(it));
-    primitives.all(|it| reuse_of_points(ours, it).eq(reuse_of_points(theirs, it)))
+    let mut primitives = shared.filter(|&primitive| ordered.contains(primitive));
+    primitives.all(|primitive| reuse_of_points(ours, primitive).eq(reuse_of_points(theirs, primitive)))
 }
 
 /// For each face, the earliest and the latest of the faces that first drew one of its points. That

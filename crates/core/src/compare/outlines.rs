@@ -79,7 +79,7 @@ pub(super) fn join_along_edges(loose: &[LooseTriangle]) -> Option<UnionFind> {
     edges.sort_unstable_by_key(|edge| (edge.ends, edge.positive, edge.triangle));
 
     let normals: Vec<DVec3> =
-        loose.iter().map(|it| it.doubled_area().normalize_or_zero()).collect();
+        loose.iter().map(|triangle| triangle.doubled_area().normalize_or_zero()).collect();
     let affinity = |a: &OutlineEdge, b: &OutlineEdge| {
         let (a, b) = (a.triangle as usize, b.triangle as usize);
         let bonus = if loose[a].side == loose[b].side { 0.0 } else { ACROSS_SIDES_BONUS };

@@ -162,7 +162,7 @@ impl PatchComparison<'_> {
             triangles.iter().copied().filter(|triangle| triangle.side == side).collect()
         });
         let flattened = |side: &[&LooseTriangle]| -> Vec<FlatTriangle> {
-            side.iter().map(|it| it.corners.map(|c| DVec2::new(c.dot(x), c.dot(y)))).collect()
+            side.iter().map(|triangle| triangle.corners.map(|c| DVec2::new(c.dot(x), c.dot(y)))).collect()
         };
         let mut gap = Deviation::default();
         for_each_overlap_corner(&flattened(&ours), &flattened(&theirs), |a, b| {

@@ -67,9 +67,9 @@ fn around<T>(entries: &[(Box4, T)]) -> Box4 {
 fn build<T>(entries: &mut [(Box4, T)], nodes: &mut [Box4], node: usize) {
     nodes[node] = around(entries);
     if entries.len() > LEAF {
-        let centre = |it: &(Box4, T)| it.0.low + it.0.high;
+        let centre = |entry: &(Box4, T)| entry.0.low + entry.0.high;
         let centres =
-            entries.iter().map(centre).fold(Box4::EMPTY, |all, it| all.union(Box4::at(it)));
+            entries.iter().map(centre).fold(Box4::EMPTY, |all, centre| all.union(Box4::at(centre)));
         let (axis, middle) = ((centres.high - centres.low).max_position(), entries.len() / 2);
         entries.select_nth_unstable_by(middle, |a, b| centre(a)[axis].total_cmp(&centre(b)[axis]));
         build(&mut entries[..middle], nodes, 2 * node + 1);
@@ -115,7 +115,7 @@ mod tests {
         let mut point = || Vec4::new(rng.f32(), rng.f32(), 0.5, rng.f32());
         let mut all: Vec<_> = (0..777)
             .map(|item| (point(), item))
-            .map(|(it, item)| (Box4 { low: it - 0.1, high: it + 0.1 }, item))
+            .map(|(centre, item)| (Box4 { low: centre - 0.1, high: centre + 0.1 }, item))
             .collect();
         let mut tree = Box4Tree::new(all.clone());
         for query in (0..300).map(|_| point()).map(|low| Box4 { low, high: low + 0.02 }) {
@@ -125,8 +125,8 @@ mod tests {
                 if item % 2 == 0 { Next::Remove } else { Next::Keep }
             });
             found.sort_unstable();
-            assert!(all.iter().filter(|it| it.0.overlaps(query)).map(|it| it.1).eq(found));
-            all.retain(|it| it.1 % 2 == 1 || !it.0.overlaps(query));
+            assert!(all.iter().filter(|entry| entry.0.overlaps(query)).map(|entry| entry.1).eq(found));
+            all.retain(|entry| entry.1 % 2 == 1 || !entry.0.overlaps(query));
         }
     }
 }

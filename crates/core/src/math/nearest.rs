@@ -56,8 +56,8 @@ mod tests {
             for query in points.iter().cycle().take(500).map(|&near| near + point() * 2.0 * reach) {
                 let squared = |point: &Vec3| point.distance_squared(query);
                 let nearest = points.iter().map(squared).reduce(f32::min);
-                let found = index.nearest(query).map(|it| squared(&points[it as usize]));
-                assert_eq!(found, nearest.filter(|&it| it <= reach * reach));
+                let found = index.nearest(query).map(|found| squared(&points[found as usize]));
+                assert_eq!(found, nearest.filter(|&least| least <= reach * reach));
             }
         }
     }

@@ -28,7 +28,7 @@ pub(crate) fn for_each_overlap_corner(
     let mut starts: Vec<(f64, usize, usize)> = Vec::new();
     for (layer, triangles) in [first, second].into_iter().enumerate() {
         let left = |[a, b, c]: &FlatTriangle| a.x.min(b.x).min(c.x);
-        starts.extend(triangles.iter().enumerate().map(|(index, it)| (left(it), layer, index)));
+        starts.extend(triangles.iter().enumerate().map(|(index, triangle)| (left(triangle), layer, index)));
     }
     starts.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut cut: [Vec<usize>; 2] = Default::default();

@@ -75,10 +75,10 @@ impl WeldingGrid {
     pub fn prefetch(&self, points: impl Iterator<Item = Vec3>) {
         let grid = &self.grid;
         let Some(last) = grid.points.len().checked_sub(1) else { return };
-        let buckets: Vec<usize> = points.map(|it| grid.bucket(grid.cell(it.as_dvec3()))).collect();
+        let buckets: Vec<usize> = points.map(|point| grid.bucket(grid.cell(point.as_dvec3()))).collect();
         let firsts: Vec<usize> =
-            buckets.iter().map(|&it| last.min(grid.first[it] as usize)).collect();
-        let read = |sum: u32, &it: &usize| sum ^ grid.next[it] ^ grid.points[it].x.to_bits();
+            buckets.iter().map(|&bucket| last.min(grid.first[bucket] as usize)).collect();
+        let read = |sum: u32, &index: &usize| sum ^ grid.next[index] ^ grid.points[index].x.to_bits();
         std::hint::black_box(firsts.iter().fold(0, read));
     }
 

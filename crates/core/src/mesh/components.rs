@@ -15,7 +15,7 @@ impl<'a> Shape<'a> {
         self.primitives
             .iter()
             .zip(&self.weld.maps)
-            .map(|(it, map)| splitter.split(it, map))
+            .map(|(primitive, map)| splitter.split(primitive, map))
             .collect()
     }
 }

@@ -163,7 +163,7 @@ impl<'a> Primitive<'a> {
         let indices = match (runs, &self.indices) {
             ([run], Indices::U16(all)) => Indices::U16(&all[corners(run)]),
             ([run], Indices::U32(Cow::Borrowed(all))) => Indices::U32(all[corners(run)].into()),
-            _ => Indices::U32(runs.iter().flat_map(corners).map(|it| self.vertex_at(it)).collect()),
+            _ => Indices::U32(runs.iter().flat_map(corners).map(|corner| self.vertex_at(corner)).collect()),
         };
         Self { indices, attributes: self.attributes.clone(), ..*self }
     }
@@ -246,6 +246,6 @@ impl<'a> Primitive<'a> {
 
     /// What two primitives must have in common to be comparable.
     pub(crate) fn layout(&self) -> impl Iterator<Item = (&'a str, AttributeKind, usize)> {
-        self.attributes.iter().map(|it| (it.name, it.kind, it.values.width()))
+        self.attributes.iter().map(|attribute| (attribute.name, attribute.kind, attribute.values.width()))
     }
 }

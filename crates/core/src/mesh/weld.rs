@@ -51,8 +51,8 @@ impl Weld {
             for slot in 0..count {
                 if count >= OUTGROWS_CACHE && slot % PREFETCH_RUN == 0 {
                     let coming =
-                        (slot..count.min(slot + PREFETCH_RUN)).map(|it| map.slots.vertex(it));
-                    welding.prefetch(coming.map(|it| primitive.positions.vec3(it)));
+                        (slot..count.min(slot + PREFETCH_RUN)).map(|ahead| map.slots.vertex(ahead));
+                    welding.prefetch(coming.map(|vertex| primitive.positions.vec3(vertex)));
                 }
                 if map.points[slot] == UNUSED {
                     continue;

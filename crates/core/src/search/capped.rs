@@ -25,9 +25,9 @@ pub(super) fn mark_cut_short(
     if classes.len() < 2 || !is_capped.contains(&true) {
         return;
     }
-    let prototypes: Vec<&Subject> = classes.iter().map(|it| &subjects[it.prototype]).collect();
+    let prototypes: Vec<&Subject> = classes.iter().map(|class| &subjects[class.prototype]).collect();
     let descriptors: Vec<Descriptor> =
-        prototypes.par_iter().map(|it| Descriptor::uncapped(it, search)).collect();
+        prototypes.par_iter().map(|prototype| Descriptor::uncapped(prototype, search)).collect();
     let entries = descriptors.iter().map(Descriptor::reach).zip(0_usize..);
     let mut all = Box4Tree::new(entries.clone().collect());
     let mut only_capped = Box4Tree::new(entries.filter(|(_, index)| is_capped[*index]).collect());

@@ -15,7 +15,7 @@ pub(super) fn clusters(shapes: Cluster) -> Vec<Cluster> {
         return vec![shapes];
     }
     // In a grid as wide as the widest window, copies are in one cell or in neighbouring ones.
-    let width = shapes.iter().map(|it| it.descriptor.windows().max_element()).fold(0.0, f32::max);
+    let width = shapes.iter().map(|shape| shape.descriptor.windows().max_element()).fold(0.0, f32::max);
     let mut numbers: FxHashMap<[i32; 3], u32> = FxHashMap::default();
     let cells = shapes.iter().map(|shape| {
         let summary = shape.descriptor.summary;
@@ -26,7 +26,7 @@ pub(super) fn clusters(shapes: Cluster) -> Vec<Cluster> {
 
     let mut sets = UnionFind::new(numbers.len());
     // Half of the 26 neighbours. The others find this cell from their side.
-    let offsets = (0..13).map(|it| [it % 3 - 1, it / 3 % 3 - 1, it / 9 - 1]);
+    let offsets = (0..13).map(|cell| [cell % 3 - 1, cell / 3 % 3 - 1, cell / 9 - 1]);
     for (cell, &number) in &numbers {
         let neighbours = offsets
             .clone()

@@ -90,7 +90,7 @@ fn classify_kind(subjects: &[Subject], shapes: &[Ranked], search: Search) -> Vec
     });
     let described: Cluster = described.collect();
     let mut capped: Vec<usize> =
-        described.iter().filter(|it| it.descriptor.is_capped).map(|it| it.subject).collect();
+        described.iter().filter(|shape| shape.descriptor.is_capped).map(|shape| shape.subject).collect();
     capped.sort_unstable();
 
     let mut classes: Vec<Class> = (clusters(described).into_par_iter())

@@ -23,11 +23,11 @@ impl Slab {
         }
         let descriptors = || shapes.iter().map(|shape| &shape.descriptor);
         let slabs = (0..4).map(|axis| {
-            let mut values: Vec<f32> = descriptors().map(|it| it.summary[axis]).collect();
+            let mut values: Vec<f32> = descriptors().map(|descriptor| descriptor.summary[axis]).collect();
             let middle = *values.select_nth_unstable_by(shapes.len() / 2, f32::total_cmp).1;
-            let thickness = descriptors().map(|it| it.windows()[axis]).fold(0.0, f32::max);
+            let thickness = descriptors().map(|descriptor| descriptor.windows()[axis]).fold(0.0, f32::max);
             let slab = Self { axis, middle, thickness };
-            (descriptors().filter(|it| slab.reaches(it)).count(), slab)
+            (descriptors().filter(|descriptor| slab.reaches(descriptor)).count(), slab)
         });
         let (reached, slab) = slabs.min_by_key(|(reached, _)| *reached)?;
         (1..shapes.len() / 4).contains(&reached).then_some(slab)

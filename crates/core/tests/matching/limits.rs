@@ -75,11 +75,11 @@ fn copies_with_hundreds_of_different_digests_form_one_class() {
         let mesh = terrain(rng);
         let mut noisy = || {
             let mut copy = mesh.clone();
-            copy.vertices.iter_mut().for_each(|it| it.position += vector(rng) * 5e-4);
+            copy.vertices.iter_mut().for_each(|vertex| vertex.position += vector(rng) * 5e-4);
             copy
         };
         let copies: Vec<Mesh> = (0..600).map(|_| noisy()).collect();
-        let found = adjusted_classes(&copies, Search::Rigid, |it| it.tolerance.distance = 0.01);
+        let found = adjusted_classes(&copies, Search::Rigid, |subject| subject.tolerance.distance = 0.01);
         assert!(found.len() == 1 && !found[0].cut_short);
     });
 }
@@ -95,7 +95,7 @@ fn noise_that_uses_half_of_the_tolerance_hides_no_copy() {
                 vertex.position.normalize() * if rng.bool() { NOISE } else { -NOISE };
         }
         for search in SEARCHES {
-            let allow = |it: &mut Subject| it.tolerance.distance = 2.0 * NOISE;
+            let allow = |subject: &mut Subject| subject.tolerance.distance = 2.0 * NOISE;
             assert_eq!(adjusted_classes(&[mesh.clone(), copy.clone()], search, allow).len(), 1);
         }
     });

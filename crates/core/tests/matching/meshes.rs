@@ -189,12 +189,12 @@ pub fn classes_with(
     adjust: impl Fn(&mut Subject),
 ) -> Vec<Class> {
     let coordinates = (shapes.iter().flatten())
-        .flat_map(|it| it.corners().flat_map(|vertex| it.positions.get(vertex).unwrap()));
+        .flat_map(|primitive| primitive.corners().flat_map(|vertex| primitive.positions.get(vertex).unwrap()));
     let step = f64::from(coordinates.fold(0.0_f32, |most, x| most.max(x.abs())) * f32::EPSILON);
-    let shapes: Vec<_> = shapes.into_iter().map(|it| Shape::new(it, 2.0 * step).unwrap()).collect();
+    let shapes: Vec<_> = shapes.into_iter().map(|primitives| Shape::new(primitives, 2.0 * step).unwrap()).collect();
     let tolerance = |shape: &Shape| 1e-4 * shape.radius() + 4.0 * step;
     let mut subjects: Vec<_> =
-        shapes.iter().map(|it| Subject::new(it, Deviation::allowing(tolerance(it)))).collect();
+        shapes.iter().map(|shape| Subject::new(shape, Deviation::allowing(tolerance(shape)))).collect();
     subjects.iter_mut().for_each(adjust);
     let classes = find_twins(&subjects, search);
     for class in &classes {

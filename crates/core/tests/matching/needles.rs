@@ -49,7 +49,7 @@ fn are_twins(kind: AttributeKind, needles: [Option<Needle>; 2]) -> bool {
         Shape::new(vec![primitive.with("a", kind, Values::new(values, 1))], RESOLUTION).unwrap()
     });
     let [one, other] = [0, 1].map(|prototype| {
-        let mut subjects = shapes.each_ref().map(|it| Subject::new(it, Deviation::allowing(0.01)));
+        let mut subjects = shapes.each_ref().map(|shape| Subject::new(shape, Deviation::allowing(0.01)));
         subjects[prototype].priority = 1;
         find_twins(&subjects, Search::Rigid).len() == 1
     });
@@ -59,7 +59,7 @@ fn are_twins(kind: AttributeKind, needles: [Option<Needle>; 2]) -> bool {
 
 #[test]
 fn copies_with_the_same_needle_are_twins_wherever_they_list_it() {
-    for needle in [ALONG_AN_EDGE, IN_THE_OPEN].map(|it| Needle { value: 1.0, ..it }) {
+    for needle in [ALONG_AN_EDGE, IN_THE_OPEN].map(|needle| Needle { value: 1.0, ..needle }) {
         for is_drawn_first in [false, true] {
             let other = Needle { is_drawn_first, ..needle };
             assert!(are_twins(AttributeKind::Colour, [Some(needle), Some(other)]));
@@ -103,7 +103,7 @@ fn a_needle_made_of_rounding_keeps_only_its_colours_and_custom_attributes() {
 #[test]
 fn a_needle_keeps_its_facing_unless_rounding_decided_it() {
     for (gap, needle) in [(REAL, IN_THE_OPEN), (REAL, ALONG_AN_EDGE), (ROUNDING, IN_THE_OPEN)] {
-        let pair = [false, true].map(|it| Some(Needle { gap, is_turned_over: it, ..needle }));
+        let pair = [false, true].map(|turned| Some(Needle { gap, is_turned_over: turned, ..needle }));
         assert_eq!(are_twins(AttributeKind::Colour, pair), gap == ROUNDING);
     }
 }

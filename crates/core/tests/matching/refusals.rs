@@ -109,8 +109,8 @@ fn without_reordering_a_twin_has_the_same_faces_in_the_same_order() {
         ] {
             let pair = [mesh.clone(), other.moved(placement(rng))];
             assert_eq!(classes(&pair, Search::Rigid).len(), freely);
-            let found = adjusted_classes(&pair, Search::Rigid, |it| {
-                it.freedom.ordered = [0].into_iter().collect()
+            let found = adjusted_classes(&pair, Search::Rigid, |subject| {
+                subject.freedom.ordered = [0].into_iter().collect()
             });
             assert_eq!(found.len(), in_order);
         }
@@ -134,7 +134,7 @@ fn tangents_colours_and_custom_attributes_must_agree() {
         let changed = [&original[..8], &changed].concat();
         let plain = Primitive::new(Topology::Triangles, positions, Indices::Sequential);
         let shapes =
-            [&original, &changed].map(|it| vec![plain.clone().with("a", kind, Values::new(it, 4))]);
+            [&original, &changed].map(|values| vec![plain.clone().with("a", kind, Values::new(values, 4))]);
         assert_eq!(
             classes_of(shapes.to_vec(), Search::Rigid).len(),
             classes,

@@ -72,7 +72,7 @@ fn no_copy_is_lost_in_a_long_chain_of_nearly_equal_boxes() {
         assert_eq!(classes.len(), SIZES);
         for class in classes {
             let twins = class.twins.iter().map(|twin| twin.subject);
-            assert_eq!(twins.filter(|it| it % SIZES == class.prototype % SIZES).count(), 5);
+            assert_eq!(twins.filter(|twin| twin % SIZES == class.prototype % SIZES).count(), 5);
         }
     });
 }
@@ -119,8 +119,8 @@ fn a_copy_that_keeps_its_order_is_found_however_its_vertices_are_numbered() {
             copy.vertices.reverse();
             copy.quads.as_flattened_mut().iter_mut().for_each(|vertex| *vertex = last - *vertex);
             let found =
-                adjusted_classes(&[mesh, copy.moved(placement(rng))], Search::Rigid, |it| {
-                    it.freedom.ordered = [0].into_iter().collect()
+                adjusted_classes(&[mesh, copy.moved(placement(rng))], Search::Rigid, |subject| {
+                    subject.freedom.ordered = [0].into_iter().collect()
                 });
             assert_eq!(found.len(), 1);
         }

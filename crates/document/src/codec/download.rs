@@ -32,7 +32,7 @@ pub(crate) fn smaller_form(
     if !is_attribute_stride(stride) || bytes.is_empty() || !bytes.len().is_multiple_of(stride) {
         return None;
     }
-    let encode = |it: &[u8]| byte_planes::encode(it, stride);
+    let encode = |data: &[u8]| byte_planes::encode(data, stride);
     let mut sample = middle(&bytes, stride).to_vec();
     let cost_of_stream = cost(&encode(&sample));
     filter::undo(filter, &mut sample, stride);
@@ -65,7 +65,7 @@ mod tests {
 
     #[test]
     fn values_that_creep_become_a_stream() {
-        assert!(matches!(form((0..20_000).map(|it| it * 3)), DownloadForm::Stream(_)));
+        assert!(matches!(form((0..20_000).map(|step| step * 3)), DownloadForm::Stream(_)));
     }
 
     #[test]
@@ -73,7 +73,7 @@ mod tests {
         let (values, mut rng) = ([0x12_3456, 0x65_4321, 0x0F_F00F], fastrand::Rng::with_seed(1));
         let chosen: Vec<u32> = (0..20_000).map(|_| values[rng.usize(..3)]).collect();
         let DownloadForm::Plain(bytes) = form(chosen.iter().copied()) else { panic!() };
-        let floats = chosen.iter().flat_map(|&it| (it as f32).to_le_bytes());
+        let floats = chosen.iter().flat_map(|&value| (value as f32).to_le_bytes());
         assert!(bytes.into_iter().eq(floats));
     }
 }

@@ -103,11 +103,11 @@ impl Filtered {
         match (self.filter, self.stride) {
             (Filter::Exponential, _) => bytemuck::cast_vec(words),
             (_, 4) => {
-                bytemuck::cast_slice(&words).iter().map(|&it: &i8| f32::from(it) / 127.0).collect()
+                bytemuck::cast_slice(&words).iter().map(|&component: &i8| f32::from(component) / 127.0).collect()
             }
             _ => bytemuck::cast_slice(&words)
                 .iter()
-                .map(|&it: &i16| f32::from(it) / 32767.0)
+                .map(|&component: &i16| f32::from(component) / 32767.0)
                 .collect(),
         }
     }

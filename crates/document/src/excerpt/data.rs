@@ -101,11 +101,11 @@ impl Copier<'_> {
             Cow::Borrowed(_) => stored,
             Cow::Owned(bytes) => Elements::packed(bytes, stored.format),
         };
-        let described_by = draco.map_or(Some(slot.index()), |it| it.accessor);
+        let described_by = draco.map_or(Some(slot.index()), |decoded| decoded.accessor);
         let mut text = self.views.store(self.view_use(slot, described_by), elements);
 
-        let original = described_by.map_or("{}", |it| self.model.objects.text(Kind::Accessor, it));
-        let members = serde_json::from_str::<Members<Raw>>(original).map_or(Vec::new(), |it| it.0);
+        let original = described_by.map_or("{}", |accessor| self.model.objects.text(Kind::Accessor, accessor));
+        let members = serde_json::from_str::<Members<Raw>>(original).map_or(Vec::new(), |members| members.0);
         let has_other_values = draco.is_some() || vertices.is_some();
         for (key, value) in &members {
             let is_bound = key == "min" || key == "max";
@@ -146,8 +146,8 @@ impl Copier<'_> {
 /// Borrowed if they are the slot's elements as stored. Otherwise they have no gaps.
 fn chosen_bytes<'d>(data: &'d Data, slot: Slot, vertices: Option<&[u32]>) -> Cow<'d, [u8]> {
     let stored = data.elements(slot);
-    let sparse = data.accessor(slot).and_then(|it| it.sparse.as_deref());
-    let sparse = sparse.and_then(|it| data.sparse_elements(it, stored.format));
+    let sparse = data.accessor(slot).and_then(|accessor| accessor.sparse.as_deref());
+    let sparse = sparse.and_then(|sparse| data.sparse_elements(sparse, stored.format));
     if vertices.is_none() && sparse.is_none() && !stored.bytes.is_empty() {
         return stored.bytes.into();
     }

@@ -130,8 +130,8 @@ impl<'c> Copier<'c> {
         if !self.excerpt.describes_file {
             // Exporters stamp these with the time, which would change every excerpt of a revision.
             root.remove("extras");
-            root.edit(&["asset"], |it| {
-                ["generator", "extras"].iter().for_each(|key| it.remove(key))
+            root.edit(&["asset"], |asset| {
+                ["generator", "extras"].iter().for_each(|key| asset.remove(key))
             });
         }
         let mut extensions = original.object("extensions");

@@ -35,7 +35,7 @@ impl Copier<'_> {
         nodes.iter().for_each(|&node| children.entry(parent(node)).or_default().push(node));
 
         let [whole, others] =
-            [&excerpt.whole, &excerpt.others].map(|it| it.iter().collect::<FxHashSet<_>>());
+            [&excerpt.whole, &excerpt.others].map(|nodes| nodes.iter().collect::<FxHashSet<_>>());
         for node in nodes {
             let purpose = Purpose {
                 draws_all: whole.contains(&node),
@@ -70,7 +70,7 @@ impl Copier<'_> {
             ["mesh", "skin", "weights"].iter().for_each(|key| text.remove(key));
             [names::INSTANCING, names::INSTANCE_FEATURES]
                 .iter()
-                .for_each(|it| extensions.remove(it));
+                .for_each(|name| extensions.remove(name));
         }
         if !purpose.keeps_camera_and_light {
             text.remove("camera");

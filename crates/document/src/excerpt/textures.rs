@@ -22,8 +22,8 @@ pub(crate) fn images_of_texture(model: &Model, texture: usize) -> Vec<usize> {
 
 fn referred_to(model: &Model, owner: Kind, index: usize, target: Kind) -> Vec<usize> {
     let (text, mut found) = (model.objects.text(owner, index), Vec::new());
-    references::for_each(Some(owner), text, |it| {
-        found.extend(it.index.filter(|_| it.kind == target))
+    references::for_each(Some(owner), text, |reference| {
+        found.extend(reference.index.filter(|_| reference.kind == target))
     });
     change_in_extensions(owner, text, |index| {
         found.push(index);
@@ -46,12 +46,12 @@ fn change_in_extensions(owner: Kind, text: &str, mut change: impl FnMut(usize) -
     for name in before.keys() {
         let extension = before.object(name);
         if owner == Kind::Texture && extension.text("source").is_some() {
-            after.edit(&[name], |it| change_member(it, "source"));
+            after.edit(&[name], |extension| change_member(extension, "source"));
         }
         // Every extension of a material names its textures in this way.
         let is_texture = |key: &&str| key.ends_with("Texture") && !extension.object(key).is_empty();
         for key in extension.keys().filter(|_| owner == Kind::Material).filter(is_texture) {
-            after.edit(&[name, key], |it| change_member(it, "index"));
+            after.edit(&[name, key], |info| change_member(info, "index"));
         }
     }
     let mut changed = original.clone();

@@ -190,6 +190,6 @@ pub(crate) fn image_type(bytes: &[u8]) -> Option<&'static str> {
         (0, b"DDS ", "image/vnd-ms.dds"),
     ];
     let has =
-        |offset: usize, mark: &[u8]| bytes.get(offset..).is_some_and(|it| it.starts_with(mark));
-    signatures.into_iter().find(|(offset, mark, _)| has(*offset, mark)).map(|it| it.2)
+        |offset: usize, mark: &[u8]| bytes.get(offset..).is_some_and(|rest| rest.starts_with(mark));
+    signatures.into_iter().find(|(offset, mark, _)| has(*offset, mark)).map(|signature| signature.2)
 }

@@ -70,7 +70,7 @@ impl<'a> Data<'a> {
     }
 
     pub fn len(&self, slot: Slot) -> usize {
-        self.accessor(slot).map_or_else(|| self.elements(slot).count, |it| it.count as usize)
+        self.accessor(slot).map_or_else(|| self.elements(slot).count, |accessor| accessor.count as usize)
     }
 
     pub fn format(&self, slot: Slot) -> Format {
@@ -80,7 +80,7 @@ impl<'a> Data<'a> {
     /// The slot's share of the compressed stream that holds it, if one does.
     pub fn compressed_size(&self, slot: Slot) -> Option<f64> {
         let Some(accessor) = self.accessor(slot) else {
-            return self.draco_slot(slot).map(|it| it.stored_size);
+            return self.draco_slot(slot).map(|decoded| decoded.stored_size);
         };
         let view = self.storage.compressed_view(accessor.buffer_view? as usize)?;
         let stride = accessor.format().size().max(view.compression.byte_stride);
@@ -117,7 +117,7 @@ impl<'a> Data<'a> {
             _ => None,
         };
         let converted =
-            || self.cache(slot).integers.get_or_init(|| self.dense(slot, |it| it as u32));
+            || self.cache(slot).integers.get_or_init(|| self.dense(slot, |number| number as u32));
         borrowed.unwrap_or_else(|| IndexData::U32(converted()))
     }
 
@@ -128,7 +128,7 @@ impl<'a> Data<'a> {
         let list: Vec<u32> = match primitive.indices {
             Some(slot) => self.indices(slot).to_vec(),
             None => (0
-                ..primitive.attributes.get("POSITION").map_or(0, |it| self.elements(it).count)
+                ..primitive.attributes.get("POSITION").map_or(0, |slot| self.elements(slot).count)
                     as u32)
                 .collect(),
         };
@@ -211,7 +211,7 @@ impl<'a> Data<'a> {
         dense.resize(elements.count * width, T::default());
 
         let sparse = self.sparse(slot).filter(|_| self.is_readable);
-        if let Some(sparse) = sparse.and_then(|it| self.sparse_elements(it, elements.format)) {
+        if let Some(sparse) = sparse.and_then(|sparse| self.sparse_elements(sparse, elements.format)) {
             let mut values = sparse.values.numbers();
             for index in sparse.indices.numbers() {
                 let element = &mut dense[index as usize * width..][..width];

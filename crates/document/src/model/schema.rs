@@ -68,7 +68,7 @@ impl Node<'_> {
     pub fn instances(&self) -> Option<Attributes<'static>> {
         let extensions = Object::of(self.extensions);
         let batch = extensions.object(names::INSTANCING);
-        let attributes = batch.get::<Attributes>("attributes").filter(|it| !it.0.is_empty())?;
+        let attributes = batch.get::<Attributes>("attributes").filter(|attributes| !attributes.0.is_empty())?;
         Some(Attributes(
             attributes.iter().map(|(name, slot)| (name.to_owned().into(), slot)).collect(),
         ))
@@ -127,7 +127,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Attributes<'a> {
         // system load the file's JSON again.
         for (name, _) in &mut members {
             if let Some(common) =
-                ["POSITION", "NORMAL", "TEXCOORD_0"].into_iter().find(|it| it == name)
+                ["POSITION", "NORMAL", "TEXCOORD_0"].into_iter().find(|common| common == name)
             {
                 *name = common.into();
             }

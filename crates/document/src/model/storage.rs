@@ -90,8 +90,8 @@ impl StoredBytes<'_> {
         for (index, view) in self.views.iter().enumerate() {
             let stream = self
                 .compressed_view(index)
-                .map(|it| &it.compression)
-                .map(|it| (it.buffer, it.byte_offset, it.byte_length));
+                .map(|view| &view.compression)
+                .map(|stream| (stream.buffer, stream.byte_offset, stream.byte_length));
             for (buffer, offset, length) in
                 stream.into_iter().chain([(view.buffer, view.byte_offset, view.byte_length)])
             {
@@ -126,7 +126,7 @@ impl StoredBytes<'_> {
             _ => None,
         });
         let resources = buffers.chain(images).chain(self.linked_files.values());
-        let files = resources.filter_map(|it| Some((it.path.as_deref()?, it.bytes.len() as u64)));
+        let files = resources.filter_map(|resource| Some((resource.path.as_deref()?, resource.bytes.len() as u64)));
         files.collect::<BTreeMap<_, _>>().into_iter()
     }
 

@@ -68,13 +68,13 @@ pub(super) fn check_counts_without_data(model: &Model) -> Result<(), Error> {
     data.draco_slots
         .iter()
         .filter_map(|slot| slot.accessor)
-        .for_each(|it| describes_draco[it] = true);
+        .for_each(|accessor| describes_draco[accessor] = true);
     let stored =
-        data.accessors.iter().filter(|it| it.buffer_view.is_some()).map(|it| u64::from(it.count));
+        data.accessors.iter().filter(|accessor| accessor.buffer_view.is_some()).map(|accessor| u64::from(accessor.count));
     let decoded = data
         .draco_slots
         .iter()
-        .map(|it| limits::DRACO_SPREAD * (it.bytes.len() / it.format.size()) as u64);
+        .map(|slot| limits::DRACO_SPREAD * (slot.bytes.len() / slot.format.size()) as u64);
     // The weights of an animation number its keys times the morph targets, which no other count
     // bounds, so the size of the file serves too.
     let largest_real_count = stored.chain(decoded).fold(model.size(), u64::max);
@@ -82,7 +82,7 @@ pub(super) fn check_counts_without_data(model: &Model) -> Result<(), Error> {
     let (mut total, total_limit) = (0, limits::bytes_without_data(model.size()));
 
     for (index, accessor) in
-        data.accessors.iter().enumerate().filter(|(_, it)| it.buffer_view.is_none())
+        data.accessors.iter().enumerate().filter(|(_, accessor)| accessor.buffer_view.is_none())
     {
         let (count, at) = (u64::from(accessor.count), || Kind::Accessor.at(index) + ".count");
         limits::check(count, count_limit, "a count without data", at)?;

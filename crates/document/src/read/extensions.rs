@@ -35,9 +35,9 @@ pub(super) fn classify(
 
     // On a buffer or a view, an extension may hold byte offsets.
     if !unknown.is_empty() {
-        let buffers = (0..objects.count(Kind::Buffer)).map(|it| objects.text(Kind::Buffer, it));
+        let buffers = (0..objects.count(Kind::Buffer)).map(|buffer| objects.text(Kind::Buffer, buffer));
         let extended_views = (0..views.len()).filter(|&index| views[index].is_extended);
-        for text in buffers.chain(extended_views.map(|it| objects.text(Kind::BufferView, it))) {
+        for text in buffers.chain(extended_views.map(|view| objects.text(Kind::BufferView, view))) {
             vital.extend(Object::parse(text).object("extensions").keys().map(str::to_owned));
         }
     }

@@ -16,7 +16,7 @@ pub(super) fn build(nodes: &[Node], scenes: &[Scene]) -> Result<NodeTree, Error>
             parent_counts[child as usize] += 1;
         }
     }
-    let with_two_parents = parent_counts.iter().position(|&count| count > 1).map(|it| it as u32);
+    let with_two_parents = parent_counts.iter().position(|&count| count > 1).map(|node| node as u32);
     let shared_node = with_two_parents.or_else(|| shared_root(scenes, &parents));
     let from_the_top = order_from_the_top(nodes, parent_counts)?;
     if shared_node.is_some() {
@@ -52,7 +52,7 @@ fn order_from_the_top(nodes: &[Node], mut unvisited_parents: Vec<u32>) -> Result
     }
     if order.len() < nodes.len() {
         let unvisited: Vec<usize> =
-            (0..nodes.len()).filter(|&it| unvisited_parents[it] > 0).collect();
+            (0..nodes.len()).filter(|&node| unvisited_parents[node] > 0).collect();
         let at = Kind::Node.at(node_on_cycle(nodes, &unvisited)) + ".children";
         return Err(Error::invalid(at, "a cycle: the node is its own ancestor"));
     }

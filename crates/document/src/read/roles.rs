@@ -149,7 +149,7 @@ pub(super) fn link_subtrees(roles: &RoleTable, hierarchy: &NodeTree) {
     let nodes = roles.of(Kind::Node);
     for &index in &hierarchy.from_the_top {
         let (node, parent) = (&nodes[index as usize], hierarchy.parents[index as usize]);
-        if node.has(Role::Subtree) || parent.is_some_and(|it| nodes[it as usize].has(Role::Subtree))
+        if node.has(Role::Subtree) || parent.is_some_and(|parent| nodes[parent as usize].has(Role::Subtree))
         {
             node.add(Role::Subtree);
             node.add(Role::Link);

@@ -220,7 +220,7 @@ pub(super) fn check_views(storage: &StoredBytes, source: &Source) -> Result<(), 
 
     // Views may overlap, and each is copied on its own.
     let total =
-        storage.views.iter().fold(0_u64, |sum, it| sum.saturating_add(it.byte_length as u64));
+        storage.views.iter().fold(0_u64, |sum, view| sum.saturating_add(view.byte_length as u64));
     let limit = limits::decoded_bytes(source.bytes.len() as u64 + storage.size_of_files());
     limits::check(total, limit, "the size of all views", || Kind::BufferView.key().to_owned())
 }

@@ -34,7 +34,7 @@ pub(crate) fn path_to(owner: &str, part: &str) -> String {
     let holds = |raw: &Raw| raw.get().as_bytes().as_ptr_range().contains(&part.as_ptr());
     let (mut path, mut text) = (String::new(), owner);
     while text.as_ptr() != part.as_ptr() {
-        let members = serde_json::from_str::<Members<Raw>>(text).map_or(Vec::new(), |it| it.0);
+        let members = serde_json::from_str::<Members<Raw>>(text).map_or(Vec::new(), |members| members.0);
         let elements = serde_json::from_str::<Vec<Raw>>(text).unwrap_or_default();
         if let Some((key, inner)) = members.iter().find(|(_, raw)| holds(raw)) {
             (path, text) = (format!("{path}.{key}"), inner.get());
@@ -93,7 +93,7 @@ pub(crate) fn visit<'a>(
         PathHit::Leaf(&(path, ..), text)
             if text == "null" || text == "-1" && path.starts_with("@VRM") => {}
         PathHit::Leaf(&(_, kind, role), text) => {
-            let whole = || serde_json::from_str::<Whole<usize>>(text).ok().map(|it| it.0);
+            let whole = || serde_json::from_str::<Whole<usize>>(text).ok().map(|whole| whole.0);
             let index = text.parse().ok().or_else(whole);
             visit(Item::Reference(Reference { kind, index, role, text }));
         }

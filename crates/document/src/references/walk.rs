@@ -175,7 +175,7 @@ impl<'a, T: Copy> de::Visitor<'a> for JsonWalk<'a, '_, T> {
                 }
                 (None, _) => {
                     let is_undefined =
-                        self.trie.plain_members.is_some_and(|it| !it.contains(&&*key));
+                        self.trie.plain_members.is_some_and(|plain| !plain.contains(&&*key));
                     if is_undefined && place == Place::Ordinary {
                         (self.visit)(PathHit::UndefinedMember(&key));
                     }

@@ -28,7 +28,7 @@ pub(super) fn pack<'a>(
 ) -> PackedAccessors<'a> {
     let mut of_model = packer.move_accessors(survivors, is_dissolved);
 
-    let replaced = take(&mut edit.replaced_slots).into_iter().map(|(slot, it)| (slot.index(), it));
+    let replaced = take(&mut edit.replaced_slots).into_iter().map(|(slot, accessor)| (slot.index(), accessor));
     let is_needed =
         |index: usize| index < of_model.len() && survivors.is_alive[Kind::Accessor][index];
     let (indices, accessors): (Vec<usize>, Vec<NewAccessor>) = replaced
@@ -51,13 +51,13 @@ pub(super) fn pack<'a>(
         if first != at && is_anonymous(first) && is_anonymous(at) {
             survivors.merge_accessor(indices[at], indices[first]);
         } else {
-            let old = accessor.successor_of.map(|it| model.objects.text(Kind::Accessor, it));
+            let old = accessor.successor_of.map(|index| model.objects.text(Kind::Accessor, index));
             texts.push((at, accessor.describe(old.map(Object::parse).unwrap_or_default())));
         }
     }
 
     let locations = packer.add_all(&indices, accessors, &first_equal);
-    for (&index, &location) in indices.iter().zip(&locations).filter(|(it, _)| **it < input_count) {
+    for (&index, &location) in indices.iter().zip(&locations).filter(|(index, _)| **index < input_count) {
         of_model[index] = Some(location);
     }
     let added = texts.into_iter().map(|(at, text)| (text, locations[at])).collect();

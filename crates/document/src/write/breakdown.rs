@@ -30,7 +30,7 @@ impl<'o> Breakdown<'o> {
     /// The bytes of a category. Those of all categories add up to the model's size.
     pub fn size(&self, category: Category) -> u64 {
         let runs = self.segments().flat_map(Segments::runs);
-        runs.filter(|(_, it)| *it == category).map(|(run, _)| run.len() as u64).sum()
+        runs.filter(|(_, kind)| *kind == category).map(|(run, _)| run.len() as u64).sum()
     }
 
     /// The bytes of each whole file, one at a time.
@@ -41,7 +41,7 @@ impl<'o> Breakdown<'o> {
     /// Writes the bytes of a category, for example to measure how well they compress.
     pub fn write_to(&self, category: Category, out: &mut dyn Write) -> io::Result<()> {
         self.segments().try_for_each(|file| {
-            let runs = file.runs().filter(|(_, it)| *it == category);
+            let runs = file.runs().filter(|(_, kind)| *kind == category);
             file.write_ranges(runs.map(|(run, _)| run), out)
         })
     }

@@ -74,7 +74,7 @@ impl<'a, 'c> Buffers<'a, 'c> {
         if let Some(bytes) = uncompressed {
             self.store(&mut view, Segments::borrowing(bytes).marked(category));
         }
-        if let Some(compression) = storage.compressed_view(index).map(|it| &it.compression) {
+        if let Some(compression) = storage.compressed_view(index).map(|view| &view.compression) {
             let (name, stream) = match self.compressor.transcode(self.model, index) {
                 Some((filter, stream)) => {
                     switch_extension(
@@ -117,7 +117,7 @@ impl<'a, 'c> Buffers<'a, 'c> {
     }
 
     pub fn add_packed_views(&mut self, views: Vec<PackedView<'a>>) {
-        let encoded: Vec<_> = views.into_par_iter().map(|it| self.compressor.encode(it)).collect();
+        let encoded: Vec<_> = views.into_par_iter().map(|view| self.compressor.encode(view)).collect();
         encoded.into_iter().for_each(|view| self.add_encoded_view(view));
     }
 
@@ -172,7 +172,7 @@ impl<'a, 'c> Buffers<'a, 'c> {
         let objects = &self.model.objects;
         let mut first = Object::parse(objects.text(Kind::Buffer, 0));
         first
-            .edit(&["extensions"], |it| Compression::NAMES.iter().for_each(|name| it.remove(name)));
+            .edit(&["extensions"], |extensions| Compression::NAMES.iter().for_each(|name| extensions.remove(name)));
         first.remove_if_empty("extensions");
         first.set("byteLength", self.data.len());
         draft.add_buffer(first, self.data);

@@ -54,7 +54,7 @@ impl Categories {
             let sparse = accessor
                 .sparse
                 .iter()
-                .flat_map(|it| [it.indices.buffer_view, it.values.buffer_view]);
+                .flat_map(|sparse| [sparse.indices.buffer_view, sparse.values.buffer_view]);
             for view in accessor.buffer_view.into_iter().chain(sparse) {
                 this.views[view as usize] = category;
             }

@@ -97,10 +97,10 @@ impl Compressor {
         let smallest = [Encoding::Attributes, Encoding::Indices]
             .into_iter()
             .filter(|&encoding| self.compresses_all && keeps_numbers(&bytes, stride, encoding))
-            .filter_map(|it| Some((it, meshopt::encode(&bytes, stride, it, self.extension)?)))
+            .filter_map(|encoding| Some((encoding, meshopt::encode(&bytes, stride, encoding, self.extension)?)))
             .min_by_key(|(_, stream)| stream.len())
             .filter(|(_, stream)| pays(stream, decoded_length));
-        let (encoding, data) = smallest.map_or((None, bytes), |(it, stream)| (Some(it), stream));
+        let (encoding, data) = smallest.map_or((None, bytes), |(encoding, stream)| (Some(encoding), stream));
         EncodedView { layout: layout(encoding), decoded_length, data: Segments::owning(data) }
     }
 

@@ -72,7 +72,7 @@ fn is_movable(accessor: &Accessor, roles: &Roles) -> bool {
 /// that the filter works on, in the old view and in the new.
 fn splits_a_filter(model: &Model, slot: Slot, view: usize, roles: &Roles) -> bool {
     let compression = model.data.storage.compressed_view(view).map(|view| &view.compression);
-    let Some(compression) = compression.filter(|it| it.filter != Filter::None) else {
+    let Some(compression) = compression.filter(|compression| compression.filter != Filter::None) else {
         return false;
     };
     let (accessor, filter_stride) = (&model.data.accessors[slot.index()], compression.byte_stride);

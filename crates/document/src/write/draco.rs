@@ -61,8 +61,8 @@ impl Converter<'_, '_> {
         let source = DracoSource::of(&primitive, String::new).ok()??;
         let slot_of = |part: DracoPart| self.model.data.slot_of_draco_part.get(&part).copied();
         let attributes: Vec<(&str, Slot)> = (source.attributes.iter())
-            .map(|it| {
-                Some((&*primitive.attributes.0[it.position].0, slot_of(source.attribute(it))?))
+            .map(|attribute| {
+                Some((&*primitive.attributes.0[attribute.position].0, slot_of(source.attribute(attribute))?))
             })
             .collect::<Option<_>>()?;
         let faces = slot_of(source.faces());
@@ -94,7 +94,7 @@ impl Converter<'_, '_> {
         if let Some(&index) = self.accessors.get(&slot) {
             return index;
         }
-        let described_by = self.model.data.draco_slot(slot).and_then(|it| it.accessor);
+        let described_by = self.model.data.draco_slot(slot).and_then(|decoded| decoded.accessor);
         let mut accessor = self.edit.replaced_slots.remove(&slot).unwrap_or_else(|| match name {
             Some(name) => self.attribute(slot, name, described_by),
             None => self.faces(slot),

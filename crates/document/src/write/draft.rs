@@ -71,7 +71,7 @@ impl<'a> FileDraft<'a> {
     /// Copies an image's file to beside the output, and returns its URI.
     pub fn copy_image(&mut self, path: &Path, bytes: &'a [u8]) -> String {
         let [stem, ending] =
-            [path.file_stem(), path.extension()].map(|it| it.unwrap_or_default().to_string_lossy());
+            [path.file_stem(), path.extension()].map(|part| part.unwrap_or_default().to_string_lossy());
         self.add_file(&stem, &ending, Segments::borrowing(bytes).marked(Category::Images))
     }
 

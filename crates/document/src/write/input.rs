@@ -41,7 +41,7 @@ pub(super) fn buffers<'a>(model: &'a Model) -> Vec<Option<Segments<'a>>> {
     let categories =
         Categories::new(model, Edited { objects, edit: &Edit::of(objects) }, &model.roles);
     let mut buffers: Vec<_> =
-        (0..storage.buffers.len()).map(|it| storage.buffer(it).map(Segments::borrowing)).collect();
+        (0..storage.buffers.len()).map(|buffer| storage.buffer(buffer).map(Segments::borrowing)).collect();
     for range in storage.ranges_in_use() {
         if let Some(buffer) = &mut buffers[range.buffer] {
             buffer.mark_from(range.bytes.start, categories.views[range.view]);
@@ -66,18 +66,18 @@ pub(super) fn main_file<'a>(model: &'a Model, buffers: &[Option<Segments>]) -> S
         {
             let bytes = &buffer.resource.bytes[..buffer.length];
             let is_chunk = offset_of(bytes).is_some();
-            add(if is_chunk { bytes } else { text(Kind::Buffer, index) }, &|it| {
-                it.marked_like(marked)
+            add(if is_chunk { bytes } else { text(Kind::Buffer, index) }, &|data| {
+                data.marked_like(marked)
             });
         }
     }
     for (index, image) in storage.images.iter().enumerate() {
         if matches!(image, Image::Loaded(resource) if resource.path.is_none()) {
-            add(text(Kind::Image, index), &|it| it.marked(Category::Images));
+            add(text(Kind::Image, index), &|data| data.marked(Category::Images));
         }
     }
     for chunk in model.glb.iter().flat_map(|glb| &glb.unknown_chunks) {
-        add(chunk.data, &|it| it.marked(Category::Other));
+        add(chunk.data, &|data| data.marked(Category::Other));
     }
 
     let mut main = Segments::default();

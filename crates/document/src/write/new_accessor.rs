@@ -117,7 +117,7 @@ impl NewAccessor {
         let elements =
             Elements::within(bytemuck::cast_slice(&words), 0, stride, self.count, self.format);
         let values: Vec<f32> =
-            elements.into_iter().flat_map(Elements::numbers).map(|it| it as f32).collect();
+            elements.into_iter().flat_map(Elements::numbers).map(|number| number as f32).collect();
         self.bounds = Some(ValueRange::of(&values, self.format.width()));
     }
 

@@ -146,8 +146,8 @@ impl<'a, 'c> Packer<'a, 'c> {
         let data = &self.model.data;
         let (elements, usage) = (data.elements(slot), self.usage(slot, roles));
         let compression = (data.storage.compressed_view(view).map(|view| &view.compression))
-            .filter(|it| self.compressor.recompresses(it));
-        if let Some(compression) = compression.filter(|it| it.filter != Filter::None)
+            .filter(|compression| self.compressor.recompresses(compression));
+        if let Some(compression) = compression.filter(|compression| compression.filter != Filter::None)
             && self.compressor.has_filter(compression.filter)
             && let Some(bytes) = self.filtered_bytes(slot, view, compression)
         {

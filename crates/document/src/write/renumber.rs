@@ -63,7 +63,7 @@ impl<'e> Renumberer<'e> {
             indices.retain(|&index| index < self.model.objects.count(kind));
         }
         let mut list: Vec<String> =
-            indices.par_chunks(OBJECTS_PER_TASK).map(|it| self.joined(kind, it)).collect();
+            indices.par_chunks(OBJECTS_PER_TASK).map(|chunk| self.joined(kind, chunk)).collect();
         if kind == Kind::Accessor {
             let added = self.accessors.added.iter();
             list.extend(added.map(|(text, at)| minified(&self.located(text.clone(), *at))));

@@ -33,7 +33,7 @@ pub(super) fn prepare(model: &Model, edit: &mut Edit, ordered: &FxHashSet<Slot>)
 /// glTF requires `min` and `max` of positions, also in morph targets, and of the times of keys.
 fn slots_that_need_bounds(model: &Model) -> FxHashSet<Slot> {
     let primitives = model.meshes.iter().flat_map(|mesh| &mesh.primitives);
-    let attributes = primitives.flat_map(|it| it.targets.iter().chain([&it.attributes]));
+    let attributes = primitives.flat_map(|primitive| primitive.targets.iter().chain([&primitive.attributes]));
     let samplers = model.animations.iter().flat_map(|animation| &animation.samplers);
     let positions = attributes.filter_map(|attributes| attributes.get("POSITION"));
     positions.chain(samplers.map(|sampler| sampler.input)).collect()

@@ -40,11 +40,11 @@ impl Survivors {
         this.follow_references(None, &edit.root.to_string());
         for kind in Kind::all() {
             let is_alive: Vec<bool> =
-                (0..edited.count(kind)).map(|it| this.survives(model, edit, kind, it)).collect();
+                (0..edited.count(kind)).map(|index| this.survives(model, edit, kind, index)).collect();
             // Views refer only to buffers, which are all built anew.
             if kind != Kind::BufferView {
                 let alive = (0..is_alive.len()).into_par_iter().filter(|&index| is_alive[index]);
-                alive.for_each(|it| this.follow_references(Some(kind), edited.text(kind, it)));
+                alive.for_each(|index| this.follow_references(Some(kind), edited.text(kind, index)));
             }
             this.is_alive[kind] = is_alive;
         }

@@ -89,7 +89,7 @@ pub(super) fn of_new_file(model: &Model, container: &Container) -> Vec<String> {
 /// What is lost where the data is packed anew.
 pub(super) fn of_edit(model: &Model, edit: &Edit, survivors: &Survivors) -> Vec<String> {
     let mut warnings = Vec::new();
-    if let Some(meshes) = some_of(survivors.placeholders(Kind::Mesh).map(|it| Kind::Mesh.at(it))) {
+    if let Some(meshes) = some_of(survivors.placeholders(Kind::Mesh).map(|mesh| Kind::Mesh.at(mesh))) {
         let names = some_of(model.extensions.unknown.iter().cloned()).unwrap_or_default();
         warnings.push(format!("meshes that are no longer drawn are emptied, although {names} might refer to them: {meshes}"));
     }
@@ -133,7 +133,7 @@ fn stays(model: &Model, survivors: &Survivors, kind: Kind, index: usize) -> bool
 
 fn owners_of_lost_extras(model: &Model, edit: &Edit, survivors: &Survivors) -> Vec<String> {
     let succeeded: FxHashSet<usize> =
-        edit.accessors.iter().filter_map(|it| it.successor_of).collect();
+        edit.accessors.iter().filter_map(|accessor| accessor.successor_of).collect();
     let accessors = (model.data.accessors.iter().enumerate())
         .filter(|(index, accessor)| accessor.has_extras && !succeeded.contains(index))
         .map(|(index, _)| (Kind::Accessor, index));
@@ -174,7 +174,7 @@ fn lost_undefined_members(
     let staying = (0..edited.count(kind)).filter(|&index| stays(model, survivors, kind, index));
     staying.for_each(|index| count(edited.text(kind, index), -1));
     if kind == Kind::Accessor {
-        let succeeded = edit.accessors.iter().filter_map(|it| it.successor_of);
+        let succeeded = edit.accessors.iter().filter_map(|accessor| accessor.successor_of);
         succeeded.for_each(|index| count(objects.text(kind, index), -1));
     }
     losses.into_iter().filter(|&(_, loss)| loss > 0).map(|(name, _)| name).collect()

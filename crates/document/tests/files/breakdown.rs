@@ -15,7 +15,7 @@ const SIZES: [(Category, u64); 4] = [
 /// A ball, and data of each of the [`SIZES`].
 fn mixed() -> Gltf {
     let mut gltf = crate::ball();
-    let places = gltf.floats((0..1000).map(|it| [f64::from(it).sqrt(); 3]));
+    let places = gltf.floats((0..1000).map(|index| [f64::from(index).sqrt(); 3]));
     gltf.extend("/nodes/0", INSTANCING, json!({ "attributes": { "TRANSLATION": places } }));
     let column = json!({ "values": gltf.view(&[b'n'; 9000]) });
     gltf.extend("", METADATA, json!({ "propertyTables": [{ "properties": { "name": column } }] }));
@@ -33,7 +33,7 @@ fn bytes_of(output: &Output, category: Category) -> Vec<u8> {
 }
 
 fn total(output: &Output) -> u64 {
-    Category::ALL.iter().map(|&it| bytes_of(output, it).len() as u64).sum()
+    Category::ALL.iter().map(|&category| bytes_of(output, category).len() as u64).sum()
 }
 
 #[test]
@@ -84,6 +84,6 @@ fn a_document_counts_the_files_that_it_refers_to() {
     let document = Document::read(&source).unwrap();
     let breakdown = document.breakdown();
     assert!(breakdown.files().count() == 3 && breakdown.files().any(|file| file == bin));
-    assert_eq!(Category::ALL.iter().map(|&it| breakdown.size(it)).sum::<u64>(), document.size());
-    assert_eq!([Category::Images, Category::Tables].map(|it| breakdown.size(it)), [30_500, 9000]);
+    assert_eq!(Category::ALL.iter().map(|&category| breakdown.size(category)).sum::<u64>(), document.size());
+    assert_eq!([Category::Images, Category::Tables].map(|category| breakdown.size(category)), [30_500, 9000]);
 }

@@ -33,14 +33,14 @@ fn every_truncation_is_refused() {
 
 #[test]
 fn indices_out_of_range() {
-    assert_change_refused(|it| it["nodes"][0]["mesh"] = 4.into(), &["nodes[0].mesh", "meshes[4]"]);
-    assert_change_refused(|it| it["nodes"][0]["mesh"] = (-1).into(), &["nodes[0].mesh"]);
+    assert_change_refused(|json| json["nodes"][0]["mesh"] = 4.into(), &["nodes[0].mesh", "meshes[4]"]);
+    assert_change_refused(|json| json["nodes"][0]["mesh"] = (-1).into(), &["nodes[0].mesh"]);
     assert_change_refused(
-        |it| it["meshes"][0]["primitives"][0]["attributes"]["POSITION"] = 9.into(),
+        |json| json["meshes"][0]["primitives"][0]["attributes"]["POSITION"] = 9.into(),
         &["meshes[0].primitives[0].attributes.POSITION"],
     );
     assert_change_refused(
-        |it| (0..2).for_each(|k| it["accessors"][k]["count"] = 20.into()),
+        |json| (0..2).for_each(|k| json["accessors"][k]["count"] = 20.into()),
         &["meshes[0].primitives[0].indices", "23"],
     );
 }
@@ -48,7 +48,7 @@ fn indices_out_of_range() {
 #[test]
 fn indices_of_the_wrong_type_in_a_primitive_without_positions() {
     assert_change_refused(
-        |it| it["meshes"][0]["primitives"][0] = json!({ "attributes": {}, "indices": 0 }),
+        |json| json["meshes"][0]["primitives"][0] = json!({ "attributes": {}, "indices": 0 }),
         &["meshes[0].primitives[0].indices", "unsigned"],
     );
 }
@@ -56,15 +56,15 @@ fn indices_of_the_wrong_type_in_a_primitive_without_positions() {
 #[test]
 fn counts_that_the_data_cannot_back() {
     assert_change_refused(
-        |it| it["accessors"][0]["count"] = 4_000_000_000_u32.into(),
+        |json| json["accessors"][0]["count"] = 4_000_000_000_u32.into(),
         &["accessors[0].count", "do not fit"],
     );
     assert_change_refused(
-        |it| it["bufferViews"][1]["byteOffset"] = 1e15.into(),
+        |json| json["bufferViews"][1]["byteOffset"] = 1e15.into(),
         &["bufferViews[1]", "ends at byte"],
     );
     assert_change_refused(
-        |it| it["accessors"][0] = json!({ "componentType": 5126, "count": 4e9, "type": "VEC3" }),
+        |json| json["accessors"][0] = json!({ "componentType": 5126, "count": 4e9, "type": "VEC3" }),
         &["accessors[0]", "limit"],
     );
 }
@@ -72,15 +72,15 @@ fn counts_that_the_data_cannot_back() {
 #[test]
 fn cycles_and_exploding_hierarchies() {
     assert_change_refused(
-        |it| it["nodes"] = json!([{ "children": [1] }, { "children": [2] }, { "children": [1] }]),
+        |json| json["nodes"] = json!([{ "children": [1] }, { "children": [2] }, { "children": [1] }]),
         &["cycle"],
     );
     assert_change_refused(
-        |it| it["nodes"][0]["children"] = json!([0]),
+        |json| json["nodes"][0]["children"] = json!([0]),
         &["nodes[0].children", "cycle"],
     );
     let doubling = (1..80).map(|next| json!({ "children": [next, next] })).chain([json!({})]);
-    assert_change_refused(|it| it["nodes"] = doubling.collect(), &["scenes[0]", "limit"]);
+    assert_change_refused(|json| json["nodes"] = doubling.collect(), &["scenes[0]", "limit"]);
 }
 
 #[test]
@@ -177,15 +177,15 @@ fn a_small_file_cannot_ask_for_many_zeros() {
 fn sizes_that_would_wrap_around_are_refused() {
     // Each is a small number modulo 2^32.
     assert_change_refused(
-        |it| it["accessors"][0]["count"] = 357_913_943.into(),
+        |json| json["accessors"][0]["count"] = 357_913_943.into(),
         &["accessors[0].count"],
     );
     assert_change_refused(
-        |it| it["accessors"][0]["byteOffset"] = u32::MAX.into(),
+        |json| json["accessors"][0]["byteOffset"] = u32::MAX.into(),
         &["accessors[0]"],
     );
     assert_change_refused(
-        |it| it["bufferViews"][0]["byteOffset"] = u32::MAX.into(),
+        |json| json["bufferViews"][0]["byteOffset"] = u32::MAX.into(),
         &["bufferViews[0]"],
     );
     let mut gltf = cube();

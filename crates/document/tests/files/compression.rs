@@ -26,9 +26,9 @@ fn store_column(bytes: &[u8], stride: usize, compress: bool) -> bool {
 
 #[test]
 fn a_view_of_numbers_is_compressed_where_that_pays_and_always_reads_back() {
-    let shorts: Vec<u8> = (0..999_u16).flat_map(|it| (it * 7).to_le_bytes()).collect();
-    let words: Vec<u8> = (0..999_u32).flat_map(|it| (it / 9).to_le_bytes()).collect();
-    let leaps: Vec<u8> = (0..999_u32).flat_map(|it| ((it % 3) << 30).to_le_bytes()).collect();
+    let shorts: Vec<u8> = (0..999_u16).flat_map(|index| (index * 7).to_le_bytes()).collect();
+    let words: Vec<u8> = (0..999_u32).flat_map(|index| (index / 9).to_le_bytes()).collect();
+    let leaps: Vec<u8> = (0..999_u32).flat_map(|index| ((index % 3) << 30).to_le_bytes()).collect();
     let longs: Vec<u8> = (0..999_u64).flat_map(u64::to_le_bytes).collect();
     for (bytes, stride) in [(&shorts, 2), (&words, 4), (&leaps, 4), (&longs, 8)] {
         assert!(store_column(bytes, stride, true));

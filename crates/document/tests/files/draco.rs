@@ -14,7 +14,7 @@ use crate::{edited, json_of, positions, with_document};
 fn encoded(solid: &Solid) -> Vec<u8> {
     let (mut mesh, mut points) = (Mesh::new(), PointAttribute::new());
     let count = solid.positions.len();
-    let floats: Vec<[f32; 3]> = solid.positions.iter().map(|it| it.as_vec3().to_array()).collect();
+    let floats: Vec<[f32; 3]> = solid.positions.iter().map(|position| position.as_vec3().to_array()).collect();
     points.init(GeometryAttributeType::Position, 3, DataType::Float32, false, count);
     points.buffer_mut().write(0, bytemuck::cast_slice(&floats));
     mesh.set_num_points(count);
@@ -90,7 +90,7 @@ fn without_draco_the_data_is_the_same_and_only_meshopt_is_needed() {
 #[test]
 fn replacing_a_slot_takes_only_its_primitive_out_of_draco() {
     let input = balls(4).glb();
-    let doubled: Vec<f32> = positions(&input).iter().map(|it| it * 2.0).collect();
+    let doubled: Vec<f32> = positions(&input).iter().map(|coordinate| coordinate * 2.0).collect();
     let written = edited(&input, |document, edit| {
         let slot = document.meshes()[0].primitives[0].attributes.get("POSITION").unwrap();
         edit.replace_accessor(

@@ -18,8 +18,8 @@ fn chain() -> Gltf {
 }
 
 fn linked(gltf: &Gltf, kind: Kind) -> Vec<usize> {
-    with_document(&gltf.glb(), |it| {
-        (0..it.count(kind)).filter(|&index| it.is_linked(kind, index)).collect()
+    with_document(&gltf.glb(), |document| {
+        (0..document.count(kind)).filter(|&index| document.is_linked(kind, index)).collect()
     })
 }
 
@@ -93,7 +93,7 @@ fn a_later_version_is_an_unknown_extension_and_a_later_minimum_blocks() {
         assert!(document.blocking_extension().is_none() && document.is_linked(Kind::Mesh, 1));
     });
     gltf.json["asset"]["minVersion"] = "2.1".into();
-    with_document(&gltf.glb(), |it| assert_eq!(it.blocking_extension(), Some("glTF 2.1")));
+    with_document(&gltf.glb(), |document| assert_eq!(document.blocking_extension(), Some("glTF 2.1")));
     assert!(as_glb(&gltf.glb()).unwrap() == gltf.glb());
 }
 
@@ -101,12 +101,12 @@ fn a_later_version_is_an_unknown_extension_and_a_later_minimum_blocks() {
 fn a_file_is_not_blamed_for_what_a_required_extension_may_allow() {
     type Change = fn(&mut Gltf);
     let changes: [(Change, &str); 3] = [
-        (|it| it.json["accessors"][1]["componentType"] = 5130.into(), "accessors[1].componentType"),
+        (|gltf| gltf.json["accessors"][1]["componentType"] = 5130.into(), "accessors[1].componentType"),
         (
-            |it| it.json["meshes"][0]["primitives"][0]["mode"] = i32::MAX.into(),
+            |gltf| gltf.json["meshes"][0]["primitives"][0]["mode"] = i32::MAX.into(),
             "primitives[0].mode",
         ),
-        (|it| *it.bin.last_mut().unwrap() = 0xFF, "primitives[0].indices"),
+        (|gltf| *gltf.bin.last_mut().unwrap() = 0xFF, "primitives[0].indices"),
     ];
     for (change, place) in changes {
         let mut gltf = cube();

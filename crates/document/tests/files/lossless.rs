@@ -31,7 +31,7 @@ fn digits_extras_and_extensions_survive() {
 fn strided_sparse_and_normalized_accessors_read_and_write() {
     let mut gltf = cube();
     let shorts: Vec<u8> = (0..24_i16)
-        .flat_map(|it| [it, -32768, 32767, 0, 9, 9])
+        .flat_map(|index| [index, -32768, 32767, 0, 9, 9])
         .flat_map(i16::to_le_bytes)
         .collect();
     let (view, indices, values) = (gltf.view(&shorts), gltf.view(&[1]), gltf.view(&[0; 6]));

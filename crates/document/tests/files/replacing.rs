@@ -6,8 +6,8 @@ use serde_json::json;
 use crate::{cube, edited, json_of, positions, with_document};
 
 fn values(glb: &[u8], accessor: usize) -> Vec<f32> {
-    with_document(glb, |it| {
-        it.floats(it.slot(accessor).unwrap()).iter().flatten().copied().collect()
+    with_document(glb, |document| {
+        document.floats(document.slot(accessor).unwrap()).iter().flatten().copied().collect()
     })
 }
 
@@ -16,7 +16,7 @@ fn a_replaced_accessor_keeps_its_index_name_and_extras() {
     let mut gltf = cube();
     gltf.json["accessors"][0]["name"] = "corners".into();
     gltf.json["accessors"][0]["extras"] = json!({ "unit": "m" });
-    let doubled: Vec<f32> = positions(&gltf.glb()).iter().map(|it| it * 2.0).collect();
+    let doubled: Vec<f32> = positions(&gltf.glb()).iter().map(|coordinate| coordinate * 2.0).collect();
     let written = edited(&gltf.glb(), |document, edit| {
         let bytes = Format::new(ComponentType::I8, Type::Vec3, false);
         edit.replace_accessor(
@@ -54,13 +54,13 @@ fn morph_targets_keys_instances_and_links_can_be_replaced() {
     );
     gltf.animate(json!({ "node": 0, "path": "rotation" }), &[[0.0, 0.0, 0.0, 1.0]; 2]);
     let sampler = &gltf.json["animations"][0]["samplers"][0];
-    let [times, keys] = ["input", "output"].map(|it| sampler[it].as_u64().unwrap() as usize);
+    let [times, keys] = ["input", "output"].map(|key| sampler[key].as_u64().unwrap() as usize);
 
     let written = edited(&gltf.glb(), |document, edit| {
         let floats = |usage, shape, values: &[f32]| {
             NewAccessor::new(usage, Format::floats(shape), values.to_vec())
         };
-        let offsets = Filtered::floats((0..24).map(|it| [(f64::from(it), 0.5); 3]));
+        let offsets = Filtered::floats((0..24).map(|index| [(f64::from(index), 0.5); 3]));
         let turns = Filtered::rotations(&[[1.0, 0.0, 0.0, 0.0]; 2], 12);
         for (index, accessor) in [
             (target, NewAccessor::filtered(Usage::Vertices(9), Type::Vec3, offsets)),
@@ -94,7 +94,7 @@ fn corners_keep_their_order_where_an_extension_may_count_them() {
     let compressed = |glb: &[u8], replaces: bool| {
         edited(glb, |document, edit| {
             if replaces {
-                let indices = corners(glb).iter().map(|&it| it as u32).collect();
+                let indices = corners(glb).iter().map(|&vertex| vertex as u32).collect();
                 edit.replace_accessor(
                     document.slot(2).unwrap(),
                     NewAccessor::indices(Usage::Triangles, indices),

@@ -82,7 +82,7 @@ fn an_output_works_from_wherever_it_was_written() {
     gltf.add("images", json!({ "uri": "paint%20job.png" }));
     fs::write(root.path().join("model/cube.gltf"), gltf.text(Some("cube.bin"))).unwrap();
     fs::write(root.path().join("model/paint job.png"), b"\x89PNG\r\n\x1a\npixels").unwrap();
-    let outputs = ["far/away/out.gltf", "alone/out.glb"].map(|it| root.path().join(it));
+    let outputs = ["far/away/out.gltf", "alone/out.glb"].map(|name| root.path().join(name));
     {
         let source = Source::open(&root.path().join("model/cube.gltf")).unwrap();
         let document = Document::read(&source).unwrap();

@@ -47,11 +47,11 @@ fn unknown_chunks_stay_in_a_glb() {
 fn each_kind_of_dropped_data_is_named() {
     type Change = fn(&mut Gltf);
     let changes: [(Change, &str); 5] = [
-        (|it| _ = it.floats([[1.0]]), "nothing refers to is dropped: accessors[3]"),
-        (|it| _ = it.view(b"spare"), "nothing refers to is dropped: bufferViews[3]"),
-        (|it| it.bin.extend([7; 40]), "40 bytes of the buffers"),
-        (|it| it.json["bufferViews"][1]["extras"] = json!({ "a": 1 }), "dropped: bufferViews[1]"),
-        (|it| it.json["bufferViews"][1]["byteOffset"] = 0.into(), "288 bytes of the buffers"),
+        (|gltf| _ = gltf.floats([[1.0]]), "nothing refers to is dropped: accessors[3]"),
+        (|gltf| _ = gltf.view(b"spare"), "nothing refers to is dropped: bufferViews[3]"),
+        (|gltf| gltf.bin.extend([7; 40]), "40 bytes of the buffers"),
+        (|gltf| gltf.json["bufferViews"][1]["extras"] = json!({ "a": 1 }), "dropped: bufferViews[1]"),
+        (|gltf| gltf.json["bufferViews"][1]["byteOffset"] = 0.into(), "288 bytes of the buffers"),
     ];
     for (change, expected) in changes {
         let mut gltf = cube();
@@ -112,7 +112,7 @@ fn a_mesh_that_is_emptied_beside_an_unknown_extension_is_named() {
     let mut edit = Edit::new(&document);
     edit.replace(Kind::Node, 0, "{}".to_owned());
     let output = document.output(edit, &Container::Glb).unwrap();
-    assert!(output.warnings().any(|it| it.contains("meshes[0]") && it.contains("ACME_physics")));
+    assert!(output.warnings().any(|warning| warning.contains("meshes[0]") && warning.contains("ACME_physics")));
 }
 
 #[test]
