@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use bytesize::ByteSize;
 use clap::Parser;
+use meshtwin_document::{Disk, StagedFiles};
 use meshtwin_scenes::{Gltf, large};
 use thousands::Separable;
 
@@ -97,7 +98,9 @@ fn generated_models(args: &Args, folder: &Path) -> Result<Vec<Vec<PathBuf>>> {
             // Scenes are seeded, so one that an earlier run left is still good.
             if !path.exists() {
                 let bytes = build(size).glb();
-                meshtwin_document::replace_file(&path, |out| out.write_all(&bytes))?;
+                let mut files = StagedFiles::new(&Disk);
+                files.add(&path, &mut |out| out.write_all(&bytes))?;
+                files.commit()?;
             }
             paths.push(path);
         }
@@ -111,7 +114,8 @@ fn real_models(args: &Args) -> Result<Vec<PathBuf>> {
     let entries = std::fs::read_dir(folder).with_context(|| folder.display().to_string())?;
     let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     paths.retain(|path| {
-        path.extension().is_some_and(|extension| extension == "glb") && path.to_string_lossy().contains(&args.only)
+        path.extension().is_some_and(|extension| extension == "glb")
+            && path.to_string_lossy().contains(&args.only)
     });
     paths.sort();
     Ok(paths)
@@ -132,7 +136,8 @@ fn allowed_memory(input: u64) -> u64 {
 
 fn speed(model: &Measurement) -> Vec<String> {
     let ratio = |a: &Run, b: &Run| format!("{:.2}", a.seconds / b.seconds);
-    let of_peer = |cell: &dyn Fn(&Run) -> String| model.peer.as_ref().map_or("fails".to_owned(), cell);
+    let of_peer =
+        |cell: &dyn Fn(&Run) -> String| model.peer.as_ref().map_or("fails".to_owned(), cell);
     vec![
         model.name.clone(),
         size(model.input),

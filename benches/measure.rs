@@ -21,7 +21,7 @@ pub struct Run {
     pub seconds: f64,
     /// Resident bytes, mapped files included.
     pub peak: u64,
-    /// Of the output.
+    /// The size of the output.
     pub bytes: u64,
     pub draw_calls: u64,
 }
@@ -33,7 +33,7 @@ pub struct Measurement {
     pub default: Run,
     pub one_thread: Run,
     pub web: Run,
-    /// `None` if gltfpack fails, or needs over 90 seconds or 16 GiB.
+    /// The run of gltfpack, or `None` if it fails or needs over 90 seconds or 16 GiB.
     pub peer: Option<Run>,
     /// Seconds for each stage, in order.
     pub stages: Vec<f64>,
@@ -75,8 +75,11 @@ impl Measurement {
         ours(&["--threads=2", "--report", &path.to_string_lossy()])?;
         let report: Value = serde_json::from_slice(&std::fs::read(path)?)?;
         // The timed runs describe no parts, so that stage is left out.
-        let stages =
-            report["stages"].as_array().into_iter().flatten().filter(|stage| stage["stage"] != "report");
+        let stages = report["stages"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|stage| stage["stage"] != "report");
         let stages = stages.filter_map(|stage| stage["seconds"].as_f64()).collect();
         let [input, draw_calls] =
             ["bytes", "drawCalls"].map(|key| report["before"][key].as_u64().unwrap_or(0));

@@ -44,7 +44,9 @@ pub fn row(model: &Path, installed: &Path, folder: &Path) -> Result<Vec<String>>
     }
 
     let [native, wheel, npm] = ours.map(|seconds| seconds.is_finite().then_some(seconds));
-    let time = |seconds: Option<f64>| seconds.map_or("fails".to_owned(), |seconds| format!("{seconds:.2} s"));
+    let time = |seconds: Option<f64>| {
+        seconds.map_or("fails".to_owned(), |seconds| format!("{seconds:.2} s"))
+    };
     let ratio = |a: Option<f64>, b: Option<f64>| {
         a.zip(b).map_or(String::new(), |(a, b)| format!("{:.2}", a / b))
     };

@@ -73,8 +73,12 @@ fn move_one_part(model: &Path, revised: &Path) -> Result<()> {
     let index = *parts.get(parts.len() / 2).context("the model has no parts")?;
     let mut node = Object::parse(document.text(Kind::Node, index));
     let (key, mut numbers) = match &document.nodes()[index] {
-        parsed if parsed.matrix.is_some() => ("matrix", node.get::<Vec<f64>>("matrix").unwrap_or_default()),
-        parsed => ("translation", parsed.translation.as_deref().copied().unwrap_or_default().to_vec()),
+        parsed if parsed.matrix.is_some() => {
+            ("matrix", node.get::<Vec<f64>>("matrix").unwrap_or_default())
+        }
+        parsed => {
+            ("translation", parsed.translation.as_deref().copied().unwrap_or_default().to_vec())
+        }
     };
     let first = if key == "matrix" { 12 } else { 0 };
     numbers[first..].iter_mut().zip(SHIFT).for_each(|(number, shift)| *number += shift);

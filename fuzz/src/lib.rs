@@ -20,7 +20,10 @@ pub fn check_reading(bytes: &[u8]) {
     let source = Source::from_bytes(bytes);
     let Ok(document) = Document::read(&source) else { return };
     let breakdown = document.breakdown();
-    assert_eq!(Category::ALL.iter().map(|&category| breakdown.size(category)).sum::<u64>(), document.size());
+    assert_eq!(
+        Category::ALL.iter().map(|&category| breakdown.size(category)).sum::<u64>(),
+        document.size()
+    );
 
     let mut edit = Edit::new(&document);
     let is_chosen = |bit: usize| checksum(bytes) >> bit & 1 == 1;

@@ -110,7 +110,8 @@ fn mutate(json: &mut Value, rng: &mut Rng) {
     match (value, rng.u8(..6)) {
         (value, 0) => *value = other,
         (value @ Value::Object(_), 1) => {
-            *value = value.as_object().into_iter().flat_map(|object| object.values().cloned()).collect()
+            *value =
+                value.as_object().into_iter().flat_map(|object| object.values().cloned()).collect()
         }
         (Value::Object(members), 2) if !members.is_empty() => {
             let key = rng.choice(members.keys().cloned().collect::<Vec<_>>());

@@ -61,7 +61,9 @@ fn a_pipe_in_the_place_of_a_result_fails_that_model_alone() {
 fn a_model_keeps_its_owner_in_place() {
     use std::os::unix::fs::{MetadataExt, chown};
     let folder = Folder::new();
-    let owner = || std::fs::metadata(folder.path("frame.glb")).map(|metadata| (metadata.uid(), metadata.gid()));
+    let owner = || {
+        std::fs::metadata(folder.path("frame.glb")).map(|metadata| (metadata.uid(), metadata.gid()))
+    };
     // Only root may give a file away. For other users, the owner is simply their own.
     _ = chown(folder.path("frame.glb"), Some(1234), Some(1234));
     let before = owner().unwrap();
@@ -116,13 +118,13 @@ fn verifying_reads_each_container_back_and_changes_no_byte() {
 
 /// A host that panics while it shows the progress of `b.glb`.
 #[derive(Default)]
-struct Fragile {
+struct PanickingHost {
     messages: Mutex<String>,
     checkpoints: Mutex<Vec<String>>,
     crash: Option<Crash>,
 }
 
-impl Host for Fragile {
+impl Host for PanickingHost {
     fn file_system(&self) -> Arc<dyn FileSystem> {
         Arc::new(Disk)
     }
@@ -162,7 +164,7 @@ fn a_panic_fails_one_model_of_a_folder_even_where_it_cannot_be_caught() {
     for name in ["in/a.glb", "in/b.glb", "in/c.glb"] {
         folder.write(name, frame().glb());
     }
-    let run = |host: &Fragile, out: &str| {
+    let run = |host: &PanickingHost, out: &str| {
         let arguments =
             ["optimize".into(), folder.path("in"), "--out-dir".into(), folder.path(out)];
         assert_eq!(meshtwin::run(host, arguments.map(Into::into)), 1);
@@ -173,14 +175,14 @@ fn a_panic_fails_one_model_of_a_folder_even_where_it_cannot_be_caught() {
         (names, host.messages.lock().unwrap().clone())
     };
 
-    let host = Fragile::default();
+    let host = PanickingHost::default();
     let (written, messages) = run(&host, "caught");
     assert_eq!(written, ["a.glb", "c.glb"]);
     assert!(messages.contains("b.glb: meshtwin has a bug") && messages.contains("on purpose"));
 
     let checkpoint = host.checkpoints.lock().unwrap().get(1).cloned();
     let crash = Some(Crash { checkpoint, cause: "out of memory".to_owned() });
-    let (written, messages) = run(&Fragile { crash, ..Fragile::default() }, "resumed");
+    let (written, messages) = run(&PanickingHost { crash, ..PanickingHost::default() }, "resumed");
     assert_eq!(written, ["c.glb"]);
     assert!(messages.contains("b.glb: out of memory"));
 }

@@ -30,7 +30,7 @@ fn push(list: &mut Value, item: Value) -> usize {
 }
 
 impl Gltf {
-    /// One empty scene.
+    /// Starts a file with one empty scene.
     pub fn new() -> Self {
         Self {
             json: json!({ "asset": { "version": "2.0" }, "scene": 0, "scenes": [{}] }),
@@ -66,15 +66,16 @@ impl Gltf {
         self.add("accessors", json!({ "bufferView": view, "componentType": 5126, "count": values.len() / N, "type": shape }))
     }
 
-    /// The same with `min` and `max`, as positions and key times need.
+    /// Adds a float accessor with `min` and `max`, which positions and key times need.
     pub fn bounded<const N: usize>(
         &mut self,
         elements: impl IntoIterator<Item = [f64; N]> + Clone,
     ) -> usize {
         let index = self.floats(elements.clone());
         for (key, pick) in [("min", f32::min as fn(f32, f32) -> f32), ("max", f32::max)] {
-            let ends = (0..N)
-                .filter_map(|k| elements.clone().into_iter().map(|element| element[k] as f32).reduce(pick));
+            let ends = (0..N).filter_map(|k| {
+                elements.clone().into_iter().map(|element| element[k] as f32).reduce(pick)
+            });
             self.json["accessors"][index][key] = ends.collect();
         }
         index
@@ -82,8 +83,10 @@ impl Gltf {
 
     /// Adds an accessor of indices, in 16 bits where they fit.
     pub fn indices(&mut self, indices: &[u32]) -> usize {
-        let narrow: Option<Vec<u16>> =
-            indices.iter().map(|&index| u16::try_from(index).ok().filter(|&narrow| narrow < u16::MAX)).collect();
+        let narrow: Option<Vec<u16>> = indices
+            .iter()
+            .map(|&index| u16::try_from(index).ok().filter(|&narrow| narrow < u16::MAX))
+            .collect();
         let (view, component) = match narrow {
             Some(narrow) => (self.view(bytemuck::cast_slice(&narrow)), 5123),
             None => (self.view(bytemuck::cast_slice(indices)), 5125),
@@ -198,13 +201,14 @@ impl Gltf {
         )))
     }
 
-    /// A `.glb`.
+    /// Encodes the file as a GLB.
     pub fn glb(&self) -> Vec<u8> {
         let mut text = self.text(None).into_bytes();
         text.resize(text.len().next_multiple_of(4), b' ');
         let mut file = b"glTF\x02\0\0\0size".to_vec();
-        for (tag, chunk) in
-            [(b"JSON", &text), (b"BIN\0", &self.bin)].into_iter().filter(|chunk| !chunk.1.is_empty())
+        for (tag, chunk) in [(b"JSON", &text), (b"BIN\0", &self.bin)]
+            .into_iter()
+            .filter(|chunk| !chunk.1.is_empty())
         {
             file.extend((chunk.len() as u32).to_le_bytes().iter().chain(tag));
             file.extend(chunk);

@@ -56,7 +56,7 @@ pub fn spheres(each: usize) -> Gltf {
     })
 }
 
-/// One position accessor, and a tiny index list for each part.
+/// Builds a scene whose parts share one position accessor, each with a tiny index list.
 pub fn shared_positions(parts: usize) -> Gltf {
     let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(3));
     let brick = Solid::cuboid(1.0, 0.5, 0.3);

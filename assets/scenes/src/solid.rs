@@ -28,7 +28,7 @@ pub fn placement(rng: &mut Rng) -> DAffine3 {
     )
 }
 
-/// A translation.
+/// The transform that translates by `(x, y, z)`.
 pub fn at(x: f64, y: f64, z: f64) -> DAffine3 {
     DAffine3::from_translation(DVec3::new(x, y, z))
 }
@@ -59,7 +59,10 @@ impl Solid {
 
     /// A box around the z axis, from 0 to `z`.
     pub fn cuboid(x: f64, y: f64, z: f64) -> Self {
-        Self::prism(&[(-x, -y), (x, -y), (x, y), (-x, y)].map(|corner| DVec2::from(corner) / 2.0), z)
+        Self::prism(
+            &[(-x, -y), (x, -y), (x, y), (-x, y)].map(|corner| DVec2::from(corner) / 2.0),
+            z,
+        )
     }
 
     /// A prism on a regular polygon.
@@ -109,25 +112,33 @@ impl Solid {
         })
     }
 
-    /// With `transform` baked in. A mirrored solid still faces outwards.
+    /// Bakes `transform` into the vertices. A mirrored solid still faces outwards.
     pub fn transformed(&self, transform: DAffine3) -> Self {
         let for_normals = transform.matrix3.inverse().transpose();
         let moved = Self {
-            positions: self.positions.iter().map(|&position| transform.transform_point3(position)).collect(),
-            normals: self.normals.iter().map(|&normal| (for_normals * normal).normalize()).collect(),
+            positions: self
+                .positions
+                .iter()
+                .map(|&position| transform.transform_point3(position))
+                .collect(),
+            normals: self
+                .normals
+                .iter()
+                .map(|&normal| (for_normals * normal).normalize())
+                .collect(),
             uvs: self.uvs.clone(),
             indices: self.indices.clone(),
         };
         if transform.matrix3.determinant() < 0.0 { moved.inside_out() } else { moved }
     }
 
-    /// With every triangle wound the other way.
+    /// Reverses the winding of every triangle.
     pub fn inside_out(mut self) -> Self {
         self.indices.chunks_mut(3).for_each(|face| face.swap(1, 2));
         self
     }
 
-    /// With its vertices and triangles in a random order.
+    /// Puts the vertices and the triangles in a random order.
     pub fn shuffled(mut self, rng: &mut Rng) -> Self {
         let mut order: Vec<usize> = (0..self.positions.len()).collect();
         rng.shuffle(&mut order);
@@ -156,7 +167,7 @@ impl Solid {
         self
     }
 
-    /// With UVs that are linear in the positions.
+    /// Gives the solid UVs that are linear in its positions.
     pub fn mapped(mut self) -> Self {
         let uv = |p: &DVec3| DVec2::new(0.5 + 0.3 * p.x + 0.15 * p.z, 0.5 + 0.3 * p.y - 0.15 * p.z);
         self.uvs = self.positions.iter().map(uv).collect();

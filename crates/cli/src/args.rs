@@ -87,7 +87,7 @@ pub struct Optimize {
     #[arg(short, long)]
     pub quiet: bool,
     #[command(flatten)]
-    pub shaping: Shaping,
+    pub shaping: ResultArgs,
     #[command(flatten)]
     pub budget: Budget,
 }
@@ -141,7 +141,7 @@ pub struct Tile {
     #[arg(short, long)]
     pub quiet: bool,
     #[command(flatten)]
-    pub shaping: Shaping,
+    pub shaping: ResultArgs,
     #[command(flatten)]
     pub budget: Budget,
 }
@@ -154,7 +154,7 @@ pub struct Inspect {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub shaping: Shaping,
+    pub shaping: ResultArgs,
 }
 
 #[derive(Args)]
@@ -205,7 +205,7 @@ pub struct Common {
 
 /// The options that shape the result.
 #[derive(Args)]
-pub struct Shaping {
+pub struct ResultArgs {
     #[command(flatten)]
     pub common: Common,
     /// Nodes whose names match stay nodes, with their own transform. May be repeated
@@ -295,7 +295,7 @@ impl Common {
     }
 }
 
-impl Shaping {
+impl ResultArgs {
     pub fn options(&self, host: &dyn Host) -> Options {
         let mut options = self.common.options(host);
         options.keep = self.keep.clone();

@@ -10,7 +10,7 @@ use crate::model::is_stream;
 /// A model that was named, or found in a folder.
 pub struct Found {
     pub path: PathBuf,
-    /// Its path below the folder that was searched, or else its file's name.
+    /// The model's path below the folder that was searched, or else its file name.
     pub name: PathBuf,
 }
 

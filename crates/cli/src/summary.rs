@@ -15,8 +15,9 @@ const TEXT_WIDTH: usize = 80;
 /// Before and after, the largest error, what was left alone, and the report's notes.
 pub fn summary(title: &str, report: &Report) -> String {
     let left = report.reasons.iter().filter(|reason| reason.outcome == Outcome::Left);
-    let left =
-        left.map(|reason| row("left alone", &format!("{}: {}", parts(reason.parts), reason.description)));
+    let left = left.map(|reason| {
+        row("left alone", &format!("{}: {}", parts(reason.parts), reason.description))
+    });
     totals(title, report) + &left.collect::<String>() + &notes(report)
 }
 
@@ -51,7 +52,9 @@ fn totals(title: &str, report: &Report) -> String {
     } else {
         "none: the scene is unchanged".to_owned()
     };
-    let download = report.download.map(|download| figures("after Brotli", size, download.before, download.after));
+    let download = report
+        .download
+        .map(|download| figures("after Brotli", size, download.before, download.after));
     [
         format!("{BOLD}{}{BOLD:#}\n", plain(title)),
         figures("bytes", size, before.bytes, after.bytes),
@@ -226,8 +229,9 @@ pub fn deviation(error: &Deviation) -> String {
         "0 units".to_owned()
     };
     text += &format!(", {:.2}°", error.degrees);
-    for (value, label) in
-        [(error.uv, "UVs"), (error.colour, "colours")].into_iter().filter(|measured| measured.0 > 0.0)
+    for (value, label) in [(error.uv, "UVs"), (error.colour, "colours")]
+        .into_iter()
+        .filter(|measured| measured.0 > 0.0)
     {
         text += &format!(", {value:.1e} in {label}");
     }

@@ -107,8 +107,10 @@ fn summary(title: &str, report: &TileReport) -> String {
         row("first view", &format!("{}, {first_share:.1}% of all", size(*first_bytes))),
         row("files", &format!("{written} written, {kept} kept, {removed} removed")),
         row("largest error", &deviation(&report.largest_error)),
-        left.map(|reason| row("left alone", &format!("{}: {}", parts(reason.parts), reason.description)))
-            .collect(),
+        left.map(|reason| {
+            row("left alone", &format!("{}: {}", parts(reason.parts), reason.description))
+        })
+        .collect(),
     ]
     .concat()
 }

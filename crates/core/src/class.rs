@@ -6,11 +6,10 @@ use crate::deviation::Deviation;
 
 /// A prototype and the shapes that it can replace.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Class {
     /// The prototype's index among the subjects.
     pub prototype: usize,
-    /// Its twins in the order of the subjects; none if it is unique.
+    /// The prototype's twins in the order of the subjects; none if it is unique.
     pub twins: Vec<Twin>,
     /// The prototype's axes along which twins are stretched, if any is. With the prototype stored
     /// in these axes, no twin's transform has shear.
@@ -27,9 +26,8 @@ impl Class {
 
 /// A shape that a prototype can replace.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Twin {
-    /// Its index among the subjects.
+    /// The twin's index among the subjects.
     pub subject: usize,
     /// Lays the prototype over it. A negative determinant mirrors, and reverses the winding.
     pub transform: DAffine3,

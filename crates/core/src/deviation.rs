@@ -4,15 +4,14 @@ use std::ops::{Add, Sub};
 
 /// The largest difference of each kind between two shapes: a measurement, or a limit on one.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Deviation {
-    /// Between points of the surface, in the units of the copy.
+    /// The distance between points of the two surfaces, in the units of the copy.
     pub distance: f64,
-    /// Between normals or between tangents, in radians.
+    /// The angle between normals or between tangents, in radians.
     pub angle: f32,
-    /// Between texture coordinates.
+    /// The difference between texture coordinates.
     pub uv: f32,
-    /// Between colour components.
+    /// The difference between colour components.
     pub colour: f32,
 }
 
@@ -31,7 +30,7 @@ impl Deviation {
             && self.colour <= limit.colour
     }
 
-    /// The same, with the distance in units that are `factor` times as many.
+    /// Multiplies the distance by `factor`, as a change of units does.
     #[must_use]
     pub fn scaled(self, factor: f64) -> Self {
         Self { distance: self.distance * factor, ..self }

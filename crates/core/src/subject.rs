@@ -5,7 +5,6 @@ use crate::mesh::Shape;
 
 /// The transforms to look for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Search {
     /// Translation, rotation, mirroring and one scale.
     Rigid,
@@ -15,7 +14,6 @@ pub enum Search {
 
 /// What a match may do to a shape, beyond moving and turning it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Freedom {
     /// Reflect it. A rotation is preferred where both fit.
     pub mirror: bool,
@@ -72,7 +70,6 @@ impl Freedom {
 
 /// A shape, and the limits within which a prototype may replace it.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Subject<'a> {
     /// The shape.
     pub shape: &'a Shape<'a>,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::error::Error;
-use crate::excerpt::{self, Collage, Excerpt, ExcerptFile};
+use crate::excerpt::{self, CombinedScene, Excerpt, ExcerptFile};
 use crate::files::resources::{image_type, is_remote};
 use crate::files::source::Source;
 use crate::json::{Object, Whole};
@@ -15,11 +15,10 @@ use crate::model::kind::Kind;
 use crate::model::roles::Role;
 use crate::model::schema::{Animation, Mesh, Node, Primitive, Scene, Skin, Slot};
 use crate::model::storage::Image;
-use crate::read::options::ReadOptions;
-use crate::write::breakdown::Breakdown;
 use crate::write::edit::Edit;
-use crate::write::output::{Container, Output};
-use crate::write::save;
+use crate::write::file::breakdown::Breakdown;
+use crate::write::file::output::{Container, Output};
+use crate::write::file::save;
 use crate::{read, write};
 
 /// A glTF file whose indices and ranges have all been checked.
@@ -31,12 +30,13 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     /// Parses `source`, loads the files it refers to, decodes compressed data and checks it all.
     pub fn read(source: &'a Source<'a>) -> Result<Self, Error> {
-        Self::read_with(source, &ReadOptions::default())
+        Self::read_with_labels(source, &[])
     }
 
-    /// Like [`Self::read`], with options.
-    pub fn read_with(source: &'a Source<'a>, options: &ReadOptions) -> Result<Self, Error> {
-        read::model(source, options).map(|model| Self { model })
+    /// Like [`Self::read`], but also treats `labels` as
+    /// [label extensions](Self::is_label_extension).
+    pub fn read_with_labels(source: &'a Source<'a>, labels: &[String]) -> Result<Self, Error> {
+        read::model(source, labels).map(|model| Self { model })
     }
 
     /// Applies `edit`, drops what it orphans, and packs the data that is left.
@@ -91,7 +91,6 @@ impl<'a> Document<'a> {
 
     /// Lowers the memory in use between two passes over a large mapped file. Everything can still
     /// be read.
-    #[doc(hidden)]
     pub fn release_pages(&self) {
         self.model.source.bytes.release();
         for buffer in self.model.data.storage.buffers.iter().flatten() {
@@ -273,7 +272,6 @@ impl Document<'_> {
     }
 
     /// Whether the slot is an accessor of nothing but zeros, or one that carries an extension.
-    #[doc(hidden)]
     pub fn is_unusual(&self, slot: Slot) -> bool {
         self.model.data.accessor(slot).is_some_and(|accessor| {
             let is_all_zeros = accessor.buffer_view.is_none() && accessor.sparse.is_none();
@@ -301,9 +299,8 @@ impl Document<'_> {
 }
 
 /// # Excerpts
-#[doc(hidden)]
 impl Document<'_> {
-    /// Why it cannot be cut into excerpts, as a clause.
+    /// The reason why the document cannot be cut into excerpts, if any, worded as a clause.
     pub fn obstacle_to_excerpts(&self) -> Option<String> {
         excerpt::obstacle(&self.model)
     }
@@ -314,14 +311,19 @@ impl Document<'_> {
         write::warnings::of_misnamed_files(&self.model)
     }
 
-    /// Some of the default scene, as a file of its own. There must be no obstacle.
+    /// Copies part of the default scene into a file of its own. Call it only if
+    /// [`Self::obstacle_to_excerpts`] finds none.
     pub fn excerpt(&self, excerpt: &Excerpt) -> Result<ExcerptFile, Error> {
         excerpt::copy(&self.model, self.default_scene().unwrap_or(0), excerpt)
     }
 
-    /// Adds some meshes to a collage, each with its matrix.
-    pub fn add_to_collage(&self, collage: &mut Collage, drawings: Vec<(usize, [f64; 16])>) {
-        collage.add(&self.model, drawings);
+    /// Adds some meshes to `scene`, each with its world matrix.
+    pub fn add_to_combined_scene(
+        &self,
+        scene: &mut CombinedScene,
+        drawings: Vec<(usize, [f64; 16])>,
+    ) {
+        scene.add(&self.model, drawings);
     }
 
     /// The images that a material reads.

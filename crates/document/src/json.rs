@@ -19,9 +19,10 @@ pub type Raw<'a> = &'a RawValue;
 pub struct Object<'a>(pub(crate) Vec<(Cow<'a, str>, Cow<'a, str>)>);
 
 impl<'a> Object<'a> {
-    /// Anything but an object gives an empty one.
+    /// Parses a JSON object. Any other text gives an empty object.
     pub fn parse(text: &'a str) -> Self {
-        let members = serde_json::from_str::<Members<Raw>>(text).map_or(Vec::new(), |members| members.0);
+        let members =
+            serde_json::from_str::<Members<Raw>>(text).map_or(Vec::new(), |members| members.0);
         Self(members.into_iter().map(|(key, value)| (key, value.get().into())).collect())
     }
 
@@ -194,8 +195,7 @@ fn for_each_unquoted(text: &str, mut visit: impl FnMut(usize, u8)) {
     }
 }
 
-/// The same JSON without white space between its tokens.
-#[doc(hidden)]
+/// Removes the white space between the tokens of a JSON text.
 pub fn minified(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     push_minified(&mut out, text);

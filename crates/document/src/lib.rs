@@ -51,18 +51,18 @@ mod references;
 mod write;
 
 pub use codec::filter::Filtered;
+pub use codec::image::{MOST_TEXELS, PixelError, decode_image};
 pub use document::Document;
 pub use error::Error;
-pub use excerpt::{Collage, Excerpt, ExcerptFile, FaceRun};
+pub use excerpt::{CombinedScene, Excerpt, ExcerptFile, FaceRun};
 pub use files::disk::Disk;
 pub use files::lock::{FolderLock, remove_abandoned_files};
 pub use files::source::{Resolver, Source};
-pub use files::staging::{StagedFiles, replace_file};
+pub use files::staging::StagedFiles;
 pub use files::system::{Contents, FileKind, FileSystem, FolderEntry, WriteContents};
 pub use gltf_json::accessor::{ComponentType, Type};
 pub use gltf_json::mesh::Mode;
 pub use json::{Object, Raw, minified};
-pub use model::compression::Filter;
 pub use model::elements::{Floats, IndexData};
 pub use model::extensions::names;
 pub use model::format::Format;
@@ -70,14 +70,12 @@ pub use model::kind::Kind;
 pub use model::schema::{
     Animation, Attributes, Channel, Mesh, Node, Primitive, Sampler, Scene, Skin, Slot,
 };
-pub use read::options::ReadOptions;
 pub use references::is_known_extension;
-pub use write::breakdown::Breakdown;
-pub use write::category::Category;
 pub use write::edit::Edit;
+pub use write::file::breakdown::Breakdown;
+pub use write::file::category::Category;
+pub use write::file::output::{Container, Output};
 pub use write::new_accessor::{NewAccessor, Usage};
-pub use write::output::{Container, Output};
 
 #[cfg(target_endian = "big")]
 compile_error!("glTF data is little-endian, and this crate borrows it in place");
-pub use codec::image::{MOST_TEXELS, PixelError, decode_image};

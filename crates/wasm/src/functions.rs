@@ -156,7 +156,7 @@ fn parse(json: &str) -> Result<Options, Error> {
     Ok(options)
 }
 
-/// It cancels by ending the worker.
+/// Reports progress to JavaScript, which cancels a run by ending the worker.
 struct Caller;
 
 impl Observer for Caller {

@@ -54,7 +54,7 @@ impl Grid {
         gltf
     }
 
-    /// In grey, after `finish` has had its way with the material.
+    /// Builds the scene with a grey material, which `finish` may change first.
     fn grey(&self, finish: impl FnOnce(&mut Gltf, usize)) -> Gltf {
         let mut gltf = Gltf::new();
         let material = gltf.material("grey", GREY);

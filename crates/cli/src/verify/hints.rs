@@ -54,7 +54,8 @@ pub fn missing_flags(
     is_same: impl Fn(&Options) -> bool,
 ) -> Option<String> {
     // The widest tolerance would excuse one part that was moved by mistake.
-    let have_moved = comparison.differences.iter().filter(|difference| difference.change == Change::Missing);
+    let have_moved =
+        comparison.differences.iter().filter(|difference| difference.change == Change::Missing);
     let suits = |&flag: &Flag| {
         !flag.is_set(options) && (flag != Flag::Tolerance || have_moved.clone().count() > 1)
     };

@@ -71,7 +71,8 @@ impl Check<'_> {
 
     fn tileset(&self) -> Result<Status> {
         let models = tile::models(&self.args.before, &self.args.after, &self.options)?;
-        let inputs = models.iter().map(|model| model.input(self.host)).collect::<Result<Vec<_>>>()?;
+        let inputs =
+            models.iter().map(|model| model.input(self.host)).collect::<Result<Vec<_>>>()?;
         let subject = format!("{} and {}", tile::subject(&models), self.args.after.display());
         self.conclude(&self.tell("", |options| {
             let spinner = Spinner::new(self.host, Some(&subject));
@@ -145,7 +146,8 @@ impl Check<'_> {
         let comparison = compare(&self.options)?;
         if !self.args.json {
             self.host.data(&format!("{title}{}", verdict::describe(&comparison)))?;
-            let is_same = |options: &Options| compare(options).is_ok_and(|comparison| comparison.is_same());
+            let is_same =
+                |options: &Options| compare(options).is_ok_and(|comparison| comparison.is_same());
             if let Some(hint) = hints::missing_flags(&comparison, &self.options, is_same) {
                 self.host.message(&hint);
             }

@@ -10,12 +10,12 @@ use crate::folders::{Listing, has_ending};
 
 pub struct ModelPair {
     pub before: PathBuf,
-    /// It need not exist.
+    /// The path of the result, which need not exist.
     pub after: PathBuf,
 }
 
 pub struct FolderPairs {
-    /// One for each original.
+    /// One pair for each original model.
     pub pairs: Vec<ModelPair>,
     /// The models in the second folder that no original goes with.
     pub unpaired: Vec<PathBuf>,

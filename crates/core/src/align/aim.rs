@@ -3,12 +3,12 @@
 use glam::{DQuat, DVec3, DVec4};
 
 /// The first of two quaternions. It turns `u` onto its partner, which leaves only a turn about `u`.
-pub(super) struct Aim {
+pub(super) struct AxisAlignment {
     rotation: DQuat,
     axis: DVec3,
 }
 
-impl Aim {
+impl AxisAlignment {
     pub fn new(u: DVec3, to_u: DVec3) -> Self {
         let (axis, target) = (u.normalize_or(DVec3::X), to_u.normalize_or(DVec3::X));
         // The arc between nearly opposite directions is ill-defined, so go by a half turn first.
@@ -53,8 +53,8 @@ mod tests {
             DQuat::from_axis_angle(across, std::f64::consts::PI - 1e-9),
             DQuat::from_rotation_y(1.0),
         ] {
-            let found =
-                Aim::new(pair[0], expected * pair[0]).with_turn(pair[1], expected * pair[1]);
+            let found = AxisAlignment::new(pair[0], expected * pair[0])
+                .with_turn(pair[1], expected * pair[1]);
             assert!(
                 DVec3::AXES.iter().all(|&axis| (found * axis).distance(expected * axis) < 1e-12)
             );

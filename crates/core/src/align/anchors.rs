@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use glam::{Mat3A, Vec3};
 
-use super::aim::Aim;
+use super::aim::AxisAlignment;
 use super::unit_cloud::UnitCloud;
 use crate::mesh::Shape;
 
@@ -90,7 +90,7 @@ impl Anchors {
         let gap = |point: Vec3| {
             (point.length() - length).abs().max((point.distance(first) - apart).abs())
         };
-        let aim = Aim::new(self.u.point.into(), (first * flip).into());
+        let aim = AxisAlignment::new(self.u.point.into(), (first * flip).into());
         let back = |second: Vec3| {
             let rotation = aim.with_turn(self.v.point.into(), (second * flip).into());
             let back = Mat3A::from_quat(rotation.inverse().as_quat()) * Mat3A::from_diagonal(flip);

@@ -115,12 +115,12 @@ impl<'a> Prototype<'a> {
 struct TransformSearch<'a, 'p> {
     prototype: &'a Prototype<'p>,
     candidate: &'a Subject<'a>,
-    /// The candidate's, made only if a rotation must be searched for.
+    /// The candidate's unit cloud, made only if a rotation must be searched for.
     cloud: &'a OnceCell<CandidateCloud<'a>>,
     freedom: Freedom,
     axes: Option<DMat3>,
     mirrored: bool,
-    /// In visits to a point.
+    /// The work that the search may still do, counted in visits to a point.
     effort_left: usize,
     /// The verdict if no match is found.
     failure: Verdict,
@@ -182,7 +182,7 @@ impl TransformSearch<'_, '_> {
         None
     }
 
-    /// `None`, and the attempt has given up, if no effort was left.
+    /// Charges `effort` to the search. If none was left, gives up and returns `None`.
     fn spend(&mut self, effort: usize) -> Option<()> {
         if self.effort_left == 0 {
             self.failure = Verdict::GaveUp;

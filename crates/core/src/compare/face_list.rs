@@ -38,7 +38,7 @@ impl WeldedFace {
         })
     }
 
-    /// Those of a primitive, in its order and in its own shape's numbering.
+    /// The faces of a primitive, in its order and in its own shape's numbering of points.
     pub fn all_of(primitive: &Primitive, map: &VertexMap) -> impl Iterator<Item = Option<Self>> {
         (0..primitive.face_count()).map(|face| {
             let vertices = primitive.face(face);
@@ -49,7 +49,7 @@ impl WeldedFace {
 
 /// The faces of one primitive of a prototype.
 pub(super) struct FaceList {
-    /// In the primitive's order. Collapsed triangles are `None`.
+    /// The faces in the primitive's order. Collapsed triangles are `None`.
     pub faces: Vec<Option<WeldedFace>>,
     /// Built when a copy first lists its faces in another order.
     lookup: OnceLock<FaceLookup>,

@@ -4,38 +4,26 @@ use std::cell::OnceCell;
 
 use glam::DVec3;
 
-use super::attributes::{AttributeTransform, Vertex};
+use super::attributes::Vertex;
 use super::face_list::{FaceList, WeldedFace};
 use super::needles::compare_needles;
 use super::outlines::{LooseTriangle, Owner, edges_could_cancel};
+use super::paired_copy::PairedCopy;
 use super::patches::PatchComparison;
 use crate::deviation::Deviation;
-use crate::mesh::{PointId, Primitive, Shape, Topology, VertexMap};
-use crate::subject::PrimitiveSet;
+use crate::mesh::{Primitive, Shape, Topology, VertexMap};
 
 /// With this many faces, a look-up mostly waits for memory.
 const OUTGROWS_CACHE: usize = 1 << 14;
 /// The number of faces whose look-ups are read ahead together.
 const PREFETCH_RUN: usize = 64;
-/// In place of a vertex.
+/// Marks a vertex that has not been compared with any other.
 const NO_VERTEX: u32 = u32::MAX;
 
 /// A prototype's faces, ready to be compared with many copies.
 pub(crate) struct FaceIndex<'a> {
     shape: &'a Shape<'a>,
     lists: Vec<FaceList>,
-}
-
-/// A copy whose points have been paired with the prototype's.
-pub(crate) struct PairedCopy<'a> {
-    pub shape: &'a Shape<'a>,
-    /// For each of its points, the prototype's.
-    pub partners: &'a [PointId],
-    pub transform: AttributeTransform,
-    /// What the pairing of points has left of the tolerance.
-    pub limit: Deviation,
-    /// See [`Freedom::ordered`](crate::Freedom::ordered).
-    pub ordered: PrimitiveSet,
 }
 
 /// How well the faces of two shapes agree.
@@ -55,7 +43,10 @@ impl Default for FaceAgreement {
 impl<'a> FaceIndex<'a> {
     pub fn new(shape: &'a Shape<'a>) -> Self {
         let primitives = shape.primitives.iter().zip(&shape.weld.maps);
-        Self { shape, lists: primitives.map(|(primitive, map)| FaceList::new(primitive, map)).collect() }
+        Self {
+            shape,
+            lists: primitives.map(|(primitive, map)| FaceList::new(primitive, map)).collect(),
+        }
     }
 
     /// How far the copy's faces and attributes differ, if that is within its limit.
@@ -91,7 +82,7 @@ struct PrimitivePair<'a> {
 
 /// What cancelling equal faces leaves.
 struct Cancellation {
-    /// Between the attributes of the faces that cancelled.
+    /// The largest difference between the attributes of the faces that cancelled.
     gap: Deviation,
     left_over: Vec<(Owner, WeldedFace)>,
 }
@@ -220,16 +211,5 @@ impl PrimitivePair<'_> {
             compared_with[self.their_map.slot(to)] = NO_VERTEX;
         }
         None
-    }
-}
-
-impl PairedCopy<'_> {
-    /// For each point of the prototype, where the copy has it, measured from the copy's centre.
-    fn positions_by_partner(&self) -> Vec<DVec3> {
-        let mut positions = vec![DVec3::ZERO; self.partners.len()];
-        for (point, partner) in self.shape.points.iter().zip(self.partners) {
-            positions[partner.index()] = point.as_dvec3() - self.shape.centre;
-        }
-        positions
     }
 }

@@ -10,8 +10,10 @@ mod faces;
 mod needles;
 mod order;
 mod outlines;
+mod paired_copy;
 mod patches;
 
 pub(crate) use attributes::AttributeTransform;
-pub(crate) use faces::{FaceAgreement, FaceIndex, PairedCopy};
+pub(crate) use faces::{FaceAgreement, FaceIndex};
 pub(crate) use order::orders_could_agree;
+pub(crate) use paired_copy::PairedCopy;

@@ -8,7 +8,7 @@ use glam::{DVec3, Vec4};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes::{AttributeTransform, widen};
-use super::faces::PairedCopy;
+use super::paired_copy::PairedCopy;
 use crate::deviation::Deviation;
 use crate::mesh::{Attribute, AttributeKind, PointId, Primitive, Shape, Topology, VertexMap};
 
@@ -32,13 +32,13 @@ pub(super) fn compare_needles(
 
 /// What brings a shape to the common ground: the prototype's points, and the copy's directions.
 enum Frame<'a> {
-    /// For the prototype.
+    /// The prototype keeps its points, and has its directions turned by this transform.
     Turned(&'a AttributeTransform),
-    /// For the copy.
+    /// The copy keeps its directions, and has its points replaced by these partners.
     Renumbered(&'a [PointId]),
 }
 
-/// One primitive of either shape.
+/// The triangles of one primitive of the prototype or the copy.
 struct Triangles<'a> {
     shape: &'a Shape<'a>,
     primitive: &'a Primitive<'a>,
@@ -61,7 +61,7 @@ impl Triangle {
         a == b || b == c || c == a
     }
 
-    /// Of a collapsed triangle.
+    /// The two points that a collapsed triangle lies between.
     fn span(&self) -> Span {
         let [a, b, c] = self.points;
         [a.min(b).min(c), a.max(b).max(c)]
@@ -92,18 +92,19 @@ impl<'a> Triangles<'a> {
         Triangle { points: vertices.map(point), vertices }
     }
 
-    /// Each with its index.
+    /// The primitive's needles, each with its index among the faces.
     fn needles(&self) -> impl Iterator<Item = (usize, Triangle)> {
         let all = (0..self.count()).map(|index| (index, self.get(index)));
         all.filter(|(_, triangle)| triangle.is_collapsed() && self.draws(triangle))
     }
 
-    /// As they were before welding.
+    /// The positions of a triangle's corners before welding.
     fn corners(&self, triangle: &Triangle) -> [DVec3; 3] {
         triangle.vertices.map(|vertex| self.primitive.positions.vec3(vertex).as_dvec3())
     }
 
-    /// One with two equal corners does not, so it neither needs a cover nor gives one.
+    /// Whether a triangle draws anything. One with two equal corners does not, so it neither needs
+    /// a cover nor gives one.
     fn draws(&self, triangle: &Triangle) -> bool {
         let [a, b, c] = self.corners(triangle);
         a != b && b != c && c != a
@@ -141,7 +142,7 @@ struct CoverSearch<'a> {
 }
 
 impl CoverSearch<'_> {
-    /// `None` if a needle has no cover.
+    /// The most that any needle differs from its cover, or `None` if one has no cover.
     fn largest_deviation(&self) -> Option<Deviation> {
         let mut largest = Deviation::default();
         if self.owner.shape.weld.spread == 0.0 {
@@ -156,7 +157,9 @@ impl CoverSearch<'_> {
         for (index, needle) in self.owner.needles() {
             // Exporters usually keep the order of the faces, and that needs no search.
             let in_its_place = (index < self.other.count()).then(|| self.other.get(index));
-            if !in_its_place.is_some_and(|cover| cover.is_collapsed() && is_covered(&needle, &cover)) {
+            if !in_its_place
+                .is_some_and(|cover| cover.is_collapsed() && is_covered(&needle, &cover))
+            {
                 uncovered.entry(needle.span()).or_default().push(needle);
             }
         }
@@ -168,7 +171,8 @@ impl CoverSearch<'_> {
         }
 
         // Where the other shape has a needle too, a wider neighbour must not hide its facing.
-        let has_needle: FxHashSet<Span> = self.other.needles().map(|(_, needle)| needle.span()).collect();
+        let has_needle: FxHashSet<Span> =
+            self.other.needles().map(|(_, needle)| needle.span()).collect();
         for cover in (0..self.other.count()).map(|index| self.other.get(index)) {
             for span in cover.covered_spans() {
                 let Some(needles) = uncovered.get_mut(&span) else { continue };
@@ -197,14 +201,15 @@ impl CoverSearch<'_> {
         }
         let mut largest = Deviation::default();
         for (point, from) in needle.points.into_iter().zip(needle.vertices) {
-            let there = cover.points.into_iter().zip(cover.vertices).filter(|corner| corner.0 == point);
+            let there =
+                cover.points.into_iter().zip(cover.vertices).filter(|corner| corner.0 == point);
             let mut gaps = there.map(|(_, to)| self.gap(from, to, is_shaded));
             largest = largest.max(gaps.find(|gap| gap.is_within(&self.limit))?);
         }
         Some(largest)
     }
 
-    /// Between a vertex of the needle and one of its cover.
+    /// How far the attributes differ between a vertex of a needle and one of its cover.
     fn gap(&self, from: u32, to: u32, is_shaded: bool) -> Deviation {
         let mut gap = Deviation::default();
         let attributes = self.owner.primitive.attributes.iter();

@@ -13,7 +13,8 @@ use crate::subject::PrimitiveSet;
 pub(crate) fn orders_could_agree(ours: &Shape, theirs: &Shape, ordered: PrimitiveSet) -> bool {
     let shared = 0..ours.primitives.len().min(theirs.primitives.len());
     let mut primitives = shared.filter(|&primitive| ordered.contains(primitive));
-    primitives.all(|primitive| reuse_of_points(ours, primitive).eq(reuse_of_points(theirs, primitive)))
+    primitives
+        .all(|primitive| reuse_of_points(ours, primitive).eq(reuse_of_points(theirs, primitive)))
 }
 
 /// For each face, the earliest and the latest of the faces that first drew one of its points. That

@@ -28,7 +28,7 @@ pub(super) struct LooseTriangle {
 }
 
 impl LooseTriangle {
-    /// As a vector along the normal.
+    /// A vector along the triangle's normal, as long as twice its area.
     pub fn doubled_area(&self) -> DVec3 {
         let [a, b, c] = self.corners;
         (b - a).cross(c - a)

@@ -14,7 +14,7 @@ use crate::mesh::Primitive;
 
 /// The change in UVs that [`Twin::leeway`](crate::Twin::leeway) counts like one degree.
 const UV_STEP: f32 = 5e-4;
-/// The same for colours.
+/// The change in colours that the leeway counts like one degree.
 const COLOUR_STEP: f32 = 1e-3;
 /// A triangle that looks narrower than this share of the resolution is a sliver.
 const SLIVER_WIDTH: f64 = 0.25;
@@ -162,7 +162,9 @@ impl PatchComparison<'_> {
             triangles.iter().copied().filter(|triangle| triangle.side == side).collect()
         });
         let flattened = |side: &[&LooseTriangle]| -> Vec<FlatTriangle> {
-            side.iter().map(|triangle| triangle.corners.map(|c| DVec2::new(c.dot(x), c.dot(y)))).collect()
+            side.iter()
+                .map(|triangle| triangle.corners.map(|c| DVec2::new(c.dot(x), c.dot(y))))
+                .collect()
         };
         let mut gap = Deviation::default();
         for_each_overlap_corner(&flattened(&ours), &flattened(&theirs), |a, b| {

@@ -54,7 +54,7 @@ impl<T: Copy> Box4Tree<T> {
         Self { entries, nodes }
     }
 
-    /// Breaks if `found` stopped the search.
+    /// Calls `found` for each box that overlaps `query`. Breaks if `found` stopped the search.
     pub fn find(&mut self, query: Box4, found: &mut impl FnMut(T) -> Next) -> ControlFlow<()> {
         search(&mut self.entries, &mut self.nodes, 0, query, found)
     }
@@ -125,7 +125,9 @@ mod tests {
                 if item % 2 == 0 { Next::Remove } else { Next::Keep }
             });
             found.sort_unstable();
-            assert!(all.iter().filter(|entry| entry.0.overlaps(query)).map(|entry| entry.1).eq(found));
+            assert!(
+                all.iter().filter(|entry| entry.0.overlaps(query)).map(|entry| entry.1).eq(found)
+            );
             all.retain(|entry| entry.1 % 2 == 1 || !entry.0.overlaps(query));
         }
     }

@@ -1,4 +1,9 @@
 //! Finds the nearest of a fixed set of points, through the index that suits how they lie.
+//!
+//! Each index states what it saves. The figures are the processor time of
+//! [`find_twins`](crate::find_twins) on one thread, for turned copies with shuffled vertices:
+//! 20,000 boxes, 600 pipes of 512 points, and 12 pipes of 20,000. With `rstar` in the place of all
+//! three indices, the boxes take 1.3 times as long, and the pipes 3.6 to 6 times.
 
 use glam::Vec3;
 

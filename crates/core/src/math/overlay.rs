@@ -4,7 +4,7 @@ use glam::{DVec2, DVec3};
 
 use super::segment::{crossing, side};
 
-/// Counter-clockwise.
+/// A triangle in the plane, wound counter-clockwise.
 pub(crate) type FlatTriangle = [DVec2; 3];
 
 /// Two fans can overlap in every pair of triangles; the sweep gives up after this many pairs.
@@ -28,7 +28,9 @@ pub(crate) fn for_each_overlap_corner(
     let mut starts: Vec<(f64, usize, usize)> = Vec::new();
     for (layer, triangles) in [first, second].into_iter().enumerate() {
         let left = |[a, b, c]: &FlatTriangle| a.x.min(b.x).min(c.x);
-        starts.extend(triangles.iter().enumerate().map(|(index, triangle)| (left(triangle), layer, index)));
+        starts.extend(
+            triangles.iter().enumerate().map(|(index, triangle)| (left(triangle), layer, index)),
+        );
     }
     starts.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut cut: [Vec<usize>; 2] = Default::default();

@@ -1,4 +1,7 @@
 //! A hash grid that finds the nearest point within a fixed reach.
+//!
+//! Welding needs it, since it adds points between look-ups. Matching uses it for speed: with the
+//! k-d tree in its place, pipes take 1.6 to 1.7 times as long.
 
 use glam::{DVec3, Vec3};
 
@@ -6,15 +9,16 @@ const NONE: u32 = u32::MAX;
 
 /// Cells this many reaches wide make most look-ups touch one cell, yet keep cells nearly empty.
 const CELL_IN_REACHES: f64 = 16.0;
-/// The same for welding, whose reach is far below the spacing of the points.
+/// Welding starts with cells this many reaches wide, since its reach is far below the spacing of
+/// the points.
 const WELDING_CELL_IN_REACHES: f64 = 64.0;
 /// Welded points are more than one reach apart, so a cell this narrow holds few of them.
 const LEAST_CELL_IN_REACHES: f64 = 4.0;
 /// A grid is crowded if a look-up visits more points than this on average.
 const MOST_VISITS: usize = 16;
-/// The same while welding, where narrower cells cost little.
+/// Welding narrows its cells once a look-up visits more points than this on average.
 const MOST_WELDING_VISITS: usize = 4;
-/// It is also crowded if any bucket holds more than this.
+/// A grid is also crowded if any bucket holds more points than this.
 const MOST_IN_BUCKET: usize = 256;
 
 pub(crate) struct PointGrid {
@@ -29,7 +33,7 @@ pub(crate) struct PointGrid {
 
 /// The result of a look-up.
 pub(crate) struct Nearest {
-    /// `None` if no point is within reach.
+    /// The index of the nearest point, or `None` if no point is within reach.
     pub index: Option<u32>,
     pub distance_squared: f32,
     /// How many points were looked at.
@@ -47,12 +51,12 @@ pub(crate) struct WeldingGrid {
 }
 
 impl WeldingGrid {
-    /// For this many calls of [`Self::weld`].
+    /// Makes a grid with room for `capacity` calls of [`Self::weld`].
     pub fn new(capacity: usize, reach: f64) -> Self {
         Self {
             grid: PointGrid::with_cell(capacity, reach, WELDING_CELL_IN_REACHES * reach),
             cell_in_reaches: WELDING_CELL_IN_REACHES,
-            visits_left: MOST_WELDING_VISITS.saturating_mul(capacity),
+            visits_left: MOST_WELDING_VISITS * capacity,
             furthest_squared: 0.0,
         }
     }
@@ -75,10 +79,12 @@ impl WeldingGrid {
     pub fn prefetch(&self, points: impl Iterator<Item = Vec3>) {
         let grid = &self.grid;
         let Some(last) = grid.points.len().checked_sub(1) else { return };
-        let buckets: Vec<usize> = points.map(|point| grid.bucket(grid.cell(point.as_dvec3()))).collect();
+        let buckets: Vec<usize> =
+            points.map(|point| grid.bucket(grid.cell(point.as_dvec3()))).collect();
         let firsts: Vec<usize> =
             buckets.iter().map(|&bucket| last.min(grid.first[bucket] as usize)).collect();
-        let read = |sum: u32, &index: &usize| sum ^ grid.next[index] ^ grid.points[index].x.to_bits();
+        let read =
+            |sum: u32, &index: &usize| sum ^ grid.next[index] ^ grid.points[index].x.to_bits();
         std::hint::black_box(firsts.iter().fold(0, read));
     }
 
@@ -91,7 +97,7 @@ impl WeldingGrid {
     fn narrow_cells(&mut self) {
         const NARROWING: f64 = 4.0;
         let (capacity, reach) = (self.grid.points.capacity(), self.grid.reach);
-        self.visits_left = MOST_WELDING_VISITS.saturating_mul(capacity);
+        self.visits_left = MOST_WELDING_VISITS * capacity;
         if self.cell_in_reaches > LEAST_CELL_IN_REACHES {
             self.cell_in_reaches /= NARROWING;
             let mut narrower = PointGrid::with_cell(capacity, reach, self.cell_in_reaches * reach);
@@ -168,7 +174,7 @@ impl PointGrid {
         }
     }
 
-    /// The lowest and the highest.
+    /// The lowest and the highest cell that the reach around `point` touches.
     #[inline]
     fn cells_in_reach(&self, point: Vec3) -> ([u64; 3], [u64; 3]) {
         let centre = point.as_dvec3();

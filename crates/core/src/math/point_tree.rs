@@ -1,4 +1,7 @@
 //! A k-d tree that finds the nearest point within a fixed reach, however densely the points lie.
+//!
+//! Where a few distant points squeeze a pipe of 20,000 into a few cells, matching takes 49 times as
+//! long with the grid in its place, and 4.4 times with `rstar`.
 
 use glam::{Vec3, Vec3A};
 
@@ -35,7 +38,7 @@ pub(crate) struct PointTree {
 struct Query {
     point: Vec3A,
     nearest: Option<u32>,
-    /// To the nearest point so far, or the reach.
+    /// The squared distance to the nearest point so far. It starts at the squared reach.
     distance_squared: f32,
 }
 

@@ -25,7 +25,9 @@ impl Shape<'_> {
     pub(crate) fn square_axes(&self) -> Option<DMat3> {
         let (mut total, mut square) = (0.0, 0.0);
         let (mut largest_area, mut largest_sides) = (0.0, [DVec3::ZERO; 2]);
-        for primitive in self.primitives.iter().filter(|primitive| primitive.topology == Topology::Triangles) {
+        for primitive in
+            self.primitives.iter().filter(|primitive| primitive.topology == Topology::Triangles)
+        {
             for face in 0..primitive.face_count() {
                 let [a, b, c] =
                     primitive.face(face).map(|v| primitive.positions.vec3(v).as_dvec3());

@@ -72,7 +72,7 @@ impl Splitter {
 
 /// Consecutive faces that are connected.
 struct ConnectedRun {
-    /// Any slot of their component.
+    /// The slot of any vertex in the component that these faces belong to.
     slot: u32,
     faces: Range<u32>,
 }

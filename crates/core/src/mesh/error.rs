@@ -2,7 +2,6 @@
 
 /// Why primitives do not make a shape. `primitive` is an index into the list given.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum ShapeError {
     #[error("a shape needs a primitive")]

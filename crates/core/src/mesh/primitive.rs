@@ -60,7 +60,6 @@ impl<'a> Values<'a> {
 
 /// The vertex at each corner of each face.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum Indices<'a> {
     /// Every vertex once, in order.
     Sequential,
@@ -72,7 +71,6 @@ pub enum Indices<'a> {
 
 /// What a face is. Expand strips, fans and loops into these lists first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Topology {
     /// One corner a face.
     Points,
@@ -95,7 +93,6 @@ impl Topology {
 
 /// How an attribute moves with its shape, and which tolerance applies to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum AttributeKind {
     /// A direction that moves by the inverse transpose.
     Normal,
@@ -111,7 +108,6 @@ pub enum AttributeKind {
 
 /// Vertex data other than positions.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Attribute<'a> {
     /// Attributes are compared with those of the same name.
     pub name: &'a str,
@@ -123,7 +119,6 @@ pub struct Attribute<'a> {
 
 /// Faces of one topology over one set of vertices.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Primitive<'a> {
     /// What a face is.
     pub topology: Topology,
@@ -149,21 +144,23 @@ impl<'a> Primitive<'a> {
         self
     }
 
-    /// The same vertices with other faces.
+    /// Makes a primitive that draws other faces over the same vertices.
     #[must_use]
     pub fn with_indices(&self, indices: Vec<u32>) -> Self {
         let indices = Indices::U32(indices.into());
         Self { indices, attributes: self.attributes.clone(), ..*self }
     }
 
-    /// Only these runs of its faces. One run of borrowed indices stays borrowed.
+    /// Keeps only these runs of faces. A single run of borrowed indices stays borrowed.
     pub(crate) fn with_faces(&self, runs: &[Range<u32>]) -> Self {
         let each = self.topology.corners();
         let corners = |run: &Range<u32>| run.start as usize * each..run.end as usize * each;
         let indices = match (runs, &self.indices) {
             ([run], Indices::U16(all)) => Indices::U16(&all[corners(run)]),
             ([run], Indices::U32(Cow::Borrowed(all))) => Indices::U32(all[corners(run)].into()),
-            _ => Indices::U32(runs.iter().flat_map(corners).map(|corner| self.vertex_at(corner)).collect()),
+            _ => Indices::U32(
+                runs.iter().flat_map(corners).map(|corner| self.vertex_at(corner)).collect(),
+            ),
         };
         Self { indices, attributes: self.attributes.clone(), ..*self }
     }
@@ -246,6 +243,8 @@ impl<'a> Primitive<'a> {
 
     /// What two primitives must have in common to be comparable.
     pub(crate) fn layout(&self) -> impl Iterator<Item = (&'a str, AttributeKind, usize)> {
-        self.attributes.iter().map(|attribute| (attribute.name, attribute.kind, attribute.values.width()))
+        self.attributes
+            .iter()
+            .map(|attribute| (attribute.name, attribute.kind, attribute.values.width()))
     }
 }

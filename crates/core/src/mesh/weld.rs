@@ -7,7 +7,7 @@ use super::error::ShapeError;
 use super::primitive::Primitive;
 use crate::math::point_grid::WeldingGrid;
 
-/// In place of the point of a vertex that no face uses.
+/// Marks a vertex that no face uses, and that therefore has no point.
 const UNUSED: u32 = u32::MAX;
 /// With more vertices than this in its range for each corner, a primitive lists those it uses.
 const MOST_SLOTS_PER_CORNER: usize = 8;
@@ -29,14 +29,14 @@ impl PointId {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Weld {
-    /// One for each primitive.
+    /// The vertex map of each primitive.
     pub maps: Box<[VertexMap]>,
     /// The furthest that a vertex lies from its point.
     pub spread: f64,
 }
 
 impl Weld {
-    /// Also returns the points, in the order of their first vertex.
+    /// Welds the primitives, and also returns the points in the order of their first vertex.
     pub fn new(
         primitives: &[Primitive],
         resolution: f64,
@@ -80,7 +80,7 @@ impl Weld {
 #[derive(Clone, Debug)]
 pub(crate) struct VertexMap {
     slots: Slots,
-    /// For each slot. It is empty if each has a point of its own, counted from `first_point`.
+    /// The point of each slot. Empty if each slot has its own, counted from `first_point`.
     points: Box<[u32]>,
     first_point: u32,
 }

@@ -25,7 +25,8 @@ pub(super) fn mark_cut_short(
     if classes.len() < 2 || !is_capped.contains(&true) {
         return;
     }
-    let prototypes: Vec<&Subject> = classes.iter().map(|class| &subjects[class.prototype]).collect();
+    let prototypes: Vec<&Subject> =
+        classes.iter().map(|class| &subjects[class.prototype]).collect();
     let descriptors: Vec<Descriptor> =
         prototypes.par_iter().map(|prototype| Descriptor::uncapped(prototype, search)).collect();
     let entries = descriptors.iter().map(Descriptor::reach).zip(0_usize..);

@@ -1,12 +1,12 @@
-//! One prototype tries the candidates that the pool offers, and keeps those that match.
+//! One prototype tries the candidates in the pool, and keeps those that match.
 
 use std::collections::VecDeque;
 
 use glam::{DMat3, DQuat, DVec3};
 use rayon::prelude::*;
 
-use super::limits::{ClaimTally, RULED_OUT_PER_FAILURE};
-use super::pool::{End, GroupId, Nearby, Pool, Pooled};
+use super::limits::{RULED_OUT_PER_FAILURE, SearchTally};
+use super::pool::{GroupId, LookupEnd, NearbyGroups, Pool, PoolEntry};
 use crate::align::{Match, Prototype, Verdict, proportions_agree};
 use crate::class::{Class, Twin};
 use crate::math::svd::svd;
@@ -24,17 +24,17 @@ const MOST_SHEARS: usize = 16;
 pub(super) fn claim(
     subjects: &[Subject],
     pool: &mut Pool,
-    own: Pooled,
+    own: PoolEntry,
     prototype: &Prototype,
     failure_limit: usize,
-) -> (Class, ClaimTally) {
-    let Nearby { groups, end } = pool.near(own.group, FIRST_GROUPS);
+) -> (Class, SearchTally) {
+    let NearbyGroups { groups, end } = pool.near(own.group, FIRST_GROUPS);
     let mut class = Class::unique(own.subject);
     if groups.is_empty() {
-        class.cut_short = end != End::Complete;
-        return (class, ClaimTally::default());
+        class.cut_short = end != LookupEnd::Complete;
+        return (class, SearchTally::default());
     }
-    let mut claim = Claim {
+    let mut claim = CopySearch {
         subjects,
         pool,
         prototype,
@@ -48,7 +48,7 @@ pub(super) fn claim(
     let may_stretch = prototype.search == Search::Stretch;
     class.axes = may_stretch.then(|| prototype.subject.shape.own_axes());
     claim.try_candidates(class.axes);
-    if !claim.candidates.iter().any(Loan::is_stretched) {
+    if !claim.candidates.iter().any(Candidate::is_stretched) {
         class.axes = claim.infer_axes();
         if class.axes.is_some() {
             claim.try_candidates(class.axes);
@@ -61,7 +61,7 @@ pub(super) fn claim(
 }
 
 /// One prototype's search for its copies.
-struct Claim<'a, 'p> {
+struct CopySearch<'a, 'p> {
     subjects: &'a [Subject<'a>],
     pool: &'a mut Pool,
     prototype: &'a Prototype<'p>,
@@ -69,20 +69,20 @@ struct Claim<'a, 'p> {
     /// The groups of the last look-up that may still hold untried shapes.
     groups: VecDeque<GroupId>,
     /// How that look-up ended.
-    end: End,
+    end: LookupEnd,
     failure_limit: usize,
-    candidates: Vec<Loan>,
+    candidates: Vec<Candidate>,
 }
 
-/// A shape on loan from the pool.
-struct Loan {
-    shape: Pooled,
-    /// Its proportions differ from the prototype's, so no transform is sought.
+/// A shape that was taken from the pool to be compared with the prototype.
+struct Candidate {
+    shape: PoolEntry,
+    /// Whether its proportions differ from the prototype's, so that no transform is sought.
     ruled_out: bool,
     verdict: Verdict,
 }
 
-impl Loan {
+impl Candidate {
     fn is_stretched(&self) -> bool {
         matches!(&self.verdict, Verdict::Match(found) if found.alignment.anisotropy() > 1.0)
     }
@@ -92,7 +92,7 @@ impl Loan {
     }
 }
 
-impl Claim<'_, '_> {
+impl CopySearch<'_, '_> {
     /// Works in rounds whose sizes depend on results alone, never on the number of threads.
     fn try_candidates(&mut self, axes: Option<DQuat>) {
         let (subjects, prototype, axes) =
@@ -122,18 +122,18 @@ impl Claim<'_, '_> {
             let ruled_out = self.prototype.search == Search::Rigid
                 && !proportions_agree(self.prototype.subject, &self.subjects[shape.subject]);
             room = room.saturating_sub(if ruled_out { 1 } else { RULED_OUT_PER_FAILURE });
-            self.candidates.push(Loan { shape, ruled_out, verdict: Verdict::Different });
+            self.candidates.push(Candidate { shape, ruled_out, verdict: Verdict::Different });
         }
     }
 
-    fn borrow_next(&mut self) -> Option<Pooled> {
+    fn borrow_next(&mut self) -> Option<PoolEntry> {
         loop {
             if let Some(&group) = self.groups.front() {
                 match self.pool.lend(group) {
                     Some(shape) => return Some(shape),
                     None => _ = self.groups.pop_front(),
                 }
-            } else if self.end == End::Enough {
+            } else if self.end == LookupEnd::Enough {
                 // A look-up passes over what is on loan again, so each asks for as many more.
                 let nearby = self.pool.near(self.own_group, self.candidates.len());
                 (self.groups, self.end) = (nearby.groups.into(), nearby.end);
@@ -143,8 +143,8 @@ impl Claim<'_, '_> {
         }
     }
 
-    fn tally(&self) -> ClaimTally {
-        let mut tally = ClaimTally::default();
+    fn tally(&self) -> SearchTally {
+        let mut tally = SearchTally::default();
         for candidate in &self.candidates {
             match candidate.verdict {
                 Verdict::Match(_) => tally.copies += 1,
@@ -160,7 +160,7 @@ impl Claim<'_, '_> {
     fn infer_axes(&mut self) -> Option<DQuat> {
         // Axes are best determined where the three scales differ most.
         let separation = |s: DVec3| (s.x - s.y).min(s.y - s.z.abs()) / s.x;
-        let shears = self.candidates.iter().filter_map(Loan::shear).take(MOST_SHEARS).map(svd);
+        let shears = self.candidates.iter().filter_map(Candidate::shear).take(MOST_SHEARS).map(svd);
         let clearest =
             shears.max_by(|a, b| separation(a.values).total_cmp(&separation(b.values)))?;
         let shape = self.prototype.subject.shape;
@@ -177,7 +177,7 @@ impl Claim<'_, '_> {
     /// shape has square corners, which point to other axes, a second match is needed.
     fn adopt_axes(&mut self, axes: DQuat) -> bool {
         let (subjects, prototype, axes) = (self.subjects, self.prototype, DMat3::from_quat(axes));
-        let matches: Vec<(&mut Loan, Verdict)> = (self.candidates.par_iter_mut())
+        let matches: Vec<(&mut Candidate, Verdict)> = (self.candidates.par_iter_mut())
             .filter(|candidate| candidate.shear().is_some())
             .filter_map(|candidate| {
                 let verdict = prototype.judge(&subjects[candidate.shape.subject], Some(axes));
@@ -202,7 +202,7 @@ impl Claim<'_, '_> {
 
     /// Moves the copies into `class`, and gives the other candidates back to the pool.
     fn settle(self, class: &mut Class) {
-        class.cut_short = !self.groups.is_empty() || self.end != End::Complete;
+        class.cut_short = !self.groups.is_empty() || self.end != LookupEnd::Complete;
         for candidate in self.candidates.into_iter().rev() {
             let stretched = candidate.is_stretched();
             match candidate.verdict {

@@ -20,7 +20,8 @@ pub(super) fn classify(subjects: &[Subject], mut cluster: Cluster, search: Searc
     let near = cluster.iter().filter(|shape| slab.reaches(&shape.descriptor)).cloned().collect();
     let mut classes = claim_in_turn(subjects, near, search, |descriptor| slab.holds(descriptor));
     let copies = classes.iter().flat_map(|class| &class.twins).map(|twin| twin.subject);
-    let done: FxHashSet<usize> = copies.chain(classes.iter().map(|class| class.prototype)).collect();
+    let done: FxHashSet<usize> =
+        copies.chain(classes.iter().map(|class| class.prototype)).collect();
     cluster.retain(|shape| !done.contains(&shape.subject));
 
     let below = cluster.extract_if(.., |shape| slab.has_below(&shape.descriptor)).collect();
@@ -38,7 +39,8 @@ fn claim_in_turn(
     search: Search,
     may_be_prototype: impl Fn(&Descriptor) -> bool,
 ) -> Vec<Class> {
-    let eligible: Vec<bool> = cluster.iter().map(|shape| may_be_prototype(&shape.descriptor)).collect();
+    let eligible: Vec<bool> =
+        cluster.iter().map(|shape| may_be_prototype(&shape.descriptor)).collect();
     let points = match cluster.as_slice() {
         [] => return Vec::new(),
         [only] if eligible[0] => return vec![Class::unique(only.subject)],

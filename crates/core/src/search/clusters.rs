@@ -15,7 +15,8 @@ pub(super) fn clusters(shapes: Cluster) -> Vec<Cluster> {
         return vec![shapes];
     }
     // In a grid as wide as the widest window, copies are in one cell or in neighbouring ones.
-    let width = shapes.iter().map(|shape| shape.descriptor.windows().max_element()).fold(0.0, f32::max);
+    let width =
+        shapes.iter().map(|shape| shape.descriptor.windows().max_element()).fold(0.0, f32::max);
     let mut numbers: FxHashMap<[i32; 3], u32> = FxHashMap::default();
     let cells = shapes.iter().map(|shape| {
         let summary = shape.descriptor.summary;

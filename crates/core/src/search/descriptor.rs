@@ -19,14 +19,14 @@ const LARGEST_KEY: f32 = 1e9;
 
 /// A shape that has no class yet.
 #[derive(Clone)]
-pub(super) struct Described {
-    /// Its index among the subjects.
+pub(super) struct DescribedShape {
+    /// The shape's index among the subjects.
     pub subject: usize,
     pub descriptor: Descriptor,
 }
 
 /// Shapes that may match each other, the best prototypes first.
-pub(super) type Cluster = Vec<Described>;
+pub(super) type Cluster = Vec<DescribedShape>;
 
 #[derive(Clone)]
 pub(super) struct Descriptor {

@@ -18,14 +18,14 @@ pub(super) const MOST_FALSE_HITS: usize = 256;
 
 /// What became of one prototype's candidates.
 #[derive(Clone, Copy, Default)]
-pub(super) struct ClaimTally {
+pub(super) struct SearchTally {
     pub copies: usize,
     pub failures: usize,
-    /// By their proportions alone.
+    /// The number of candidates that were rejected by their proportions alone.
     pub ruled_out: usize,
 }
 
-impl ClaimTally {
+impl SearchTally {
     /// What is left of `limit`.
     pub fn failures_left(&self, limit: usize) -> usize {
         let spent = self.failures + self.ruled_out / RULED_OUT_PER_FAILURE;
@@ -41,7 +41,7 @@ pub(super) struct FailureLimit {
 }
 
 impl FailureLimit {
-    /// For shapes of this many points.
+    /// Makes the limit for shapes that have this many points.
     pub fn new(points: usize) -> Self {
         Self { affordable: MOST_POINTS_IN_FAILURES / points, fruitless: 0 }
     }
@@ -51,7 +51,7 @@ impl FailureLimit {
         (MOST_FAILURES >> halvings).min(self.affordable).max(LEAST_FAILURES)
     }
 
-    pub fn record(&mut self, tally: ClaimTally) {
+    pub fn record(&mut self, tally: SearchTally) {
         if tally.copies > 0 {
             self.fruitless /= 2;
         } else if tally.failures > 0 {
@@ -67,11 +67,11 @@ mod tests {
     #[test]
     fn shrinks_while_prototypes_only_fail_and_recovers_with_copies() {
         let mut limit = FailureLimit::new(8);
-        (0..100).for_each(|_| limit.record(ClaimTally::default()));
+        (0..100).for_each(|_| limit.record(SearchTally::default()));
         assert_eq!(limit.current(), 64);
-        (0..100).for_each(|_| limit.record(ClaimTally { failures: 1, ..ClaimTally::default() }));
+        (0..100).for_each(|_| limit.record(SearchTally { failures: 1, ..SearchTally::default() }));
         assert_eq!(limit.current(), 2);
-        (0..4).for_each(|_| limit.record(ClaimTally { copies: 1, ..ClaimTally::default() }));
+        (0..4).for_each(|_| limit.record(SearchTally { copies: 1, ..SearchTally::default() }));
         assert_eq!(limit.current(), 64);
     }
 }

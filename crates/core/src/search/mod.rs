@@ -19,7 +19,7 @@ use rayon::prelude::*;
 
 use self::classify::classify;
 use self::clusters::clusters;
-use self::descriptor::{Cluster, Described, Descriptor};
+use self::descriptor::{Cluster, DescribedShape, Descriptor};
 use crate::class::Class;
 use crate::subject::{Search, Subject};
 
@@ -31,8 +31,8 @@ const MOST_CLUSTERS_PER_TASK: usize = 8;
 
 /// Puts every subject into exactly one class. The classes come in the order of their prototypes.
 pub fn find_twins(subjects: &[Subject], search: Search) -> Vec<Class> {
-    let mut ranked: Vec<Ranked> = (subjects.par_iter().enumerate())
-        .map(|(index, subject)| Ranked::new(index, subject, search))
+    let mut ranked: Vec<RankedSubject> = (subjects.par_iter().enumerate())
+        .map(|(index, subject)| RankedSubject::new(index, subject, search))
         .collect();
     ranked.par_sort_unstable();
     let mut classes: Vec<Class> = ranked
@@ -55,14 +55,14 @@ struct ShapeKind {
 
 /// A subject that sorts by kind, and within its kind by how good a prototype it would be.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Ranked {
+struct RankedSubject {
     kind: ShapeKind,
     priority: Reverse<u32>,
     precision: Reverse<i32>,
     subject: usize,
 }
 
-impl Ranked {
+impl RankedSubject {
     fn new(index: usize, Subject { shape, priority, .. }: &Subject, search: Search) -> Self {
         let rank = match search {
             Search::Rigid => shape.rank().min(1),
@@ -79,18 +79,21 @@ impl Ranked {
     }
 }
 
-fn classify_kind(subjects: &[Subject], shapes: &[Ranked], search: Search) -> Vec<Class> {
+fn classify_kind(subjects: &[Subject], shapes: &[RankedSubject], search: Search) -> Vec<Class> {
     let indices = shapes.par_iter().map(|shape| shape.subject);
     if shapes.len() == 1 || shapes[0].kind.rank == 0 {
         return indices.map(Class::unique).collect();
     }
-    let described = indices.map(|subject| Described {
+    let described = indices.map(|subject| DescribedShape {
         subject,
         descriptor: Descriptor::new(&subjects[subject], search),
     });
     let described: Cluster = described.collect();
-    let mut capped: Vec<usize> =
-        described.iter().filter(|shape| shape.descriptor.is_capped).map(|shape| shape.subject).collect();
+    let mut capped: Vec<usize> = described
+        .iter()
+        .filter(|shape| shape.descriptor.is_capped)
+        .map(|shape| shape.subject)
+        .collect();
     capped.sort_unstable();
 
     let mut classes: Vec<Class> = (clusters(described).into_par_iter())

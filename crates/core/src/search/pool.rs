@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::descriptor::{Cluster, Described, Descriptor};
+use super::descriptor::{Cluster, DescribedShape, Descriptor};
 use super::limits::{FAILURES_PER_COPY, MOST_FALSE_HITS};
 use crate::math::box_tree::{Box4, Box4Tree, Next};
 
@@ -21,36 +21,36 @@ impl GroupId {
 
 /// A shape, and where it waits.
 #[derive(Clone, Copy)]
-pub(super) struct Pooled {
-    /// Its index among the subjects.
+pub(super) struct PoolEntry {
+    /// The shape's index among the subjects.
     pub subject: usize,
     pub group: GroupId,
 }
 
 /// Shapes with one digest.
 struct Group {
-    /// With the widest windows of them all.
+    /// The descriptor of the group, widened to cover the windows of all its shapes.
     descriptor: Descriptor,
-    /// By their indices among the subjects.
+    /// The shapes that have no class yet, as indices among the subjects.
     waiting: VecDeque<usize>,
     /// How many of its shapes were lent, and may yet come back.
     on_loan: u32,
 }
 
 /// The groups that could hold copies of a shape.
-pub(super) struct Nearby {
+pub(super) struct NearbyGroups {
     pub groups: Vec<GroupId>,
-    pub end: End,
+    pub end: LookupEnd,
 }
 
 /// Why a look-up ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum End {
+pub(super) enum LookupEnd {
     /// There are no others.
     Complete,
-    /// It found as many as were asked for. Another look-up can find more.
+    /// The look-up found as many groups as were asked for. Another can find more.
     Enough,
-    /// It met too many false hits.
+    /// The look-up met too many false hits.
     CutShort,
 }
 
@@ -61,11 +61,11 @@ pub(super) struct Pool {
 
 impl Pool {
     /// Also returns the shapes in the order given, which is the order in which they wait.
-    pub fn new(cluster: Cluster) -> (Self, Vec<Pooled>) {
+    pub fn new(cluster: Cluster) -> (Self, Vec<PoolEntry>) {
         let mut groups: Vec<Group> = Vec::with_capacity(cluster.len());
         let mut by_digest: FxHashMap<[u8; 16], GroupId> = FxHashMap::default();
         let mut shapes = Vec::with_capacity(cluster.len());
-        for Described { subject, descriptor } in cluster {
+        for DescribedShape { subject, descriptor } in cluster {
             let id = *by_digest.entry(descriptor.digest).or_insert(GroupId(groups.len() as u32));
             match groups.get_mut(id.index()) {
                 Some(group) => {
@@ -78,7 +78,7 @@ impl Pool {
                     on_loan: 0,
                 }),
             }
-            shapes.push(Pooled { subject, group: id });
+            shapes.push(PoolEntry { subject, group: id });
         }
         let entries =
             groups.iter().zip(0..).map(|(group, index)| (group.descriptor.reach(), GroupId(index)));
@@ -86,18 +86,18 @@ impl Pool {
     }
 
     /// Takes `shape` out if it is next in its group.
-    pub fn take(&mut self, shape: Pooled) -> bool {
+    pub fn take(&mut self, shape: PoolEntry) -> bool {
         let waiting = &mut self.groups[shape.group.index()].waiting;
         waiting.pop_front_if(|next| *next == shape.subject).is_some()
     }
 
     /// About `wanted` groups with waiting shapes whose distances agree with those of `group`,
     /// itself first.
-    pub fn near(&mut self, group: GroupId, wanted: usize) -> Nearby {
+    pub fn near(&mut self, group: GroupId, wanted: usize) -> NearbyGroups {
         let own = &self.groups[group.index()];
         let mut groups = Vec::from_iter((!own.waiting.is_empty()).then_some(group));
         let most_false_hits = MOST_FALSE_HITS.max(FAILURES_PER_COPY * wanted);
-        let (mut false_hits, mut end) = (0, End::Complete);
+        let (mut false_hits, mut end) = (0, LookupEnd::Complete);
         _ = self.tree.find(Box4::at(own.descriptor.summary.into()), &mut |id| {
             let other = &self.groups[id.index()];
             if other.waiting.is_empty() {
@@ -109,30 +109,30 @@ impl Pool {
                 groups.push(id);
             }
             if false_hits > most_false_hits {
-                end = End::CutShort;
+                end = LookupEnd::CutShort;
             } else if groups.len() >= wanted {
-                end = End::Enough;
+                end = LookupEnd::Enough;
             }
-            if end == End::Complete { Next::Keep } else { Next::Stop }
+            if end == LookupEnd::Complete { Next::Keep } else { Next::Stop }
         });
-        Nearby { groups, end }
+        NearbyGroups { groups, end }
     }
 
     /// Takes out the next shape of `group`, as a candidate.
-    pub fn lend(&mut self, group: GroupId) -> Option<Pooled> {
+    pub fn lend(&mut self, group: GroupId) -> Option<PoolEntry> {
         let subject = self.groups[group.index()].waiting.pop_front()?;
         self.groups[group.index()].on_loan += 1;
-        Some(Pooled { subject, group })
+        Some(PoolEntry { subject, group })
     }
 
     /// Puts back a shape that was lent. Those lent last must come back first.
-    pub fn give_back(&mut self, shape: Pooled) {
+    pub fn give_back(&mut self, shape: PoolEntry) {
         self.groups[shape.group.index()].waiting.push_front(shape.subject);
         self.end_loan(shape);
     }
 
     /// Notes that a shape that was lent will not come back.
-    pub fn end_loan(&mut self, shape: Pooled) {
+    pub fn end_loan(&mut self, shape: PoolEntry) {
         self.groups[shape.group.index()].on_loan -= 1;
     }
 }

@@ -1,7 +1,7 @@
 //! Cuts a long cluster in two. Thousands of nearly equal boxes chain into one cluster, which would
 //! keep one thread busy and outgrow its cache.
 
-use super::descriptor::{Described, Descriptor};
+use super::descriptor::{DescribedShape, Descriptor};
 
 /// Fewer shapes than this are not worth cutting.
 const LEAST: usize = 4096;
@@ -17,15 +17,17 @@ pub(super) struct Slab {
 impl Slab {
     /// The slab through the median that holds the fewest shapes, if it holds few. Its shapes become
     /// prototypes out of turn, so it must not run through a crowd of true copies.
-    pub fn across(shapes: &[Described]) -> Option<Self> {
+    pub fn across(shapes: &[DescribedShape]) -> Option<Self> {
         if shapes.len() < LEAST {
             return None;
         }
         let descriptors = || shapes.iter().map(|shape| &shape.descriptor);
         let slabs = (0..4).map(|axis| {
-            let mut values: Vec<f32> = descriptors().map(|descriptor| descriptor.summary[axis]).collect();
+            let mut values: Vec<f32> =
+                descriptors().map(|descriptor| descriptor.summary[axis]).collect();
             let middle = *values.select_nth_unstable_by(shapes.len() / 2, f32::total_cmp).1;
-            let thickness = descriptors().map(|descriptor| descriptor.windows()[axis]).fold(0.0, f32::max);
+            let thickness =
+                descriptors().map(|descriptor| descriptor.windows()[axis]).fold(0.0, f32::max);
             let slab = Self { axis, middle, thickness };
             (descriptors().filter(|descriptor| slab.reaches(descriptor)).count(), slab)
         });
@@ -46,7 +48,7 @@ impl Slab {
         self.offset(shape) < 0.0
     }
 
-    /// From the middle of the slab, in thicknesses.
+    /// How far a shape lies from the middle of the slab, in slab thicknesses.
     fn offset(&self, shape: &Descriptor) -> f32 {
         (shape.summary[self.axis] - self.middle) / self.thickness
     }

@@ -79,7 +79,8 @@ fn copies_with_hundreds_of_different_digests_form_one_class() {
             copy
         };
         let copies: Vec<Mesh> = (0..600).map(|_| noisy()).collect();
-        let found = adjusted_classes(&copies, Search::Rigid, |subject| subject.tolerance.distance = 0.01);
+        let found =
+            adjusted_classes(&copies, Search::Rigid, |subject| subject.tolerance.distance = 0.01);
         assert!(found.len() == 1 && !found[0].cut_short);
     });
 }

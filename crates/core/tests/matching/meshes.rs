@@ -188,13 +188,17 @@ pub fn classes_with(
     search: Search,
     adjust: impl Fn(&mut Subject),
 ) -> Vec<Class> {
-    let coordinates = (shapes.iter().flatten())
-        .flat_map(|primitive| primitive.corners().flat_map(|vertex| primitive.positions.get(vertex).unwrap()));
+    let coordinates = (shapes.iter().flatten()).flat_map(|primitive| {
+        primitive.corners().flat_map(|vertex| primitive.positions.get(vertex).unwrap())
+    });
     let step = f64::from(coordinates.fold(0.0_f32, |most, x| most.max(x.abs())) * f32::EPSILON);
-    let shapes: Vec<_> = shapes.into_iter().map(|primitives| Shape::new(primitives, 2.0 * step).unwrap()).collect();
+    let shapes: Vec<_> =
+        shapes.into_iter().map(|primitives| Shape::new(primitives, 2.0 * step).unwrap()).collect();
     let tolerance = |shape: &Shape| 1e-4 * shape.radius() + 4.0 * step;
-    let mut subjects: Vec<_> =
-        shapes.iter().map(|shape| Subject::new(shape, Deviation::allowing(tolerance(shape)))).collect();
+    let mut subjects: Vec<_> = shapes
+        .iter()
+        .map(|shape| Subject::new(shape, Deviation::allowing(tolerance(shape))))
+        .collect();
     subjects.iter_mut().for_each(adjust);
     let classes = find_twins(&subjects, search);
     for class in &classes {

@@ -49,7 +49,8 @@ fn are_twins(kind: AttributeKind, needles: [Option<Needle>; 2]) -> bool {
         Shape::new(vec![primitive.with("a", kind, Values::new(values, 1))], RESOLUTION).unwrap()
     });
     let [one, other] = [0, 1].map(|prototype| {
-        let mut subjects = shapes.each_ref().map(|shape| Subject::new(shape, Deviation::allowing(0.01)));
+        let mut subjects =
+            shapes.each_ref().map(|shape| Subject::new(shape, Deviation::allowing(0.01)));
         subjects[prototype].priority = 1;
         find_twins(&subjects, Search::Rigid).len() == 1
     });
@@ -103,7 +104,8 @@ fn a_needle_made_of_rounding_keeps_only_its_colours_and_custom_attributes() {
 #[test]
 fn a_needle_keeps_its_facing_unless_rounding_decided_it() {
     for (gap, needle) in [(REAL, IN_THE_OPEN), (REAL, ALONG_AN_EDGE), (ROUNDING, IN_THE_OPEN)] {
-        let pair = [false, true].map(|turned| Some(Needle { gap, is_turned_over: turned, ..needle }));
+        let pair =
+            [false, true].map(|turned| Some(Needle { gap, is_turned_over: turned, ..needle }));
         assert_eq!(are_twins(AttributeKind::Colour, pair), gap == ROUNDING);
     }
 }

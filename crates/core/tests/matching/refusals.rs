@@ -133,8 +133,8 @@ fn tangents_colours_and_custom_attributes_must_agree() {
     ] {
         let changed = [&original[..8], &changed].concat();
         let plain = Primitive::new(Topology::Triangles, positions, Indices::Sequential);
-        let shapes =
-            [&original, &changed].map(|values| vec![plain.clone().with("a", kind, Values::new(values, 4))]);
+        let shapes = [&original, &changed]
+            .map(|values| vec![plain.clone().with("a", kind, Values::new(values, 4))]);
         assert_eq!(
             classes_of(shapes.to_vec(), Search::Rigid).len(),
             classes,

@@ -11,7 +11,8 @@ fn faces_name_the_welded_points_at_their_corners() {
     let shape = Shape::new(vec![primitive.clone()], 1e-6).unwrap();
     assert_eq!(shape.points().len(), 8);
     let welded = shape.faces(0).flatten().map(|point| shape.points()[point as usize]);
-    let stored =
-        primitive.corners().map(|vertex| Vec3::from_slice(primitive.positions.get(vertex).unwrap()));
+    let stored = primitive
+        .corners()
+        .map(|vertex| Vec3::from_slice(primitive.positions.get(vertex).unwrap()));
     assert!(welded.eq(stored));
 }

@@ -102,9 +102,10 @@ impl Filtered {
         undo(self.filter, bytemuck::cast_slice_mut(&mut words), self.stride);
         match (self.filter, self.stride) {
             (Filter::Exponential, _) => bytemuck::cast_vec(words),
-            (_, 4) => {
-                bytemuck::cast_slice(&words).iter().map(|&component: &i8| f32::from(component) / 127.0).collect()
-            }
+            (_, 4) => bytemuck::cast_slice(&words)
+                .iter()
+                .map(|&component: &i8| f32::from(component) / 127.0)
+                .collect(),
             _ => bytemuck::cast_slice(&words)
                 .iter()
                 .map(|&component: &i16| f32::from(component) / 32767.0)

@@ -11,15 +11,15 @@ pub const MOST_TEXELS: u64 = 16_384 * 16_384;
 /// Why an image has no pixels.
 #[derive(Debug, thiserror::Error)]
 pub enum PixelError {
-    /// It is on a server, or in a format such as KTX2 or AVIF.
+    /// The image is on a server, or in a format such as KTX2 or AVIF.
     #[error("it is not a PNG, JPEG or WebP image")]
     OtherFormat,
-    /// Its header gives a size of more than [`MOST_TEXELS`].
+    /// The image's header gives a size of more than [`MOST_TEXELS`].
     #[error("it has {width} × {height} texels, and the limit is {MOST_TEXELS}")]
     TooLarge {
-        /// In texels.
+        /// The width in texels.
         width: u32,
-        /// In texels.
+        /// The height in texels.
         height: u32,
     },
     /// The decoder failed.

@@ -28,7 +28,7 @@ enum ViewUse {
     Indices,
     Matrices,
     Other,
-    /// It holds no accessors.
+    /// The view holds no accessors.
     Alone,
 }
 
@@ -104,8 +104,10 @@ impl Copier<'_> {
         let described_by = draco.map_or(Some(slot.index()), |decoded| decoded.accessor);
         let mut text = self.views.store(self.view_use(slot, described_by), elements);
 
-        let original = described_by.map_or("{}", |accessor| self.model.objects.text(Kind::Accessor, accessor));
-        let members = serde_json::from_str::<Members<Raw>>(original).map_or(Vec::new(), |members| members.0);
+        let original =
+            described_by.map_or("{}", |accessor| self.model.objects.text(Kind::Accessor, accessor));
+        let members =
+            serde_json::from_str::<Members<Raw>>(original).map_or(Vec::new(), |members| members.0);
         let has_other_values = draco.is_some() || vertices.is_some();
         for (key, value) in &members {
             let is_bound = key == "min" || key == "max";

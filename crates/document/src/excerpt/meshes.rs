@@ -23,9 +23,11 @@ impl Copier<'_> {
     pub(super) fn mesh(&mut self, index: usize) -> String {
         let mesh = &self.model.meshes[index];
         let text = self.model.objects.text(Kind::Mesh, index);
-        let is_draco = |primitive: &Primitive| Object::of(primitive.extensions).text(names::DRACO).is_some();
+        let is_draco =
+            |primitive: &Primitive| Object::of(primitive.extensions).text(names::DRACO).is_some();
         let may_compact = mesh.extensions.is_none();
-        let compacts = |primitive: &Primitive| may_compact && self.uses_few_of_its_vertices(primitive);
+        let compacts =
+            |primitive: &Primitive| may_compact && self.uses_few_of_its_vertices(primitive);
         let compacted: Vec<bool> = mesh.primitives.iter().map(compacts).collect();
         if !compacted.contains(&true) && !mesh.primitives.iter().any(is_draco) {
             return self.renumbered(Some(Kind::Mesh), text);
@@ -47,7 +49,8 @@ impl Copier<'_> {
                 return Faces::None;
             }
             let (all, each) = (this.corners(primitive), corners_per_face(primitive.mode));
-            let ranges = own.map(|run| run.faces.start as usize * each..run.faces.end as usize * each);
+            let ranges =
+                own.map(|run| run.faces.start as usize * each..run.faces.end as usize * each);
             Faces::These(ranges.flat_map(|range| &all[range]).copied().collect())
         });
         self.lists[Kind::Mesh].push(&text)
@@ -81,7 +84,9 @@ impl Copier<'_> {
         let count = primitive.attributes.get("POSITION").map_or(0, |slot| data.len(slot)) as u32;
         match (data.expanded_indices(primitive), primitive.indices.map(|slot| data.indices(slot))) {
             (Some(expanded), _) => expanded.into(),
-            (None, Some(IndexData::U16(all))) => all.iter().map(|&index| u32::from(index)).collect(),
+            (None, Some(IndexData::U16(all))) => {
+                all.iter().map(|&index| u32::from(index)).collect()
+            }
             (None, Some(IndexData::U32(all))) => all.into(),
             (None, None) => (0..count).collect(),
         }

@@ -4,7 +4,7 @@
 //! Compressed data is copied in its decoded form.
 
 mod animations;
-mod collage;
+mod combined_scene;
 mod data;
 mod meshes;
 mod objects;
@@ -17,7 +17,7 @@ use std::ops::Range;
 use gltf::binary::{Glb, Header};
 use rustc_hash::FxHashMap;
 
-pub use self::collage::Collage;
+pub use self::combined_scene::CombinedScene;
 use self::data::ExcerptViews;
 pub(crate) use self::obstacle::obstacle;
 pub(crate) use self::textures::{images_of_material, images_of_texture};
@@ -35,15 +35,15 @@ const NEEDED_BY: [(&str, &[&str]); 3] = [
 ];
 
 /// Consecutive faces of one primitive, counted after strips and fans have been expanded.
-#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FaceRun {
+    /// The primitive's index in its mesh.
     pub primitive: u32,
+    /// The indices of the faces in that primitive.
     pub faces: Range<u32>,
 }
 
 /// What to copy of the default scene. Ancestors come along, without their meshes, cameras and lights.
-#[doc(hidden)]
 #[derive(Debug, Default)]
 pub struct Excerpt<'e> {
     /// Nodes that draw all of their mesh.
@@ -62,7 +62,7 @@ pub struct Excerpt<'e> {
 struct Copier<'c> {
     model: &'c Model<'c>,
     excerpt: &'c Excerpt<'c>,
-    /// By the index in the model. Accessors are listed by their slots.
+    /// Maps an index in the model to the index of its copy. Accessors are listed by their slots.
     new_indices: PerKind<FxHashMap<usize, usize>>,
     lists: &'c mut PerKind<List>,
     views: &'c mut ExcerptViews,
@@ -94,8 +94,8 @@ impl List {
 }
 
 /// An excerpt as a file.
-#[doc(hidden)]
 pub struct ExcerptFile {
+    /// The bytes of the file.
     pub glb: Vec<u8>,
     /// The model's images that it has, in order.
     pub images: Vec<usize>,

@@ -21,7 +21,8 @@ pub(crate) fn obstacle(model: &Model) -> Option<String> {
     let is_linked = |&node: &usize| model.roles.has(Kind::Node, node, Role::Link);
     if let Some(name) = model.extensions.unknown.first() {
         Some(format!("the unknown extension {name} may refer to any of its objects"))
-    } else if let Some(name) = OF_THE_WHOLE_FILE.iter().find(|name| Declared::Used.has(root, name)) {
+    } else if let Some(name) = OF_THE_WHOLE_FILE.iter().find(|name| Declared::Used.has(root, name))
+    {
         Some(format!("{name} refers to objects all over it"))
     } else if let Some(node) = model.hierarchy.shared_node {
         Some(format!("{} has more than one parent", Kind::Node.at(node as usize)))
@@ -38,8 +39,10 @@ fn metadata_obstacle(model: &Model) -> Option<&'static str> {
     let extensions = model.objects.root.object("extensions");
     let metadata = extensions.object(names::METADATA);
     let primitives = model.meshes.iter().flat_map(|mesh| &mesh.primitives);
-    let mut of_primitives = primitives.filter_map(|primitive| primitive.extensions).map(|extensions| extensions.get());
-    let has_id_texture = |text: &str| text.contains(names::MESH_FEATURES) && text.contains("\"texture\"");
+    let mut of_primitives =
+        primitives.filter_map(|primitive| primitive.extensions).map(|extensions| extensions.get());
+    let has_id_texture =
+        |text: &str| text.contains(names::MESH_FEATURES) && text.contains("\"texture\"");
     if metadata.text("propertyTables").is_some_and(|tables| tables.contains("meshtwinNodes")) {
         Some("meshtwin has optimized it already; tile the original")
     } else if metadata.text("propertyTextures").is_some() || of_primitives.any(has_id_texture) {

@@ -207,7 +207,7 @@ fn relative_paths<'s>(
     endings.filter(move |ending| !is_absolute || ending[0] != "..")
 }
 
-/// The same for names that differ only in letter case or Unicode form.
+/// A key that is equal for names that differ only in letter case or Unicode form.
 fn folded(name: &str) -> String {
     name.nfd().flat_map(char::to_lowercase).collect()
 }

@@ -108,7 +108,6 @@ impl<'a> Source<'a> {
     }
 
     /// Leaves the files of images unread, so that an output names them by the same URIs.
-    #[doc(hidden)]
     #[must_use]
     pub fn with_images_unread(mut self) -> Self {
         self.origin.reads_images = false;

@@ -1,28 +1,13 @@
 //! Writes files so that a full disk or a kill leaves the earlier ones whole.
 
 use std::collections::BTreeSet;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use crate::error::Error;
-use crate::files::disk::Disk;
 use crate::files::lock::remove_abandoned_files;
 use crate::files::outdated;
 use crate::files::system::{FileKind, FileSystem, WriteContents, file_behind, folder_of};
-
-/// Writes beside `path` and then renames, so that `path` holds either its old content or all of
-/// the new. Missing folders are created.
-#[doc(hidden)]
-pub fn replace_file(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<(), Error> {
-    let mut write = Some(write);
-    let mut files = StagedFiles::new(&Disk);
-    files.add(path, &mut |out| write.take().map_or(Ok(()), |write| write(out)))?;
-    files.commit()
-}
 
 /// Files that have been written whole under temporary names, and have replaced nothing yet.
 /// Dropping this removes them.
@@ -40,7 +25,7 @@ struct StagedFile {
     shown: PathBuf,
     /// Where that path leads.
     real: PathBuf,
-    /// Whether it is only needed if no file has that path when it is committed.
+    /// Whether the file is left out if another already has its path at the time of the commit.
     is_spare: bool,
 }
 

@@ -67,7 +67,7 @@ fn host_name() -> String {
     std::env::var("COMPUTERNAME").unwrap_or_default()
 }
 
-/// `None` if the system cannot be asked.
+/// Whether a process has ended, or `None` if the system cannot be asked.
 #[cfg(unix)]
 fn has_ended(process: i32) -> Option<bool> {
     let answer = rustix::process::test_kill_process(rustix::process::Pid::from_raw(process)?);

@@ -20,9 +20,7 @@ pub(crate) enum Encoding {
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize,
 )]
 #[serde(rename_all = "UPPERCASE")]
-#[non_exhaustive]
-#[doc(hidden)]
-pub enum Filter {
+pub(crate) enum Filter {
     /// The data as it is.
     #[default]
     None,

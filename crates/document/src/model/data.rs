@@ -28,7 +28,7 @@ pub(crate) struct Data<'a> {
 pub(crate) struct DracoSlot {
     /// The accessor that describes it. Faces may lack one.
     pub accessor: Option<usize>,
-    /// Its share of the stream's bytes.
+    /// This slot's share of the stream's bytes.
     pub stored_size: f64,
     pub bytes: Vec<u8>,
     pub format: Format,
@@ -70,7 +70,8 @@ impl<'a> Data<'a> {
     }
 
     pub fn len(&self, slot: Slot) -> usize {
-        self.accessor(slot).map_or_else(|| self.elements(slot).count, |accessor| accessor.count as usize)
+        self.accessor(slot)
+            .map_or_else(|| self.elements(slot).count, |accessor| accessor.count as usize)
     }
 
     pub fn format(&self, slot: Slot) -> Format {
@@ -127,9 +128,10 @@ impl<'a> Data<'a> {
         }
         let list: Vec<u32> = match primitive.indices {
             Some(slot) => self.indices(slot).to_vec(),
-            None => (0
-                ..primitive.attributes.get("POSITION").map_or(0, |slot| self.elements(slot).count)
-                    as u32)
+            None => (0..primitive
+                .attributes
+                .get("POSITION")
+                .map_or(0, |slot| self.elements(slot).count) as u32)
                 .collect(),
         };
         let triples = list.array_windows::<3>();
@@ -169,7 +171,7 @@ impl<'a> Data<'a> {
         stored.unwrap_or(Elements { bytes: &[], stride: format.size(), count, format })
     }
 
-    /// `None` if their views are too short.
+    /// The indices and values of a sparse accessor, or `None` if their views are too short.
     pub fn sparse_elements(&self, sparse: &Sparse, format: Format) -> Option<SparseElements<'_>> {
         let within = |view: u32, offset: usize, format: Format| {
             let bytes = self.storage.view(view as usize);
@@ -211,7 +213,9 @@ impl<'a> Data<'a> {
         dense.resize(elements.count * width, T::default());
 
         let sparse = self.sparse(slot).filter(|_| self.is_readable);
-        if let Some(sparse) = sparse.and_then(|sparse| self.sparse_elements(sparse, elements.format)) {
+        if let Some(sparse) =
+            sparse.and_then(|sparse| self.sparse_elements(sparse, elements.format))
+        {
             let mut values = sparse.values.numbers();
             for index in sparse.indices.numbers() {
                 let element = &mut dense[index as usize * width..][..width];

@@ -20,10 +20,10 @@ pub(crate) struct DracoSource {
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct DracoAttribute {
-    /// Its place among the primitive's attributes.
+    /// The attribute's place among those of its primitive.
     pub position: usize,
     pub accessor: Slot,
-    /// Its ID in the stream.
+    /// The attribute's ID in the Draco stream.
     pub id: u32,
 }
 

@@ -4,9 +4,8 @@ use super::format::Format;
 
 /// Elements as floats.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Floats<'a> {
-    /// From the first float of the first element to the last of the last.
+    /// The floats from the start of the first element to the end of the last.
     pub data: &'a [f32],
     /// Floats in an element.
     pub width: usize,
@@ -30,7 +29,7 @@ impl<'a> Floats<'a> {
 
 /// Indices, borrowed from the file where their type allows.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs, clippy::exhaustive_enums)]
+#[allow(missing_docs, reason = "the names are the types")]
 pub enum IndexData<'a> {
     U16(&'a [u16]),
     U32(&'a [u32]),
@@ -38,7 +37,6 @@ pub enum IndexData<'a> {
 
 impl IndexData<'_> {
     /// A copy in 32 bits.
-    #[doc(hidden)]
     pub fn to_vec(self) -> Vec<u32> {
         match self {
             Self::U16(indices) => indices.iter().map(|&index| index.into()).collect(),
@@ -57,12 +55,13 @@ pub(crate) struct Elements<'a> {
 }
 
 impl<'a> Elements<'a> {
-    /// As many as `bytes` holds, without gaps.
+    /// Reads as many elements as `bytes` holds, with no gaps between them.
     pub fn packed(bytes: &'a [u8], format: Format) -> Self {
         Self { bytes, stride: format.size(), count: bytes.len() / format.size(), format }
     }
 
-    /// `None` if `view` is too short. A `stride` of zero means no gaps.
+    /// Reads `count` elements from `view`, or returns `None` if it is too short. A `stride` of zero
+    /// means that there are no gaps.
     pub fn within(
         view: &'a [u8],
         offset: usize,

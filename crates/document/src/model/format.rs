@@ -4,7 +4,6 @@ use gltf_json::accessor::{ComponentType, Type};
 
 /// How the elements of an accessor are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Format {
     /// The type of each component.
     pub component: ComponentType,
@@ -21,7 +20,7 @@ impl std::hash::Hash for Format {
 }
 
 impl Format {
-    /// A format.
+    /// Describes elements of this component type and shape.
     pub const fn new(component: ComponentType, shape: Type, normalized: bool) -> Self {
         Self { component, shape, normalized }
     }
@@ -53,7 +52,6 @@ impl Format {
     }
 
     /// Whether glTF allows indices in it: single unsigned integers.
-    #[doc(hidden)]
     pub fn can_be_indices(self) -> bool {
         let unsigned = [ComponentType::U8, ComponentType::U16, ComponentType::U32];
         self.shape == Type::Scalar && unsigned.contains(&self.component)

@@ -4,7 +4,6 @@ use std::ops::{Index, IndexMut};
 
 /// A kind of object that others refer to by its index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the names are glTF's own")]
 pub enum Kind {
     Scene,

@@ -26,7 +26,7 @@ use schema::{Animation, Mesh, Node, Scene, Skin, Slot};
 /// A file whose indices and ranges have all been checked.
 pub(crate) struct Model<'a> {
     pub source: &'a Source<'a>,
-    /// `None` for a file of JSON.
+    /// What a GLB holds besides its JSON, or `None` for a `.gltf` file.
     pub glb: Option<GlbRest<'a>>,
     pub objects: Objects<'a>,
     pub roles: RoleTable,

@@ -33,14 +33,12 @@ impl<'de> Deserialize<'de> for Slot {
 }
 
 #[derive(Deserialize)]
-#[non_exhaustive]
 pub struct Scene {
     #[serde(default, deserialize_with = "indices")]
     pub nodes: Box<[u32]>,
 }
 
 #[derive(Deserialize)]
-#[non_exhaustive]
 pub struct Node<'a> {
     #[serde(borrow, default, deserialize_with = "name")]
     pub name: Cow<'a, str>,
@@ -68,7 +66,8 @@ impl Node<'_> {
     pub fn instances(&self) -> Option<Attributes<'static>> {
         let extensions = Object::of(self.extensions);
         let batch = extensions.object(names::INSTANCING);
-        let attributes = batch.get::<Attributes>("attributes").filter(|attributes| !attributes.0.is_empty())?;
+        let attributes =
+            batch.get::<Attributes>("attributes").filter(|attributes| !attributes.0.is_empty())?;
         Some(Attributes(
             attributes.iter().map(|(name, slot)| (name.to_owned().into(), slot)).collect(),
         ))
@@ -76,7 +75,6 @@ impl Node<'_> {
 }
 
 #[derive(Deserialize)]
-#[non_exhaustive]
 pub struct Mesh<'a> {
     #[serde(borrow, default, deserialize_with = "name")]
     pub name: Cow<'a, str>,
@@ -90,7 +88,6 @@ pub struct Mesh<'a> {
 }
 
 #[derive(Deserialize)]
-#[non_exhaustive]
 pub struct Primitive<'a> {
     #[serde(borrow)]
     pub attributes: Attributes<'a>,
@@ -142,7 +139,6 @@ impl<'de: 'a, 'a> Deserialize<'de> for Attributes<'a> {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Skin {
     #[serde(default, deserialize_with = "indices")]
     pub joints: Box<[u32]>,
@@ -150,7 +146,6 @@ pub struct Skin {
 }
 
 #[derive(Deserialize)]
-#[non_exhaustive]
 pub struct Animation {
     #[serde(default)]
     pub channels: Vec<Channel>,
@@ -159,7 +154,6 @@ pub struct Animation {
 }
 
 #[derive(Deserialize)]
-#[non_exhaustive]
 pub struct Sampler {
     pub input: Slot,
     pub output: Slot,
@@ -167,7 +161,6 @@ pub struct Sampler {
 }
 
 #[derive(Deserialize)]
-#[non_exhaustive]
 pub struct Channel {
     #[serde(deserialize_with = "whole")]
     pub sampler: u32,

@@ -47,7 +47,7 @@ pub(crate) enum Image<'a> {
 }
 
 impl StoredBytes<'_> {
-    /// `None` for a buffer without data.
+    /// The bytes of a buffer, or `None` if it has no data.
     pub fn buffer(&self, index: usize) -> Option<&[u8]> {
         let buffer = self.buffers.get(index)?.as_ref()?;
         Some(&buffer.resource.bytes[..buffer.length])
@@ -84,7 +84,7 @@ impl StoredBytes<'_> {
             .unwrap_or_default()
     }
 
-    /// In the order of the buffers, and of where they start. They may overlap.
+    /// The ranges of bytes in use, sorted by buffer and then by start. They may overlap.
     pub fn ranges_in_use(&self) -> Vec<UsedRange> {
         let mut ranges = Vec::with_capacity(self.views.len());
         for (index, view) in self.views.iter().enumerate() {
@@ -126,7 +126,8 @@ impl StoredBytes<'_> {
             _ => None,
         });
         let resources = buffers.chain(images).chain(self.linked_files.values());
-        let files = resources.filter_map(|resource| Some((resource.path.as_deref()?, resource.bytes.len() as u64)));
+        let files = resources
+            .filter_map(|resource| Some((resource.path.as_deref()?, resource.bytes.len() as u64)));
         files.collect::<BTreeMap<_, _>>().into_iter()
     }
 

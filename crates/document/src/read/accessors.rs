@@ -69,8 +69,11 @@ pub(super) fn check_counts_without_data(model: &Model) -> Result<(), Error> {
         .iter()
         .filter_map(|slot| slot.accessor)
         .for_each(|accessor| describes_draco[accessor] = true);
-    let stored =
-        data.accessors.iter().filter(|accessor| accessor.buffer_view.is_some()).map(|accessor| u64::from(accessor.count));
+    let stored = data
+        .accessors
+        .iter()
+        .filter(|accessor| accessor.buffer_view.is_some())
+        .map(|accessor| u64::from(accessor.count));
     let decoded = data
         .draco_slots
         .iter()

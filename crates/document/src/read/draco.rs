@@ -83,7 +83,8 @@ fn primitives_by_source(model: &Model) -> Result<Vec<(DracoSource, Vec<Primitive
 
 /// The bytes that the accessors' elements would take as 32-bit values.
 fn declared_size(data: &Data, source: &DracoSource) -> u64 {
-    let accessors = source.attributes.iter().map(|attribute| attribute.accessor).chain(source.indices);
+    let accessors =
+        source.attributes.iter().map(|attribute| attribute.accessor).chain(source.indices);
     accessors.map(|slot| 4 * data.len(slot) as u64 * data.format(slot).width() as u64).sum()
 }
 

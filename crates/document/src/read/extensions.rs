@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::objects::later_version;
-use super::options::ReadOptions;
-use super::roles::Met;
+use super::roles::FoundExtensions;
 use crate::files::source::Source;
 use crate::json::Object;
 use crate::model::extensions::{Declared, Extensions};
@@ -14,15 +13,14 @@ use crate::model::schema::View;
 use crate::references::{LABELS, is_known_extension};
 
 /// An extension that is understood as something else cannot be declared a label.
-pub(super) fn labels(options: &ReadOptions) -> BTreeSet<String> {
-    let declared =
-        options.label_extensions.iter().filter(|name| !is_known_extension(name)).cloned();
+pub(super) fn labels(declared: &[String]) -> BTreeSet<String> {
+    let declared = declared.iter().filter(|name| !is_known_extension(name)).cloned();
     LABELS.iter().map(|&name| name.to_owned()).chain(declared).collect()
 }
 
 pub(super) fn classify(
     source: &Source,
-    met: Met,
+    met: FoundExtensions,
     labels: BTreeSet<String>,
     objects: &Objects,
     views: &[View],
@@ -35,7 +33,8 @@ pub(super) fn classify(
 
     // On a buffer or a view, an extension may hold byte offsets.
     if !unknown.is_empty() {
-        let buffers = (0..objects.count(Kind::Buffer)).map(|buffer| objects.text(Kind::Buffer, buffer));
+        let buffers =
+            (0..objects.count(Kind::Buffer)).map(|buffer| objects.text(Kind::Buffer, buffer));
         let extended_views = (0..views.len()).filter(|&index| views[index].is_extended);
         for text in buffers.chain(extended_views.map(|view| objects.text(Kind::BufferView, view))) {
             vital.extend(Object::parse(text).object("extensions").keys().map(str::to_owned));

@@ -16,7 +16,8 @@ pub(super) fn build(nodes: &[Node], scenes: &[Scene]) -> Result<NodeTree, Error>
             parent_counts[child as usize] += 1;
         }
     }
-    let with_two_parents = parent_counts.iter().position(|&count| count > 1).map(|node| node as u32);
+    let with_two_parents =
+        parent_counts.iter().position(|&count| count > 1).map(|node| node as u32);
     let shared_node = with_two_parents.or_else(|| shared_root(scenes, &parents));
     let from_the_top = order_from_the_top(nodes, parent_counts)?;
     if shared_node.is_some() {

@@ -7,7 +7,6 @@ mod extensions;
 mod geometry;
 mod hierarchy;
 mod objects;
-pub(crate) mod options;
 mod roles;
 mod storage;
 
@@ -19,14 +18,13 @@ use crate::model::Model;
 use crate::model::data::Data;
 use crate::model::kind::Kind;
 use objects::{typed, typed_or_blank};
-use options::ReadOptions;
 
 const BLANK_ACCESSOR: &str = r#"{"componentType":5121,"count":0,"type":"SCALAR"}"#;
 
-pub(crate) fn model<'a>(source: &'a Source<'a>, options: &ReadOptions) -> Result<Model<'a>, Error> {
+pub(crate) fn model<'a>(source: &'a Source<'a>, labels: &[String]) -> Result<Model<'a>, Error> {
     let chunks = container::split(&source.bytes)?;
     let objects = objects::parse(chunks.json)?;
-    let labels = extensions::labels(options);
+    let labels = extensions::labels(labels);
     let (roles, met) = roles::find(&objects, &labels)?;
     let views = typed(&objects, Kind::BufferView)?;
     let extensions = extensions::classify(source, met, labels, &objects, &views);

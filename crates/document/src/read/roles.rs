@@ -21,7 +21,7 @@ const ROOT_MEMBERS: [&str; 6] =
 
 /// What is met on the way through the objects.
 #[derive(Default)]
-pub(super) struct Met {
+pub(super) struct FoundExtensions {
     /// The extensions, declared or not.
     pub names: BTreeSet<String>,
     /// The URIs of local files that unknown extensions seem to name.
@@ -33,12 +33,12 @@ pub(super) struct Met {
 pub(super) fn find(
     objects: &Objects,
     labels: &BTreeSet<String>,
-) -> Result<(RoleTable, Met), Error> {
+) -> Result<(RoleTable, FoundExtensions), Error> {
     let names = Declared::Used.names(&objects.root).into_iter().collect();
     let finder = RoleFinder {
         labels,
         roles: RoleTable::new(|kind| objects.count(kind)),
-        met: Mutex::new(Met { names, ..Met::default() }),
+        met: Mutex::new(FoundExtensions { names, ..FoundExtensions::default() }),
     };
     if later_version(&objects.root, "version").is_some() {
         let new_members = objects.root.0.iter().filter(|(key, _)| !ROOT_MEMBERS.contains(&&**key));
@@ -67,7 +67,7 @@ pub(super) fn find(
 struct RoleFinder<'l> {
     labels: &'l BTreeSet<String>,
     roles: RoleTable,
-    met: Mutex<Met>,
+    met: Mutex<FoundExtensions>,
 }
 
 struct BadValue<'a> {
@@ -123,7 +123,7 @@ impl RoleFinder<'_> {
         });
     }
 
-    fn met(&self) -> MutexGuard<'_, Met> {
+    fn met(&self) -> MutexGuard<'_, FoundExtensions> {
         self.met.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -149,7 +149,8 @@ pub(super) fn link_subtrees(roles: &RoleTable, hierarchy: &NodeTree) {
     let nodes = roles.of(Kind::Node);
     for &index in &hierarchy.from_the_top {
         let (node, parent) = (&nodes[index as usize], hierarchy.parents[index as usize]);
-        if node.has(Role::Subtree) || parent.is_some_and(|parent| nodes[parent as usize].has(Role::Subtree))
+        if node.has(Role::Subtree)
+            || parent.is_some_and(|parent| nodes[parent as usize].has(Role::Subtree))
         {
             node.add(Role::Subtree);
             node.add(Role::Link);

@@ -6,7 +6,7 @@ use super::table;
 use crate::model::extensions::names;
 use crate::model::kind::Kind;
 
-/// Those that hold no index to anything that is renumbered.
+/// The known extensions that hold no index to anything that is renumbered.
 const WITHOUT_INDICES: &[&str] = &[
     "AGI_articulations",
     "CESIUM_RTC",

@@ -22,7 +22,7 @@ use crate::model::roles::Role;
 
 pub(crate) struct Reference<'a> {
     pub kind: Kind,
-    /// `None` if the text is no index at all.
+    /// The index that is referred to, or `None` if the text is not an index.
     pub index: Option<usize>,
     pub role: Role,
     /// The part of the owner's text that spells it.
@@ -34,7 +34,8 @@ pub(crate) fn path_to(owner: &str, part: &str) -> String {
     let holds = |raw: &Raw| raw.get().as_bytes().as_ptr_range().contains(&part.as_ptr());
     let (mut path, mut text) = (String::new(), owner);
     while text.as_ptr() != part.as_ptr() {
-        let members = serde_json::from_str::<Members<Raw>>(text).map_or(Vec::new(), |members| members.0);
+        let members =
+            serde_json::from_str::<Members<Raw>>(text).map_or(Vec::new(), |members| members.0);
         let elements = serde_json::from_str::<Vec<Raw>>(text).unwrap_or_default();
         if let Some((key, inner)) = members.iter().find(|(_, raw)| holds(raw)) {
             (path, text) = (format!("{path}.{key}"), inner.get());

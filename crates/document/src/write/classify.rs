@@ -1,7 +1,7 @@
 //! Sorts accessors and views into categories.
 
-use super::category::Category;
 use super::edit::Edited;
+use super::file::category::Category;
 use crate::json::Object;
 use crate::model::Model;
 use crate::model::extensions::names::METADATA;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::category::Category;
 use super::classify::Categories;
 use super::edit::{Edit, Edited};
-use super::segments::Segments;
+use super::file::category::Category;
+use super::file::segments::Segments;
 use crate::model::Model;
 use crate::model::kind::Kind;
 use crate::model::storage::Image;
@@ -40,8 +40,9 @@ pub(super) fn buffers<'a>(model: &'a Model) -> Vec<Option<Segments<'a>>> {
     let (objects, storage) = (&model.objects, &model.data.storage);
     let categories =
         Categories::new(model, Edited { objects, edit: &Edit::of(objects) }, &model.roles);
-    let mut buffers: Vec<_> =
-        (0..storage.buffers.len()).map(|buffer| storage.buffer(buffer).map(Segments::borrowing)).collect();
+    let mut buffers: Vec<_> = (0..storage.buffers.len())
+        .map(|buffer| storage.buffer(buffer).map(Segments::borrowing))
+        .collect();
     for range in storage.ranges_in_use() {
         if let Some(buffer) = &mut buffers[range.buffer] {
             buffer.mark_from(range.bytes.start, categories.views[range.view]);

@@ -1,32 +1,21 @@
 //! Turns a model and an edit into a new file. [`edited`] lists the steps.
+//!
+//! `prepare` completes the edit, `survivors` finds what is still in use, `views` stores its data,
+//! `renumber` writes its JSON, and `file` lays both out in a container.
 
-mod accessors;
-pub(crate) mod breakdown;
-mod buffer;
-pub(crate) mod category;
 mod classify;
-mod compression;
-mod corners;
 mod defaults;
-mod dissolve;
-mod draco;
-mod draft;
 pub(crate) mod edit;
 mod equal;
-mod glb;
-mod images;
+pub(crate) mod file;
 pub(crate) mod input;
-mod linked_files;
 pub(crate) mod new_accessor;
-pub(crate) mod output;
-mod pack;
 mod placeholders;
+mod prepare;
 mod renumber;
-mod replace;
-pub(crate) mod save;
-pub(crate) mod segments;
 mod survivors;
 mod unchanged;
+mod views;
 pub(crate) mod warnings;
 
 use std::mem::{discriminant, take};
@@ -37,19 +26,22 @@ use crate::model::Model;
 use crate::model::extensions::Declared;
 use crate::model::extensions::names::{DRACO, MESHOPT, MESHOPT_KHR};
 use crate::model::kind::Kind;
-use buffer::Buffers;
-use category::Category;
 use classify::Categories;
-use compression::Compressor;
-use draft::FileDraft;
 use edit::{Edit, Edited, NewView};
-use images::Views;
-use output::{Container, Output};
-use pack::Packer;
+use file::category::Category;
+use file::draft::FileDraft;
+use file::linked_files;
+use file::output::{Container, Output};
+use file::segments::Segments;
+use prepare::images::{self, Views};
+use prepare::{corners, draco, replace};
 use renumber::Renumberer;
-use segments::Segments;
 use survivors::Survivors;
 pub(crate) use unchanged::unchanged;
+use views::buffer::Buffers;
+use views::compression::Compressor;
+use views::pack::Packer;
+use views::{accessors, dissolve};
 
 pub(crate) fn edited<'a>(
     model: &'a Model<'a>,
@@ -59,7 +51,7 @@ pub(crate) fn edited<'a>(
     if model.extensions.blocking.is_some() {
         return unchanged(model, container);
     }
-    let mut draft = FileDraft::new(model, container);
+    let mut draft = FileDraft::new(model, container, warnings::of_new_file(model, container));
     let ordered = corners::ordered_indices(model);
     images::place(model, &mut edit, &mut draft, Views::MayBeAdded);
     replace::prepare(model, &mut edit, &ordered);

@@ -12,11 +12,10 @@ use crate::model::format::Format;
 
 /// What new data is for. Data of one use and form shares a buffer view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub enum Usage {
     /// The indices of a triangle list.
     Triangles,
-    /// Other indices.
+    /// Indices of anything but a triangle list.
     Indices,
     /// Vertex positions, which also get their bounds written.
     Positions,

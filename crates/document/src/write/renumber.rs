@@ -3,12 +3,12 @@
 use gltf_json::accessor::ComponentType;
 use rayon::prelude::*;
 
-use super::accessors::PackedAccessors;
 use super::defaults;
 use super::edit::Edited;
-use super::pack::PackedPlace;
 use super::placeholders;
 use super::survivors::Survivors;
+use super::views::accessors::PackedAccessors;
+use super::views::pack::PackedPlace;
 use crate::json::{Object, minified, push_minified};
 use crate::model::Model;
 use crate::model::kind::{Kind, PerKind};

@@ -39,12 +39,14 @@ impl Survivors {
         }
         this.follow_references(None, &edit.root.to_string());
         for kind in Kind::all() {
-            let is_alive: Vec<bool> =
-                (0..edited.count(kind)).map(|index| this.survives(model, edit, kind, index)).collect();
+            let is_alive: Vec<bool> = (0..edited.count(kind))
+                .map(|index| this.survives(model, edit, kind, index))
+                .collect();
             // Views refer only to buffers, which are all built anew.
             if kind != Kind::BufferView {
                 let alive = (0..is_alive.len()).into_par_iter().filter(|&index| is_alive[index]);
-                alive.for_each(|index| this.follow_references(Some(kind), edited.text(kind, index)));
+                alive
+                    .for_each(|index| this.follow_references(Some(kind), edited.text(kind, index)));
             }
             this.is_alive[kind] = is_alive;
         }
@@ -140,4 +142,10 @@ impl Survivors {
         }
         indices
     }
+}
+
+/// Whether a buffer is copied as it is. One that no view uses is taken to belong to an unknown
+/// extension, and is kept unless it is the first, where the output's data goes.
+pub(super) fn is_kept_whole(model: &Model, buffer: usize, keeps_indices: bool) -> bool {
+    keeps_indices && buffer > 0 && model.roles.is_unreferenced(Kind::Buffer, buffer)
 }

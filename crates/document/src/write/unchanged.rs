@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::draft::FileDraft;
 use super::edit::{Edit, Edited};
-use super::images::{self, Views};
-use super::output::{Container, Output};
-use super::{input, is_in, linked_files, warnings};
+use super::file::draft::FileDraft;
+use super::file::linked_files;
+use super::file::output::{Container, Output};
+use super::prepare::images::{self, Views};
+use super::{input, is_in, warnings};
 use crate::error::Error;
 use crate::json::{Object, minified};
 use crate::model::Model;
@@ -29,7 +30,7 @@ pub(crate) fn unchanged<'a>(
     }
 
     let mut edit = Edit::of(objects);
-    let mut draft = FileDraft::new(model, container);
+    let mut draft = FileDraft::new(model, container, warnings::of_new_file(model, container));
     images::place(model, &mut edit, &mut draft, Views::Fixed);
     for (index, data) in input::buffers(model).into_iter().enumerate() {
         let text = objects.text(Kind::Buffer, index);

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::buffer::is_kept_whole;
 use super::edit::{Edit, Edited};
-use super::output::Container;
-use super::survivors::Survivors;
+use super::file::output::Container;
+use super::survivors::{Survivors, is_kept_whole};
 use crate::files::resources::{is_data, is_remote};
 use crate::json::Object;
 use crate::model::Model;
@@ -89,7 +88,9 @@ pub(super) fn of_new_file(model: &Model, container: &Container) -> Vec<String> {
 /// What is lost where the data is packed anew.
 pub(super) fn of_edit(model: &Model, edit: &Edit, survivors: &Survivors) -> Vec<String> {
     let mut warnings = Vec::new();
-    if let Some(meshes) = some_of(survivors.placeholders(Kind::Mesh).map(|mesh| Kind::Mesh.at(mesh))) {
+    if let Some(meshes) =
+        some_of(survivors.placeholders(Kind::Mesh).map(|mesh| Kind::Mesh.at(mesh)))
+    {
         let names = some_of(model.extensions.unknown.iter().cloned()).unwrap_or_default();
         warnings.push(format!("meshes that are no longer drawn are emptied, although {names} might refer to them: {meshes}"));
     }

@@ -84,6 +84,12 @@ fn a_document_counts_the_files_that_it_refers_to() {
     let document = Document::read(&source).unwrap();
     let breakdown = document.breakdown();
     assert!(breakdown.files().count() == 3 && breakdown.files().any(|file| file == bin));
-    assert_eq!(Category::ALL.iter().map(|&category| breakdown.size(category)).sum::<u64>(), document.size());
-    assert_eq!([Category::Images, Category::Tables].map(|category| breakdown.size(category)), [30_500, 9000]);
+    assert_eq!(
+        Category::ALL.iter().map(|&category| breakdown.size(category)).sum::<u64>(),
+        document.size()
+    );
+    assert_eq!(
+        [Category::Images, Category::Tables].map(|category| breakdown.size(category)),
+        [30_500, 9000]
+    );
 }

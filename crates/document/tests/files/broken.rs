@@ -33,7 +33,10 @@ fn every_truncation_is_refused() {
 
 #[test]
 fn indices_out_of_range() {
-    assert_change_refused(|json| json["nodes"][0]["mesh"] = 4.into(), &["nodes[0].mesh", "meshes[4]"]);
+    assert_change_refused(
+        |json| json["nodes"][0]["mesh"] = 4.into(),
+        &["nodes[0].mesh", "meshes[4]"],
+    );
     assert_change_refused(|json| json["nodes"][0]["mesh"] = (-1).into(), &["nodes[0].mesh"]);
     assert_change_refused(
         |json| json["meshes"][0]["primitives"][0]["attributes"]["POSITION"] = 9.into(),
@@ -64,7 +67,9 @@ fn counts_that_the_data_cannot_back() {
         &["bufferViews[1]", "ends at byte"],
     );
     assert_change_refused(
-        |json| json["accessors"][0] = json!({ "componentType": 5126, "count": 4e9, "type": "VEC3" }),
+        |json| {
+            json["accessors"][0] = json!({ "componentType": 5126, "count": 4e9, "type": "VEC3" })
+        },
         &["accessors[0]", "limit"],
     );
 }
@@ -72,7 +77,9 @@ fn counts_that_the_data_cannot_back() {
 #[test]
 fn cycles_and_exploding_hierarchies() {
     assert_change_refused(
-        |json| json["nodes"] = json!([{ "children": [1] }, { "children": [2] }, { "children": [1] }]),
+        |json| {
+            json["nodes"] = json!([{ "children": [1] }, { "children": [2] }, { "children": [1] }])
+        },
         &["cycle"],
     );
     assert_change_refused(

@@ -14,7 +14,8 @@ use crate::{edited, json_of, positions, with_document};
 fn encoded(solid: &Solid) -> Vec<u8> {
     let (mut mesh, mut points) = (Mesh::new(), PointAttribute::new());
     let count = solid.positions.len();
-    let floats: Vec<[f32; 3]> = solid.positions.iter().map(|position| position.as_vec3().to_array()).collect();
+    let floats: Vec<[f32; 3]> =
+        solid.positions.iter().map(|position| position.as_vec3().to_array()).collect();
     points.init(GeometryAttributeType::Position, 3, DataType::Float32, false, count);
     points.buffer_mut().write(0, bytemuck::cast_slice(&floats));
     mesh.set_num_points(count);

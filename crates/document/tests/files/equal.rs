@@ -27,8 +27,10 @@ fn equal_new_accessors_become_one() {
         assert_eq!(json_of(&glb)["buffers"][0]["byteLength"], 36 * stored);
         with_document(&glb, |document| {
             assert_eq!(document.count(Kind::Accessor), stored);
-            let slots =
-                document.meshes()[0].primitives.iter().map(|primitive| primitive.attributes.get("POSITION"));
+            let slots = document.meshes()[0]
+                .primitives
+                .iter()
+                .map(|primitive| primitive.attributes.get("POSITION"));
             assert!(slots.map(|slot| document.floats(slot.unwrap()).data[0]).eq([1.0, 2.0, 1.0]));
         });
     }
@@ -67,7 +69,9 @@ fn equal_images_are_stored_once_in_every_container() {
         let plain = document.output(Edit::new(&document), &container).unwrap();
         assert!(written.len() as u64 + 5500 < plain.size());
         with_document(&written, |document| {
-            assert!((0..4).map(|index| document.image(index)).eq(["a", "a", "b", "a"].map(picture)));
+            assert!(
+                (0..4).map(|index| document.image(index)).eq(["a", "a", "b", "a"].map(picture))
+            );
             assert!(document.text(Kind::Image, 3).contains(r#""name":"a""#));
         });
     }

@@ -1,7 +1,7 @@
 //! What extensions are taken to refer to.
 
 use meshtwin_document::names::{LOD, METADATA};
-use meshtwin_document::{Container, Document, Kind, ReadOptions, Source};
+use meshtwin_document::{Container, Document, Kind, Source};
 use meshtwin_scenes::{Gltf, Solid};
 use serde_json::json;
 
@@ -31,8 +31,8 @@ fn labels_are_not_unknown_wherever_they_stand() {
     let source = Source::from_bytes(gltf.glb());
     assert!(Document::read(&source).unwrap().unknown_extensions().eq(["ACME_tag"]));
 
-    let options = ReadOptions::with_label_extensions(&["ACME_tag".into(), LOD.into()]);
-    let document = Document::read_with(&source, &options).unwrap();
+    let labels = ["ACME_tag".into(), LOD.into()];
+    let document = Document::read_with_labels(&source, &labels).unwrap();
     assert!(document.unknown_extensions().count() == 0 && document.blocking_extension().is_none());
     let is_label = ["ACME_tag", "HYPAR_info", LOD].map(|name| document.is_label_extension(name));
     assert_eq!(is_label, [true, true, false]);
@@ -93,7 +93,9 @@ fn a_later_version_is_an_unknown_extension_and_a_later_minimum_blocks() {
         assert!(document.blocking_extension().is_none() && document.is_linked(Kind::Mesh, 1));
     });
     gltf.json["asset"]["minVersion"] = "2.1".into();
-    with_document(&gltf.glb(), |document| assert_eq!(document.blocking_extension(), Some("glTF 2.1")));
+    with_document(&gltf.glb(), |document| {
+        assert_eq!(document.blocking_extension(), Some("glTF 2.1"))
+    });
     assert!(as_glb(&gltf.glb()).unwrap() == gltf.glb());
 }
 
@@ -101,7 +103,10 @@ fn a_later_version_is_an_unknown_extension_and_a_later_minimum_blocks() {
 fn a_file_is_not_blamed_for_what_a_required_extension_may_allow() {
     type Change = fn(&mut Gltf);
     let changes: [(Change, &str); 3] = [
-        (|gltf| gltf.json["accessors"][1]["componentType"] = 5130.into(), "accessors[1].componentType"),
+        (
+            |gltf| gltf.json["accessors"][1]["componentType"] = 5130.into(),
+            "accessors[1].componentType",
+        ),
         (
             |gltf| gltf.json["meshes"][0]["primitives"][0]["mode"] = i32::MAX.into(),
             "primitives[0].mode",

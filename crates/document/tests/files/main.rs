@@ -80,5 +80,8 @@ fn ball() -> Gltf {
 #[track_caller]
 fn assert_refused(result: Result<Vec<u8>, Error>, expected: &[&str]) {
     let message = result.map(drop).expect_err("it should be refused").to_string();
-    assert!(expected.iter().all(|phrase| message.contains(phrase)), "{expected:?} is not in: {message}");
+    assert!(
+        expected.iter().all(|phrase| message.contains(phrase)),
+        "{expected:?} is not in: {message}"
+    );
 }

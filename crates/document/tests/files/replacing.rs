@@ -16,7 +16,8 @@ fn a_replaced_accessor_keeps_its_index_name_and_extras() {
     let mut gltf = cube();
     gltf.json["accessors"][0]["name"] = "corners".into();
     gltf.json["accessors"][0]["extras"] = json!({ "unit": "m" });
-    let doubled: Vec<f32> = positions(&gltf.glb()).iter().map(|coordinate| coordinate * 2.0).collect();
+    let doubled: Vec<f32> =
+        positions(&gltf.glb()).iter().map(|coordinate| coordinate * 2.0).collect();
     let written = edited(&gltf.glb(), |document, edit| {
         let bytes = Format::new(ComponentType::I8, Type::Vec3, false);
         edit.replace_accessor(

@@ -4,7 +4,7 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
-use meshtwin_document::{Container, Document, Edit, Error, Source, replace_file};
+use meshtwin_document::{Container, Disk, Document, Edit, Error, Source, StagedFiles};
 use serde_json::json;
 
 use crate::{as_glb, assert_refused, cube, repacked};
@@ -15,7 +15,9 @@ fn folder(uri: &str, file: &str) -> tempfile::TempDir {
     for (path, bytes) in
         [("model/cube.gltf", cube().text(Some(uri)).into_bytes()), (file, cube().bin)]
     {
-        replace_file(&root.path().join(path), |out| out.write_all(&bytes)).unwrap();
+        let path = root.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
     }
     root
 }
@@ -107,7 +109,7 @@ fn a_write_that_fails_leaves_the_old_file_and_nothing_else() {
     let root = tempfile::tempdir().unwrap();
     let path = root.path().join("out.glb");
     fs::write(&path, "earlier").unwrap();
-    let result = replace_file(&path, |out| {
+    let result = StagedFiles::new(&Disk).add(&path, &mut |out| {
         out.write_all(&[0; 1 << 20]).and(Err(io::ErrorKind::StorageFull.into()))
     });
     assert!(matches!(result, Err(Error::Write { .. })));

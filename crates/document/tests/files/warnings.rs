@@ -50,7 +50,10 @@ fn each_kind_of_dropped_data_is_named() {
         (|gltf| _ = gltf.floats([[1.0]]), "nothing refers to is dropped: accessors[3]"),
         (|gltf| _ = gltf.view(b"spare"), "nothing refers to is dropped: bufferViews[3]"),
         (|gltf| gltf.bin.extend([7; 40]), "40 bytes of the buffers"),
-        (|gltf| gltf.json["bufferViews"][1]["extras"] = json!({ "a": 1 }), "dropped: bufferViews[1]"),
+        (
+            |gltf| gltf.json["bufferViews"][1]["extras"] = json!({ "a": 1 }),
+            "dropped: bufferViews[1]",
+        ),
         (|gltf| gltf.json["bufferViews"][1]["byteOffset"] = 0.into(), "288 bytes of the buffers"),
     ];
     for (change, expected) in changes {
@@ -112,7 +115,11 @@ fn a_mesh_that_is_emptied_beside_an_unknown_extension_is_named() {
     let mut edit = Edit::new(&document);
     edit.replace(Kind::Node, 0, "{}".to_owned());
     let output = document.output(edit, &Container::Glb).unwrap();
-    assert!(output.warnings().any(|warning| warning.contains("meshes[0]") && warning.contains("ACME_physics")));
+    assert!(
+        output
+            .warnings()
+            .any(|warning| warning.contains("meshes[0]") && warning.contains("ACME_physics"))
+    );
 }
 
 #[test]

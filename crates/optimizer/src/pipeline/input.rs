@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use meshtwin_document::{Document, ReadOptions, Resolver, Source};
+use meshtwin_document::{Document, Resolver, Source};
 
 use crate::error::Error;
 use crate::options::Options;
@@ -67,5 +67,5 @@ pub(crate) fn read<'a>(
     source: &'a Source<'a>,
     options: &Options,
 ) -> Result<Document<'a>, meshtwin_document::Error> {
-    Document::read_with(source, &ReadOptions::with_label_extensions(&options.label_extensions))
+    Document::read_with_labels(source, &options.label_extensions)
 }

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use glam::{DMat4, DVec3};
-use meshtwin_document::{Collage, Source};
+use meshtwin_document::{CombinedScene, Source};
 use rayon::prelude::*;
 
 use super::{Site, bounds_at_rest, crowded_parts, rounded_down};
@@ -165,7 +165,7 @@ fn collage(
     inputs: &[Input],
     options: &Options,
 ) -> Result<Source<'static>, Error> {
-    let mut collage = Collage::default();
+    let mut collage = CombinedScene::default();
     for own in parts.chunk_by(|a, b| a.input == b.input) {
         let input = inputs[own[0].input];
         let source = input.open(options)?;
@@ -177,7 +177,7 @@ fn collage(
                 .filter(|it| it.is_finite());
             worlds.map(|world| (part.mesh.index(), DMat4::from(world).to_cols_array()))
         });
-        document.add_to_collage(&mut collage, drawings.collect());
+        document.add_to_combined_scene(&mut collage, drawings.collect());
     }
     let glb = collage.finish().map_err(inputs[parts[0].input].blame())?;
     Ok(Source::from_bytes(glb).with_images_unread())

@@ -1,16 +1,16 @@
 //! Decides which views dissolve: their accessors move into new views, and the view itself goes.
 //! Every other view that is still in use is copied whole.
 
-use super::survivors::Survivors;
 use crate::model::Model;
 use crate::model::compression::Filter;
 use crate::model::kind::Kind;
 use crate::model::roles::{Role, Roles};
 use crate::model::schema::{Accessor, Slot};
+use crate::write::survivors::Survivors;
 
 /// What the accessors of one view say about it.
 #[derive(Clone, Default)]
-struct Occupancy {
+struct ViewContents {
     /// The size of those that survive.
     live_bytes: u64,
     has_orphan: bool,
@@ -18,9 +18,9 @@ struct Occupancy {
 }
 
 /// For each of the model's views, whether it dissolves.
-pub(super) fn views_to_dissolve(model: &Model, survivors: &Survivors, compress: bool) -> Vec<bool> {
+pub(crate) fn views_to_dissolve(model: &Model, survivors: &Survivors, compress: bool) -> Vec<bool> {
     let storage = &model.data.storage;
-    let dissolves = |(index, occupancy): (usize, &Occupancy)| {
+    let dissolves = |(index, occupancy): (usize, &ViewContents)| {
         let view = &storage.views[index];
         let holds_only_accessors = survivors.roles.of(Kind::BufferView)[index].is_only(Role::Data);
         // Moving accessors that overlap would store their shared bytes several times.
@@ -41,8 +41,8 @@ pub(super) fn views_to_dissolve(model: &Model, survivors: &Survivors, compress: 
     occupancy_of_views(model, survivors).iter().enumerate().map(dissolves).collect()
 }
 
-fn occupancy_of_views(model: &Model, survivors: &Survivors) -> Vec<Occupancy> {
-    let mut views = vec![Occupancy::default(); model.data.storage.views.len()];
+fn occupancy_of_views(model: &Model, survivors: &Survivors) -> Vec<ViewContents> {
+    let mut views = vec![ViewContents::default(); model.data.storage.views.len()];
     for (index, accessor) in model.data.accessors.iter().enumerate() {
         let Some(view) = accessor.buffer_view.map(|view| view as usize) else { continue };
         let (occupancy, roles) = (&mut views[view], &survivors.roles.of(Kind::Accessor)[index]);
@@ -72,7 +72,8 @@ fn is_movable(accessor: &Accessor, roles: &Roles) -> bool {
 /// that the filter works on, in the old view and in the new.
 fn splits_a_filter(model: &Model, slot: Slot, view: usize, roles: &Roles) -> bool {
     let compression = model.data.storage.compressed_view(view).map(|view| &view.compression);
-    let Some(compression) = compression.filter(|compression| compression.filter != Filter::None) else {
+    let Some(compression) = compression.filter(|compression| compression.filter != Filter::None)
+    else {
         return false;
     };
     let (accessor, filter_stride) = (&model.data.accessors[slot.index()], compression.byte_stride);

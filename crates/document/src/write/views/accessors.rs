@@ -2,24 +2,24 @@
 
 use std::mem::take;
 
-use super::edit::Edit;
-use super::equal::first_equals;
-use super::new_accessor::NewAccessor;
 use super::pack::{PackedPlace, Packer};
-use super::survivors::Survivors;
 use crate::json::Object;
 use crate::model::Model;
 use crate::model::kind::Kind;
+use crate::write::edit::Edit;
+use crate::write::equal::first_equals;
+use crate::write::new_accessor::NewAccessor;
+use crate::write::survivors::Survivors;
 
 /// The accessors whose data lies in packed views.
-pub(super) struct PackedAccessors<'a> {
+pub(crate) struct PackedAccessors<'a> {
     /// For each accessor of the model, where its data is if it has moved or been replaced.
     pub of_model: Vec<Option<PackedPlace>>,
     /// The text of each surviving new accessor, and where its data is.
     pub added: Vec<(Object<'a>, PackedPlace)>,
 }
 
-pub(super) fn pack<'a>(
+pub(crate) fn pack<'a>(
     model: &Model<'a>,
     edit: &mut Edit,
     survivors: &mut Survivors,
@@ -28,7 +28,8 @@ pub(super) fn pack<'a>(
 ) -> PackedAccessors<'a> {
     let mut of_model = packer.move_accessors(survivors, is_dissolved);
 
-    let replaced = take(&mut edit.replaced_slots).into_iter().map(|(slot, accessor)| (slot.index(), accessor));
+    let replaced =
+        take(&mut edit.replaced_slots).into_iter().map(|(slot, accessor)| (slot.index(), accessor));
     let is_needed =
         |index: usize| index < of_model.len() && survivors.is_alive[Kind::Accessor][index];
     let (indices, accessors): (Vec<usize>, Vec<NewAccessor>) = replaced
@@ -57,7 +58,9 @@ pub(super) fn pack<'a>(
     }
 
     let locations = packer.add_all(&indices, accessors, &first_equal);
-    for (&index, &location) in indices.iter().zip(&locations).filter(|(index, _)| **index < input_count) {
+    for (&index, &location) in
+        indices.iter().zip(&locations).filter(|(index, _)| **index < input_count)
+    {
         of_model[index] = Some(location);
     }
     let added = texts.into_iter().map(|(at, text)| (text, locations[at])).collect();

@@ -3,19 +3,19 @@
 use gltf_json::mesh::Mode;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::edit::{Edit, Edited};
-use super::new_accessor::{NewAccessor, Usage};
-use super::survivors::Survivors;
 use crate::json::{Object, Raw};
 use crate::model::Model;
 use crate::model::draco::{DracoPart, DracoSource};
 use crate::model::extensions::names::DRACO;
 use crate::model::kind::Kind;
 use crate::model::schema::{Primitive, Slot};
+use crate::write::edit::{Edit, Edited};
+use crate::write::new_accessor::{NewAccessor, Usage};
+use crate::write::survivors::Survivors;
 
 /// Rewrites the Draco primitives that the edit asks for, in the model's meshes and in the edit's.
 /// `ordered` are the indices that must keep their exact order.
-pub(super) fn take_out(model: &Model, edit: &mut Edit, ordered: &FxHashSet<Slot>) {
+pub(crate) fn take_out(model: &Model, edit: &mut Edit, ordered: &FxHashSet<Slot>) {
     let is_draco = |slot: &&Slot| model.data.draco_slot(**slot).is_some();
     let replaced: FxHashSet<Slot> = edit.replaced_slots.keys().filter(is_draco).copied().collect();
     if model.data.draco_slots.is_empty() || replaced.is_empty() && !edit.removes_draco {
@@ -55,14 +55,17 @@ impl Converter<'_, '_> {
         mesh.to_string()
     }
 
-    /// `None` if it stays as it is.
+    /// The JSON of a primitive without Draco, or `None` if the primitive stays as it is.
     fn primitive(&mut self, text: &str) -> Option<String> {
         let primitive: Primitive = serde_json::from_str(text).ok()?;
         let source = DracoSource::of(&primitive, String::new).ok()??;
         let slot_of = |part: DracoPart| self.model.data.slot_of_draco_part.get(&part).copied();
         let attributes: Vec<(&str, Slot)> = (source.attributes.iter())
             .map(|attribute| {
-                Some((&*primitive.attributes.0[attribute.position].0, slot_of(source.attribute(attribute))?))
+                Some((
+                    &*primitive.attributes.0[attribute.position].0,
+                    slot_of(source.attribute(attribute))?,
+                ))
             })
             .collect::<Option<_>>()?;
         let faces = slot_of(source.faces());
@@ -105,7 +108,7 @@ impl Converter<'_, '_> {
         index
     }
 
-    /// It takes the format that its accessor declares, as it does in a viewer.
+    /// Stores a decoded attribute in the format that its accessor declares, as a viewer would.
     fn attribute(&self, slot: Slot, name: &str, described_by: Option<usize>) -> NewAccessor {
         let data = &self.model.data;
         let format = described_by.map_or(data.format(slot), |index| data.accessors[index].format());

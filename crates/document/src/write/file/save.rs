@@ -10,12 +10,13 @@ use crate::files::outdated;
 use crate::files::source::Source;
 use crate::files::staging::StagedFiles;
 use crate::files::system::{FileSystem, file_behind, folder_of};
-use crate::write::output::{Container, Output};
+use crate::write::file::output::{Container, Output};
 
 /// The container for an output called `name` that goes to no folder, given the input's `own`.
 pub(crate) fn container_named(own: Container, name: &Path) -> Container {
-    let has_ending =
-        |ending: &str| name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(ending));
+    let has_ending = |ending: &str| {
+        name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(ending))
+    };
     match own {
         _ if has_ending("glb") => Container::Glb,
         Container::Glb if !has_ending("gltf") => own,

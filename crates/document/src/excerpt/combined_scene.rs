@@ -8,14 +8,13 @@ use crate::model::Model;
 use crate::model::kind::Kind;
 
 /// Meshes with their materials, where they stand in the world. Each model has one top node.
-#[doc(hidden)]
 #[derive(Default)]
-pub struct Collage {
+pub struct CombinedScene {
     draft: ExcerptDraft,
     tops: Vec<usize>,
 }
 
-impl Collage {
+impl CombinedScene {
     /// Each of `drawings` is a mesh and a matrix.
     pub(crate) fn add(&mut self, model: &Model, drawings: Vec<(usize, [f64; 16])>) {
         // The images are left out, under names that keep them apart.
@@ -31,7 +30,7 @@ impl Collage {
         self.tops.push(self.draft.lists[Kind::Node].push(&top.to_string()));
     }
 
-    /// As a GLB.
+    /// Encodes the scene as a GLB.
     pub fn finish(mut self) -> Result<Vec<u8>, Error> {
         self.draft.lists[Kind::Scene].push(&json!({ "nodes": self.tops }).to_string());
         self.draft.finish(json!({ "asset": { "version": "2.0" } }).to_string())

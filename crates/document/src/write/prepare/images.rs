@@ -3,24 +3,24 @@
 use percent_encoding::utf8_percent_encode;
 use rustc_hash::FxHashSet;
 
-use super::draft::{ESCAPED_IN_URIS, FileDraft};
-use super::edit::{Edit, Edited, NewView};
-use super::equal::first_equals;
-use super::output::Container;
 use crate::files::resources::{image_type, quoted_data_uri};
 use crate::json::Object;
 use crate::model::Model;
 use crate::model::kind::Kind;
 use crate::model::storage::Image;
+use crate::write::edit::{Edit, Edited, NewView};
+use crate::write::equal::first_equals;
+use crate::write::file::draft::{ESCAPED_IN_URIS, FileDraft};
+use crate::write::file::output::Container;
 
 /// Whether the output's buffers can take images.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Views {
+pub(crate) enum Views {
     MayBeAdded,
     Fixed,
 }
 
-pub(super) fn place<'a>(
+pub(crate) fn place<'a>(
     model: &'a Model,
     edit: &mut Edit,
     draft: &mut FileDraft<'a>,

@@ -8,7 +8,7 @@ use crate::model::Chunk;
 const HEADER: usize = 12;
 const CHUNK_HEADER: usize = 8;
 
-pub(super) fn assemble<'a>(
+pub(crate) fn assemble<'a>(
     mut json: Segments<'a>,
     bin: Option<Segments<'a>>,
     unknown: &[Chunk<'a>],

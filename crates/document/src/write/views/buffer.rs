@@ -6,23 +6,24 @@ use gltf_json::buffer::Target;
 use rayon::prelude::*;
 use serde_json::{Map, json};
 
-use super::category::Category;
 use super::compression::{Compressor, EncodedView};
-use super::draft::FileDraft;
-use super::new_accessor::Usage;
-use super::pack::PackedView;
-use super::placeholders;
-use super::segments::{Segment, Segments};
+use super::layout::PackedView;
 use crate::json::{Object, minified};
 use crate::model::Model;
 use crate::model::compression::{Compression, Filter};
 use crate::model::extensions::Declared;
 use crate::model::extensions::names::METADATA;
 use crate::model::kind::Kind;
+use crate::write::file::category::Category;
+use crate::write::file::draft::FileDraft;
+use crate::write::file::segments::{Segment, Segments};
+use crate::write::new_accessor::Usage;
+use crate::write::placeholders;
+use crate::write::survivors::is_kept_whole;
 
 /// Builds buffer 0, which holds all data, and the fallback buffer, which has none: compressed
 /// views name it as the place that they decode into.
-pub(super) struct Buffers<'a, 'c> {
+pub(crate) struct Buffers<'a, 'c> {
     model: &'a Model<'a>,
     compressor: &'c Compressor,
     data: Segments<'a>,
@@ -117,7 +118,8 @@ impl<'a, 'c> Buffers<'a, 'c> {
     }
 
     pub fn add_packed_views(&mut self, views: Vec<PackedView<'a>>) {
-        let encoded: Vec<_> = views.into_par_iter().map(|view| self.compressor.encode(view)).collect();
+        let encoded: Vec<_> =
+            views.into_par_iter().map(|view| self.compressor.encode(view)).collect();
         encoded.into_iter().for_each(|view| self.add_encoded_view(view));
     }
 
@@ -171,8 +173,9 @@ impl<'a, 'c> Buffers<'a, 'c> {
         self.data.align(self.alignment);
         let objects = &self.model.objects;
         let mut first = Object::parse(objects.text(Kind::Buffer, 0));
-        first
-            .edit(&["extensions"], |extensions| Compression::NAMES.iter().for_each(|name| extensions.remove(name)));
+        first.edit(&["extensions"], |extensions| {
+            Compression::NAMES.iter().for_each(|name| extensions.remove(name))
+        });
         first.remove_if_empty("extensions");
         first.set("byteLength", self.data.len());
         draft.add_buffer(first, self.data);
@@ -206,12 +209,6 @@ impl<'a, 'c> Buffers<'a, 'c> {
         }
         draft.lists[Kind::BufferView] = self.views;
     }
-}
-
-/// A buffer that no view uses is taken to belong to an unknown extension. Only the first cannot
-/// stay as it is, since the output's data goes there.
-pub(super) fn is_kept_whole(model: &Model, buffer: usize, keeps_indices: bool) -> bool {
-    keeps_indices && buffer > 0 && model.roles.is_unreferenced(Kind::Buffer, buffer)
 }
 
 /// Moves a view from one meshopt extension to the other.

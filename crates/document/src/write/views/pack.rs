@@ -1,70 +1,25 @@
 //! Gathers accessors into new views, so that those of one use and form share a view.
 
-use gltf_json::accessor::{ComponentType, Type};
+use gltf_json::accessor::ComponentType;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::category::Category;
 use super::compression::Compressor;
-use super::new_accessor::{NewAccessor, Usage};
-use super::segments::{Segment, Segments};
-use super::survivors::Survivors;
+use super::layout::{PackedView, ViewLayout};
 use crate::codec::meshopt;
 use crate::model::Model;
-use crate::model::compression::{Compression, Encoding, Filter};
+use crate::model::compression::{Compression, Filter};
 use crate::model::format::Format;
 use crate::model::kind::Kind;
 use crate::model::roles::{Role, Roles};
 use crate::model::schema::Slot;
-
-/// What accessors must have in common to share a new view.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct ViewLayout {
-    pub usage: Usage,
-    pub stride: usize,
-    /// `None` for a view that is not compressed.
-    pub encoding: Option<Encoding>,
-    pub filter: Filter,
-}
-
-impl ViewLayout {
-    fn new(usage: Usage, format: Format, filter: Filter, compress: bool) -> Self {
-        let stride = usage.stride(format);
-        let is_index = matches!(usage, Usage::Triangles | Usage::Indices);
-        // The codec does not take indices of one byte, and a filter cannot do without the codec.
-        if (!compress && filter == Filter::None) || (is_index && stride == 1) {
-            return Self::uncompressed(usage, format);
-        }
-        let (encoding, stride) = match usage {
-            Usage::Triangles => (Encoding::Triangles, stride),
-            Usage::Indices => (Encoding::Indices, stride),
-            _ if stride.is_multiple_of(4) => (Encoding::Attributes, stride),
-            // The codec needs whole words, so it is given other data one word at a time.
-            _ => (Encoding::Attributes, 4),
-        };
-        Self { usage, stride, encoding: Some(encoding), filter }
-    }
-
-    /// Without compression there is no gain in keeping unlike data apart, so usages fold together.
-    fn uncompressed(usage: Usage, format: Format) -> Self {
-        let (usage, stride) = match usage {
-            Usage::Positions | Usage::Vertices(_) => (Usage::Positions, usage.stride(format)),
-            Usage::Triangles | Usage::Indices => (Usage::Indices, usage.stride(format)),
-            // Validators refuse a view that holds both inverse bind matrices and animation keys.
-            Usage::Other(_) => (Usage::Other((format.shape == Type::Mat4).into()), 4),
-        };
-        Self { usage, stride, encoding: None, filter: Filter::None }
-    }
-}
-
-/// A new view, before it is compressed.
-pub(super) struct PackedView<'a> {
-    pub layout: ViewLayout,
-    pub data: Segments<'a>,
-}
+use crate::write::file::category::Category;
+use crate::write::file::segments::{Segment, Segments};
+use crate::write::new_accessor::{NewAccessor, Usage};
+use crate::write::survivors::Survivors;
 
 /// Where an accessor's data has gone.
 #[derive(Clone, Copy)]
-pub(super) struct PackedPlace {
+pub(crate) struct PackedPlace {
     /// An index into [`Packer::views`].
     pub packed_view: u32,
     pub offset: usize,
@@ -72,7 +27,7 @@ pub(super) struct PackedPlace {
     pub is_narrowed: bool,
 }
 
-pub(super) struct Packer<'a, 'c> {
+pub(crate) struct Packer<'a, 'c> {
     model: &'a Model<'a>,
     compressor: &'c Compressor,
     /// The indices that must keep their exact order.
@@ -147,7 +102,8 @@ impl<'a, 'c> Packer<'a, 'c> {
         let (elements, usage) = (data.elements(slot), self.usage(slot, roles));
         let compression = (data.storage.compressed_view(view).map(|view| &view.compression))
             .filter(|compression| self.compressor.recompresses(compression));
-        if let Some(compression) = compression.filter(|compression| compression.filter != Filter::None)
+        if let Some(compression) =
+            compression.filter(|compression| compression.filter != Filter::None)
             && self.compressor.has_filter(compression.filter)
             && let Some(bytes) = self.filtered_bytes(slot, view, compression)
         {

@@ -1,10 +1,6 @@
 //! Decides what is compressed with meshopt, and under which of its two extensions.
 
-use super::edit::Edit;
-use super::new_accessor::Usage;
-use super::pack::{PackedView, ViewLayout};
-use super::segments::Segments;
-use super::survivors::Survivors;
+use super::layout::{PackedView, ViewLayout};
 use crate::codec::download::{self, DownloadForm};
 use crate::codec::meshopt;
 use crate::model::Model;
@@ -12,11 +8,15 @@ use crate::model::compression::{Compression, Encoding, Filter};
 use crate::model::extensions::Declared;
 use crate::model::extensions::names::{MESHOPT, MESHOPT_KHR};
 use crate::model::kind::Kind;
+use crate::write::edit::Edit;
+use crate::write::file::segments::Segments;
+use crate::write::new_accessor::Usage;
+use crate::write::survivors::Survivors;
 
 /// About what the meshopt extension adds to the JSON of a view, in bytes.
 const EXTENSION_COST: usize = 128;
 
-pub(super) struct Compressor {
+pub(crate) struct Compressor {
     /// Whether the edit asks for everything to be compressed.
     pub compresses_all: bool,
     /// The extension that new views use.
@@ -26,7 +26,7 @@ pub(super) struct Compressor {
 }
 
 /// A new view as it will be stored.
-pub(super) struct EncodedView<'a> {
+pub(crate) struct EncodedView<'a> {
     pub layout: ViewLayout,
     pub decoded_length: usize,
     pub data: Segments<'a>,
@@ -97,10 +97,13 @@ impl Compressor {
         let smallest = [Encoding::Attributes, Encoding::Indices]
             .into_iter()
             .filter(|&encoding| self.compresses_all && keeps_numbers(&bytes, stride, encoding))
-            .filter_map(|encoding| Some((encoding, meshopt::encode(&bytes, stride, encoding, self.extension)?)))
+            .filter_map(|encoding| {
+                Some((encoding, meshopt::encode(&bytes, stride, encoding, self.extension)?))
+            })
             .min_by_key(|(_, stream)| stream.len())
             .filter(|(_, stream)| pays(stream, decoded_length));
-        let (encoding, data) = smallest.map_or((None, bytes), |(encoding, stream)| (Some(encoding), stream));
+        let (encoding, data) =
+            smallest.map_or((None, bytes), |(encoding, stream)| (Some(encoding), stream));
         EncodedView { layout: layout(encoding), decoded_length, data: Segments::owning(data) }
     }
 

@@ -19,7 +19,7 @@ const MEDIA_TYPES: [(&str, &str); 7] = [
 ];
 
 /// `root` is the text of the output's top-level members.
-pub(super) fn embed(storage: &StoredBytes, root: &str) -> String {
+pub(crate) fn embed(storage: &StoredBytes, root: &str) -> String {
     let (mut text, mut copied) = (String::new(), 0);
     for file in references::linked_files(root) {
         if let Some(resource) = storage.linked_files.get(&file.uri) {

@@ -73,7 +73,7 @@ fn restrided(bytes: &[u8], from: usize, size: usize, to: usize) -> Vec<u8> {
 pub(crate) struct Segments<'a> {
     segments: Vec<Segment<'a>>,
     len: usize,
-    /// In ascending order. The bytes before the first are [`Category::Other`].
+    /// Where each category starts, in ascending order. Earlier bytes are [`Category::Other`].
     marks: Vec<Mark>,
 }
 

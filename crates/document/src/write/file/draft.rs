@@ -9,9 +9,9 @@ use md5::{Digest, Md5};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::category::Category;
+use super::glb;
 use super::output::{Container, Output};
 use super::segments::{Segment, Segments};
-use super::{glb, warnings};
 use crate::error::Error;
 use crate::files::outdated::HASH_DIGITS;
 use crate::files::resources::quoted_data_uri;
@@ -20,10 +20,10 @@ use crate::model::extensions::Declared;
 use crate::model::kind::{Kind, PerKind};
 use crate::model::{Chunk, Model};
 
-pub(super) const ESCAPED_IN_URIS: &AsciiSet =
+pub(crate) const ESCAPED_IN_URIS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
-pub(super) struct FileDraft<'a> {
+pub(crate) struct FileDraft<'a> {
     pub container: Container,
     /// For each kind but buffers, JSON texts to be joined by commas.
     pub lists: PerKind<Vec<String>>,
@@ -37,11 +37,11 @@ pub(super) struct FileDraft<'a> {
 }
 
 impl<'a> FileDraft<'a> {
-    pub fn new(model: &'a Model<'a>, container: &Container) -> Self {
+    pub fn new(model: &'a Model<'a>, container: &Container, warnings: Vec<String>) -> Self {
         Self {
             container: container.clone(),
             lists: PerKind::default(),
-            warnings: warnings::of_new_file(model, container),
+            warnings,
             unknown_chunks: model.glb.as_ref().map_or(&[], |glb| &glb.unknown_chunks),
             buffers: Vec::new(),
             binary_chunk: None,
@@ -70,8 +70,8 @@ impl<'a> FileDraft<'a> {
 
     /// Copies an image's file to beside the output, and returns its URI.
     pub fn copy_image(&mut self, path: &Path, bytes: &'a [u8]) -> String {
-        let [stem, ending] =
-            [path.file_stem(), path.extension()].map(|part| part.unwrap_or_default().to_string_lossy());
+        let [stem, ending] = [path.file_stem(), path.extension()]
+            .map(|part| part.unwrap_or_default().to_string_lossy());
         self.add_file(&stem, &ending, Segments::borrowing(bytes).marked(Category::Images))
     }
 

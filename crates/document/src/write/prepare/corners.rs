@@ -21,7 +21,7 @@ const INDIFFERENT_TO_CORNERS: [&str; 6] = [
 ];
 
 /// The lists of indices that must keep their exact order.
-pub(super) fn ordered_indices(model: &Model) -> FxHashSet<Slot> {
+pub(crate) fn ordered_indices(model: &Model) -> FxHashSet<Slot> {
     let counts_corners = |extensions: Option<Raw>| {
         Object::of(extensions).keys().any(|name| {
             !INDIFFERENT_TO_CORNERS.contains(&name) && !model.extensions.labels.contains(name)

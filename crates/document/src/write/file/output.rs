@@ -8,7 +8,6 @@ use super::segments::Segments;
 
 /// How a model is divided into files.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Container {
     /// One binary file.
     Glb,
@@ -16,7 +15,6 @@ pub enum Container {
     Embedded,
     /// A JSON file with its buffer and images beside it. Their names hold a hash of their
     /// content, so writing them never damages an earlier output or an input.
-    #[non_exhaustive]
     Separate {
         /// The buffer is called `stem.hash.bin`.
         stem: String,
@@ -37,9 +35,9 @@ pub struct Output<'a> {
     pub(crate) main: Segments<'a>,
     pub(crate) files: BTreeMap<String, Segments<'a>>,
     /// Files of the input that it refers to where they are.
-    pub(super) kept_files: Vec<Segments<'a>>,
-    pub(super) required_extensions: Vec<String>,
-    pub(super) warnings: Vec<String>,
+    pub(crate) kept_files: Vec<Segments<'a>>,
+    pub(crate) required_extensions: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 impl<'a> Output<'a> {

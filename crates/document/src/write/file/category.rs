@@ -2,7 +2,6 @@
 
 /// What bytes are for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Category {
     /// Vertices, indices and morph targets.
     Geometry,
