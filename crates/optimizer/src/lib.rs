@@ -9,7 +9,7 @@
 //! - [`tile`] cuts one or more models into a 3D Tiles tileset.
 //! - [`verify`] compares what two files draw, without the code that optimizes them.
 //!
-//! Inside, data flows one way: read, parts, match, plan, rewrite, write.
+//! Inside, data flows one way: read, scene, survey, match, plan, rewrite, write.
 //!
 //! ```
 //! use meshtwin_optimizer::{Input, Options, Preset, optimize_bytes, verify};

@@ -1,7 +1,7 @@
 //! Sorts accessors and views into categories.
 
-use super::category::Category;
 use super::edit::Edited;
+use super::file::category::Category;
 use crate::json::Object;
 use crate::model::Model;
 use crate::model::extensions::names::METADATA;
@@ -54,7 +54,7 @@ impl Categories {
             let sparse = accessor
                 .sparse
                 .iter()
-                .flat_map(|it| [it.indices.buffer_view, it.values.buffer_view]);
+                .flat_map(|sparse| [sparse.indices.buffer_view, sparse.values.buffer_view]);
             for view in accessor.buffer_view.into_iter().chain(sparse) {
                 this.views[view as usize] = category;
             }

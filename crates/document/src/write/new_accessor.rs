@@ -12,11 +12,10 @@ use crate::model::format::Format;
 
 /// What new data is for. Data of one use and form shares a buffer view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub enum Usage {
     /// The indices of a triangle list.
     Triangles,
-    /// Other indices.
+    /// Indices of anything but a triangle list.
     Indices,
     /// Vertex positions, which also get their bounds written.
     Positions,
@@ -117,7 +116,7 @@ impl NewAccessor {
         let elements =
             Elements::within(bytemuck::cast_slice(&words), 0, stride, self.count, self.format);
         let values: Vec<f32> =
-            elements.into_iter().flat_map(Elements::numbers).map(|it| it as f32).collect();
+            elements.into_iter().flat_map(Elements::numbers).map(|number| number as f32).collect();
         self.bounds = Some(ValueRange::of(&values, self.format.width()));
     }
 

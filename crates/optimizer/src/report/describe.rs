@@ -8,15 +8,11 @@ use meshtwin_core::{Deviation, Topology};
 use meshtwin_report::words::counted;
 use meshtwin_report::{self as report, Reason, Viewer};
 
-use super::FinishedRun;
-use super::MatchKind;
-use super::Outcome;
-use super::ReasonCount;
-use super::Report;
 use super::contents::{Weighing, apportion, weigh};
 use super::names::PartNames;
 use super::notes::notes;
 use super::pictures::pictures;
+use super::{FinishedRun, MatchKind, Outcome, ReasonCount, Report};
 use crate::catalog::Level;
 use crate::index::{IndexVec, PartId, ShapeId};
 use crate::options::{Detail, Droppable, Options};

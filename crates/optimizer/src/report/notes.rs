@@ -5,11 +5,7 @@ use meshtwin_report::words::{count, counted, list, percent, size};
 use meshtwin_report::{Note, Topic};
 use rustc_hash::FxHashSet;
 
-use super::FinishedRun;
-use super::MatchKind;
-use super::Outcome;
-use super::ReasonCount;
-use super::Report;
+use super::{FinishedRun, MatchKind, Outcome, ReasonCount, Report};
 use crate::index::Lookup;
 use crate::plan::Placement;
 

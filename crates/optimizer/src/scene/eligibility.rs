@@ -1,8 +1,7 @@
 //! Decides which parts may be changed at all.
 
-use glam::DAffine3;
 use meshtwin_core::AttributeKind;
-use meshtwin_core::geometry::{Bounds, anisotropy};
+use meshtwin_core::geometry::Bounds;
 use meshtwin_document::{
     ComponentType, Document, Kind, Mesh, Object, Primitive, Slot, Type, names,
 };
@@ -12,14 +11,8 @@ use rayon::prelude::*;
 use super::hierarchy::Hierarchy;
 use super::identity::labels::has_other_extension;
 use super::primitives::{attribute_kind, core_primitive, used_bounds};
-use crate::budget::MOST_ANISOTROPY;
+use super::range::{LARGEST_NUMBER, SMALLEST_RADIUS, is_sound, is_too_large};
 use crate::index::{IndexVec, Lookup, MeshId, NodeId};
-
-/// Positions and transforms are multiplied into 32-bit floats, and two factors of this size still
-/// fit one.
-pub(super) const LARGEST_NUMBER: f64 = 1e18;
-/// Distances are squared in 32-bit floats too. In a smaller mesh, those that matter would vanish.
-const SMALLEST_RADIUS: f64 = 1e-12;
 
 /// Extensions that mean the same when a node's mesh moves to a child.
 const HARMLESS_ON_NODES: [&str; 5] = [
@@ -173,14 +166,4 @@ pub(super) fn is_comparable(document: &Document, name: &str, slot: Slot) -> bool
         _ => matches!(format.shape, Type::Scalar | Type::Vec2 | Type::Vec3 | Type::Vec4),
     };
     has_its_shape && format.component != ComponentType::U32 && !document.is_unusual(slot)
-}
-
-/// An instance of the input may be flattened, or hold numbers that nothing can be done with.
-pub(super) fn is_sound(world: &DAffine3) -> bool {
-    !is_too_large(*world) && anisotropy(world.matrix3) <= MOST_ANISOTROPY
-}
-
-/// Also true of one with NaN.
-pub(super) fn is_too_large(transform: DAffine3) -> bool {
-    !transform.to_cols_array().iter().all(|number| number.abs() <= LARGEST_NUMBER)
 }

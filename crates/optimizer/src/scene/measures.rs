@@ -8,11 +8,11 @@ use meshtwin_core::geometry::{Bounds, column_lengths};
 use meshtwin_document::Document;
 use rayon::prelude::*;
 
-use super::eligibility::{is_sound, is_too_large};
 use super::hierarchy::Hierarchy;
 use super::materials::MaterialKeys;
 use super::part::Part;
 use super::placements::{INSTANCE_COLOUR, joint_transforms, placements};
+use super::range::{is_sound, is_too_large};
 use super::visibility::UnsoundBounds;
 use crate::budget;
 use crate::budget::{ErrorBudget, Measures, Motion, SceneSize};

@@ -9,6 +9,7 @@ mod node_transform;
 mod part;
 mod placements;
 mod primitives;
+mod range;
 mod surroundings;
 mod tally;
 mod unique_meshes;

@@ -6,8 +6,9 @@ use meshtwin_core::geometry::Bounds;
 use meshtwin_document::{Document, Primitive};
 use rustc_hash::FxHashMap;
 
-use super::eligibility::{LARGEST_NUMBER, is_comparable, is_too_large};
+use super::eligibility::is_comparable;
 use super::primitives::core_primitive;
+use super::range::{LARGEST_NUMBER, is_too_large};
 use crate::index::{IndexVec, Lookup, MeshId};
 
 /// The box around what shows of each mesh whose faces are not sound.

@@ -177,8 +177,7 @@ impl<'d> PlacedPrimitive<'d> {
                 is_crowded: AtomicBool::new(false),
             }
         };
-        let is_sound = |it: &Self| it.bounds.low.is_finite() && it.bounds.high.is_finite();
-        surfaces.map(surface).filter(is_sound).collect()
+        surfaces.map(surface).collect()
     }
 
     /// A box of its faces, widened so that two that are close enough to matter meet.

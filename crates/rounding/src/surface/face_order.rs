@@ -12,9 +12,7 @@ use meshoptimizer_rs::{Limits, Workspace, optimize_vertex_cache_strip};
 use meshtwin_core::Topology;
 use meshtwin_document::deflated_size;
 
-use super::Surface;
-use super::face_walk;
-use super::number_by_first_use;
+use super::{Surface, face_walk, number_by_first_use};
 
 /// Finding strips takes time by the square of the triangles at one vertex, so there are none beyond
 /// this many.

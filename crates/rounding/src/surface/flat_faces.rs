@@ -5,8 +5,7 @@ use glam::{DVec3, Vec3};
 use meshtwin_core::AttributeKind;
 use meshtwin_core::geometry::thickness::{doubled_area, width};
 
-use super::Column;
-use super::Surface;
+use super::{Column, Surface};
 
 /// The most by which noise may excuse a sliver whose normals vary and are off its plane, in radians.
 const MOST_NOISE_TILT: f64 = 0.03;

@@ -184,11 +184,7 @@ mod tests {
     fn a_search_finds_what_a_scan_finds() {
         let entry = |id: usize| {
             let centre = DVec3::new((id * 7 % 13) as f64, (id * 5 % 11) as f64, (id % 3) as f64);
-            TreeEntry {
-                bounds: Bounds::of([centre]).widened(0.25),
-                reach: (id % 4) as f64,
-                id,
-            }
+            TreeEntry { bounds: Bounds::of([centre]).widened(0.25), reach: (id % 4) as f64, id }
         };
         let (tree, point) = (BoxTree::new((0..500).map(entry)), DVec3::new(6.0, 5.0, 1.0));
         let apart = |it: &TreeEntry| point.clamp(it.bounds.low, it.bounds.high).distance(point);

@@ -10,8 +10,7 @@ use meshtwin_report::pictures::bounds_without_strays;
 use meshtwin_report::words::{list, size, viewer_name};
 use meshtwin_report::{Preset, Reason, Viewer};
 
-use super::LEAST_BYTES_PERCENT;
-use super::LEAST_DRAW_CALLS;
+use super::{LEAST_BYTES_PERCENT, LEAST_DRAW_CALLS};
 use crate::index::{IndexVec, MeshId};
 use crate::options::{Droppable, Options};
 use crate::plan::Placement;

@@ -2,14 +2,10 @@
 
 mod alternatives;
 
-use meshtwin_report::Advice;
-use meshtwin_report::Reason;
+use meshtwin_report::{Advice, Reason};
 
-use super::FinishedRun;
-use super::ReasonCount;
-use super::Report;
-use super::Totals;
 use super::brotli::download_size;
+use super::{FinishedRun, ReasonCount, Report, Totals};
 use crate::error::Error;
 use crate::options::Options;
 use crate::progress::Progress;

@@ -5,15 +5,12 @@
 
 use glam::{DMat4, DVec3};
 use meshtwin_core::geometry::Bounds;
-use meshtwin_document::{Collage, Source};
+use meshtwin_document::{CombinedScene, Source};
 use meshtwin_layout::halves;
 use meshtwin_rounding::PrecisePoints;
 use rayon::prelude::*;
 
-use super::Site;
-use super::bounds_at_rest;
-use super::crowded_parts;
-use super::rounded_down;
+use super::{Site, bounds_at_rest, crowded_parts, rounded_down};
 use crate::error::Error;
 use crate::index::{Lookup, MeshId, NodeId, PartId};
 use crate::options::{Options, Settings};
@@ -22,8 +19,7 @@ use crate::progress::Progress;
 use crate::scene::{
     Hierarchy, Part, Scene, Surroundings, Tints, estimated_boxes, placements, scene_size,
 };
-use crate::survey::Survey;
-use crate::survey::{BoundsIndex, meeting, tree_of};
+use crate::survey::{BoundsIndex, Survey, meeting, tree_of};
 
 /// A region's parts take about this share of the largest input's bytes, or else these bytes.
 const REGION_SHARE: f64 = 0.25;
@@ -166,7 +162,7 @@ fn collage(
     inputs: &[Input],
     options: &Options,
 ) -> Result<Source<'static>, Error> {
-    let mut collage = Collage::default();
+    let mut collage = CombinedScene::default();
     for own in parts.chunk_by(|a, b| a.input == b.input) {
         let input = inputs[own[0].input];
         let source = input.open(options)?;
@@ -178,7 +174,7 @@ fn collage(
                 .filter(|it| it.is_finite());
             worlds.map(|world| (part.mesh.index(), DMat4::from(world).to_cols_array()))
         });
-        document.add_to_collage(&mut collage, drawings.collect());
+        document.add_to_combined_scene(&mut collage, drawings.collect());
     }
     let glb = collage.finish().map_err(inputs[parts[0].input].blame())?;
     Ok(Source::from_bytes(glb).with_images_unread())
