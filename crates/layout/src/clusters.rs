@@ -47,8 +47,8 @@ struct ClusterMeasures {
 impl ClusterMeasures {
     fn of<'i, P: 'i>(items: impl Iterator<Item = &'i TileItem<P>> + Clone) -> Self {
         Self {
-            bounds: items.clone().fold(Bounds::EMPTY, |all, it| all.union(it.bounds)),
-            size: items.clone().map(|it| it.size).fold(0.0, f64::max),
+            bounds: items.clone().fold(Bounds::EMPTY, |all, item| all.union(item.bounds)),
+            size: items.clone().map(|item| item.size).fold(0.0, f64::max),
             bytes: Estimate::of(items).of_items,
         }
     }
@@ -69,8 +69,9 @@ pub struct Clusterer {
 
 impl Clusterer {
     pub fn new<P>(items: &[TileItem<P>], tile_size: f64) -> Self {
-        let spread =
-            |axis: usize| halves::spread(items.iter().map(|it| it.bounds.centre()[axis]).collect());
+        let spread = |axis: usize| {
+            halves::spread(items.iter().map(|item| item.bounds.centre()[axis]).collect())
+        };
         let rounded_up = |length: f64| libm::exp2(libm::log2(length).ceil());
         Self { extent: [0, 1, 2].map(spread).map(rounded_up).into(), tile_size }
     }
@@ -110,7 +111,9 @@ impl Clusterer {
     /// Divides a cluster whatever that costs. One of a single item stays as it is.
     pub fn halved<P>(&self, cluster: ItemCluster<P>) -> Vec<ItemCluster<P>> {
         match self.best_division(&cluster.items) {
-            Some(it) => halves::apply(cluster.items, &it.is_first).map(ItemCluster::new).into(),
+            Some(division) => {
+                halves::apply(cluster.items, &division.is_first).map(ItemCluster::new).into()
+            }
             None => vec![cluster],
         }
     }
@@ -123,12 +126,16 @@ impl Clusterer {
         let by_place = halves::in_space(&centres, &vec![1.0; items.len()]);
         let measured = |is_first: Vec<bool>| {
             let half = |side: bool| {
-                items.iter().zip(&is_first).filter(move |it| *it.1 == side).map(|it| it.0)
+                items
+                    .iter()
+                    .zip(&is_first)
+                    .filter(move |flagged| *flagged.1 == side)
+                    .map(|flagged| flagged.0)
             };
             let halves = [true, false].map(|side| ClusterMeasures::of(half(side)));
             Division {
-                bytes: halves.iter().map(|it| it.bytes).sum(),
-                expected_bytes: halves.iter().map(|&it| self.expected_bytes(it)).sum(),
+                bytes: halves.iter().map(|half| half.bytes).sum(),
+                expected_bytes: halves.iter().map(|&half| self.expected_bytes(half)).sum(),
                 is_first,
             }
         };

@@ -45,7 +45,7 @@ pub(crate) fn spread(mut values: Vec<f64>) -> f64 {
 /// all values are equal.
 pub(crate) fn threshold(mut samples: Vec<Sample>) -> Option<f64> {
     samples.sort_by(|a, b| a.value.total_cmp(&b.value));
-    let least = LEAST_SHARE * samples.iter().map(|it| it.weight).sum::<f64>();
+    let least = LEAST_SHARE * samples.iter().map(|sample| sample.weight).sum::<f64>();
     let low = value_at(samples.iter(), least)?;
     let high = value_at(samples.iter().rev(), least)?;
     if low < high {
@@ -53,10 +53,10 @@ pub(crate) fn threshold(mut samples: Vec<Sample>) -> Option<f64> {
     }
     // One value holds the middle. It goes to the side that has less.
     let (below, above) = (
-        &samples[..samples.partition_point(|it| it.value < low)],
-        &samples[samples.partition_point(|it| it.value <= low)..],
+        &samples[..samples.partition_point(|sample| sample.value < low)],
+        &samples[samples.partition_point(|sample| sample.value <= low)..],
     );
-    let weight = |side: &[Sample]| side.iter().map(|it| it.weight).sum::<f64>();
+    let weight = |side: &[Sample]| side.iter().map(|sample| sample.weight).sum::<f64>();
     match (below.last(), above.first()) {
         (Some(before), None) => Some(roundest(before.value, low)),
         (Some(before), _) if weight(below) > weight(above) => Some(roundest(before.value, low)),
@@ -75,9 +75,10 @@ fn value_at<'s>(mut samples: impl Iterator<Item = &'s Sample>, mut weight: f64) 
 /// The multiple of the largest power of two that is above `low` and at most `high`.
 fn roundest(low: f64, high: f64) -> f64 {
     let largest = libm::exp2(libm::log2(low.abs().max(high.abs())).ceil());
-    let steps =
-        std::iter::successors(Some(largest), |step| Some(step / 2.0).filter(|it| it.is_normal()));
-    steps.map(|step| (high / step).floor() * step).find(|&it| it > low).unwrap_or(high)
+    let steps = std::iter::successors(Some(largest), |step| {
+        Some(step / 2.0).filter(|half| half.is_normal())
+    });
+    steps.map(|step| (high / step).floor() * step).find(|&boundary| boundary > low).unwrap_or(high)
 }
 
 /// The entries that are marked, and the others.

@@ -62,8 +62,8 @@ impl Needs {
     }
 
     pub(crate) fn of_all<'n>(all: impl Iterator<Item = &'n Self> + Clone) -> Self {
-        let shapes = all.clone().flat_map(|it| it.shapes.iter().copied());
-        Self::new(shapes, all.flat_map(|it| it.materials.iter().copied()))
+        let shapes = all.clone().flat_map(|needs| needs.shapes.iter().copied());
+        Self::new(shapes, all.flat_map(|needs| needs.materials.iter().copied()))
     }
 }
 

@@ -138,7 +138,8 @@ impl<P: Send + Sync, M: TileMaker<Payload = P>> TileLayout<'_, M> {
         is_top: bool,
     ) -> Result<Tile<M::Content>, M::Error> {
         let FilledTile { count, content } = loop {
-            clusters.sort_by_key(|it| (Reverse(rank_of(it.size)), it.items[0].number));
+            clusters
+                .sort_by_key(|cluster| (Reverse(rank_of(cluster.size)), cluster.items[0].number));
             let filled = self.fill(&clusters, &mut correction, is_top)?;
             if filled.content.weight() <= self.tile_size
                 || !self.divide_first(&mut clusters, filled.content.weight())?
@@ -146,9 +147,9 @@ impl<P: Send + Sync, M: TileMaker<Payload = P>> TileLayout<'_, M> {
                 break filled;
             }
         };
-        let largest = clusters.iter().map(|it| it.size).fold(0.0, f64::max);
+        let largest = clusters.iter().map(|cluster| cluster.size).fold(0.0, f64::max);
         let rest = clusters.split_off(count);
-        self.maker.done(clusters.into_iter().map(|it| it.items.len()).sum())?;
+        self.maker.done(clusters.into_iter().map(|cluster| cluster.items.len()).sum())?;
 
         let child = |clusters: Vec<ItemCluster<P>>| self.tile(clusters, correction, false);
         let children: Vec<_> = self.divide(rest, correction).into_par_iter().map(child).collect();
@@ -168,7 +169,7 @@ impl<P: Send + Sync, M: TileMaker<Payload = P>> TileLayout<'_, M> {
             if let Some(best) = best.take_if(|best| count <= best.count) {
                 return Ok(best);
             }
-            let items = clusters[..count].iter().flat_map(|it| &it.items);
+            let items = clusters[..count].iter().flat_map(|cluster| &cluster.items);
             let content = self.maker.make(&Vec::from_iter(items.clone()), is_top)?;
             let (weight, fits) = (content.weight(), content.weight() <= self.limit);
             let is_full =
@@ -199,10 +200,10 @@ impl<P: Send + Sync, M: TileMaker<Payload = P>> TileLayout<'_, M> {
         }
         let count = sums.iter().take_while(|&&bytes| bytes <= AIM * self.limit).count();
         let next = rank_of(clusters[count].size);
-        let whole_ranks = clusters[..count].partition_point(|it| rank_of(it.size) > next);
+        let whole_ranks = clusters[..count].partition_point(|cluster| rank_of(cluster.size) > next);
         let is_enough = sums[..whole_ranks]
             .last()
-            .is_some_and(|&it| it >= (AIM + TOO_EMPTY) / 2.0 * self.limit);
+            .is_some_and(|&sum| sum >= (AIM + TOO_EMPTY) / 2.0 * self.limit);
         if is_enough { whole_ranks } else { count.max(1) }
     }
 
@@ -213,7 +214,7 @@ impl<P: Send + Sync, M: TileMaker<Payload = P>> TileLayout<'_, M> {
         weight: f64,
     ) -> Result<bool, M::Error> {
         let items = &clusters[0].items;
-        let costliest = items.iter().max_by_key(|&it| Estimate::of([it]).bytes() as u64);
+        let costliest = items.iter().max_by_key(|&item| Estimate::of([item]).bytes() as u64);
         let of_one = match items.len() {
             1 => weight,
             _ => self.maker.make(costliest.as_slice(), false)?.weight(),
@@ -226,7 +227,7 @@ impl<P: Send + Sync, M: TileMaker<Payload = P>> TileLayout<'_, M> {
             let both = clusters.remove(0).items.into_iter().zip(components);
             let before = both.len();
             let items: Vec<TileItem<P>> =
-                both.flat_map(|(item, it)| it.unwrap_or_else(|| vec![item])).collect();
+                both.flat_map(|(item, pieces)| pieces.unwrap_or_else(|| vec![item])).collect();
             self.maker.expect(items.len() - before);
             self.clusterer.clusters(items)
         } else if of_one <= self.tile_size || weight > of_one + self.tile_size {
@@ -245,15 +246,15 @@ impl<P: Send + Sync, M: TileMaker<Payload = P>> TileLayout<'_, M> {
         correction: Correction,
     ) -> Vec<Vec<ItemCluster<P>>> {
         if clusters.len() < 2 {
-            return Vec::from_iter(Some(clusters).filter(|it| !it.is_empty()));
+            return Vec::from_iter(Some(clusters).filter(|all| !all.is_empty()));
         }
         // Halves of so little would each leave a tile half empty.
-        let bytes = Estimate::of(clusters.iter().flat_map(|it| &it.items)).bytes();
+        let bytes = Estimate::of(clusters.iter().flat_map(|cluster| &cluster.items)).bytes();
         if bytes * correction.0 <= LEAST_TO_HALVE * self.limit {
             return vec![clusters];
         }
-        let weights: Vec<f64> = clusters.iter().map(|it| it.bytes).collect();
-        let centres: Vec<_> = clusters.iter().map(|it| it.bounds.centre()).collect();
+        let weights: Vec<f64> = clusters.iter().map(|cluster| cluster.bytes).collect();
+        let centres: Vec<_> = clusters.iter().map(|cluster| cluster.bounds.centre()).collect();
         let is_first = self
             .wide_ones(&clusters, correction)
             .unwrap_or_else(|| halves::in_space(&centres, &weights));
@@ -263,13 +264,13 @@ impl<P: Send + Sync, M: TileMaker<Payload = P>> TileLayout<'_, M> {
     /// Clusters that reach across the others would make every box as large as its parent's. They
     /// get tiles of their own if they, and the others, are enough to fill one.
     fn wide_ones(&self, clusters: &[ItemCluster<P>], correction: Correction) -> Option<Vec<bool>> {
-        let all = clusters.iter().fold(Bounds::EMPTY, |all, it| all.union(it.bounds));
+        let all = clusters.iter().fold(Bounds::EMPTY, |all, cluster| all.union(cluster.bounds));
         let half = libm::exp2(libm::log2(all.half().length()).round() - 1.0);
         let is_wide: Vec<bool> =
-            clusters.iter().map(|it| it.bounds.half().length() >= half).collect();
+            clusters.iter().map(|cluster| cluster.bounds.half().length() >= half).collect();
         let fills_a_tile = |side: bool| {
-            let own = clusters.iter().zip(&is_wide).filter(|it| *it.1 == side);
-            own.map(|it| it.0.bytes).sum::<f64>() * correction.0 >= TOO_EMPTY * self.limit
+            let own = clusters.iter().zip(&is_wide).filter(|flagged| *flagged.1 == side);
+            own.map(|flagged| flagged.0.bytes).sum::<f64>() * correction.0 >= TOO_EMPTY * self.limit
         };
         (fills_a_tile(true) && fills_a_tile(false)).then_some(is_wide)
     }

@@ -67,10 +67,10 @@ fn the_tile_report_keeps_every_released_field() {
 fn a_changed_name_in_a_released_table_is_noticed() {
     for (file, preset) in [(DEFAULT, Preset::Instance), (WEB, Preset::Web)] {
         let mut renamed = file.to_vec();
-        let start = file.windows(7).position(|it| it == b"Rail 74").unwrap();
+        let start = file.windows(7).position(|window| window == b"Rail 74").unwrap();
         renamed[start] = b'T';
         let found = verify(Input::Bytes(FRAME), Input::Bytes(&renamed), &options(preset)).unwrap();
-        assert!(found.differences.iter().any(|it| it.change == Change::Name));
+        assert!(found.differences.iter().any(|difference| difference.change == Change::Name));
     }
 }
 
@@ -89,10 +89,13 @@ fn fields(value: &Value, path: &str) -> BTreeSet<String> {
     let (kind, mut inner) = match value {
         Value::Object(members) => (
             "object",
-            members.iter().flat_map(|(key, it)| fields(it, &format!("{path}.{key}"))).collect(),
+            members
+                .iter()
+                .flat_map(|(key, member)| fields(member, &format!("{path}.{key}")))
+                .collect(),
         ),
         Value::Array(items) => {
-            ("array", items.iter().flat_map(|it| fields(it, &format!("{path}[]"))).collect())
+            ("array", items.iter().flat_map(|item| fields(item, &format!("{path}[]"))).collect())
         }
         Value::Number(number) if number.is_f64() => ("float", BTreeSet::new()),
         Value::Number(_) => ("integer", BTreeSet::new()),
@@ -110,7 +113,8 @@ fn the_report_keeps_every_released_field() {
     let mut options = Options::default();
     options.keep = vec!["Post*".to_owned()];
     let report = optimize_bytes(FRAME, &options).unwrap().1.to_json();
-    let [released, today] = [REPORT, &report].map(|it| serde_json::from_str::<Value>(it).unwrap());
+    let [released, today] =
+        [REPORT, &report].map(|text| serde_json::from_str::<Value>(text).unwrap());
 
     let (released_fields, fields_today) = (fields(&released, ""), fields(&today, ""));
     assert!(released_fields.contains(".reasons[].examples[]: string"));

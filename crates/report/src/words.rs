@@ -46,7 +46,7 @@ pub fn change(before: u64, after: u64) -> String {
 
 /// As in "a, b and c".
 pub fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    let items: Vec<String> = items.into_iter().map(|it| it.to_string()).collect();
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     match items.as_slice() {
         [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
         _ => items.concat(),

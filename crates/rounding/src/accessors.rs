@@ -97,7 +97,8 @@ impl Positions {
 
     /// They must be whole numbers that fit 16 bits.
     pub fn whole(positions: &[DVec3]) -> Self {
-        let is_small = positions.iter().all(|it| it.abs().max_element() <= i8::MAX.into());
+        let is_small =
+            positions.iter().all(|position| position.abs().max_element() <= i8::MAX.into());
         let component = if is_small { ComponentType::I8 } else { ComponentType::I16 };
         let values = positions.iter().flat_map(|point| point.as_vec3().to_array()).collect();
         let accessor =
@@ -138,5 +139,5 @@ pub fn short_vectors(vectors: &[DVec3], steps: impl Iterator<Item = DVec3>) -> F
 }
 
 pub fn decode(filtered: &Filtered) -> Vec<DVec3> {
-    filtered.decoded().chunks(3).map(|it| Vec3::from_slice(it).into()).collect()
+    filtered.decoded().chunks(3).map(|element| Vec3::from_slice(element).into()).collect()
 }

@@ -55,14 +55,14 @@ impl Column<'_> {
         stretches: &[DVec3],
     ) -> Option<RoundedColumn> {
         let is_float = self.format.component == ComponentType::F32
-            && self.values.iter().all(|it| it.is_finite());
+            && self.values.iter().all(|value| value.is_finite());
         let rounded = match self.kind {
             _ if self.is_direction() => directions(self, limit, stretches),
             AttributeKind::Uv if is_float => Some(uvs(self, limit)),
             AttributeKind::Colour if is_float => colours(self, usage, limit),
             _ => None,
         };
-        rounded.filter(|it| it.deviation.is_within(&limit))
+        rounded.filter(|rounded| rounded.deviation.is_within(&limit))
     }
 }
 
@@ -80,8 +80,8 @@ fn directions(column: &Column, limit: Deviation, stretches: &[DVec3]) -> Option<
         [_] => Cow::Borrowed(&vectors),
         _ => {
             let bits: OrderedSet<[u32; 4]> =
-                vectors.iter().map(|it| it.map(f32::to_bits)).collect();
-            bits.iter().map(|it| it.map(f32::from_bits)).collect()
+                vectors.iter().map(|vector| vector.map(f32::to_bits)).collect();
+            bits.iter().map(|vector| vector.map(f32::from_bits)).collect()
         }
     };
     let within_limit = |decoded: Vec<f32>| {
@@ -112,9 +112,9 @@ fn directions(column: &Column, limit: Deviation, stretches: &[DVec3]) -> Option<
     let plain = |component: ComponentType| {
         let format = Format::new(component, shape, true);
         let deviation = within_limit(
-            distinct.as_flattened().iter().map(|it| (it * format.unit()).round()).collect(),
+            distinct.as_flattened().iter().map(|value| (value * format.unit()).round()).collect(),
         )?;
-        let values = vectors.iter().flat_map(|it| &it[..format.width()]).copied().collect();
+        let values = vectors.iter().flat_map(|vector| &vector[..format.width()]).copied().collect();
         Some(RoundedColumn { accessor: NewAccessor::new(usage, format, values), deviation })
     };
     octahedral.or_else(|| plain(ComponentType::I8)).or_else(|| plain(ComponentType::I16))
@@ -122,7 +122,7 @@ fn directions(column: &Column, limit: Deviation, stretches: &[DVec3]) -> Option<
 
 fn uvs(column: &Column, limit: Deviation) -> RoundedColumn {
     let (pairs, step) = (column.values.as_chunks::<2>().0.iter(), 2.0 * f64::from(limit.uv));
-    let filtered = Filtered::floats(pairs.map(|uv| uv.map(|it| (it.into(), step))));
+    let filtered = Filtered::floats(pairs.map(|uv| uv.map(|coordinate| (coordinate.into(), step))));
     let mut deviation = Deviation::default();
     deviation.uv = filtered
         .decoded()
@@ -190,7 +190,11 @@ mod tests {
     #[test]
     fn dark_colours_get_more_bits_than_bright_ones() {
         let ramp = |from: f32| {
-            column("COLOR_0", Type::Vec3, (0..300).map(|it| from + it as f32 / 30000.0).collect())
+            column(
+                "COLOR_0",
+                Type::Vec3,
+                (0..300).map(|index| from + index as f32 / 30000.0).collect(),
+            )
         };
         let limit = Deviation::allowing(0.0);
         assert!(error(&ramp(0.8), limit).colour > 0.4 / 255.0);
@@ -200,11 +204,14 @@ mod tests {
 
     #[test]
     fn directions_and_uvs_use_most_of_their_limit_and_no_more() {
-        let turned = |it: i32| {
-            Vec3::new(it as f32 / 70.0 - 1.0, 0.6, (it % 9) as f32 / 9.0).normalize().to_array()
+        let turned = |index: i32| {
+            Vec3::new(index as f32 / 70.0 - 1.0, 0.6, (index % 9) as f32 / 9.0)
+                .normalize()
+                .to_array()
         };
         let normals = column("NORMAL", Type::Vec3, (0..200).flat_map(turned).collect());
-        let uvs = column("TEXCOORD_0", Type::Vec2, (0..400).map(|it| it as f32 * 0.0137).collect());
+        let uvs =
+            column("TEXCOORD_0", Type::Vec2, (0..400).map(|index| index as f32 * 0.0137).collect());
         for degrees in [0.25_f32, 1.5] {
             let mut limit = Deviation::allowing(0.0);
             (limit.angle, limit.uv) = (degrees.to_radians(), degrees * 1e-4);

@@ -61,10 +61,10 @@ pub struct InstanceRounder {
 impl InstanceRounder {
     /// Makes `change` to every instance, if all then stay within `share` of their remaining budget.
     fn accepts(&mut self, share: f64, change: impl Fn(usize, Trs) -> Trs) -> bool {
-        let fits = |(index, it): (usize, &Instance)| {
-            let error = it.error(&change(index, it.stored), &self.bounds);
-            error.distance <= it.remaining.distance * share
-                && error.angle <= it.remaining.angle * share as f32
+        let fits = |(index, instance): (usize, &Instance)| {
+            let error = instance.error(&change(index, instance.stored), &self.bounds);
+            error.distance <= instance.remaining.distance * share
+                && error.angle <= instance.remaining.angle * share as f32
         };
         let accepted = self.instances.iter().enumerate().all(fits);
         for (index, instance) in self.instances.iter_mut().enumerate().filter(|_| accepted) {
@@ -79,7 +79,7 @@ impl InstanceRounder {
         shape: Type,
         value: impl Fn(&Trs) -> [f32; N],
     ) -> Option<NewAccessor> {
-        let values = self.instances.iter().flat_map(|it| value(&it.stored)).collect();
+        let values = self.instances.iter().flat_map(|instance| value(&instance.stored)).collect();
         Some(NewAccessor::new(usage, Format::floats(shape), values))
     }
 
@@ -90,7 +90,8 @@ impl InstanceRounder {
         step: impl Fn(&Instance) -> DVec3,
     ) -> (Filtered, Vec<DVec3>) {
         let step = self.instances.iter().map(step).fold(DVec3::INFINITY, DVec3::min);
-        let vectors: Vec<DVec3> = self.instances.iter().map(|it| value(&it.stored)).collect();
+        let vectors: Vec<DVec3> =
+            self.instances.iter().map(|instance| value(&instance.stored)).collect();
         let filtered = short_vectors(&vectors, std::iter::repeat(step));
         let decoded = decode(&filtered);
         (filtered, decoded)
@@ -106,61 +107,66 @@ impl InstanceRounder {
 
     /// What rounding has done to each instance.
     pub fn errors(&self) -> impl Iterator<Item = Deviation> {
-        self.instances.iter().map(|it| it.error(&it.stored, &self.bounds))
+        self.instances.iter().map(|instance| instance.error(&instance.stored, &self.bounds))
     }
 
     fn scales(&mut self) -> Option<NewAccessor> {
-        if self.accepts(AFTER_SCALE, |_, it| Trs { scale: DVec3::ONE, ..it }) {
+        if self.accepts(AFTER_SCALE, |_, trs| Trs { scale: DVec3::ONE, ..trs }) {
             return None;
         }
         for fineness in if self.quantizes { &SCALE_STEPS[..] } else { &[] } {
-            let step = |it: &Instance| {
-                let for_normals = it.stored.scale * f64::from(it.remaining.angle);
-                (it.remaining.distance / self.bounds.reach()).min(for_normals)
+            let step = |instance: &Instance| {
+                let for_normals = instance.stored.scale * f64::from(instance.remaining.angle);
+                (instance.remaining.distance / self.bounds.reach()).min(for_normals)
                     * AFTER_SCALE
                     * fineness
             };
-            let (filtered, decoded) = self.stepped(|it| it.scale, step);
-            if self.accepts(AFTER_SCALE, |index, it| Trs { scale: decoded[index], ..it }) {
+            let (filtered, decoded) = self.stepped(|trs| trs.scale, step);
+            if self.accepts(AFTER_SCALE, |index, trs| Trs { scale: decoded[index], ..trs }) {
                 return Some(NewAccessor::filtered(SCALES, Type::Vec3, filtered));
             }
         }
-        self.floats(SCALES, Type::Vec3, |it| it.scale.as_vec3().to_array())
+        self.floats(SCALES, Type::Vec3, |trs| trs.scale.as_vec3().to_array())
     }
 
     fn rotations(&mut self) -> Option<NewAccessor> {
-        if self.accepts(AFTER_ROTATION, |_, it| Trs { rotation: DQuat::IDENTITY, ..it }) {
+        if self.accepts(AFTER_ROTATION, |_, trs| Trs { rotation: DQuat::IDENTITY, ..trs }) {
             return None;
         }
-        let exact: Vec<[f32; 4]> =
-            self.instances.iter().map(|it| it.stored.rotation.as_quat().to_array()).collect();
+        let exact: Vec<[f32; 4]> = self
+            .instances
+            .iter()
+            .map(|instance| instance.stored.rotation.as_quat().to_array())
+            .collect();
         for bits in if self.quantizes { &ROTATION_BITS[..] } else { &[] } {
             let filtered = Filtered::rotations(&exact, *bits);
             let decoded = filtered.decoded();
             let rotation = |index: usize| Quat::from_slice(&decoded[4 * index..]).as_dquat();
-            if self.accepts(AFTER_ROTATION, |index, it| Trs { rotation: rotation(index), ..it }) {
+            if self.accepts(AFTER_ROTATION, |index, trs| Trs { rotation: rotation(index), ..trs }) {
                 return Some(NewAccessor::filtered(ROTATIONS, Type::Vec4, filtered));
             }
         }
-        self.floats(ROTATIONS, Type::Vec4, |it| it.rotation.as_quat().to_array())
+        self.floats(ROTATIONS, Type::Vec4, |trs| trs.rotation.as_quat().to_array())
     }
 
     fn translations(&mut self, may_omit: bool) -> Option<NewAccessor> {
-        if may_omit && self.accepts(1.0, |_, it| Trs { translation: DVec3::ZERO, ..it }) {
+        if may_omit && self.accepts(1.0, |_, trs| Trs { translation: DVec3::ZERO, ..trs }) {
             return None;
         }
         if self.quantizes {
-            let left =
-                |it: &Instance| it.remaining.distance - it.error(&it.stored, &self.bounds).distance;
-            let (filtered, decoded) =
-                self.stepped(|it| it.translation, |it| DVec3::splat(grid_step(left(it))));
-            if self.accepts(1.0, |index, it| Trs { translation: decoded[index], ..it }) {
+            let left = |instance: &Instance| {
+                instance.remaining.distance
+                    - instance.error(&instance.stored, &self.bounds).distance
+            };
+            let (filtered, decoded) = self
+                .stepped(|trs| trs.translation, |instance| DVec3::splat(grid_step(left(instance))));
+            if self.accepts(1.0, |index, trs| Trs { translation: decoded[index], ..trs }) {
                 return Some(NewAccessor::filtered(TRANSLATIONS, Type::Vec3, filtered));
             }
         }
-        self.instances
-            .iter_mut()
-            .for_each(|it| it.stored.translation = it.stored.translation.as_vec3().into());
-        self.floats(TRANSLATIONS, Type::Vec3, |it| it.translation.as_vec3().to_array())
+        self.instances.iter_mut().for_each(|instance| {
+            instance.stored.translation = instance.stored.translation.as_vec3().into()
+        });
+        self.floats(TRANSLATIONS, Type::Vec3, |trs| trs.translation.as_vec3().to_array())
     }
 }

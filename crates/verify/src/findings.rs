@@ -95,13 +95,17 @@ impl Findings {
 
     /// Says of everything so far that it shows at this time in an animation.
     pub fn at_moment(mut self, animation: usize, time: f64) -> Self {
-        self.by_name.values_mut().for_each(|it| it.moment = Some((animation, time as f32)));
+        self.by_name
+            .values_mut()
+            .for_each(|difference| difference.moment = Some((animation, time as f32)));
         self
     }
 
     /// Says of everything so far that it shows in this scene.
     pub fn in_scene(mut self, scene: usize) -> Self {
-        self.by_name.values_mut().for_each(|it| (it.scene, it.is_in_scene) = (scene, true));
+        self.by_name
+            .values_mut()
+            .for_each(|difference| (difference.scene, difference.is_in_scene) = (scene, true));
         self
     }
 

@@ -94,7 +94,9 @@ pub fn compare_documents(
                 result.map_err(|stop| stop.map(|findings| findings.in_scene(scene)))?;
             }
         }
-        check.nodes_outside_scenes(models.map(|it| vec![it.roots_outside_scenes()]).as_ref())?;
+        check.nodes_outside_scenes(
+            models.map(|model| vec![model.roots_outside_scenes()]).as_ref(),
+        )?;
         check.meshes_without_nodes()?;
         Ok(check_nodes(models).into_result()?)
     })?;
@@ -124,7 +126,9 @@ pub fn compare_sets<'a>(
     compare(models, allowed, progress, |check| {
         let roots =
             models.map(|side| side.iter().map(CheckedModel::default_roots).collect::<SceneRoots>());
-        check.scene(roots.as_ref(), 0.0..1.0).map_err(|stop| stop.map(|it| it.in_scene(0)))
+        check
+            .scene(roots.as_ref(), 0.0..1.0)
+            .map_err(|stop| stop.map(|findings| findings.in_scene(0)))
     })
 }
 

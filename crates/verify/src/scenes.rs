@@ -203,11 +203,12 @@ impl<'a> SceneCheck<'a> {
         if skinned.old.is_empty() {
             return Ok(());
         }
-        self.skin_poses.get_or_init(|| self.choose_skin_poses()).iter().try_for_each(|it| {
+        self.skin_poses.get_or_init(|| self.choose_skin_poses()).iter().try_for_each(|pose| {
             let posed =
-                |side| skinned[side].iter().map(|part| it.poses[side].reskinned(part)).collect();
+                |side| skinned[side].iter().map(|part| pose.poses[side].reskinned(part)).collect();
             let result = self.posed(Both::from_fn(posed), size);
-            result.map_err(|stop| stop.map(|findings| findings.at_moment(it.animation, it.time)))
+            result
+                .map_err(|stop| stop.map(|findings| findings.at_moment(pose.animation, pose.time)))
         })
     }
 
@@ -215,13 +216,14 @@ impl<'a> SceneCheck<'a> {
     fn morph_targets(&self, at_rest: Both<&DrawnScene<'a>>, size: f64) -> Result<(), Stop> {
         let mut parts = at_rest.map(|drawing| drawing.parts.iter().collect::<Vec<_>>());
         for target in 0.. {
-            parts = parts
-                .map(|parts| parts.into_iter().filter(|it| it.target_count() > target).collect());
+            parts = parts.map(|parts| {
+                parts.into_iter().filter(|part| part.target_count() > target).collect()
+            });
             if parts.old.is_empty() && parts.new.is_empty() {
                 break;
             }
             self.posed(
-                parts.as_ref().map(|it| it.iter().map(|it| it.morphed(target)).collect()),
+                parts.as_ref().map(|side| side.iter().map(|part| part.morphed(target)).collect()),
                 size,
             )?;
         }
@@ -240,13 +242,13 @@ impl<'a> SceneCheck<'a> {
     }
 
     fn choose_skin_poses(&self) -> Vec<SkinPose<'a>> {
-        let moves_nodes = |it: &&AnimationPair| {
-            it.curves.keys().any(|&(_, property)| property != AnimatedProperty::Weights)
+        let moves_nodes = |animation: &&AnimationPair| {
+            animation.curves.keys().any(|&(_, property)| property != AnimatedProperty::Weights)
         };
         let animations = self.moving.animations.iter().filter(moves_nodes);
         let moments = SKIN_MOMENTS
             .into_iter()
-            .flat_map(|share| animations.clone().map(move |it| (it, share)));
+            .flat_map(|share| animations.clone().map(move |animation| (animation, share)));
         let pose = |(animation, share): (&AnimationPair, f64)| {
             let time = share * animation.length;
             let pose = |side| Pose::animated(self.moving, self.models[side], side, animation, time);

@@ -18,7 +18,7 @@ pub fn triangles<'s>(shape: &'s Shape) -> impl Iterator<Item = Triangle> + Clone
 /// The indices of the primitives that hold triangles.
 fn surfaces<'s>(shape: &'s Shape) -> impl Iterator<Item = usize> + Clone + 's {
     let all = 0..shape.primitives().len();
-    all.filter(|&it| shape.primitives()[it].topology == Topology::Triangles)
+    all.filter(|&primitive| shape.primitives()[primitive].topology == Topology::Triangles)
 }
 
 /// Triangles that share a point are in one component. Any other point is one on its own.
@@ -75,7 +75,8 @@ pub fn joined_pieces(shape: &Shape) -> Vec<Vec<Triangle>> {
             balances[piece] = balances[piece].wrapping_add(edge_balance(as_stored));
             sizes[piece] += 1;
         }
-        let by_piece = unwelded.triangles.iter().map(|&it| pieces.of(it)).zip(triangles(shape));
+        let by_piece =
+            unwelded.triangles.iter().map(|&triangle| pieces.of(triangle)).zip(triangles(shape));
         grouped(by_piece.filter(|&(piece, triangle)| {
             (balances[piece] == 0 || !must_be_closed)
                 && sizes[piece] < welded_sizes[welded.of(triangle)]
@@ -114,7 +115,7 @@ impl Unwelded {
             }
         }
         let others = others.into_iter().map(|bits| Vec3::from(bits.map(f32::from_bits)));
-        let points = points.iter().copied().chain(others).map(|it| it.as_dvec3()).collect();
+        let points = points.iter().copied().chain(others).map(|point| point.as_dvec3()).collect();
         Self { points, triangles: corners.as_chunks().0.to_vec() }
     }
 
@@ -213,8 +214,8 @@ pub fn thinnest(shape: &Shape, noise: f64) -> f64 {
             bulks[components.of(triangle)].add(triangle, position);
         }
     }
-    let joined = joined_pieces(shape).into_iter().map(|it| Bulk::of(&it, position));
-    bulks.extend(joined.filter(|it| !it.is_collapsed()));
+    let joined = joined_pieces(shape).into_iter().map(|piece| Bulk::of(&piece, position));
+    bulks.extend(joined.filter(|bulk| !bulk.is_collapsed()));
     let thickness = |bulk: &Bulk| if bulk.is_collapsed() { 0.0 } else { bulk.thickness(noise) };
     bulks.iter().map(thickness).fold(f64::INFINITY, f64::min)
 }

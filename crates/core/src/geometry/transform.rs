@@ -146,7 +146,7 @@ pub fn least_turn(axes: DQuat) -> DQuat {
     let tops = [DQuat::IDENTITY, x, x * x, x.inverse(), y, y.inverse()];
     let turns = [DQuat::IDENTITY, z, z * z, z.inverse()];
     let all = tops.into_iter().flat_map(|top| turns.map(|turn| axes * top * turn));
-    all.fold(axes, |best, it| if it.w.abs() > best.w.abs() { it } else { best })
+    all.fold(axes, |best, rotation| if rotation.w.abs() > best.w.abs() { rotation } else { best })
 }
 
 /// Two to the power of `exponent`, exactly.

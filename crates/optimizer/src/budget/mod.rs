@@ -121,7 +121,8 @@ pub(crate) fn largest_size(central_diagonal: f64) -> f64 {
 /// Factors should lie between 0 and 1, where they magnify nothing, but viewers draw others too.
 pub(crate) fn colour_gain(factors: impl Iterator<Item = f32>) -> f32 {
     // A negative product falls on the steep end of the curve.
-    let gain = |it: f32| if it < 0.0 { -it * SRGB_SLOPE / LEAST_SRGB_SLOPE } else { it };
+    let gain =
+        |change: f32| if change < 0.0 { -change * SRGB_SLOPE / LEAST_SRGB_SLOPE } else { change };
     factors.map(gain).fold(1.0, f32::max)
 }
 
@@ -183,14 +184,15 @@ impl ErrorBudget {
             if part.motion.is_none() { part.scene.in_any_pose } else { 0.0 }.max(2.0 * radius);
         let size_at_rest = part.scene.at_rest.max(size);
         let noise = NOISE * part.largest_coordinate.max(size);
-        let cap = settings.max_error.map_or(f64::INFINITY, |it| it / f64::from(motion.growth));
+        let cap =
+            settings.max_error.map_or(f64::INFINITY, |error| error / f64::from(motion.growth));
 
         let distance = settings.tolerance * radius + noise.min(ceiling(radius));
         let distance = (distance / squash).min(cap);
         let quantization = (size / SCENE_STEPS).min(ceiling(radius));
         let quantization = (quantization / squash).min(cap - distance);
         // An infinite gain would turn no error at all into NaN.
-        let [uv, colour] = [part.uv_gain, part.colour_gain].map(|it| it.min(f32::MAX));
+        let [uv, colour] = [part.uv_gain, part.colour_gain].map(|gain| gain.min(f32::MAX));
         Self {
             distance: distance / scale,
             quantization: quantization / scale,

@@ -71,7 +71,7 @@ struct AssemblyCopy<'a> {
 pub(super) fn join(catalog: &mut Catalog, settings: &Settings) {
     let finder = Finder { catalog, settings };
     let groups = finder.classes_by_spread().into_par_iter();
-    let assemblies: Vec<Assembly> = groups.flat_map_iter(|it| finder.assemble(it)).collect();
+    let assemblies: Vec<Assembly> = groups.flat_map_iter(|group| finder.assemble(group)).collect();
 
     let mut is_replaced: IndexVec<SubmeshId, bool> = filled(false, catalog.submeshes.len());
     for Assembly { copies, prototype } in assemblies {
@@ -84,7 +84,7 @@ pub(super) fn join(catalog: &mut Catalog, settings: &Settings) {
         for AssemblyCopy { section, replaces, joined } in copies {
             replaces.iter().for_each(|&component| is_replaced[component] = true);
             let sections = &mut catalog.mesh_classes[joined.mesh_class].sections;
-            let position = sections.partition_point(|it| it.submesh < section);
+            let position = sections.partition_point(|entry| entry.submesh < section);
             sections[position].components.push(catalog.submeshes.push(Submesh { class, ..joined }));
         }
     }
@@ -111,11 +111,13 @@ impl<'a> Finder<'_, 'a> {
             let located = |&component: &SubmeshId| Located { section: section.submesh, component };
             section.components.iter().map(located)
         });
-        let by_class = grouped(components.map(|it| (self.submesh(it.component).class, it)));
+        let by_class =
+            grouped(components.map(|located| (self.submesh(located.component).class, located)));
         let spreads = by_class.into_iter().filter_map(|(class, copies)| {
             // Some of a class may be whole meshes or sections, which have no neighbours to join.
             let are_all_components = copies.len() == self.catalog.submesh_classes[class].size;
-            let is_rigid = copies.iter().all(|it| !self.submesh(it.component).alignment.stretched);
+            let is_rigid =
+                copies.iter().all(|located| !self.submesh(located.component).alignment.stretched);
             let spread: Vec<(SubmeshId, u64)> = copies
                 .chunk_by(|a, b| a.section == b.section)
                 .map(|run| (run[0].section, (run.len() as f64 / copies.len() as f64).to_bits()))
@@ -199,14 +201,18 @@ impl<'a> Finder<'_, 'a> {
         {
             return None;
         }
-        let in_order: Deal =
-            class.chunks(each).map(|run| run.iter().map(|it| it.component).collect()).collect();
+        let in_order: Deal = class
+            .chunks(each)
+            .map(|run| run.iter().map(|located| located.component).collect())
+            .collect();
         if self.is_regular(anchor, &in_order) {
             return Some(in_order);
         }
 
         let tree = tree.get_or_init(|| {
-            let entry = |(copy, it): (usize, &Located)| GeomWithData::new(self.position(it), copy);
+            let entry = |(copy, located): (usize, &Located)| {
+                GeomWithData::new(self.position(located), copy)
+            };
             RTree::bulk_load(anchor.iter().enumerate().map(entry).collect())
         });
         let mut by_distance: Deal = vec![Vec::new(); anchor.len()];
@@ -250,13 +256,14 @@ impl<'a> Finder<'_, 'a> {
     /// The assembly, if the matcher finds all its copies to be one shape.
     fn verified(&self, anchor: &ClassCopies, companions: &[Companion]) -> Option<Assembly<'a>> {
         let copy = |(copy, located): (usize, &Located)| {
-            let others = companions.iter().flat_map(|it| it.deal[copy].iter().copied());
+            let others =
+                companions.iter().flat_map(|companion| companion.deal[copy].iter().copied());
             let mut replaces: Vec<SubmeshId> = others.chain([located.component]).collect();
             replaces.sort();
             AssemblyCopy { section: located.section, joined: self.joined(&replaces), replaces }
         };
         let mut copies: Vec<AssemblyCopy> = anchor.par_iter().enumerate().map(copy).collect();
-        let subjects: Vec<Subject> = copies.iter().map(|it| it.joined.subject()).collect();
+        let subjects: Vec<Subject> = copies.iter().map(|copy| copy.joined.subject()).collect();
         let [class]: [Class; 1] = find_twins(&subjects, Search::Rigid).try_into().ok()?;
         class.twins.iter().for_each(|twin| copies[twin.subject].joined.alignment = twin.into());
         Some(Assembly { copies, prototype: class.prototype })
@@ -265,14 +272,18 @@ impl<'a> Finder<'_, 'a> {
     /// One submesh with the faces of all these components, which are in order.
     fn joined(&self, components: &[SubmeshId]) -> Submesh<'a> {
         let components: Vec<&Submesh> = components.iter().map(|&id| self.submesh(id)).collect();
-        debug_assert!(components.iter().all(|it| it.level == Level::Component));
+        debug_assert!(components.iter().all(|component| component.level == Level::Component));
         let by_source = components.chunk_by(|a, b| a.sources == b.sources).map(|run| {
-            let corners = run.iter().flat_map(|it| it.shape.primitives()[0].corners());
+            let corners =
+                run.iter().flat_map(|component| component.shape.primitives()[0].corners());
             (run[0].sources[0], run[0].shape.primitives()[0].with_indices(corners.collect()))
         });
         let (sources, primitives): (Vec<PrimitiveId>, Vec<_>) = by_source.unzip();
         // What its components were granted for the step of their positions, it is granted too.
-        let widest = components.iter().map(|it| it.limits.tolerance.distance).fold(0.0, f64::max);
+        let widest = components
+            .iter()
+            .map(|component| component.limits.tolerance.distance)
+            .fold(0.0, f64::max);
         let id = components[0].mesh_class;
         let maker =
             ComponentMaker { class: &self.catalog.mesh_classes[id], id, settings: self.settings };

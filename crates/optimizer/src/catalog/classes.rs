@@ -116,8 +116,9 @@ impl MeshClass {
         shape: &Shape,
     ) -> MatchLimits {
         let (mut limits, ordered) = (self.limits, self.limits.freedom.ordered);
-        limits.freedom.ordered =
-            (0..sources.len()).filter(|&it| ordered.contains(sources[it].index())).collect();
+        limits.freedom.ordered = (0..sources.len())
+            .filter(|&primitive| ordered.contains(sources[primitive].index()))
+            .collect();
         if limits.for_thickness(self.thinnest) < limits.tolerance.distance {
             let own = match level {
                 Level::Whole => self.thinnest,

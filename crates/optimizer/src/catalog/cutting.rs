@@ -39,7 +39,7 @@ pub(super) fn cut<'a>(
     let (mut classes, lists): (Vec<MeshClass>, Vec<_>) =
         prototypes.into_par_iter().with_max_len(SHAPES_PER_TASK).enumerate().map(cut_one).unzip();
 
-    let mut submeshes = IndexVec::with_capacity(lists.iter().map(|it| it.len()).sum());
+    let mut submeshes = IndexVec::with_capacity(lists.iter().map(|list| list.len()).sum());
     for (class, list) in classes.iter_mut().zip(lists) {
         class.whole = submeshes.next_idx();
         for section in &mut class.sections {
@@ -74,7 +74,7 @@ impl<'a> Cutter<'_, 'a> {
             return (vec![unsplit(WHOLE)], draws);
         }
         let may_split =
-            settings.can.split && class.parts(self.scene).all(|it| self.may_split(it.part));
+            settings.can.split && class.parts(self.scene).all(|member| self.may_split(member.part));
 
         let is_one_section = groups.len() == 1;
         let section = |sources: Vec<PrimitiveId>| {
@@ -96,10 +96,11 @@ impl<'a> Cutter<'_, 'a> {
             let key = scene.materials.get(scene.materials.of_mesh(part.mesh)[0]);
             let extras =
                 scene.document.mesh(part.mesh).extras.filter(|_| key.labelled_like.is_some());
-            extras.is_some_and(|it| it.get().len() > labels::LONGEST_REPEATED)
+            extras.is_some_and(|text| text.get().len() > labels::LONGEST_REPEATED)
         };
-        groups.iter().filter(|sources| sources.iter().any(|&it| self.is_seamed(it))).count() > 1
-            || class.parts(scene).any(|it| has_long_labels(it.part))
+        groups.iter().filter(|sources| sources.iter().any(|&source| self.is_seamed(source))).count()
+            > 1
+            || class.parts(scene).any(|member| has_long_labels(member.part))
     }
 
     fn is_seamed(&self, source: PrimitiveId) -> bool {
@@ -151,17 +152,20 @@ impl<'a> Cutter<'_, 'a> {
             }
             let floats = floats_per_vertex(primitive);
             let mut remainder = Vec::new();
-            for tiny in list.extract_if(.., |it| it.corner_count() * floats < LEAST_FLOATS) {
+            for tiny in list.extract_if(.., |piece| piece.corner_count() * floats < LEAST_FLOATS) {
                 remainder.extend(tiny.corners());
             }
             section.remainder.push(remainder);
 
             let step = storage_step(self.scene.document, self.maker.class.mesh, source, shape);
             let list = list.into_par_iter().with_min_len(COMPONENTS_PER_TASK);
-            components
-                .par_extend(list.map(|it| self.maker.component([source].into(), vec![it], step)));
+            components.par_extend(
+                list.map(|piece| self.maker.component([source].into(), vec![piece], step)),
+            );
         }
-        section.components.extend(components.into_iter().map(|it| self.submeshes.push(it)));
+        section
+            .components
+            .extend(components.into_iter().map(|component| self.submeshes.push(component)));
     }
 }
 
@@ -198,7 +202,7 @@ fn joinable(scene: &Scene, class: &MeshClass, sources: &[PrimitiveId]) -> Vec<Ve
         return vec![sources.to_vec()];
     }
     let lists: OrderedSet<&[MaterialKeyId]> =
-        class.parts(scene).map(|it| scene.materials.of_mesh(it.part.mesh)).collect();
+        class.parts(scene).map(|member| scene.materials.of_mesh(member.part.mesh)).collect();
     let keyed = sources.iter().map(|&source| {
         let keys: Vec<MaterialKeyId> = lists.iter().map(|keys| keys[source.index()]).collect();
         // Viewers sort blended primitives by depth, each on its own.

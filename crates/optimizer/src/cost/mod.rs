@@ -35,8 +35,11 @@ impl GeometrySize {
     pub fn of(shape: &Shape) -> Self {
         let corners_of = |primitive: &Primitive| primitive.corner_count() as f64;
         let corners: f64 = shape.primitives().iter().map(corners_of).sum();
-        let floats_at_corners: f64 =
-            shape.primitives().iter().map(|it| corners_of(it) * floats_per_vertex(it) as f64).sum();
+        let floats_at_corners: f64 = shape
+            .primitives()
+            .iter()
+            .map(|primitive| corners_of(primitive) * floats_per_vertex(primitive) as f64)
+            .sum();
         Self { floats: shape.vertex_count() as f64 * (floats_at_corners / corners), corners }
     }
 
@@ -46,7 +49,7 @@ impl GeometrySize {
 }
 
 pub(crate) fn floats_per_vertex(primitive: &Primitive) -> usize {
-    3 + primitive.attributes.iter().map(|it| it.values.width()).sum::<usize>()
+    3 + primitive.attributes.iter().map(|attribute| attribute.values.width()).sum::<usize>()
 }
 
 impl Add for GeometrySize {
@@ -81,7 +84,7 @@ pub(crate) struct CopyGroup {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Way {
+pub(crate) enum DrawMethod {
     Share,
     Batch,
     Merge,
@@ -89,8 +92,8 @@ pub(crate) enum Way {
 
 /// A way to draw some copies, and its cost without the stored shape.
 #[derive(Clone, Copy)]
-pub(crate) struct PricedWay {
-    pub way: Way,
+pub(crate) struct PricedMethod {
+    pub method: DrawMethod,
     pub cost: f64,
 }
 
@@ -150,23 +153,25 @@ impl Prices {
     }
 
     /// The cheapest way to draw some copies. Of equal ones, the one that changes least.
-    pub fn cheapest(&self, copy_group: &CopyGroup) -> PricedWay {
+    pub fn cheapest(&self, copy_group: &CopyGroup) -> PricedMethod {
         let CopyGroup { copies, draws, .. } = *copy_group;
         let mesh = self.json(draws * PRIMITIVE_JSON);
         let transform = self.json(if copy_group.is_moved { TRANSFORM_JSON } else { 0.0 });
-        let shared =
-            PricedWay { way: Way::Share, cost: mesh + copies * (transform + self.draws(draws)) };
+        let shared = PricedMethod {
+            method: DrawMethod::Share,
+            cost: mesh + copies * (transform + self.draws(draws)),
+        };
 
         // An instance saves its node, but keeps its name.
         let instance = self.rates.instance - self.json(NODE_JSON).min(self.rates.instance / 2.0);
-        let batched = (copy_group.can_batch && copies > 1.0).then(|| PricedWay {
-            way: Way::Batch,
+        let batched = (copy_group.can_batch && copies > 1.0).then(|| PricedMethod {
+            method: DrawMethod::Batch,
             cost: mesh + self.json(BATCH_JSON) + self.draws(draws) + copies * instance,
         });
-        let mut exact = batched.filter(|it| it.cost < shared.cost).unwrap_or(shared);
+        let mut exact = batched.filter(|option| option.cost < shared.cost).unwrap_or(shared);
         let Some(each) = copy_group.merged else { return exact };
         exact.cost += copies * copy_group.seam_points * PINNED_POINT;
-        let merged = PricedWay { way: Way::Merge, cost: copies * each };
+        let merged = PricedMethod { method: DrawMethod::Merge, cost: copies * each };
         if merged.cost < exact.cost { merged } else { exact }
     }
 
@@ -193,8 +198,8 @@ impl Prices {
 mod tests {
     use super::*;
 
-    fn way(draw_call: f64, copy_group: CopyGroup) -> Way {
-        Prices { draw_call, rates: Encoding::Plain.rates() }.cheapest(&copy_group).way
+    fn method(draw_call: f64, copy_group: CopyGroup) -> DrawMethod {
+        Prices { draw_call, rates: Encoding::Plain.rates() }.cheapest(&copy_group).method
     }
 
     const TWO: CopyGroup = CopyGroup {
@@ -208,20 +213,20 @@ mod tests {
 
     #[test]
     fn a_batch_must_pay_for_its_json() {
-        assert_eq!(way(0.0, TWO), Way::Share);
-        assert_eq!(way(2000.0, TWO), Way::Batch);
-        assert_eq!(way(0.0, CopyGroup { copies: 100.0, ..TWO }), Way::Batch);
-        assert_eq!(way(2000.0, CopyGroup { can_batch: false, ..TWO }), Way::Share);
+        assert_eq!(method(0.0, TWO), DrawMethod::Share);
+        assert_eq!(method(2000.0, TWO), DrawMethod::Batch);
+        assert_eq!(method(0.0, CopyGroup { copies: 100.0, ..TWO }), DrawMethod::Batch);
+        assert_eq!(method(2000.0, CopyGroup { can_batch: false, ..TWO }), DrawMethod::Share);
     }
 
     #[test]
     fn few_small_copies_are_merged_and_many_are_batched() {
         let small = CopyGroup { merged: Some(200.0), ..TWO };
-        assert_eq!(way(2000.0, small), Way::Merge);
-        assert_eq!(way(2000.0, CopyGroup { copies: 100.0, ..small }), Way::Batch);
+        assert_eq!(method(2000.0, small), DrawMethod::Merge);
+        assert_eq!(method(2000.0, CopyGroup { copies: 100.0, ..small }), DrawMethod::Batch);
         assert_eq!(
-            way(2000.0, CopyGroup { copies: 100.0, seam_points: 40.0, ..small }),
-            Way::Merge
+            method(2000.0, CopyGroup { copies: 100.0, seam_points: 40.0, ..small }),
+            DrawMethod::Merge
         );
     }
 }

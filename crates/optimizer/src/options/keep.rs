@@ -46,8 +46,11 @@ impl KeepRules {
     /// Each of the `conditions` has the form `KEY=GLOB`.
     pub fn new(names: &[String], conditions: &[String]) -> Result<Self, Error> {
         Ok(Self {
-            names: names.iter().map(|it| Pattern::new(it)).collect::<Result<_, _>>()?,
-            conditions: conditions.iter().map(|it| Condition::new(it)).collect::<Result<_, _>>()?,
+            names: names.iter().map(|text| Pattern::new(text)).collect::<Result<_, _>>()?,
+            conditions: conditions
+                .iter()
+                .map(|text| Condition::new(text))
+                .collect::<Result<_, _>>()?,
         })
     }
 
@@ -59,11 +62,17 @@ impl KeepRules {
     /// A warning for each pattern that no node matches, since it is probably mistyped.
     pub fn warnings(&self, document: &Document) -> Vec<String> {
         let nodes = document.nodes();
-        let names = self.names.iter().filter(|it| !nodes.iter().any(|node| it.matches(&node.name)));
-        let names =
-            names.map(|it| format!("no node's name matches the pattern to keep {:?}", it.text));
-        let conditions =
-            self.conditions.iter().filter(|it| !nodes.iter().any(|node| it.holds(node)));
+        let names = self
+            .names
+            .iter()
+            .filter(|pattern| !nodes.iter().any(|node| pattern.matches(&node.name)));
+        let names = names.map(|pattern| {
+            format!("no node's name matches the pattern to keep {:?}", pattern.text)
+        });
+        let conditions = self
+            .conditions
+            .iter()
+            .filter(|condition| !nodes.iter().any(|node| condition.holds(node)));
         let conditions = conditions.map(|Condition { key, value }| {
             format!("no node's extras have a {key:?} that matches {:?}", value.text)
         });

@@ -143,9 +143,9 @@ impl Options {
     pub fn validate(&self) -> Result<(), Error> {
         let (option, problem) = if !(0.0..=0.1).contains(&self.tolerance) {
             ("tolerance", "must be a ratio from 0 to 0.1")
-        } else if self.max_error.is_some_and(|it| !it.is_finite() || it < 0.0) {
+        } else if self.max_error.is_some_and(|error| !error.is_finite() || error < 0.0) {
             ("max error", "must be a distance of 0 or more")
-        } else if self.cell_size.is_some_and(|it| !it.is_finite() || it <= 0.0) {
+        } else if self.cell_size.is_some_and(|size| !size.is_finite() || size <= 0.0) {
             ("cell size", "must be a distance above 0")
         } else if self.viewers.is_empty() {
             ("list of viewers", "must name at least one")

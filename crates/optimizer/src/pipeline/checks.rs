@@ -99,7 +99,8 @@ pub(crate) fn with_documents(
     stopwatch.begin(Stage::Read);
     let sources = inputs.iter().map(|input| input.open(options)).collect::<Result<Vec<_>, _>>()?;
     let results: Vec<_> = sources.par_iter().map(|source| read(source, options)).collect();
-    let documents = results.into_iter().zip(inputs).map(|(it, input)| it.map_err(input.blame()));
+    let documents =
+        results.into_iter().zip(inputs).map(|(result, input)| result.map_err(input.blame()));
     let documents = documents.collect::<Result<Vec<_>, _>>()?;
     stopwatch.check()?;
     stopwatch.begin(Stage::Verify);

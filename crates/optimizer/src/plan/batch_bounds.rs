@@ -39,8 +39,9 @@ pub(super) fn divide_by_size(
     };
     let boxes: Vec<Bounds> = copies.iter().map(in_world).collect();
     let centre = Bounds::of(boxes.iter().map(Bounds::centre)).centre();
-    let reaches = boxes.iter().map(|it| ((it.centre() - centre).abs() + it.half()).length());
-    let radii = boxes.iter().map(|it| it.half().length());
+    let reaches =
+        boxes.iter().map(|bounds| ((bounds.centre() - centre).abs() + bounds.half()).length());
+    let radii = boxes.iter().map(|bounds| bounds.half().length());
     let (least, most) = (radii.clone().fold(f64::MAX, f64::min), radii.fold(0.0, f64::max));
     let is_framed =
         reaches.fold(0.0, f64::max) <= MOST_OF_SCENE * budget(&copies[0]).scene_radius();
@@ -56,7 +57,7 @@ pub(super) fn divide_by_size(
 /// holds all its instances. `None` if that would make one far too large, as for a box that is off
 /// its mesh's origin.
 pub(crate) fn covering_scale(boxes: &[Bounds], instances: &[DAffine3], least: f64) -> Option<f64> {
-    let translations = Bounds::of(instances.iter().map(|it| it.translation));
+    let translations = Bounds::of(instances.iter().map(|instance| instance.translation));
     let radius = |mesh: &Bounds, scale: f64| (mesh.half() * scale + translations.half()).length();
     let reach = |mesh: &Bounds, scale: f64, instance: &DAffine3| {
         let drawn = mesh.transformed(instance);
@@ -70,8 +71,9 @@ pub(crate) fn covering_scale(boxes: &[Bounds], instances: &[DAffine3], least: f6
             instances.iter().all(|instance| reach(mesh, scale, instance) <= radius)
         })
     };
-    let whole = boxes.iter().fold(Bounds::EMPTY, |all, it| all.union(*it));
-    let largest = instances.iter().map(|it| largest_stretch(it.matrix3)).fold(least, f64::max);
+    let whole = boxes.iter().fold(Bounds::EMPTY, |all, bounds| all.union(*bounds));
+    let largest =
+        instances.iter().map(|instance| largest_stretch(instance.matrix3)).fold(least, f64::max);
     let widest = MOST_EXCESS * (translations.half().length() + whole.half().length() * largest);
 
     let (mut too_small, mut scale) = (least, least);

@@ -88,7 +88,7 @@ impl<'c> Candidate<'c> {
             is_split_off: prototype.level == Level::Component,
             axes: class
                 .axes
-                .filter(|_| locations.iter().any(|it| it.alignment.stretched))
+                .filter(|_| locations.iter().any(|location| location.alignment.stretched))
                 .map(least_turn),
             baked_scale: DVec3::ONE,
             shortfall: (class.cut_short || mesh_class.cut_short).then_some(Reason::SearchLimit),
@@ -150,7 +150,9 @@ impl<'c> Candidate<'c> {
     ) -> impl Iterator<Item = (&'s Location<'c>, ClassPart<'s>)> {
         self.locations.iter().flat_map(|location| {
             let parts = planner.catalog.mesh_classes[location.mesh_class].parts(planner.scene);
-            parts.filter(|it| location.holds_for(it.alignment)).map(move |part| (location, part))
+            parts
+                .filter(|member| location.holds_for(member.alignment))
+                .map(move |part| (location, part))
         })
     }
 

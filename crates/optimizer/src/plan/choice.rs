@@ -45,8 +45,10 @@ pub(super) fn choose<'c>(
     let mut left = left_primitives(planner, &candidates, &decisions);
     // A few primitives that are left must not keep alive a large accessor that many once shared.
     if let Some(input_cost) = planner.input_cost.among(planner.scene, &planner.prices, &left) {
-        let declined = decisions.par_iter_mut().zip(&candidates).filter(|(it, _)| it.is_err());
-        declined.for_each(|(it, candidate)| *it = decide(planner, candidate, &input_cost));
+        let declined =
+            decisions.par_iter_mut().zip(&candidates).filter(|(decision, _)| decision.is_err());
+        declined
+            .for_each(|(decision, candidate)| *decision = decide(planner, candidate, &input_cost));
         left = left_primitives(planner, &candidates, &decisions);
     }
     let shapes = candidates.into_iter().zip(decisions).filter_map(|(candidate, decision)| {
@@ -96,7 +98,8 @@ fn decide<'c>(planner: &Planner<'_, 'c>, candidate: &Candidate<'c>, input: &Inpu
     let AsItIs { bytes, draws } = as_it_is(planner, candidate, input);
     let bytes_saved = bytes - (drawing.cost - planner.prices.draws(drawing.draws));
     // Once a section is split, its components have nothing to fall back on.
-    let must_be_stored = candidate.locations.iter().any(|it| it.level == Level::Component);
+    let must_be_stored =
+        candidate.locations.iter().any(|location| location.level == Level::Component);
     let must_recode = planner.settings.can.encoding.must_recode(
         planner.scene.document,
         candidate.mesh,
@@ -126,8 +129,9 @@ fn forms_to_try(
 
     let may_reuse_accessors = !candidate.is_split_off
         && candidate.baked_scale == DVec3::ONE
-        && candidate.axes.is_none_or(|it| it == DQuat::IDENTITY);
-    let may_round = || candidate.parts(planner).all(|(_, it)| it.part.budget.allows_rounding());
+        && candidate.axes.is_none_or(|axes| axes == DQuat::IDENTITY);
+    let may_round =
+        || candidate.parts(planner).all(|(_, member)| member.part.budget.allows_rounding());
     let must_reuse_accessors = may_reuse_accessors && !may_round();
     let stays_packed = is_packed(scene.document, *mesh, sources)
         && !settings.can.encoding.must_recode(scene.document, *mesh, sources);
@@ -181,7 +185,7 @@ fn as_it_is(planner: &Planner, candidate: &Candidate, input: &InputCost) -> AsIt
     let mut total = AsItIs { bytes: 0.0, draws: 0.0 };
     for location in &candidate.locations {
         let meshes = location.meshes(catalog);
-        let parts: usize = meshes.clone().map(|it| scene.unique_meshes[it].parts.len()).sum();
+        let parts: usize = meshes.clone().map(|mesh| scene.unique_meshes[mesh].parts.len()).sum();
         total.bytes += match location.level {
             Level::Component => meshes.count() as f64 * prices.data(&candidate.size),
             Level::Whole | Level::Section => input.of_meshes(scene, meshes, &location.sources),
@@ -199,7 +203,7 @@ fn sections(planner: &Planner, candidate: &Candidate) -> Vec<Vec<usize>> {
     }
     let distinct_copies: OrderedSet<(&[PrimitiveId], &[MaterialKeyId])> = candidate
         .parts(planner)
-        .map(|(location, it)| (&*location.sources, scene.materials.of_mesh(it.part.mesh)))
+        .map(|(location, member)| (&*location.sources, scene.materials.of_mesh(member.part.mesh)))
         .collect();
     let keyed = all.map(|primitive| {
         let keys: Vec<MaterialKeyId> = distinct_copies
@@ -234,7 +238,11 @@ fn bounds_along(candidate: &Candidate, axes: DQuat) -> Bounds {
     match candidate.shape {
         Some(shape) => Bounds::of(shape.points().iter().map(|point| turn * point.as_dvec3())),
         None => Bounds::of(
-            candidate.primitives.iter().flat_map(Primitive::corner_positions).map(|it| turn * it),
+            candidate
+                .primitives
+                .iter()
+                .flat_map(Primitive::corner_positions)
+                .map(|position| turn * position),
         ),
     }
 }

@@ -54,8 +54,8 @@ pub(super) fn candidates<'c>(planner: &Planner<'_, 'c>) -> Vec<Candidate<'c>> {
     let mut candidates: Vec<Candidate> =
         by_class.values().map(|submeshes| Candidate::of_class(catalog, submeshes)).collect();
     candidates.par_extend(classes().zip(&cuts).flat_map_iter(|(class, cut)| {
-        let candidate = |it: &Remainder| {
-            Candidate::of_remainder(catalog, &class.sections[it.section], &it.staying)
+        let candidate = |remainder: &Remainder| {
+            Candidate::of_remainder(catalog, &class.sections[remainder.section], &remainder.staying)
         };
         cut.remainders.iter().map(candidate)
     }));
@@ -64,8 +64,10 @@ pub(super) fn candidates<'c>(planner: &Planner<'_, 'c>) -> Vec<Candidate<'c>> {
 
 /// The first round hopes for the best: that everything which could be shared will be.
 fn every_submesh(class: &MeshClass) -> Cut {
-    let smaller =
-        class.sections.iter().flat_map(|it| it.components.iter().copied().chain([it.submesh]));
+    let smaller = class
+        .sections
+        .iter()
+        .flat_map(|section| section.components.iter().copied().chain([section.submesh]));
     let submeshes = smaller.filter(|&id| id != class.whole).chain([class.whole]).collect();
     Cut { submeshes, remainders: Vec::new() }
 }
@@ -112,15 +114,16 @@ fn cut_section(
     let half = size.scaled(0.5);
     let rate =
         (shares.of_remainder(all, &size) - shares.of_remainder(all, &half)) / prices.data(&half);
-    let (leaving, staying): (Vec<&PricedComponent>, Vec<&PricedComponent>) =
-        components.iter().partition(|it| it.price < rate * prices.data(&it.size));
-    let remainder = leaving.iter().fold(size, |remainder, it| remainder - it.size);
-    let with_remainder =
-        leaving.iter().map(|it| it.price).sum::<f64>() + shares.of_remainder(all, &remainder);
+    let (leaving, staying): (Vec<&PricedComponent>, Vec<&PricedComponent>) = components
+        .iter()
+        .partition(|component| component.price < rate * prices.data(&component.size));
+    let remainder = leaving.iter().fold(size, |remainder, component| remainder - component.size);
+    let with_remainder = leaving.iter().map(|component| component.price).sum::<f64>()
+        + shares.of_remainder(all, &remainder);
 
     let is_all_components = !components.is_empty() && section.remainder.iter().all(Vec::is_empty);
     let without_remainder = match is_all_components {
-        true => components.iter().map(|it| it.price).sum(),
+        true => components.iter().map(|component| component.price).sum(),
         false => f64::INFINITY,
     };
 
@@ -128,8 +131,8 @@ fn cut_section(
         cut.submeshes.extend(&section.components);
         without_remainder
     } else if with_remainder < unsplit && !leaving.is_empty() {
-        cut.submeshes.extend(leaving.iter().map(|it| it.id));
-        let staying = staying.iter().map(|it| it.id).collect();
+        cut.submeshes.extend(leaving.iter().map(|component| component.id));
+        let staying = staying.iter().map(|component| component.id).collect();
         cut.remainders.push(Remainder { section: index, staying });
         with_remainder
     } else {

@@ -76,7 +76,7 @@ impl<'p, 'c> CopyInspector<'p, 'c> {
                 let to_world = scene.hierarchy.world(part.node) * alignment.transform;
                 let points = self.candidate.primitives.iter().flat_map(Primitive::corner_positions);
                 let own = Precision::for_points(
-                    points.map(|it| to_world.transform_point3(it)),
+                    points.map(|point| to_world.transform_point3(point)),
                     &survey.points,
                 );
                 let moved = part.budget.mesh_to_world.apply(deviation).distance;
@@ -105,10 +105,10 @@ impl<'p, 'c> CopyInspector<'p, 'c> {
         };
         let to_world =
             scene.hierarchy.world(part.node) * copy.transform * self.form.storage.frame().inverse();
-        let points = shape.points().iter().map(|it| to_world.transform_point3(it.as_dvec3()));
+        let points = shape.points().iter().map(|point| to_world.transform_point3(point.as_dvec3()));
         points
-            .filter_map(|it| survey.points.find(it))
-            .filter(|&it| survey.points.points[it].is_seam())
+            .filter_map(|position| survey.points.find(position))
+            .filter(|&index| survey.points.points[index].is_seam())
             .count()
     }
 
@@ -176,16 +176,17 @@ impl<'p, 'c> CopyInspector<'p, 'c> {
                 .candidate
                 .primitives
                 .iter()
-                .map(|it| Bounds::of(it.corner_positions()))
+                .map(|primitive| Bounds::of(primitive.corner_positions()))
                 .collect();
             // A reflection goes on the batch's node, and so outside the instances.
-            let unmirrored = |it: DAffine3| match mirrors(&it) {
-                true => DAffine3::from_scale([-1.0, 1.0, 1.0].into()) * it,
-                false => it,
+            let unmirrored = |transform: DAffine3| match mirrors(&transform) {
+                true => DAffine3::from_scale([-1.0, 1.0, 1.0].into()) * transform,
+                false => transform,
             };
             let instances: Vec<DAffine3> =
-                copies.iter().map(|it| unmirrored(it.in_root(scene))).collect();
-            let least = instances.iter().map(|it| column_lengths(it.matrix3).min_element());
+                copies.iter().map(|copy| unmirrored(copy.in_root(scene))).collect();
+            let least =
+                instances.iter().map(|instance| column_lengths(instance.matrix3).min_element());
             covering_scale(&boxes, &instances, least.fold(f64::MAX, f64::min)).is_some()
         };
         bounds.centre().length() <= OFF_CENTRE * bounds.half().length()

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::planner::{Planner, RootSide};
 use crate::catalog::{Level, MeshClass, SHAPES_PER_TASK, Submesh};
-use crate::cost::{CopyGroup, GeometrySize, Way};
+use crate::cost::{CopyGroup, DrawMethod, GeometrySize};
 use crate::index::{
     IndexVec, MaterialKeyId, MeshClassId, PrimitiveId, RootId, SubmeshClassId, SubmeshId, filled,
 };
@@ -36,12 +36,12 @@ impl<'p> PartGroups<'p> {
         let scene = planner.scene;
         let of_class = |class: &MeshClass| {
             let mut counts = OrderedMap::<PartKey, f64>::default();
-            for it in class.parts(scene) {
-                let to_root = scene.hierarchy.to_root(it.part.node);
+            for member in class.parts(scene) {
+                let to_root = scene.hierarchy.to_root(member.part.node);
                 let key = PartKey {
-                    keys: scene.materials.of_mesh(it.part.mesh),
-                    root: scene.root_of(it.part).ok().filter(|_| planner.settings.can.batch),
-                    mirrored: mirrors(&to_root) != mirrors(&it.alignment.transform),
+                    keys: scene.materials.of_mesh(member.part.mesh),
+                    root: scene.root_of(member.part).ok().filter(|_| planner.settings.can.batch),
+                    mirrored: mirrors(&to_root) != mirrors(&member.alignment.transform),
                 };
                 *counts.entry(key).or_default() += 1.0;
             }
@@ -129,9 +129,11 @@ impl<'s, 'p, 'c> FairShares<'s, 'p, 'c> {
         if submesh.level == Level::Component {
             return share;
         }
-        let parts: f64 = self.part_groups.0[submesh.mesh_class].iter().map(|it| it.parts).sum();
+        let parts: f64 =
+            self.part_groups.0[submesh.mesh_class].iter().map(|group| group.parts).sum();
         let class = &catalog.mesh_classes[submesh.mesh_class];
-        let bytes = input_cost.of_meshes(scene, class.meshes().map(|it| it.0), &submesh.sources);
+        let bytes =
+            input_cost.of_meshes(scene, class.meshes().map(|member| member.0), &submesh.sources);
         share.min(bytes + prices.draws(parts * submesh.sources.len() as f64))
     }
 
@@ -196,7 +198,7 @@ impl<'s, 'p, 'c> FairShares<'s, 'p, 'c> {
                 let priced = self.planner.prices.cheapest(&copy_group);
                 cost.cheapest += priced.cost * group.parts / copies;
                 cost.all_merged += merged.map_or(f64::INFINITY, |each| each * group.parts);
-                cost.needs_storing |= priced.way != Way::Merge;
+                cost.needs_storing |= priced.method != DrawMethod::Merge;
             }
         }
         cost

@@ -12,7 +12,7 @@ use super::eligibility::{CopyInspector, Eligibility, StoredForm};
 use super::origins;
 use super::origins::{OriginGroup, OriginRange};
 use super::planner::{Planner, RootSide};
-use crate::cost::{CopyGroup, PricedWay, Way};
+use crate::cost::{CopyGroup, DrawMethod, PricedMethod};
 use crate::index::RootId;
 
 /// How all copies of a shape are drawn.
@@ -51,7 +51,12 @@ pub(super) fn cheapest_drawing<'c>(
         let sections = &section_lists[key.sections];
         let merged = key.side.filter(|_| key.may_merge).and_then(|side| {
             let size = candidate.size.scaled(sections.len() as f64 / form.sections.len() as f64);
-            planner.merge_cost(&candidate.primitives, &size, sections.iter().map(|it| it.key), side)
+            planner.merge_cost(
+                &candidate.primitives,
+                &size,
+                sections.iter().map(|section| section.key),
+                side,
+            )
         });
         CopyGroup {
             copies: copies.len() as f64,
@@ -64,16 +69,19 @@ pub(super) fn cheapest_drawing<'c>(
     };
     let copy_groups: Vec<CopyGroup> = groups.iter().map(copy_group).collect();
     // If every copy is merged, the shape need not be stored at all.
-    let stored_once =
-        form.cost + copy_groups.iter().map(|it| planner.prices.cheapest(it).cost).sum::<f64>();
-    let all_merged: Option<f64> = copy_groups.iter().map(|it| Some(it.merged? * it.copies)).sum();
+    let stored_once = form.cost
+        + copy_groups.iter().map(|group| planner.prices.cheapest(group).cost).sum::<f64>();
+    let all_merged: Option<f64> =
+        copy_groups.iter().map(|group| Some(group.merged? * group.copies)).sum();
     let merges_all = all_merged.is_some_and(|cost| cost <= stored_once);
 
     let cost = if merges_all { 0.0 } else { form.cost };
     let mut drawing = PricedGroups { groups: Vec::new(), cost, draws: 0.0 };
     for ((key, copies), copy_group) in groups.into_iter().zip(copy_groups) {
         let cheapest = |copies: usize, can_batch: bool| match copy_group.merged {
-            Some(each) if merges_all => PricedWay { way: Way::Merge, cost: each * copies as f64 },
+            Some(each) if merges_all => {
+                PricedMethod { method: DrawMethod::Merge, cost: each * copies as f64 }
+            }
             _ => planner.prices.cheapest(&CopyGroup {
                 copies: copies as f64,
                 can_batch,
@@ -81,14 +89,16 @@ pub(super) fn cheapest_drawing<'c>(
             }),
         };
         let clusters = match key.side {
-            Some(side) if cheapest(copies.len(), copy_group.can_batch).way == Way::Batch => {
+            Some(side)
+                if cheapest(copies.len(), copy_group.can_batch).method == DrawMethod::Batch =>
+            {
                 batches_of(planner, side.root, &form.bounds, copies)
             }
             _ => vec![OriginGroup { origin: DVec3::ZERO, items: copies }],
         };
         for cluster in clusters {
             let (mut key, mut priced) = (key, cheapest(cluster.items.len(), copy_group.can_batch));
-            if priced.way == Way::Batch && !inspector.has_usable_bounds(&cluster.items) {
+            if priced.method == DrawMethod::Batch && !inspector.has_usable_bounds(&cluster.items) {
                 key.batch_obstacle = Some(Reason::OffCentre);
                 priced = cheapest(cluster.items.len(), false);
             }
@@ -110,7 +120,8 @@ fn batches_of(
         false => divide_by_size(planner.scene, bounds, copies),
     };
     let by_origin = |copies: Vec<ShapeCopy>| {
-        let with_ranges = copies.into_iter().map(|it| (OriginRange::of_instance(planner, &it), it));
+        let with_ranges =
+            copies.into_iter().map(|copy| (OriginRange::of_instance(planner, &copy), copy));
         origins::divide(planner, root, with_ranges.collect())
     };
     by_size.into_iter().flat_map(by_origin).collect()
@@ -120,7 +131,7 @@ impl PricedGroups {
     /// What keeps every copy out of a batch, whatever a draw call costs.
     pub fn common_obstacle(&self) -> Option<Reason> {
         let obstacle = |group: &DrawGroup| match group.placement {
-            Placement::Shared(reason) => reason.filter(|&it| it != Reason::FewCopies),
+            Placement::Shared(reason) => reason.filter(|&reason| reason != Reason::FewCopies),
             Placement::Batched(_) | Placement::Merged => None,
         };
         let first = obstacle(self.groups.first()?)?;
@@ -132,22 +143,22 @@ impl PricedGroups {
         planner: &Planner,
         key: &GroupKey,
         sections: &[DrawnSection],
-        priced: PricedWay,
+        priced: PricedMethod,
         cluster: OriginGroup<ShapeCopy>,
     ) {
         let (can, mut copies) = (&planner.settings.can, cluster.items);
         self.cost += priced.cost;
-        let placement = match (priced.way, key.side) {
-            (Way::Batch, Some(RootSide { root, mirrored })) => {
+        let placement = match (priced.method, key.side) {
+            (DrawMethod::Batch, Some(RootSide { root, mirrored })) => {
                 if can.encoding.compresses() {
-                    copies.sort_by_cached_key(|it| {
-                        (it.key, compression_order(&it.in_root(planner.scene)))
+                    copies.sort_by_cached_key(|copy| {
+                        (copy.key, compression_order(&copy.in_root(planner.scene)))
                     });
                 }
                 self.draws += sections.len() as f64;
                 Placement::Batched(BatchOrigin { root, position: cluster.origin, mirrored })
             }
-            (Way::Merge, _) => Placement::Merged,
+            (DrawMethod::Merge, _) => Placement::Merged,
             _ => {
                 self.draws += sections.len() as f64 * copies.len() as f64;
                 let reason = can.batch.then_some(key.batch_obstacle.unwrap_or(Reason::FewCopies));
@@ -184,7 +195,7 @@ pub(super) fn shared(
 fn compression_order(transform: &DAffine3) -> [i8; 4] {
     /// Rotations that agree to two decimals count as one.
     const STEPS: f64 = 100.0;
-    Trs::nearest(transform).rotation.to_array().map(|it| (it * STEPS).round() as i8)
+    Trs::nearest(transform).rotation.to_array().map(|component| (component * STEPS).round() as i8)
 }
 
 /// A copy is in two groups when only some of its sections can be batched, unless they share seams.
@@ -199,14 +210,14 @@ fn sort_copies(inspector: &CopyInspector) -> SortedCopies {
             section,
             key: materials.of_primitive(part.part.mesh, location.sources[primitives[0]]),
         });
-        let own_obstacle = |it: &DrawnSection| side.and(materials.batch_obstacle(it.key));
+        let own_obstacle = |drawn: &DrawnSection| side.and(materials.batch_obstacle(drawn.key));
         if planner.catalog.mesh_classes[location.mesh_class].has_seams() {
-            obstacle = all.clone().find_map(|it| own_obstacle(&it)).or(obstacle);
+            obstacle = all.clone().find_map(|drawn| own_obstacle(&drawn)).or(obstacle);
         }
-        let obstacle_of = |it: &DrawnSection| own_obstacle(it).or(obstacle);
+        let obstacle_of = |drawn: &DrawnSection| own_obstacle(drawn).or(obstacle);
         for can_batch in [true, false] {
             sections.clear();
-            sections.extend(all.clone().filter(|it| obstacle_of(it).is_none() == can_batch));
+            sections.extend(all.clone().filter(|drawn| obstacle_of(drawn).is_none() == can_batch));
             let Some(&first) = sections.first() else { continue };
             // An instance has one colour, so only a single section can take it from there.
             if let [only] = sections.as_mut_slice() {

@@ -43,7 +43,7 @@ impl InputCost {
         let held = left_alone(scene).flat_map(|part| &document.mesh(part.mesh).primitives);
         let staying = self.meshes.iter().zip(left).flat_map(|(meshes, left)| {
             let of_mesh =
-                move |&mesh| left.iter().map(move |it| document.primitive(mesh, it.source));
+                move |&mesh| left.iter().map(move |left| document.primitive(mesh, left.source));
             meshes.iter().flat_map(of_mesh)
         });
         let shares = shares(document, prices, held.chain(staying));
@@ -60,7 +60,7 @@ impl InputCost {
     ) -> f64 {
         let meshes = unique.flat_map(|unique| &self.meshes[unique]);
         let primitives = meshes.flat_map(|&mesh| primitives(scene.document, mesh, sources));
-        primitives.map(|it| self.primitive + self.of_slots(slots(it))).sum()
+        primitives.map(|primitive| self.primitive + self.of_slots(slots(primitive))).sum()
     }
 
     /// The cost of keeping the accessors of these primitives.
@@ -79,8 +79,8 @@ fn left_alone<'s>(scene: &'s Scene) -> impl Iterator<Item = &'s Part> {
 
 /// Whether these primitives are quantized or compressed, so that floats would be larger.
 pub(super) fn is_packed(document: &Document, mesh: MeshId, sources: &[PrimitiveId]) -> bool {
-    let mut positions =
-        primitives(document, mesh, sources).filter_map(|it| it.attributes.get("POSITION"));
+    let mut positions = primitives(document, mesh, sources)
+        .filter_map(|primitive| primitive.attributes.get("POSITION"));
     positions.any(|slot| {
         document.compressed_size(slot).is_some()
             || document.format(slot).component != ComponentType::F32
@@ -123,5 +123,5 @@ fn shares<'a>(
             uses[slot.index()].users += 1;
         }
     }
-    uses.into_iter().map(|it| it.cost / it.users.max(1) as f32).collect()
+    uses.into_iter().map(|usage| usage.cost / usage.users.max(1) as f32).collect()
 }

@@ -22,7 +22,9 @@ pub(super) fn gather(planner: &Planner, shapes: &IndexVec<ShapeId, StoredShape>)
     let mut by_key = OrderedMap::<MergeKey, Vec<(OriginRange, MergedSection)>>::default();
     for (shape, stored) in shapes.iter_enumerated() {
         let groups = stored.groups.iter().enumerate();
-        for (group, merged) in groups.filter(|(_, it)| matches!(it.placement, Placement::Merged)) {
+        for (group, merged) in
+            groups.filter(|(_, group)| matches!(group.placement, Placement::Merged))
+        {
             let root = scene.hierarchy.nodes[scene.parts[merged.copies[0].part].node].root;
             for drawn in &merged.sections {
                 let section = drawn.section;

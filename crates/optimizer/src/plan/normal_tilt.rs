@@ -23,10 +23,16 @@ impl NormalTilt {
     pub fn of(primitives: &[Primitive], frame: DMat3) -> Self {
         let (to_stored, mut coupling) = (frame.transpose().as_mat3(), Vec3::ZERO);
         for primitive in primitives {
-            let normals = primitive.attributes.iter().filter(|it| it.kind == AttributeKind::Normal);
-            let used = normals
-                .flat_map(|it| primitive.corners().filter_map(|vertex| it.values.get(vertex)));
-            for normal in used.map(|it| (to_stored * Vec3::from_slice(it)).normalize_or_zero()) {
+            let normals = primitive
+                .attributes
+                .iter()
+                .filter(|attribute| attribute.kind == AttributeKind::Normal);
+            let used = normals.flat_map(|attribute| {
+                primitive.corners().filter_map(|vertex| attribute.values.get(vertex))
+            });
+            for normal in
+                used.map(|stored| (to_stored * Vec3::from_slice(stored)).normalize_or_zero())
+            {
                 coupling = coupling.max((normal * normal.yzx()).abs());
             }
         }

@@ -64,7 +64,7 @@ pub(super) fn divide<T>(
                 (world.transform_point3(range.position) / size)
                     .floor()
                     .to_array()
-                    .map(|it| it as i64)
+                    .map(|coordinate| coordinate as i64)
             };
             let cells = grouped(items.into_iter().map(|item| (cell(&item.0), item)));
             cells.into_values().rev().collect()
@@ -79,7 +79,8 @@ pub(super) fn divide<T>(
         // The shorter an origin is to write, the earlier it is tried. model-viewer frames the bare
         // mesh at the origin, so there it must be among the copies.
         let near = bounds.widened(bounds.half().length() * NEAR_THE_COPIES);
-        let is_in_place = |it: &DVec3| planner.settings.can.batch_outermost || near.holds(*it);
+        let is_in_place =
+            |origin: &DVec3| planner.settings.can.batch_outermost || near.holds(*origin);
         let origins = [DVec3::ZERO, bounds.centre().round(), bounds.centre()];
         let origin = origins.into_iter().filter(is_in_place).find(suits);
         let axis = bounds.half().max_position();

@@ -52,14 +52,17 @@ struct Framing {
 pub(super) fn unbatch(planner: &Planner, shapes: &mut PlannedShapes) {
     let can = &planner.settings.can;
     if !can.outgrow_bare_mesh
-        && let Some(view) =
-            Framing::of(planner, shapes, |it| matches!(it, Placement::Batched(it) if it.mirrored))
+        && let Some(view) = Framing::of(
+            planner,
+            shapes,
+            |placement| matches!(placement, Placement::Batched(placement) if placement.mirrored),
+        )
     {
         view.take_out_until_framed(planner, shapes, Reason::OutermostMirrored);
     }
     if !can.batch_outermost
         && let Some(mut view) =
-            Framing::of(planner, shapes, |it| matches!(it, Placement::Batched(_)))
+            Framing::of(planner, shapes, |placement| matches!(placement, Placement::Batched(_)))
     {
         view.move_origins(planner, shapes);
         view.take_out_until_framed(planner, shapes, Reason::Outermost);
@@ -108,41 +111,47 @@ impl Framing {
                     .union(scene.mesh_bounds[part.mesh].transformed(&hierarchy.world(part.node)));
             }
         }
-        let whole = overlooked.iter().fold(seen, |all, it| all.union(it.bounds));
+        let whole = overlooked.iter().fold(seen, |all, copy| all.union(copy.bounds));
         Some(Self { seen, overlooked, whole }).filter(|view| !view.is_framed())
     }
 
     fn is_framed(&self) -> bool {
         let (centre, radius) = (self.seen.centre(), self.seen.half().length());
-        let reach =
-            |it: &Overlooked| it.bounds.centre().distance(centre) + it.bounds.half().max_element();
+        let reach = |copy: &Overlooked| {
+            copy.bounds.centre().distance(centre) + copy.bounds.half().max_element()
+        };
         self.overlooked.is_empty()
             || radius >= LEAST_DIAGONAL * self.whole.half().length()
-                && self.overlooked.iter().all(|it| reach(it) <= MOST_REACH * radius)
+                && self.overlooked.iter().all(|copy| reach(copy) <= MOST_REACH * radius)
     }
 
     /// How far a box falls short of the scene's, over all six sides.
     fn missing(&self, seen: Bounds) -> f64 {
         let sides = [seen.low - self.whole.low, self.whole.high - seen.high];
-        sides.map(|it| it.clamp(DVec3::ZERO, 2.0 * self.whole.half()).element_sum()).iter().sum()
+        sides
+            .map(|side| side.clamp(DVec3::ZERO, 2.0 * self.whole.half()).element_sum())
+            .iter()
+            .sum()
     }
 
     /// The copy that adds most to what is `seen`, and what would still be missing.
     fn best_copy(&self, seen: Bounds) -> Option<(f64, &Overlooked)> {
-        let gains = self.overlooked.iter().map(|it| (self.missing(seen.union(it.bounds)), it));
+        let gains =
+            self.overlooked.iter().map(|copy| (self.missing(seen.union(copy.bounds)), copy));
         gains.min_by(|a, b| a.0.total_cmp(&b.0))
     }
 
     /// The first origin goes to the corner that best suits the copy which may have to leave after
     /// all, and the second to the opposite one.
     fn move_origins(&mut self, planner: &Planner, shapes: &mut PlannedShapes) {
-        let corners = (0..8).map(|it| BVec3::new(it & 1 != 0, it & 2 != 0, it & 4 != 0));
+        let corners =
+            (0..8).map(|corner| BVec3::new(corner & 1 != 0, corner & 2 != 0, corner & 4 != 0));
         let with_corner = |corner: BVec3| {
             self.seen.union(Bounds::of([DVec3::select(corner, self.whole.high, self.whole.low)]))
         };
         let merit = |&corner: &BVec3| {
             let seen = with_corner(corner);
-            self.missing(seen) + self.best_copy(seen).map_or(0.0, |it| it.0)
+            self.missing(seen) + self.best_copy(seen).map_or(0.0, |best| best.0)
         };
         let Some(best) = corners.min_by(|a, b| merit(a).total_cmp(&merit(b))) else { return };
         let mut corners = vec![!best, best];
@@ -151,7 +160,7 @@ impl Framing {
             let Some(&corner) = corners.last() else { break };
             // The bare mesh is to end at the corner. It is about as large as a copy, but may be
             // scaled up as far as the largest, so that its bounds hold them all.
-            let (first, halves) = (&copies[0], copies.iter().map(|it| it.bounds.half()));
+            let (first, halves) = (&copies[0], copies.iter().map(|copy| copy.bounds.half()));
             let overhang = MOST_OVERHANG * self.whole.half().length();
             let inset = halves.fold(first.bounds.half(), |inset, half| inset.max(half - overhang));
             let inset = inset.min(self.whole.half());
@@ -175,7 +184,7 @@ impl Framing {
     ) {
         let mut chosen = Vec::new();
         while !self.is_framed() {
-            let best = self.best_copy(self.seen).filter(|it| it.0 < self.missing(self.seen));
+            let best = self.best_copy(self.seen).filter(|best| best.0 < self.missing(self.seen));
             let Some((_, best)) = best else { break };
             chosen.push((best.group, best.copy));
             self.seen = self.seen.union(best.bounds);
@@ -185,9 +194,9 @@ impl Framing {
         for &(GroupIndex { shape, group }, copy) in chosen.iter().rev() {
             take_out(planner, &mut shapes[shape], group, copy, reason);
         }
-        chosen
-            .iter()
-            .for_each(|it| shapes[it.0.shape].groups.retain(|group| !group.copies.is_empty()));
+        chosen.iter().for_each(|choice| {
+            shapes[choice.0.shape].groups.retain(|group| !group.copies.is_empty())
+        });
     }
 }
 
@@ -209,9 +218,12 @@ fn take_out(planner: &Planner, shape: &mut StoredShape, group: usize, copy: usiz
     let copy: ShapeCopy = group.copies.remove(copy);
     let Placement::Batched(origin) = group.placement else { return };
     let sections = group.sections.clone();
-    let floats = shape.primitives.iter().map(|it| it.corner_count() * floats_per_vertex(it));
+    let floats = shape
+        .primitives
+        .iter()
+        .map(|primitive| primitive.corner_count() * floats_per_vertex(primitive));
     let is_merged = may_merge(planner, shape.storage, &shape.bounds, &copy)
-        && sections.iter().all(|it| materials.allows_merging(it.key, origin.mirrored))
+        && sections.iter().all(|section| materials.allows_merging(section.key, origin.mirrored))
         && !has_feature_ids(&shape.primitives)
         && planner.prices.floats(floats.sum()) < planner.prices.draws(sections.len() as f64);
     match is_merged {

@@ -74,7 +74,10 @@ impl<'p, 'c> Planner<'p, 'c> {
 
 /// A merged mesh needs that attribute for its own.
 pub(super) fn has_feature_ids(primitives: &[Primitive]) -> bool {
-    primitives.iter().flat_map(|it| &it.attributes).any(|it| it.name == FEATURE_ID)
+    primitives
+        .iter()
+        .flat_map(|primitive| &primitive.attributes)
+        .any(|attribute| attribute.name == FEATURE_ID)
 }
 
 fn count_mergeable(scene: &Scene, settings: &Settings) -> FxHashMap<(RootId, MaterialKeyId), u32> {

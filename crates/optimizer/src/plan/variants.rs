@@ -20,14 +20,17 @@ pub(super) fn set_apart<'c>(
     candidates: Vec<Candidate<'c>>,
 ) -> Vec<Candidate<'c>> {
     let candidates = candidates.into_par_iter().with_max_len(SHAPES_PER_TASK);
-    let by_stretch = candidates.flat_map_iter(|it| by_stretch(planner, it));
-    by_stretch.flat_map_iter(|it| by_mirroring(planner, it)).collect()
+    let by_stretch = candidates.flat_map_iter(|candidate| by_stretch(planner, candidate));
+    by_stretch.flat_map_iter(|candidate| by_mirroring(planner, candidate)).collect()
 }
 
 fn any_key(planner: &Planner, candidate: &Candidate, test: impl Fn(MaterialKeyId) -> bool) -> bool {
     let materials = &planner.scene.materials;
-    candidate.parts(planner).any(|(location, it)| {
-        location.sources.iter().any(|&source| test(materials.of_primitive(it.part.mesh, source)))
+    candidate.parts(planner).any(|(location, member)| {
+        location
+            .sources
+            .iter()
+            .any(|&source| test(materials.of_primitive(member.part.mesh, source)))
     })
 }
 
@@ -47,7 +50,8 @@ fn by_stretch<'c>(planner: &Planner, mut candidate: Candidate<'c>) -> Vec<Candid
     let scale = |location: &Location| column_lengths(location.alignment.transform.matrix3 * axes);
     let locations = std::mem::take(&mut candidate.locations).into_iter();
     let (mut variants, mut staying) = (Vec::new(), Vec::new());
-    for (proportions, locations) in grouped(locations.map(|it| (tilt.proportions(scale(&it)), it)))
+    for (proportions, locations) in
+        grouped(locations.map(|location| (tilt.proportions(scale(&location)), location)))
     {
         let baked_scale = scale(&locations[0]);
         let variant =
@@ -68,8 +72,9 @@ fn by_stretch<'c>(planner: &Planner, mut candidate: Candidate<'c>) -> Vec<Candid
 
 fn by_mirroring<'c>(planner: &Planner, candidate: Candidate<'c>) -> Vec<Candidate<'c>> {
     let (catalog, materials) = (planner.catalog, &planner.scene.materials);
-    let has_mirrored =
-        || candidate.parts(planner).any(|(location, it)| location.is_mirrored_in(it.alignment));
+    let has_mirrored = || {
+        candidate.parts(planner).any(|(location, member)| location.is_mirrored_in(member.alignment))
+    };
     if planner.settings.can.mirror_double_sided
         || !has_mirrored()
         || !any_key(planner, &candidate, |key| materials.minds_mirrored_nodes(key))
@@ -78,10 +83,10 @@ fn by_mirroring<'c>(planner: &Planner, candidate: Candidate<'c>) -> Vec<Candidat
     }
     let side = |mirrored: bool| {
         let locations = candidate.locations.iter();
-        let locations =
-            locations.map(|it| Location { only_mirrored: Some(mirrored), ..it.clone() });
+        let locations = locations
+            .map(|location| Location { only_mirrored: Some(mirrored), ..location.clone() });
         let locations: Vec<Location> =
-            locations.filter(|it| it.meshes(catalog).next().is_some()).collect();
+            locations.filter(|location| location.meshes(catalog).next().is_some()).collect();
         (!locations.is_empty()).then(|| Candidate {
             primitives: candidate.primitives.clone(),
             sources: candidate.sources.clone(),

@@ -40,10 +40,13 @@ pub(super) fn weigh(run: &FinishedRun) -> Weighing {
         kind: kind_of(category),
         before: input.size(category),
         after: output.size(category),
-        download: downloads.as_ref().map(|it| it[index]),
+        download: downloads.as_ref().map(|sizes| sizes[index]),
     };
     let contents = Category::ALL.iter().enumerate().map(content);
-    Weighing { contents: contents.filter(|it| it.before + it.after > 0).collect(), download }
+    Weighing {
+        contents: contents.filter(|content| content.before + content.after > 0).collect(),
+        download,
+    }
 }
 
 /// Divides `total` in proportion to `weights`, so that the shares add up exactly.

@@ -44,7 +44,7 @@ pub(crate) fn describe(run: &FinishedRun) -> Report {
         scene.document.root().get("extensionsRequired").unwrap_or_default();
     let needed_extensions: Vec<String> =
         attempt.output.required_extensions().map(str::to_owned).collect();
-    let new_extensions = needed_extensions.iter().filter(|it| !input_extensions.contains(it));
+    let new_extensions = needed_extensions.iter().filter(|name| !input_extensions.contains(name));
     let Weighing { contents, download } =
         if options.wants_advice() { weigh(run) } else { Weighing::default() };
 
@@ -52,7 +52,11 @@ pub(crate) fn describe(run: &FinishedRun) -> Report {
     let report = Report {
         version: report::VERSION,
         preset: options.preset,
-        viewers: Viewer::ALL.iter().copied().filter(|it| options.viewers.contains(it)).collect(),
+        viewers: Viewer::ALL
+            .iter()
+            .copied()
+            .filter(|viewer| options.viewers.contains(viewer))
+            .collect(),
         before,
         after: attempt.after,
         changed: !plan.shapes.is_empty(),
@@ -99,7 +103,8 @@ fn upper_bound(error: &Deviation) -> report::Deviation {
 /// saving, as where the input shared its data already, and are then cut back in proportion.
 fn savings(plan: &Plan, measured: u64) -> IndexVec<ShapeId, i64> {
     let estimates = plan.shapes.iter().map(|shape| shape.bytes_saved as i64);
-    let gains: Vec<u64> = estimates.clone().map(|it| it.max(0).unsigned_abs()).collect();
+    let gains: Vec<u64> =
+        estimates.clone().map(|estimate| estimate.max(0).unsigned_abs()).collect();
     let shares = apportion(measured.min(gains.iter().sum()), &gains);
     estimates.zip(shares).map(|(estimate, share)| estimate.min(share as i64)).collect()
 }
@@ -125,7 +130,7 @@ fn describe_shape(
     bytes_saved: i64,
 ) -> report::Shape {
     let copies = shape.copies();
-    let count = |test: fn(&ShapeCopy) -> bool| copies.clone().filter(|it| test(it)).count();
+    let count = |test: fn(&ShapeCopy) -> bool| copies.clone().filter(|copy| test(copy)).count();
     let kinds = [
         // One copy is the prototype itself, which says nothing about how the others were found.
         (MatchKind::Rigid, count(|copy| !copy.stretched && !mirrors(&copy.transform)) > 1),
@@ -133,11 +138,12 @@ fn describe_shape(
         (MatchKind::Stretched, count(|copy| copy.stretched) > 0),
         (MatchKind::Piece, count(|copy| copy.level == Level::Component) > 0),
     ];
-    let triangles = shape.primitives.iter().filter(|it| it.topology == Topology::Triangles);
+    let triangles =
+        shape.primitives.iter().filter(|primitive| primitive.topology == Topology::Triangles);
     report::Shape {
         name: names.name(scene.parts[example(shape).part].node).to_owned(),
         copies: copies.clone().count() as u64,
-        triangles: triangles.map(|it| it.face_count() as u64).sum(),
+        triangles: triangles.map(|primitive| primitive.face_count() as u64).sum(),
         kinds: kinds.into_iter().filter_map(|(kind, is_found)| is_found.then_some(kind)).collect(),
         bytes_saved,
     }
@@ -154,12 +160,12 @@ struct Fate {
 fn fates(scene: &Scene, plan: &Plan) -> IndexVec<PartId, Fate> {
     let left = scene.parts.iter().map(|part| {
         let reason = match part.unique_mesh {
-            Ok(unique) => plan.left[unique].iter().map(|it| it.reason).max(),
+            Ok(unique) => plan.left[unique].iter().map(|left| left.reason).max(),
             Err(reason) => Some(reason),
         };
         Fate {
             outcomes: u8::from(reason.is_some()) << Outcome::Left as u8,
-            reason: reason.map(|it| (Outcome::Left, it)),
+            reason: reason.map(|reason| (Outcome::Left, reason)),
         }
     });
     let mut fates: IndexVec<PartId, Fate> = left.collect();
@@ -177,7 +183,7 @@ fn fates(scene: &Scene, plan: &Plan) -> IndexVec<PartId, Fate> {
             for copy in &group.copies {
                 let fate = &mut fates[copy.part];
                 fate.outcomes |= 1 << outcome as u8;
-                fate.reason = fate.reason.or(reason.map(|it| (outcome, it)));
+                fate.reason = fate.reason.or(reason.map(|reason| (outcome, reason)));
             }
         }
     }
@@ -208,7 +214,7 @@ fn reasons(scene: &Scene, names: &PartNames, fates: &IndexVec<PartId, Fate>) -> 
         }
     });
     let mut counts: Vec<ReasonCount> = counts.collect();
-    counts.sort_by_key(|it| (it.outcome, Reverse(it.parts), it.reason));
+    counts.sort_by_key(|count| (count.outcome, Reverse(count.parts), count.reason));
     counts
 }
 
@@ -228,7 +234,7 @@ fn parts(
             .filter(|&outcome| fate.outcomes >> outcome as u8 & 1 == 1)
             .collect(),
         shapes: Vec::new(),
-        reason: fate.reason.map(|it| it.1),
+        reason: fate.reason.map(|cause| cause.1),
     };
     let mut parts: Vec<report::Part> = scene.parts.iter().zip(fates).map(part).collect();
     for (&shape, rank) in ranking.iter().zip(0..) {
@@ -266,7 +272,7 @@ fn warnings(scene: &Scene, reasons: &[ReasonCount], options: &Options) -> Vec<St
         let patterns = counted(unmatched.len() as u64, "pattern");
         warnings.push(format!("no node matches {patterns} of --keep or --keep-where"));
     }
-    for count in reasons.iter().filter(|it| it.reason == Reason::NotFinite) {
+    for count in reasons.iter().filter(|count| count.reason == Reason::NotFinite) {
         warnings.push(format!(
             "positions that are NaN, infinite or huge, left as they are, in {}",
             count.examples.join(", ")

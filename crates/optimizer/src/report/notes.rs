@@ -45,7 +45,7 @@ fn needs(report: &Report) -> Option<String> {
 
 fn more_draw_calls(run: &FinishedRun, report: &Report) -> Option<String> {
     let (before, after) = (&report.before, &report.after);
-    let added = after.draw_calls.checked_sub(before.draw_calls).filter(|&it| it > 0)?;
+    let added = after.draw_calls.checked_sub(before.draw_calls).filter(|&calls| calls > 0)?;
     let rise = format!("Draw calls rose by {}", count(added));
     if run.options.cell_size.is_some() {
         return Some(format!(
@@ -53,7 +53,7 @@ fn more_draw_calls(run: &FinishedRun, report: &Report) -> Option<String> {
              that a viewer can skip those out of sight."
         ));
     }
-    let has_pieces = report.shapes.iter().any(|it| it.kinds.contains(&MatchKind::Piece));
+    let has_pieces = report.shapes.iter().any(|shape| shape.kinds.contains(&MatchKind::Piece));
     let cause = match has_pieces {
         true => "Pieces that repeat within large meshes",
         false => "Some repeated shapes",
@@ -67,7 +67,7 @@ fn more_draw_calls(run: &FinishedRun, report: &Report) -> Option<String> {
 
 fn more_bytes(run: &FinishedRun, report: &Report) -> Option<String> {
     let (before, after) = (&report.before, &report.after);
-    let added = after.bytes.checked_sub(before.bytes).filter(|&it| it > 0)?;
+    let added = after.bytes.checked_sub(before.bytes).filter(|&bytes| bytes > 0)?;
     let rise = format!("The file grew by {}", size(added));
     let saved = before.draw_calls.saturating_sub(after.draw_calls);
     Some(if saved > 0 {
@@ -86,7 +86,7 @@ fn more_bytes(run: &FinishedRun, report: &Report) -> Option<String> {
 
 fn more_triangles(run: &FinishedRun, report: &Report) -> Option<String> {
     let added = report.after.stored_triangles.checked_sub(report.before.stored_triangles);
-    let added = added.filter(|&it| it > 0)?;
+    let added = added.filter(|&increase| increase > 0)?;
     let mut groups = run.attempt.plan.shapes.iter().flat_map(|shape| &shape.groups);
     let cause = match groups.any(|group| matches!(group.placement, Placement::Merged)) {
         true => "Small shapes are written out for each copy, so that many share one draw call",
@@ -161,14 +161,15 @@ fn shares_already(run: &FinishedRun) -> bool {
     let (document, before) = (run.scene.document, &run.before);
     let primitives = run.scene.parts.iter().flat_map(|part| &document.mesh(part.mesh).primitives);
     let corner_lists = primitives
-        .filter(|it| it.mode == Mode::Triangles)
-        .filter_map(|it| it.indices.or(it.attributes.get("POSITION")));
+        .filter(|primitive| primitive.mode == Mode::Triangles)
+        .filter_map(|primitive| primitive.indices.or(primitive.attributes.get("POSITION")));
     let drawn: u64 = corner_lists.map(|slot| document.len(slot) as u64 / 3).sum();
     before.batches > 0 || 3 * drawn >= 4 * before.stored_triangles.max(1)
 }
 
 fn textures(run: &FinishedRun) -> Option<String> {
-    let bytes = if_most_of_output(run, Category::Images).filter(|&it| it >= LEAST_IMAGE_BYTES)?;
+    let bytes =
+        if_most_of_output(run, Category::Images).filter(|&bytes| bytes >= LEAST_IMAGE_BYTES)?;
     let remedy = match IMAGE_CODECS.iter().any(|name| run.scene.document.uses(name)) {
         true => "Some are in a compact format already, so fewer pixels may help most",
         false => "Compress them first",

@@ -29,7 +29,7 @@ fn thumbnail(scene: &Scene, shape: &StoredShape, colour: Colour) -> Option<Png> 
         transforms: vec![to_world(scene, shape, example(shape))],
         colour,
     };
-    render(&[subject], THUMBNAIL_SIZE).map(|it| it.png)
+    render(&[subject], THUMBNAIL_SIZE).map(|rendering| rendering.png)
 }
 
 fn whole_scene(scene: &Scene, plan: &Plan, ranking: &[ShapeId]) -> Option<Rendering> {
@@ -41,8 +41,9 @@ fn whole_scene(scene: &Scene, plan: &Plan, ranking: &[ShapeId]) -> Option<Render
     let mut subjects = Vec::new();
     for (shape, colour) in plan.shapes.iter().zip(colours) {
         for group in &shape.groups {
-            let primitives = group.sections.iter().flat_map(|it| &shape.sections[it.section]);
-            let copies = group.copies.iter().filter(|it| is_shown(scene, &scene.parts[it.part]));
+            let primitives = group.sections.iter().flat_map(|drawn| &shape.sections[drawn.section]);
+            let copies =
+                group.copies.iter().filter(|copy| is_shown(scene, &scene.parts[copy.part]));
             subjects.push(PictureSubject {
                 primitives: primitives.map(|&index| &shape.primitives[index]).collect(),
                 transforms: copies.map(|copy| to_world(scene, shape, copy)).collect(),
@@ -81,8 +82,9 @@ fn left_primitives<'a>(scene: &Scene<'a>, plan: &Plan, part: &Part) -> Vec<Primi
     if left.is_empty() {
         return Vec::new();
     }
-    let is_left =
-        |index: usize| left.binary_search_by_key(&PrimitiveId::new(index), |it| it.source).is_ok();
+    let is_left = |index: usize| {
+        left.binary_search_by_key(&PrimitiveId::new(index), |primitive| primitive.source).is_ok()
+    };
     let all = core_primitives(scene.document, part.mesh).into_iter().enumerate();
     all.filter(|&(index, _)| is_left(index)).map(|(_, primitive)| primitive).collect()
 }

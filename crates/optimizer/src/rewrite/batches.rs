@@ -68,7 +68,7 @@ impl Batch {
             features
         });
         let is_tinted =
-            MaterialChoice::of(copies.iter().map(|it| group.key_of(it, &group.sections[0])))
+            MaterialChoice::of(copies.iter().map(|copy| group.key_of(copy, &group.sections[0])))
                 .is_white;
         attributes.extend(is_tinted.then(|| (INSTANCE_COLOUR, colours(scene, &copies))));
 
@@ -123,11 +123,13 @@ fn node_transform(
     // frames a turned node by the wrong corners.
     let is_one_rotation = !can.encoding.compresses()
         && can.outgrow_bare_mesh
-        && all.clone().all(|it| it.rotation.dot(first.rotation).abs() > 1.0 - SAME_ROTATION);
+        && all.clone().all(|trs| trs.rotation.dot(first.rotation).abs() > 1.0 - SAME_ROTATION);
     let rotation = if is_one_rotation { first.rotation } else { DQuat::IDENTITY };
     let unscaled = Trs {
         translation: origin.position,
-        rotation: DQuat::from_array(rotation.to_array().map(|it| rounded(it, ROTATION_DIGITS))),
+        rotation: DQuat::from_array(
+            rotation.to_array().map(|component| rounded(component, ROTATION_DIGITS)),
+        ),
         scale: DVec3::new(if origin.mirrored { -1.0 } else { 1.0 }, 1.0, 1.0),
     };
 
@@ -136,14 +138,15 @@ fn node_transform(
         |size: f64| rounded(size * (1.0 + FREE_SCALE_DIGITS), size * FREE_SCALE_DIGITS);
     let mut size = if all
         .clone()
-        .all(|it| it.scale.abs().abs_diff_eq(DVec3::splat(size), size * SAME_SCALE))
+        .all(|trs| trs.scale.abs().abs_diff_eq(DVec3::splat(size), size * SAME_SCALE))
     {
         size
     } else if can.minds_bare_mesh() {
         // The bare mesh is to be no larger than the smallest copy.
-        let sizes = copies.iter().map(|it| (column_lengths(it.matrix3) * bounds.half()).length());
+        let sizes =
+            copies.iter().map(|copy| (column_lengths(copy.matrix3) * bounds.half()).length());
         Some(rounded_up(sizes.fold(f64::MAX, f64::min) / bounds.half().length()))
-            .filter(|it| it.is_normal())
+            .filter(|size| size.is_normal())
             .unwrap_or(1.0)
     } else {
         1.0
@@ -152,7 +155,7 @@ fn node_transform(
         let to_node = unscaled.matrix().inverse();
         let instances: Vec<DAffine3> = copies.iter().map(|copy| to_node * *copy).collect();
         size = covering_scale(boxes, &instances, size)
-            .filter(|&it| it > size)
+            .filter(|&covering| covering > size)
             .map_or(size, rounded_up);
     }
     Trs { scale: unscaled.scale * size, ..unscaled }

@@ -12,7 +12,7 @@ use meshtwin_rounding::{
 use rustc_hash::FxHashMap;
 
 use super::outline::Outline;
-use super::prepared::Gathered;
+use super::prepared::GatheredShape;
 use super::staying::{Roundable, StayingMesh};
 use crate::budget::shares;
 use crate::index::Lookup;
@@ -47,10 +47,11 @@ impl<'a> FlattenedMesh<'a> {
         }
         let document = scene.document;
         let shape = Shape::new(scene.kept_primitives(mesh.id), mesh.resolution()).ok()?;
-        let layouts =
-            document.primitive_ids(mesh.id).map(|it| (scene.layout(mesh.id, it), [it.index()]));
-        let Gathered { points, surfaces, spread } =
-            Gathered::new(&shape, layouts, DAffine3::IDENTITY);
+        let layouts = document
+            .primitive_ids(mesh.id)
+            .map(|primitive| (scene.layout(mesh.id, primitive), [primitive.index()]));
+        let GatheredShape { points, surfaces, spread } =
+            GatheredShape::new(&shape, layouts, DAffine3::IDENTITY);
 
         // A flat face has no gloss to spoil, so it has the whole angle.
         let total = mesh.budget.total(can);
@@ -63,7 +64,7 @@ impl<'a> FlattenedMesh<'a> {
             scene.materials.of_mesh(mesh.id).iter().any(|&key| scene.materials.needs_order(key));
         let flatten = |surface: &Surface<'a>| {
             let mut flat = flat_faces::split(surface, &points, &flatness)
-                .filter(|it| it.smooth.is_none())?
+                .filter(|faces| faces.smooth.is_none())?
                 .flat;
             if !keeps_order {
                 order_faces(&mut flat, &points, flatness.step());
@@ -116,7 +117,8 @@ impl FlattenedPrimitive<'_> {
         primitive.edit(&["extensions"], |extensions| extensions.remove(names::DRACO));
         if let Some(ends) = self.outline {
             let accessor = edit.add_accessor(Outline::accessor(ends));
-            primitive.edit(&["extensions", names::OUTLINE], |it| it.set("indices", accessor));
+            primitive
+                .edit(&["extensions", names::OUTLINE], |outline| outline.set("indices", accessor));
         }
     }
 }
@@ -130,8 +132,8 @@ fn may_flatten(scene: &Scene, mesh: &StayingMesh, roundable: &Roundable) -> bool
         primitive.mode == Mode::Triangles
             && primitive.attributes.get("NORMAL").is_some()
             && !has_other_extension(scene.document, primitive.extensions, &CARRIED_OVER)
-            && sets.into_iter().all(|it| Object::of(Some(it)).text("attribute").is_some())
-            && positions.is_some_and(|it| roundable.includes(mesh.id, primitive, it))
+            && sets.into_iter().all(|set| Object::of(Some(set)).text("attribute").is_some())
+            && positions.is_some_and(|slot| roundable.includes(mesh.id, primitive, slot))
     };
     scene.materials.of_mesh(mesh.id).iter().all(|&key| scene.materials.allows_dropping_normals(key))
         && !mesh.is_deformed

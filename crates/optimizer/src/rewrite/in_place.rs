@@ -125,7 +125,9 @@ impl MeshRounder<'_> {
             }
             // The same indices, marked as such so that they compress as indices.
             let outline = Outline::of(document, primitive);
-            rounded.accessors.extend(outline.map(|it| (it.slot, Outline::accessor(it.ends))));
+            rounded
+                .accessors
+                .extend(outline.map(|outline| (outline.slot, Outline::accessor(outline.ends))));
             if !primitive.targets.is_empty() {
                 // Not measured, but at most the limit for the vertices, and half for all targets.
                 moved.distance = moved.distance.max(1.5 * self.mesh.limit.distance);
@@ -178,8 +180,9 @@ impl MeshRounder<'_> {
     /// In 16 bits. They must add up to exactly 1, so the largest takes what rounding leaves over.
     fn weights(&self, slot: Slot) -> Option<NewAccessor> {
         let (document, unit) = (self.scene.document, f32::from(u16::MAX));
-        let is_normalized = |it: &[f32]| {
-            it.iter().all(|&it| it >= 0.0) && (it.iter().sum::<f32>() - 1.0).abs() < 1.0 / unit
+        let is_normalized = |weights: &[f32]| {
+            weights.iter().all(|&weight| weight >= 0.0)
+                && (weights.iter().sum::<f32>() - 1.0).abs() < 1.0 / unit
         };
         let weights = document.floats(slot);
         if !self.may_round_weights || weights.width != 4 || !weights.iter().all(is_normalized) {
@@ -197,5 +200,5 @@ impl MeshRounder<'_> {
 }
 
 fn vectors(document: &Document, slot: Slot) -> Vec<DVec3> {
-    document.floats(slot).iter().map(|it| Vec3::from_slice(it).into()).collect()
+    document.floats(slot).iter().map(|element| Vec3::from_slice(element).into()).collect()
 }

@@ -56,7 +56,9 @@ impl Range {
     fn of_keys(document: &Document, slot: Slot) -> Self {
         let mut range =
             Self { offset: 0.0, scale: 0.0, least_scale: f64::MAX, is_animated: [false; 3] };
-        for key in document.floats(slot).iter().map(|it| Vec3::from_slice(it).as_dvec3().abs()) {
+        for key in
+            document.floats(slot).iter().map(|element| Vec3::from_slice(element).as_dvec3().abs())
+        {
             range.offset = range.offset.max(key.length());
             range.scale = range.scale.max(key.max_element());
             range.least_scale = range.least_scale.min(key.min_element());
@@ -74,11 +76,14 @@ pub(super) fn round(scene: &Scene, settings: &Settings, edit: &mut Edit) -> Devi
     };
     let distance =
         scene.parts.iter().filter(is_moving).map(|part| part.budget.for_keys()).reduce(f64::min);
-    let Some(distance) = distance.filter(|&it| it > 0.0 && settings.max_error.is_none()) else {
+    let Some(distance) =
+        distance.filter(|&distance| distance > 0.0 && settings.max_error.is_none())
+    else {
         return deviation;
     };
     // A spline may swing past its keys, and an unknown extension may read them.
-    let is_spline = |it: &NodeChannel| it.sampler.interpolation.as_deref() == Some("CUBICSPLINE");
+    let is_spline =
+        |channel: &NodeChannel| channel.sampler.interpolation.as_deref() == Some("CUBICSPLINE");
     if channels.iter().any(is_spline) || document.unknown_extensions().next().is_some() {
         return deviation;
     }
@@ -101,7 +106,7 @@ pub(super) fn round(scene: &Scene, settings: &Settings, edit: &mut Edit) -> Devi
             }
             None => 0.0,
         };
-        steps.entry(sampler.output).and_modify(|it| *it = it.min(step)).or_insert(step);
+        steps.entry(sampler.output).and_modify(|finest| *finest = finest.min(step)).or_insert(step);
     }
     let shared = slots_with_other_uses(document, &channels);
     for (slot, step) in
@@ -117,7 +122,7 @@ pub(super) fn round(scene: &Scene, settings: &Settings, edit: &mut Edit) -> Devi
 
 /// Rounding an accessor changes it for all its users.
 fn slots_with_other_uses(document: &Document, channels: &[NodeChannel]) -> FxHashSet<Slot> {
-    let mut slots: FxHashSet<Slot> = channels.iter().map(|it| it.sampler.input).collect();
+    let mut slots: FxHashSet<Slot> = channels.iter().map(|channel| channel.sampler.input).collect();
     for instances in document.nodes().iter().filter_map(|node| node.instances()) {
         slots.extend(instances.iter().map(|(_, slot)| slot));
     }
@@ -132,29 +137,34 @@ fn slots_with_other_uses(document: &Document, channels: &[NodeChannel]) -> FxHas
 pub(super) fn largest_morph_weight(document: &Document) -> f64 {
     let of_meshes = document.meshes().iter().map(|mesh| &mesh.weights);
     let at_rest = of_meshes.chain(document.nodes().iter().map(|node| &node.weights));
-    let outputs = channels(document).into_iter().map(|it| it.sampler.output);
+    let outputs = channels(document).into_iter().map(|channel| channel.sampler.output);
     let scalars: FxHashSet<Slot> =
         outputs.filter(|&slot| document.format(slot).shape == Type::Scalar).collect();
-    let keys =
-        scalars.into_iter().flat_map(|slot| document.floats(slot).iter().map(|it| it[0].into()));
+    let keys = scalars
+        .into_iter()
+        .flat_map(|slot| document.floats(slot).iter().map(|element| element[0].into()));
     at_rest.flatten().flatten().copied().chain(keys).map(f64::abs).fold(1.0, f64::max)
 }
 
 fn channels<'d>(document: &'d Document) -> Vec<NodeChannel<'d>> {
     let all = document.animations().iter().flat_map(|animation| {
         animation.channels.iter().filter_map(|channel| {
-            let target =
-                channel.target.as_ref().filter(|it| (it.0 as usize) < document.nodes().len());
+            let target = channel
+                .target
+                .as_ref()
+                .filter(|target| (target.0 as usize) < document.nodes().len());
             let sampler = animation.samplers.get(channel.sampler as usize)?;
-            let property =
-                match (target.map(|it| it.1.as_str()), document.format(sampler.output).shape) {
-                    (Some("translation"), Type::Vec3) => Some(Property::Translation),
-                    (Some("rotation"), Type::Vec4) => Some(Property::Rotation),
-                    (Some("scale"), Type::Vec3) => Some(Property::Scale),
-                    _ => None,
-                };
+            let property = match (
+                target.map(|target| target.1.as_str()),
+                document.format(sampler.output).shape,
+            ) {
+                (Some("translation"), Type::Vec3) => Some(Property::Translation),
+                (Some("rotation"), Type::Vec4) => Some(Property::Rotation),
+                (Some("scale"), Type::Vec3) => Some(Property::Scale),
+                _ => None,
+            };
             Some(NodeChannel {
-                node: NodeId::from_raw(target.map_or(0, |it| it.0)),
+                node: NodeId::from_raw(target.map_or(0, |target| target.0)),
                 property,
                 sampler,
             })
@@ -197,18 +207,22 @@ fn reach(scene: &Scene, ranges: &IndexVec<NodeId, Range>) -> IndexVec<NodeId, f6
     for part in &scene.parts {
         let bounds =
             *of_meshes.entry(part.mesh).or_insert_with(|| morphed_bounds(scene, part, weight));
-        let Some(skin) = document.node(part.node).skin.map(|it| &document.skins()[it as usize])
+        let Some(skin) = document.node(part.node).skin.map(|skin| &document.skins()[skin as usize])
         else {
             let to_node = scene.hierarchy.world(part.node).inverse();
-            let drawn =
-                scene.placements(part).into_iter().map(|it| bounds.transformed(&(to_node * it)));
-            reach[part.node] = drawn.map(|it| it.reach().length()).fold(reach[part.node], f64::max);
+            let drawn = scene
+                .placements(part)
+                .into_iter()
+                .map(|placement| bounds.transformed(&(to_node * placement)));
+            reach[part.node] =
+                drawn.map(|bounds| bounds.reach().length()).fold(reach[part.node], f64::max);
             continue;
         };
         let binds = skin.inverse_bind_matrices.map(|slot| document.floats(slot));
-        for (index, joint) in skin.joints.iter().map(|&it| NodeId::from_raw(it)).enumerate() {
-            let bind =
-                binds.and_then(|it| Some(Mat4::from_cols_array(it.get(index)?.try_into().ok()?)));
+        for (index, joint) in skin.joints.iter().map(|&joint| NodeId::from_raw(joint)).enumerate() {
+            let bind = binds.and_then(|matrices| {
+                Some(Mat4::from_cols_array(matrices.get(index)?.try_into().ok()?))
+            });
             let bind = glam::DAffine3::from_mat4(bind.unwrap_or(Mat4::IDENTITY).as_dmat4());
             reach[joint] = reach[joint].max(bounds.transformed(&bind).reach().length());
         }
@@ -227,10 +241,15 @@ fn morphed_bounds(scene: &Scene, part: &Part, weight: f64) -> Bounds {
     let document = scene.document;
     let longest = |slot: Slot| {
         let floats = document.floats(slot);
-        floats.iter().flatten().fold(0.0, |most, &it| f64::from(it).abs().max(most))
+        floats.iter().flatten().fold(0.0, |most, &value| f64::from(value).abs().max(most))
     };
     let sums = document.mesh(part.mesh).primitives.iter().map(|primitive| {
-        primitive.targets.iter().filter_map(|it| it.get("POSITION")).map(longest).sum::<f64>()
+        primitive
+            .targets
+            .iter()
+            .filter_map(|target| target.get("POSITION"))
+            .map(longest)
+            .sum::<f64>()
             * weight
     });
     match scene.mesh_bounds[part.mesh] {
@@ -251,9 +270,10 @@ fn chains(document: &Document, ranges: &IndexVec<NodeId, Range>) -> Chains {
     let mut lengths: IndexVec<NodeId, usize> = filled(0, ranges.len());
     for node in document.top_down() {
         let (scale, length) =
-            document.parent(node).map_or((1.0, 0), |it| (world_scale[it], lengths[it]));
+            document.parent(node).map_or((1.0, 0), |parent| (world_scale[parent], lengths[parent]));
         world_scale[node] = scale * ranges[node].scale;
-        lengths[node] = length + ranges[node].is_animated.iter().filter(|&&it| it).count();
+        lengths[node] =
+            length + ranges[node].is_animated.iter().filter(|&&animated| animated).count();
     }
     Chains { world_scale, longest: lengths.iter().copied().fold(1, usize::max) as f64 }
 }
@@ -270,11 +290,11 @@ fn rounded(document: &Document, slot: Slot, step: f64) -> Option<NewAccessor> {
     let (usage, filtered) = match format.shape {
         Type::Vec4 => (
             ROTATIONS,
-            Filtered::floats(keys.iter().map(|it| [0, 1, 2, 3].map(|k| (it[k].into(), step)))),
+            Filtered::floats(keys.iter().map(|key| [0, 1, 2, 3].map(|k| (key[k].into(), step)))),
         ),
         _ => (
             VECTORS,
-            Filtered::floats(keys.iter().map(|it| [0, 1, 2].map(|k| (it[k].into(), step)))),
+            Filtered::floats(keys.iter().map(|key| [0, 1, 2].map(|k| (key[k].into(), step)))),
         ),
     };
     let is_close = |(stored, key): (&f32, &f32)| f64::from(stored - key).abs() <= step / 2.0;

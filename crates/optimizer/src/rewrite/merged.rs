@@ -25,7 +25,7 @@ const COLOURS: &str = "COLOR_0";
 pub(super) struct MergedMesh<'a> {
     pub node: Trs,
     pub encoded: Encoded<'a>,
-    pub finish: MaterialChoice,
+    pub material_choice: MaterialChoice,
     pub features: Option<Value>,
     /// The largest of any copy, in the world.
     pub deviation: Deviation,
@@ -45,7 +45,7 @@ pub(super) struct MeshMerger<'b, 'a> {
     pub can: &'b Capabilities,
     pub table: &'b IdentityTable,
     pub built: &'b IndexVec<ShapeId, BuiltShape<'a>>,
-    pub lattice: &'b MergedCopies,
+    pub merged_copies: &'b MergedCopies,
 }
 
 impl<'a> MeshMerger<'_, 'a> {
@@ -55,7 +55,7 @@ impl<'a> MeshMerger<'_, 'a> {
             let prepared =
                 self.built[merged.shape].prepared.as_ref().expect("merged shapes are prepared");
             let (rounded, is_glossy) =
-                (self.lattice.copy(merged), prepared.is_glossy[merged.section]);
+                (self.merged_copies.copy(merged), prepared.is_glossy[merged.section]);
             let surfaces = prepared.sections[merged.section].iter();
             surfaces.map(move |surface| MergedSurface {
                 rounded,
@@ -64,9 +64,10 @@ impl<'a> MeshMerger<'_, 'a> {
                 is_glossy,
             })
         });
-        let by_layout = grouped(surfaces.map(|it| (it.surface.normals().is_some(), it)));
+        let by_layout =
+            grouped(surfaces.map(|merged| (merged.surface.normals().is_some(), merged)));
         let mut pending: Vec<Vec<MergedSurface>> = by_layout.into_values().rev().collect();
-        let (unit, mut meshes) = (self.lattice.units[merge.root], Vec::new());
+        let (unit, mut meshes) = (self.merged_copies.units[merge.root], Vec::new());
         while let Some(surfaces) = pending.pop() {
             let points = MergedPoints::new(
                 surfaces.iter().map(|merged| (&merged.rounded.points, &*merged.surface.points)),
@@ -121,24 +122,24 @@ impl<'a> MeshMerger<'_, 'a> {
     ) -> MergedMesh<'a> {
         let scene = self.scene;
         // Growing by steps would hold much of a large mesh twice.
-        let vertices = surfaces.iter().map(|it| it.surface.points.len()).sum();
-        let indices = surfaces.iter().map(|it| it.surface.indices.len()).sum();
+        let vertices = surfaces.iter().map(|merged| merged.surface.points.len()).sum();
+        let indices = surfaces.iter().map(|merged| merged.surface.indices.len()).sum();
         let mut surface = surfaces[0].surface.emptied(vertices, indices);
         let mut rows = Vec::with_capacity(vertices);
         for MergedSurface { rounded, surface: own, .. } in surfaces {
             surface.append(own, rounded.copy.in_root(scene).matrix3);
             rows.resize(surface.points.len(), self.table.row(scene.parts[rounded.copy.part].node));
         }
-        let finish = MaterialChoice::of(surfaces.iter().map(|it| it.key));
-        if finish.is_white {
+        let material_choice = MaterialChoice::of(surfaces.iter().map(|merged| merged.key));
+        if material_choice.is_white {
             self.tint(&mut surface, surfaces);
         }
         let (node, positions) = points.store(unit);
 
-        let remaining = |it: &MergedSurface| {
-            let mut remaining = it.rounded.copy.remaining_in_root(scene, self.can);
+        let remaining = |merged: &MergedSurface| {
+            let mut remaining = merged.rounded.copy.remaining_in_root(scene, self.can);
             remaining.angle =
-                remaining.angle.min(if it.is_glossy { budget::GLOSSY_ANGLE } else { f32::MAX });
+                remaining.angle.min(if merged.is_glossy { budget::GLOSSY_ANGLE } else { f32::MAX });
             remaining
         };
         let limit = surfaces.iter().map(remaining).reduce(Deviation::min).unwrap_or_default();
@@ -148,21 +149,21 @@ impl<'a> MeshMerger<'_, 'a> {
             features
         });
 
-        let in_world = |it: &MergedSurface| {
+        let in_world = |merged: &MergedSurface| {
             let (copy, mut rounding) =
-                (&it.rounded.copy, it.rounded.rounding.max(encoded.deviation));
+                (&merged.rounded.copy, merged.rounded.rounding.max(encoded.deviation));
             rounding.distance += (positions.moved * node.scale).length();
             let budget = &scene.parts[copy.part].budget;
             budget.mesh_to_world.apply(copy.deviation) + budget.root_to_world.apply(rounding)
         };
         let deviation = surfaces.iter().map(in_world).fold(Deviation::default(), Deviation::max);
-        MergedMesh { node, encoded, finish, features, deviation }
+        MergedMesh { node, encoded, material_choice, features, deviation }
     }
 
     /// Multiplies each vertex's colour by its material's.
     fn tint(&self, surface: &mut Surface<'a>, surfaces: &[MergedSurface]) {
         let position =
-            surface.columns.iter().position(|it| it.name == COLOURS).unwrap_or_else(|| {
+            surface.columns.iter().position(|column| column.name == COLOURS).unwrap_or_else(|| {
                 let values = vec![1.0; 3 * surface.points.len()];
                 surface.columns.push(Column {
                     values,
@@ -176,8 +177,11 @@ impl<'a> MeshMerger<'_, 'a> {
             });
         let column = &mut surface.columns[position];
         column.format = Format::floats(column.format.shape);
-        let tints = surfaces.iter().flat_map(|it| {
-            std::iter::repeat_n(self.scene.materials.base_colour(it.key), it.surface.points.len())
+        let tints = surfaces.iter().flat_map(|merged| {
+            std::iter::repeat_n(
+                self.scene.materials.base_colour(merged.key),
+                merged.surface.points.len(),
+            )
         });
         for (colour, tint) in column.values.chunks_exact_mut(column.format.width()).zip(tints) {
             colour.iter_mut().zip(tint).for_each(|(component, tint)| *component *= tint);

@@ -47,7 +47,8 @@ impl<'m, 'a> MeshTexts<'m, 'a> {
         source: PrimitiveId,
     ) -> impl Iterator<Item = &'a str> + use<'a, 'm> {
         let (scene, key) = (self.scene, self.scene.materials.of_primitive(mesh, source));
-        let names = scene.document.primitive(mesh, source).attributes.iter().map(|it| it.0);
+        let names =
+            scene.document.primitive(mesh, source).attributes.iter().map(|attribute| attribute.0);
         names.filter(move |name| !scene.materials.keeps_attribute(key, name))
     }
 
@@ -75,7 +76,7 @@ impl<'m, 'a> MeshTexts<'m, 'a> {
     /// A mesh of the input with only these of its primitives.
     pub fn subset(&mut self, mesh: MeshId, sources: impl Iterator<Item = PrimitiveId>) -> String {
         let primitives: Vec<String> =
-            sources.map(|it| self.original(mesh, it).to_string()).collect();
+            sources.map(|primitive| self.original(mesh, primitive).to_string()).collect();
         self.with_primitives(mesh, &primitives)
     }
 
@@ -95,9 +96,10 @@ impl<'m, 'a> MeshTexts<'m, 'a> {
         primitives: impl Iterator<Item = (Object<'t>, MaterialChoice)>,
     ) -> String {
         let (document, mut text, mut texts) = (self.scene.document, Object::default(), Vec::new());
-        for (primitive, finish) in primitives {
-            labelled_like = self.scene.materials.get(finish.key).labelled_like.or(labelled_like);
-            texts.push(self.finished(edit, primitive, finish));
+        for (primitive, material_choice) in primitives {
+            labelled_like =
+                self.scene.materials.get(material_choice.key).labelled_like.or(labelled_like);
+            texts.push(self.with_material(edit, primitive, material_choice));
         }
         if !name.is_empty() {
             text.set("name", name);
@@ -109,21 +111,24 @@ impl<'m, 'a> MeshTexts<'m, 'a> {
         text.to_string()
     }
 
-    fn finished(
+    fn with_material(
         &mut self,
         edit: &mut Edit,
         mut primitive: Object,
-        finish: MaterialChoice,
+        material_choice: MaterialChoice,
     ) -> String {
         let (document, materials) = (self.scene.document, &self.scene.materials);
-        let key = materials.get(finish.key);
+        let key = materials.get(material_choice.key);
         let white = |material: MaterialId| {
             let add = || {
                 edit.add(Kind::Material, whitened(document.text(Kind::Material, material.index())))
             };
-            *self.white_materials.entry(materials.colour_family(finish.key)).or_insert_with(add)
+            *self
+                .white_materials
+                .entry(materials.colour_family(material_choice.key))
+                .or_insert_with(add)
         };
-        match if finish.is_white {
+        match if material_choice.is_white {
             key.material.map(white)
         } else {
             key.material.map(MaterialId::index)

@@ -61,10 +61,12 @@ pub(crate) fn rewrite<'a>(
     let built = build_shapes(scene, plan, settings);
     progress.reach(0.4)?;
 
-    let lattice = MergedCopies::new(scene, survey, plan, &built, settings);
-    let merger = MeshMerger { scene, can, table: &table, built: &built, lattice: &lattice };
-    let merged: Vec<Vec<MergedMesh>> = plan.merges.par_iter().map(|it| merger.bake(it)).collect();
-    drop(lattice);
+    let merged_copies = MergedCopies::new(scene, survey, plan, &built, settings);
+    let merger =
+        MeshMerger { scene, can, table: &table, built: &built, merged_copies: &merged_copies };
+    let merged: Vec<Vec<MergedMesh>> =
+        plan.merges.par_iter().map(|merge| merger.bake(merge)).collect();
+    drop(merged_copies);
     progress.reach(0.6)?;
 
     let batches_of = |(shape, built): (&StoredShape, &BuiltShape)| {
@@ -119,7 +121,8 @@ fn build_shapes<'a>(
 /// In the order of their feature IDs, which then mostly count up.
 fn nodes_that_leave(scene: &Scene, plan: &Plan) -> impl Iterator<Item = NodeId> {
     let groups = plan.shapes.iter().flat_map(|shape| &shape.groups);
-    let batched = groups.filter(|it| matches!(it.placement, Placement::Batched(_)));
-    let merged = plan.merges.iter().flat_map(|merge| &merge.sections).map(|&it| plan.copy(it));
+    let batched = groups.filter(|group| matches!(group.placement, Placement::Batched(_)));
+    let merged =
+        plan.merges.iter().flat_map(|merge| &merge.sections).map(|&merged| plan.copy(merged));
     batched.flat_map(|group| &group.copies).chain(merged).map(|copy| scene.parts[copy.part].node)
 }

@@ -110,7 +110,7 @@ impl<'t> Tree<'t> {
 
     fn place_on_one_node(&self, drawings: &[NodeDrawing]) -> PlacedDrawings {
         let part = &self.scene.parts[drawings[0].copy.part];
-        let mesh = self.changes[part.node].as_ref().and_then(|it| it.mesh);
+        let mesh = self.changes[part.node].as_ref().and_then(|change| change.mesh);
         let mut change = NodeChange { mesh, transform: None };
         // A leaf that draws nothing else can take the copy's transform into its own.
         let may_fold = mesh.is_none() && drawings.len() == 1 && self.is_static_leaf(part.node);
@@ -123,7 +123,7 @@ impl<'t> Tree<'t> {
                 change.mesh = Some(drawing.mesh);
                 Deviation::default()
             } else if let Some(folded) =
-                folded().filter(|it| it.error.is_within(&drawing.remaining))
+                folded().filter(|fold| fold.error.is_within(&drawing.remaining))
             {
                 change =
                     NodeChange { mesh: Some(drawing.mesh), transform: Some(folded.trs.into()) };
@@ -196,7 +196,7 @@ impl<'t> Tree<'t> {
             let change = &self.changes[node];
             let has_drawn = change.is_some() || document.children(node).next().is_some();
             is_idle[node] = has_drawn
-                && change.as_ref().map_or(document.mesh_of(node), |it| it.mesh).is_none()
+                && change.as_ref().map_or(document.mesh_of(node), |change| change.mesh).is_none()
                 && !self.new_children.contains_key(&node)
                 && self.is_expendable(node)
                 && !document.is_listed_in_table(node.index())

@@ -45,10 +45,11 @@ impl Outline {
             |[from, to]: EndPair| edge(surface.points[from as usize], surface.points[to as usize]);
         let all =
             surface.triangles().iter().flat_map(|&[a, b, c]| [edge(a, b), edge(b, c), edge(c, a)]);
-        let mut edges: Vec<EndPair> = all.filter(|&it| outlined.contains(&on_points(it))).collect();
+        let mut edges: Vec<EndPair> =
+            all.filter(|&edge| outlined.contains(&on_points(edge))).collect();
         edges.sort_unstable();
         edges.dedup();
-        let found: FxHashSet<EndPair> = edges.iter().map(|&it| on_points(it)).collect();
+        let found: FxHashSet<EndPair> = edges.iter().map(|&edge| on_points(edge)).collect();
         (found.len() == outlined.len()).then(|| edges.into_flattened())
     }
 }

@@ -42,10 +42,10 @@ impl<'a> PreparedShape<'a> {
         let direction_step =
             (limits.angle / f64::from(shares::FLATNESS)) as f32 * shares::WELDING / 3_f32.sqrt();
         let welded = weld(scene, shape);
-        let layouts =
-            (0..shape.sections.len()).map(|it| scene.layout(shape.mesh, shape.source_of(it)));
-        let Gathered { points, surfaces, spread } =
-            Gathered::new(&welded, layouts.zip(&shape.sections), frame.inverse());
+        let layouts = (0..shape.sections.len())
+            .map(|section| scene.layout(shape.mesh, shape.source_of(section)));
+        let GatheredShape { points, surfaces, spread } =
+            GatheredShape::new(&welded, layouts.zip(&shape.sections), frame.inverse());
         let mut deviation = Deviation::default();
         deviation.distance = spread;
 
@@ -56,15 +56,16 @@ impl<'a> PreparedShape<'a> {
                 None => 0.0,
             };
             let drawn = drawings_of(shape, index);
-            let traits = || drawn.iter().map(|it| scene.materials.traits(it.key));
-            is_glossy.push(traits().any(|it| it.is_glossy) && flat_faces::is_smooth(&surface));
+            let traits = || drawn.iter().map(|drawn| scene.materials.traits(drawn.key));
+            is_glossy
+                .push(traits().any(|traits| traits.is_glossy) && flat_faces::is_smooth(&surface));
             surface.weld(&points, direction_step);
 
             let may_flatten =
                 drawn.iter().all(|used| scene.materials.allows_dropping_normals(used.key));
             let split =
                 may_flatten.then(|| flat_faces::split(&surface, &points, &limits)).flatten();
-            let draws = drawn.iter().map(|it| it.draws).sum();
+            let draws = drawn.iter().map(|drawn| drawn.draws).sum();
             let stays_whole = drawn.iter().any(|used| scene.materials.needs_own_draw(used.key));
             let keeps_order = drawn.iter().any(|used| scene.materials.needs_order(used.key));
             let order = |faces: &mut Surface| {
@@ -133,7 +134,7 @@ fn strictest_limits(scene: &Scene, shape: &StoredShape, settings: &Settings) -> 
     all
 }
 
-pub(super) struct Gathered<'a> {
+pub(super) struct GatheredShape<'a> {
     pub points: Vec<DVec3>,
     /// One for each section.
     pub surfaces: Vec<Surface<'a>>,
@@ -141,7 +142,7 @@ pub(super) struct Gathered<'a> {
     pub spread: f64,
 }
 
-impl<'a> Gathered<'a> {
+impl<'a> GatheredShape<'a> {
     /// Each section has a layout, and the indices of the primitives that are joined into it.
     pub fn new(
         welded: &Shape,
@@ -168,8 +169,11 @@ impl<'a> Gathered<'a> {
             surface.turn(to_stored.matrix3);
             surfaces.push(surface);
         }
-        let points =
-            welded.points().iter().map(|it| to_stored.transform_point3(it.as_dvec3())).collect();
+        let points = welded
+            .points()
+            .iter()
+            .map(|point| to_stored.transform_point3(point.as_dvec3()))
+            .collect();
         Self { points, surfaces, spread: spread.sqrt() }
     }
 }
@@ -192,7 +196,7 @@ struct SectionUse {
 
 fn drawings_of(shape: &StoredShape, section: usize) -> Vec<SectionUse> {
     let of_group = |group: &DrawGroup| {
-        let position = group.sections.binary_search_by_key(&section, |it| it.section).ok()?;
+        let position = group.sections.binary_search_by_key(&section, |drawn| drawn.section).ok()?;
         let draws = match group.placement {
             Placement::Shared(_) => group.copies.len() as f64,
             Placement::Batched(_) => 1.0,
@@ -206,8 +210,9 @@ fn drawings_of(shape: &StoredShape, section: usize) -> Vec<SectionUse> {
 /// Whether the vertices that a split saves are worth drawing the surface twice, so many times.
 fn pays(split: &FlatAndSmooth, whole: &Surface, draws: f64, settings: &Settings) -> bool {
     let Some(smooth) = &split.smooth else { return true };
-    let floats = |it: &Surface| {
-        3 * it.points.len() + it.columns.iter().map(|it| it.values.len()).sum::<usize>()
+    let floats = |surface: &Surface| {
+        3 * surface.points.len()
+            + surface.columns.iter().map(|column| column.values.len()).sum::<usize>()
     };
     let (saved, prices) =
         (floats(whole).saturating_sub(floats(&split.flat) + floats(smooth)), settings.prices());

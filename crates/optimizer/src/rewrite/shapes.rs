@@ -63,13 +63,15 @@ pub(super) fn build<'a>(
     shape: &StoredShape,
     settings: &Settings,
 ) -> BuiltShape<'a> {
-    let is_batched = shape.groups.iter().any(|it| matches!(it.placement, Placement::Batched(_)));
+    let is_batched =
+        shape.groups.iter().any(|group| matches!(group.placement, Placement::Batched(_)));
     // A viewer that culls by the bare mesh does so for each primitive on its own.
     let needs_boxes = is_batched && !settings.can.outgrow_bare_mesh;
     match shape.storage {
         Storage::Original => {
             let primitives = shape.primitives.iter().filter(|_| needs_boxes);
-            let boxes = primitives.map(|it| Bounds::of(it.corner_positions())).collect();
+            let boxes =
+                primitives.map(|primitive| Bounds::of(primitive.corner_positions())).collect();
             BuiltShape { encoded: Vec::new(), prepared: None, rounding: Rounding::none(boxes) }
         }
         Storage::Rebuilt(frame) if settings.can.quantize => quantized(
@@ -93,7 +95,7 @@ fn exact<'a>(
     let surface = |(index, section): (usize, &Vec<usize>)| {
         let layout = scene.layout(shape.mesh, shape.source_of(index));
         let mut surface = Surface::empty(shape.primitives[section[0]].topology, layout.columns());
-        for primitive in section.iter().map(|&it| &shape.primitives[it]) {
+        for primitive in section.iter().map(|&index| &shape.primitives[index]) {
             surface.gather(primitive, |vertex, _| {
                 let position = primitive.positions.get(vertex).map_or(Vec3::ZERO, Vec3::from_slice);
                 points.push(to_stored.transform_point3(position.into()));
@@ -111,7 +113,7 @@ fn exact<'a>(
         Vec::new()
     };
     let encode = |surfaces: Vec<Surface<'a>>| {
-        surfaces.into_iter().map(|it| Encoded::exact(it, &points)).collect()
+        surfaces.into_iter().map(|surface| Encoded::exact(surface, &points)).collect()
     };
     BuiltShape {
         encoded: sections.into_iter().map(encode).collect(),
@@ -142,7 +144,7 @@ fn quantized<'a>(
         rounding.boxes.push(pad_to_one_box(shape, &mut sections, &mut grid.rounded.points));
     }
     let mut is_drawn = vec![false; sections.len()];
-    drawn.iter().flat_map(|group| &group.sections).for_each(|it| is_drawn[it.section] = true);
+    drawn.iter().flat_map(|group| &group.sections).for_each(|drawn| is_drawn[drawn.section] = true);
 
     let mut encoded = Vec::new();
     for (index, surfaces) in sections.into_iter().enumerate() {
@@ -150,8 +152,11 @@ fn quantized<'a>(
         let encode = |surface| grid.encode(surface, prepared.is_glossy[index]);
         encoded.push(surfaces.map(encode).collect::<Vec<Encoded>>());
     }
-    let worst =
-        encoded.iter().flatten().map(|it| it.deviation).fold(Deviation::default(), Deviation::max);
+    let worst = encoded
+        .iter()
+        .flatten()
+        .map(|encoded| encoded.deviation)
+        .fold(Deviation::default(), Deviation::max);
     (rounding.grid, rounding.moved) = (grid.rounded.unit(), grid.rounded.moved);
     rounding.attributes = worst;
     if prepared.has_flat_faces {
@@ -179,7 +184,7 @@ fn pad_to_one_box(
         batches.flat_map(|group| &group.sections).map(|drawn| drawn.section).collect();
     let sections = sections.iter_mut().enumerate().filter(|(index, _)| batched.contains(index));
     for surface in sections.flat_map(|(_, surfaces)| surfaces) {
-        let own = Bounds::of(surface.points.iter().map(|&it| points[it as usize]));
+        let own = Bounds::of(surface.points.iter().map(|&point| points[point as usize]));
         if own.low != whole.low || own.high != whole.high {
             surface.pad(first_corner);
             surface.pad(first_corner + 1);

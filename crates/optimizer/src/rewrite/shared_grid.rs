@@ -36,12 +36,12 @@ impl SharedGrid {
         let (can, materials) = (&settings.can, &scene.materials);
         let copies = groups
             .iter()
-            .flat_map(|it| &it.copies)
-            .map(|it| after_preparing(it, prepared.deviation));
-        let mut keys = groups.iter().flat_map(|it| &it.sections).map(|it| it.key);
+            .flat_map(|group| &group.copies)
+            .map(|copy| after_preparing(copy, prepared.deviation));
+        let mut keys = groups.iter().flat_map(|group| &group.sections).map(|drawn| drawn.key);
         let (may_scale, is_batched) = (
             keys.clone().all(|key| materials.allows_scaling(key)),
-            groups.iter().any(|it| matches!(it.placement, Placement::Batched(_))),
+            groups.iter().any(|group| matches!(group.placement, Placement::Batched(_))),
         );
         let limits = copies.clone().map(|copy| copy.remaining(scene, can));
         let mut limit = limits.reduce(Deviation::min).unwrap_or_default();
@@ -50,7 +50,8 @@ impl SharedGrid {
         // The grid is folded into each copy's scale, so its steps may differ by axis only where
         // copies may be stretched.
         let mut steps = widest_steps(scene, shape, copies.clone(), settings);
-        if !copies.clone().any(|it| it.stretched) || !keys.all(|it| materials.allows_stretching(it))
+        if !copies.clone().any(|copy| copy.stretched)
+            || !keys.all(|key| materials.allows_stretching(key))
         {
             steps = DVec3::splat(steps.min_element());
         } else if is_batched && !can.stretch_instances {
@@ -66,11 +67,11 @@ impl SharedGrid {
         let ignored = (is_batched && !can.stretch_instances).then_some(DVec3::ONE);
         let distinct: OrderedSet<[u32; 3]> = proportions
             .chain(ignored)
-            .map(|it| (it / it.max_element()).as_vec3().to_array().map(f32::to_bits))
+            .map(|scale| (scale / scale.max_element()).as_vec3().to_array().map(f32::to_bits))
             .collect();
         let stretches = distinct
             .into_iter()
-            .map(|it| it.map(|bits| f32::from_bits(bits).into()).into())
+            .map(|stretch| stretch.map(|bits| f32::from_bits(bits).into()).into())
             .collect();
         Self { rounded, limit, stretches }
     }
@@ -96,7 +97,8 @@ fn widest_steps(
     settings: &Settings,
 ) -> DVec3 {
     // The budget goes where it saves most bits: to the vertices, or to the copies' transforms.
-    let faces = shape.primitives.iter().map(|it| it.face_count()).sum::<usize>() as f64;
+    let faces =
+        shape.primitives.iter().map(|primitive| primitive.face_count()).sum::<usize>() as f64;
     let vertices = (faces / (faces + copies.clone().count() as f64))
         .clamp(shares::LEAST_FOR_VERTICES, shares::MOST_FOR_VERTICES);
     let steps = copies.map(|copy| {
@@ -122,13 +124,14 @@ fn distinct_sizes(
     for copy in copies {
         let (drawn, limits) = (as_drawn(scene, &copy), detail_limits(scene, &copy, settings, tilt));
         let scale = column_lengths(drawn);
-        let key = scale.as_vec3().to_array().map(|it| it.to_bits() & SCALE_BITS);
+        let key = scale.as_vec3().to_array().map(|factor| factor.to_bits() & SCALE_BITS);
         let known = sizes.entry(key).or_insert(CopySize { scale, sheared_scale: None, limits });
         known.limits.noise = known.limits.noise.min(limits.noise);
         known.limits.sliver_width = known.limits.sliver_width.min(limits.sliver_width);
         if is_visibly_sheared(drawn) {
             let least = least_stretch(drawn);
-            known.sheared_scale = Some(known.sheared_scale.map_or(least, |it| it.min(least)));
+            known.sheared_scale =
+                Some(known.sheared_scale.map_or(least, |earlier| earlier.min(least)));
         }
     }
     sizes.into_values().collect()

@@ -59,7 +59,7 @@ impl StayingMesh {
         let budget = ErrorBudget::strictest(parts.iter().map(|part| part.budget));
         let mut limit = budget.total(can);
         let is_deformed = parts.iter().any(|part| document.node(part.node).skin.is_some())
-            || document.mesh(id).primitives.iter().any(|it| !it.targets.is_empty());
+            || document.mesh(id).primitives.iter().any(|primitive| !primitive.targets.is_empty());
         if is_deformed {
             limit.distance *= shares::DEFORMED_VERTICES;
             limit.angle *= shares::DEFORMED_VERTICES as f32;
@@ -101,7 +101,7 @@ fn distinct_proportions(scene: &Scene, parts: &[&Part]) -> Option<Vec<DVec3>> {
         }
         let scale = column_lengths(world.matrix3);
         let proportion = scale / scale.max_element();
-        let key = (PROPORTION_STEPS / proportion).round().to_array().map(|it| it as u64);
+        let key = (PROPORTION_STEPS / proportion).round().to_array().map(|steps| steps as u64);
         if proportion.is_finite() && known.insert(key) {
             proportions.push(proportion);
         }
@@ -120,20 +120,25 @@ impl<'r> Roundable<'r> {
     pub fn new(scene: &'r Scene, plan: &Plan) -> Self {
         let mut owners = FxHashMap::default();
         let mut is_borrowed = vec![false; scene.document.meshes().len()];
-        let originals = plan.shapes.iter().filter(|it| matches!(it.storage, Storage::Original));
+        let originals =
+            plan.shapes.iter().filter(|shape| matches!(shape.storage, Storage::Original));
         originals.for_each(|shape| is_borrowed[shape.mesh.index()] = true);
         for part in &scene.parts {
             is_borrowed[part.mesh.index()] |=
-                plan.left_of_changed(scene, part).is_some_and(|it| !it.is_empty());
+                plan.left_of_changed(scene, part).is_some_and(|left| !left.is_empty());
         }
         for (index, mesh) in scene.document.meshes().iter().enumerate() {
             let owner = Some(MeshId::new(index)).filter(|_| !is_borrowed[index]);
-            let sets =
-                mesh.primitives.iter().flat_map(|it| it.targets.iter().chain([&it.attributes]));
+            let sets = mesh
+                .primitives
+                .iter()
+                .flat_map(|primitive| primitive.targets.iter().chain([&primitive.attributes]));
             for (_, slot) in sets.flat_map(|attributes| attributes.iter()) {
                 owners
                     .entry(slot)
-                    .and_modify(|it: &mut Option<MeshId>| *it = it.filter(|_| *it == owner))
+                    .and_modify(|known: &mut Option<MeshId>| {
+                        *known = known.filter(|_| *known == owner)
+                    })
                     .or_insert(owner);
             }
         }
@@ -148,6 +153,6 @@ impl<'r> Roundable<'r> {
             && document.format(slot).component == ComponentType::F32
             && (is_draco || document.compressed_size(slot).is_none())
             && !document.is_unusual(slot)
-            && document.floats(slot).iter().flatten().all(|it| it.is_finite())
+            && document.floats(slot).iter().flatten().all(|value| value.is_finite())
     }
 }

@@ -83,8 +83,8 @@ impl<'w, 'a> Writer<'w, 'a> {
                 continue;
             };
             if !left.is_empty() && !subsets.contains_key(&part.mesh) {
-                left.iter().for_each(|it| self.tally.keep_primitive(part.mesh, it.source));
-                let text = self.texts.subset(part.mesh, left.iter().map(|it| it.source));
+                left.iter().for_each(|left| self.tally.keep_primitive(part.mesh, left.source));
+                let text = self.texts.subset(part.mesh, left.iter().map(|left| left.source));
                 subsets.insert(part.mesh, self.add_mesh(text));
             }
             self.tally.draw_at_node(part.node, left.len());
@@ -95,7 +95,7 @@ impl<'w, 'a> Writer<'w, 'a> {
     /// Drops the unread attributes of the meshes that stay, and gives those meshes their `rounded` data.
     pub fn trim_what_stays(&mut self, staying: &[StayingMesh], rounded: RoundedInPlace) {
         let scene = self.scene;
-        for mesh in staying.iter().map(|it| it.id) {
+        for mesh in staying.iter().map(|mesh| mesh.id) {
             let all = scene.document.primitive_ids(mesh);
             if all.clone().any(|source| self.texts.unread(mesh, source).next().is_some()) {
                 self.edit.replace(Kind::Mesh, mesh.index(), self.texts.subset(mesh, all));
@@ -139,8 +139,9 @@ impl<'w, 'a> Writer<'w, 'a> {
                 shape.sources.iter().map(original).collect()
             }
             Storage::Rebuilt(_) => {
-                let added =
-                    |all: Vec<Encoded>| all.into_iter().map(|it| self.add_geometry(it)).collect();
+                let added = |all: Vec<Encoded>| {
+                    all.into_iter().map(|encoded| self.add_geometry(encoded)).collect()
+                };
                 built.encoded.into_iter().map(added).collect()
             }
         };
@@ -180,13 +181,15 @@ impl<'w, 'a> Writer<'w, 'a> {
         entry: MeshEntry,
     ) -> MeshId {
         let primitives = group.sections.iter().flat_map(|drawn| {
-            let finish = match group.placement {
+            let material_choice = match group.placement {
                 Placement::Batched(_) => {
-                    MaterialChoice::of(group.copies.iter().map(|it| group.key_of(it, drawn)))
+                    MaterialChoice::of(group.copies.iter().map(|copy| group.key_of(copy, drawn)))
                 }
                 Placement::Shared(_) | Placement::Merged => MaterialChoice::plain(drawn.key),
             };
-            geometries[drawn.section].iter().map(move |geometry| (geometry.clone(), finish))
+            geometries[drawn.section]
+                .iter()
+                .map(move |geometry| (geometry.clone(), material_choice))
         });
         let text = self.texts.mesh(&mut self.edit, entry.name, entry.labelled_like, primitives);
         self.add_mesh(text)
@@ -248,10 +251,15 @@ impl<'w, 'a> Writer<'w, 'a> {
         let mut geometry = self.add_geometry(merged.encoded);
         if let Some(features) = merged.features {
             self.edit.use_extension(names::MESH_FEATURES);
-            geometry.edit(&["extensions"], |it| it.set(names::MESH_FEATURES, features));
+            geometry
+                .edit(&["extensions"], |extensions| extensions.set(names::MESH_FEATURES, features));
         }
-        let text =
-            self.texts.mesh(&mut self.edit, "", None, [(geometry, merged.finish)].into_iter());
+        let text = self.texts.mesh(
+            &mut self.edit,
+            "",
+            None,
+            [(geometry, merged.material_choice)].into_iter(),
+        );
         let mut node = Object::default();
         node.set("mesh", self.add_mesh(text).index());
         write_transform(&mut node, &merged.node);

@@ -80,12 +80,13 @@ pub(super) fn judge_meshes(document: &Document) -> IndexVec<MeshId, MeshVerdict>
         }
         let bounds = match mesh.primitives.is_empty() {
             true => Err(Reason::UnusualData),
-            false => (mesh.primitives.iter())
-                .try_fold(Bounds::EMPTY, |all, it| Ok(all.union(primitive_bounds(document, it)?))),
+            false => (mesh.primitives.iter()).try_fold(Bounds::EMPTY, |all, primitive| {
+                Ok(all.union(primitive_bounds(document, primitive)?))
+            }),
         };
-        let bounds = bounds.and_then(|it| match it.half().length() {
+        let bounds = bounds.and_then(|bounds| match bounds.half().length() {
             radius if radius > 0.0 && radius < SMALLEST_RADIUS => Err(Reason::UnusualData),
-            _ => Ok(it),
+            _ => Ok(bounds),
         });
         let obstacle = mesh_obstacle(document, index, mesh).or(bounds.err());
         MeshVerdict { bounds: bounds.unwrap_or(Bounds::EMPTY), obstacle }
@@ -141,12 +142,13 @@ fn primitive_bounds(document: &Document, primitive: &Primitive) -> Result<Bounds
     {
         return Err(Reason::UnusualData);
     }
-    let faces = core_primitive(document, primitive, |_| false).filter(|it| it.face_count() > 0);
+    let faces =
+        core_primitive(document, primitive, |_| false).filter(|faces| faces.face_count() > 0);
     let faces = faces.ok_or(Reason::UnusualData)?;
     if let Some(tangents) = primitive.attributes.get("TANGENT").map(|slot| document.floats(slot)) {
         // A handedness of NaN has no sign to carry over.
         let has_no_sign =
-            |vertex: u32| tangents.get(vertex as usize).is_some_and(|it| it[3].is_nan());
+            |vertex: u32| tangents.get(vertex as usize).is_some_and(|tangent| tangent[3].is_nan());
         if faces.corners().any(has_no_sign) {
             return Err(Reason::UnusualData);
         }

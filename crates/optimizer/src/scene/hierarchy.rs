@@ -29,7 +29,7 @@ pub(crate) struct StaticRoot {
 
 /// A node's place in the hierarchy.
 #[derive(Clone, Copy)]
-pub(crate) struct Standing {
+pub(crate) struct NodeState {
     pub root: RootId,
     to_root: TransformId,
     /// Why the node must stay a node.
@@ -42,7 +42,7 @@ pub(crate) struct Standing {
     pub motion: Option<Motion>,
 }
 
-const UNPLACED: Standing = Standing {
+const UNPLACED: NodeState = NodeState {
     root: NO_SCENE,
     to_root: IDENTITY,
     pin: None,
@@ -52,7 +52,7 @@ const UNPLACED: Standing = Standing {
 };
 
 pub(crate) struct Hierarchy {
-    pub nodes: IndexVec<NodeId, Standing>,
+    pub nodes: IndexVec<NodeId, NodeState>,
     /// From nodes' coordinates to those of their static roots. Baked parts share their parent's.
     transforms: IndexVec<TransformId, DAffine3>,
     pub roots: IndexVec<RootId, StaticRoot>,
@@ -84,23 +84,23 @@ impl Hierarchy {
         let mut root_at = FxHashMap::default();
         for node in document.top_down() {
             let local = local_transform(document.node(node));
-            let mut standing = match document.parent(node) {
+            let mut state = match document.parent(node) {
                 Some(parent) => this.standing_under(parent, local, &mut root_at),
-                None => Standing {
+                None => NodeState {
                     root: world_of.get(&node).copied().unwrap_or(NO_SCENE),
                     to_root: this.number(local, IDENTITY),
                     ..UNPLACED
                 },
             };
-            standing.is_kept = kept.keeps(document.node(node));
-            standing.pin = pin(document, node, standing.is_kept);
+            state.is_kept = kept.keeps(document.node(node));
+            state.pin = pin(document, node, state.is_kept);
             if !document.node(node).name.is_empty() {
-                standing.named_by = Some(node);
+                state.named_by = Some(node);
             }
             if let Some(&own) = motions.get(&node) {
-                standing.motion = Some(standing.motion.unwrap_or(Motion::RIGID).then(own));
+                state.motion = Some(state.motion.unwrap_or(Motion::RIGID).then(own));
             }
-            this.nodes[node] = standing;
+            this.nodes[node] = state;
         }
         this
     }
@@ -110,18 +110,18 @@ impl Hierarchy {
         parent: NodeId,
         local: DAffine3,
         root_at: &mut FxHashMap<NodeId, RootId>,
-    ) -> Standing {
+    ) -> NodeState {
         let above = self.nodes[parent];
         let to_root = self.to_root(parent) * local;
         // An instance cannot shear, but a batch under the stretched parent can.
         if above.pin.is_none() && !has_shear(to_root.matrix3) {
-            return Standing { to_root: self.number(to_root, above.to_root), ..above };
+            return NodeState { to_root: self.number(to_root, above.to_root), ..above };
         }
         let root = *root_at.entry(parent).or_insert_with(|| {
             let (world, scene_set) = (self.world(parent), self.roots[above.root].scene_set);
             self.roots.push(StaticRoot { node: Some(parent), world, scene_set })
         });
-        Standing { root, to_root: self.number(local, IDENTITY), ..above }
+        NodeState { root, to_root: self.number(local, IDENTITY), ..above }
     }
 
     /// The index of a transform: `likely` if it is that one, or else a new one.
@@ -141,10 +141,11 @@ impl Hierarchy {
 
     /// The most that animation does to the scale of any joint of a skin.
     pub fn motion_of_joints(&self, skin: &Skin) -> Motion {
-        let motions = skin.joints.iter().filter_map(|&it| self.nodes[NodeId::from_raw(it)].motion);
-        motions.fold(Motion::RIGID, |most, it| Motion {
-            growth: most.growth.max(it.growth),
-            anisotropy: most.anisotropy.max(it.anisotropy),
+        let motions =
+            skin.joints.iter().filter_map(|&joint| self.nodes[NodeId::from_raw(joint)].motion);
+        motions.fold(Motion::RIGID, |most, motion| Motion {
+            growth: most.growth.max(motion.growth),
+            anisotropy: most.anisotropy.max(motion.anisotropy),
         })
     }
 
@@ -228,7 +229,8 @@ impl ScaleKeys {
         let (keys, mut this) = (document.floats(slot), Self::default());
         // A cubic spline has a tangent on each side of each value.
         let values = keys.iter().skip(is_cubic.into()).step_by(if is_cubic { 3 } else { 1 });
-        for scale in values.map(|key| Vec3::from_slice(key).abs()).filter(|it| it.is_finite()) {
+        for scale in values.map(|key| Vec3::from_slice(key).abs()).filter(|scale| scale.is_finite())
+        {
             this.largest = this.largest.max(scale);
             for (ratios, along) in this.ratios.iter_mut().zip(scale.to_array()) {
                 *ratios = ratios.max(scale / along.max(f32::MIN_POSITIVE));

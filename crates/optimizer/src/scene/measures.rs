@@ -57,7 +57,7 @@ impl Measurer<'_> {
         parts.raw.par_iter_mut().for_each(|part| {
             let size = sizes[self.hierarchy.scene_set_of(part.node)];
             let skin = self.document.node(part.node).skin;
-            let skin = skin.map(|it| &self.document.skins()[it as usize]);
+            let skin = skin.map(|skin| &self.document.skins()[skin as usize]);
             let skin_motion = skin.map(|skin| self.hierarchy.motion_of_joints(skin));
             let worlds = match skin {
                 Some(skin) => joint_transforms(self.document, self.hierarchy, skin).collect(),
@@ -81,9 +81,10 @@ impl Measurer<'_> {
     /// Vertex colours are multiplied by their material's base colour, and by their instance's.
     fn colour_gain(&self, part: &Part) -> f32 {
         let instances = self.document.node(part.node).instances();
-        let tints =
-            instances.and_then(|it| it.get(INSTANCE_COLOUR)).map(|it| self.document.floats(it));
-        let factors = tints.iter().flat_map(|it| it.iter()).flatten().copied();
+        let tints = instances
+            .and_then(|attributes| attributes.get(INSTANCE_COLOUR))
+            .map(|slot| self.document.floats(slot));
+        let factors = tints.iter().flat_map(|floats| floats.iter()).flatten().copied();
         self.materials.colour_gain(part.mesh) * budget::colour_gain(factors)
     }
 
@@ -142,7 +143,8 @@ impl Measurer<'_> {
             *known.entry(sets.clone()).or_insert_with(|| scene_size(boxes().collect()))
         };
         let sizes: Vec<SceneSize> = sets_of_scenes.iter().map(&mut size).collect();
-        let least = |scenes: &Vec<usize>| scenes.iter().map(|&it| sizes[it]).reduce(SceneSize::min);
+        let least =
+            |scenes: &Vec<usize>| scenes.iter().map(|&scene| sizes[scene]).reduce(SceneSize::min);
         scene_sets.iter().map(|scenes| least(scenes).unwrap_or_default()).collect()
     }
 }

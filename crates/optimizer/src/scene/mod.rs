@@ -101,7 +101,7 @@ impl<'a> Scene<'a> {
         };
         let parts: Vec<Part> = document.nodes_from_the_top().par_iter().filter_map(part).collect();
         let mut parts = IndexVec::from(parts);
-        let mesh_bounds = meshes.into_iter().map(|it| it.bounds).collect();
+        let mesh_bounds = meshes.into_iter().map(|mesh| mesh.bounds).collect();
         let unsound_bounds = UnsoundBounds::new(document, &mesh_bounds);
 
         let measurer = Measurer {
@@ -166,7 +166,9 @@ impl<'a> Scene<'a> {
         mesh: MeshId,
     ) -> impl Iterator<Item = (Primitive<'a>, MaterialKeyId)> {
         let sources = self.document.mesh(mesh).primitives.iter().zip(self.materials.of_mesh(mesh));
-        sources.filter_map(|(it, &key)| Some((visibility::visible_faces(self.document, it)?, key)))
+        sources.filter_map(|(primitive, &key)| {
+            Some((visibility::visible_faces(self.document, primitive)?, key))
+        })
     }
 
     /// The box around those.
@@ -261,14 +263,16 @@ fn mesh_needs(
     let mut needs: IndexVec<MeshId, MeshNeeds> =
         filled(MeshNeeds { labels: !has_table, materials: false }, document.meshes().len());
     let mut is_drawn: IndexVec<MeshId, bool> = filled(false, needs.len());
-    for (node, standing) in hierarchy.nodes.iter_enumerated() {
+    for (node, state) in hierarchy.nodes.iter_enumerated() {
         let Some(mesh) = document.mesh_of(node) else { continue };
         // The table would hold a shared mesh's extras once for each of its nodes.
-        let is_long =
-            document.mesh(mesh).extras.is_some_and(|it| it.get().len() > labels::LONGEST_REPEATED);
+        let is_long = document
+            .mesh(mesh)
+            .extras
+            .is_some_and(|extras| extras.get().len() > labels::LONGEST_REPEATED);
         needs[mesh].labels |=
-            standing.pin.is_some() || is_long && std::mem::replace(&mut is_drawn[mesh], true);
-        needs[mesh].materials |= standing.is_kept;
+            state.pin.is_some() || is_long && std::mem::replace(&mut is_drawn[mesh], true);
+        needs[mesh].materials |= state.is_kept;
     }
     needs
 }

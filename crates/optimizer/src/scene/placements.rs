@@ -33,9 +33,13 @@ pub(crate) fn instances(
         let vector = |values: &[f32]| Vec3::from_slice(values).as_dvec3();
         let rotation = |values: &[f32]| Quat::from_slice(values).as_dquat();
         let own = Trs {
-            translation: translations.and_then(|it| it.get(index)).map_or(DVec3::ZERO, vector),
-            rotation: rotations.and_then(|it| it.get(index)).map_or(DQuat::IDENTITY, rotation),
-            scale: scales.and_then(|it| it.get(index)).map_or(DVec3::ONE, vector),
+            translation: translations
+                .and_then(|floats| floats.get(index))
+                .map_or(DVec3::ZERO, vector),
+            rotation: rotations
+                .and_then(|floats| floats.get(index))
+                .map_or(DQuat::IDENTITY, rotation),
+            scale: scales.and_then(|floats| floats.get(index)).map_or(DVec3::ONE, vector),
         };
         own.matrix()
     };
@@ -51,8 +55,9 @@ pub(super) fn joint_transforms(
 ) -> impl Iterator<Item = DAffine3> {
     let binds = skin.inverse_bind_matrices.map(|slot| document.floats(slot));
     skin.joints.iter().enumerate().map(move |(index, &joint)| {
-        let bind =
-            binds.and_then(|it| Some(Mat4::from_cols_array(it.get(index)?.try_into().ok()?)));
+        let bind = binds.and_then(|matrices| {
+            Some(Mat4::from_cols_array(matrices.get(index)?.try_into().ok()?))
+        });
         let bind = DAffine3::from_mat4(bind.unwrap_or(Mat4::IDENTITY).as_dmat4());
         hierarchy.world(NodeId::from_raw(joint)) * bind
     })

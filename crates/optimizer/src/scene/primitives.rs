@@ -68,13 +68,15 @@ pub(super) fn core_primitive<'a>(
         let floats = document.floats(slot);
         Values::strided(floats.data, floats.width as u32, floats.stride as u32)
     };
-    let indices =
-        match (document.expanded_indices(source), source.indices.map(|it| document.indices(it))) {
-            (Some(expanded), _) => Indices::U32(expanded.into()),
-            (None, Some(IndexData::U16(indices))) => Indices::U16(indices),
-            (None, Some(IndexData::U32(indices))) => Indices::U32(indices.into()),
-            (None, None) => Indices::Sequential,
-        };
+    let indices = match (
+        document.expanded_indices(source),
+        source.indices.map(|slot| document.indices(slot)),
+    ) {
+        (Some(expanded), _) => Indices::U32(expanded.into()),
+        (None, Some(IndexData::U16(indices))) => Indices::U16(indices),
+        (None, Some(IndexData::U32(indices))) => Indices::U32(indices.into()),
+        (None, None) => Indices::Sequential,
+    };
     let bare =
         Primitive::new(topology(source.mode), values(source.attributes.get("POSITION")?), indices);
     let others = source.attributes.iter().filter(|(name, _)| *name != "POSITION" && is_kept(name));

@@ -50,7 +50,9 @@ impl<'a> Tally<'a> {
     fn keep_mesh(&mut self, mesh: MeshId) {
         if !std::mem::replace(&mut self.is_mesh_kept[mesh], true) {
             self.totals.meshes += 1;
-            self.document.primitive_ids(mesh).for_each(|it| self.keep_primitive(mesh, it));
+            self.document
+                .primitive_ids(mesh)
+                .for_each(|primitive| self.keep_primitive(mesh, primitive));
         }
     }
 

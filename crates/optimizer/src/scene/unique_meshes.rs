@@ -64,7 +64,7 @@ fn first_equal_meshes(
         run.sort();
         let pairs = run
             .chunk_by(|a, b| a.0 == b.0)
-            .flat_map(|same| same[1..].iter().map(|it| (it.1, same[0].1)));
+            .flat_map(|same| same[1..].iter().map(|copy| (copy.1, same[0].1)));
         pairs.filter(|&(copy, first)| contents.are_equal(copy, first))
     });
     let mut first_equal: IndexVec<MeshId, MeshId> = is_used.indices().collect();
@@ -112,10 +112,14 @@ impl MeshContents<'_> {
         let same_primitive = |id: PrimitiveId| {
             let (ours, theirs) = (self.attributes(a, id), self.attributes(b, id));
             let (a, b) = (document.primitive(a, id), document.primitive(b, id));
-            let indices = |it: &Primitive| it.indices.map(|slot| index_bytes(document, slot));
+            let indices =
+                |primitive: &Primitive| primitive.indices.map(|slot| index_bytes(document, slot));
             a.mode == b.mode
                 && (a.indices == b.indices || indices(a) == indices(b))
-                && ours.clone().map(|it| it.0).eq(theirs.clone().map(|it| it.0))
+                && ours
+                    .clone()
+                    .map(|attribute| attribute.0)
+                    .eq(theirs.clone().map(|attribute| attribute.0))
                 && ours.zip(theirs).all(|(a, b)| same_values(a.1, b.1))
         };
         document.primitive_ids(a).len() == document.primitive_ids(b).len()
@@ -128,13 +132,13 @@ impl MeshContents<'_> {
             let primitive = self.document.primitive(mesh, id);
             for (name, slot) in self.attributes(mesh, id) {
                 let elements = |state: &mut FxHasher| {
-                    self.document.floats(slot).iter().for_each(|it| bits(it).hash(state))
+                    self.document.floats(slot).iter().for_each(|element| bits(element).hash(state))
                 };
                 (name, self.cached(slot, elements)).hash(&mut hasher);
             }
-            let indices = primitive
-                .indices
-                .map(|it| self.cached(it, |state| index_bytes(self.document, it).hash(state)));
+            let indices = primitive.indices.map(|slot| {
+                self.cached(slot, |state| index_bytes(self.document, slot).hash(state))
+            });
             (primitive.mode as u8, indices).hash(&mut hasher);
         }
         hasher.finish()

@@ -19,11 +19,11 @@ impl UnsoundBounds {
     pub fn new(document: &Document, sound: &IndexVec<MeshId, Bounds>) -> Self {
         // Under a blocking extension the data may mean anything.
         let may_read = document.blocking_extension().is_none();
-        let unsound = sound.iter_enumerated().filter(|(_, it)| may_read && it.is_empty());
+        let unsound = sound.iter_enumerated().filter(|(_, bounds)| may_read && bounds.is_empty());
         let measure = |(mesh, _): (MeshId, _)| {
             let primitives = document.mesh(mesh).primitives.iter();
-            let visible = primitives.filter_map(|it| visible_faces(document, it));
-            let boxes = visible.map(|it| Bounds::of(it.corner_positions()));
+            let visible = primitives.filter_map(|primitive| visible_faces(document, primitive));
+            let boxes = visible.map(|faces| Bounds::of(faces.corner_positions()));
             (mesh, boxes.fold(Bounds::EMPTY, Bounds::union))
         };
         Self(unsound.map(measure).collect())
@@ -45,14 +45,18 @@ pub(super) fn visible_faces<'a>(
     let all = core_primitive(document, primitive, |name| has_colours && name == "COLOR_0")?;
     let is_in_range = |&vertex: &u32| {
         let position = all.positions.get(vertex);
-        position.is_some_and(|it| it.iter().all(|&it| f64::from(it).abs() <= LARGEST_NUMBER))
+        position.is_some_and(|coordinates| {
+            coordinates.iter().all(|&coordinate| f64::from(coordinate).abs() <= LARGEST_NUMBER)
+        })
     };
     let visible = if all.corners().all(|vertex| is_in_range(&vertex)) {
         all
     } else {
         let corners: Vec<u32> = all.corners().collect();
         let faces = corners.chunks(all.topology.corners());
-        all.with_indices(faces.filter(|it| it.iter().all(is_in_range)).flatten().copied().collect())
+        all.with_indices(
+            faces.filter(|face| face.iter().all(is_in_range)).flatten().copied().collect(),
+        )
     };
     (visible.face_count() > 0).then_some(visible)
 }

@@ -51,6 +51,7 @@ fn open_edges(shape: &Shape, primitive: usize) -> Vec<Edge> {
         .map(|(from, to)| ([from.min(to), from.max(to)], from < to))
         .collect();
     runs.sort_unstable();
-    let is_open = |same: &&[(Edge, bool)]| 2 * same.iter().filter(|it| it.1).count() != same.len();
+    let is_open =
+        |same: &&[(Edge, bool)]| 2 * same.iter().filter(|side| side.1).count() != same.len();
     runs.chunk_by(|a, b| a.0 == b.0).filter(is_open).map(|same| same[0].0).collect()
 }

@@ -51,10 +51,11 @@ impl<'s, 'a> SurveyedMeshes<'s, 'a> {
         };
         let meshes: Vec<Option<VisibleMesh>> =
             by_mesh.iter().collect::<Vec<_>>().into_par_iter().map(weld).collect();
-        let mut borders: Vec<Borders> = unique.raw.par_iter().map(|it| Borders::of(it)).collect();
+        let mut borders: Vec<Borders> =
+            unique.raw.par_iter().map(|shape| Borders::of(shape)).collect();
         let borders_of = |mesh: &VisibleMesh| Borders::of(&mesh.shape);
         borders.par_extend(
-            meshes.par_iter().map(|it| it.as_ref().map(borders_of).unwrap_or_default()),
+            meshes.par_iter().map(|shape| shape.as_ref().map(borders_of).unwrap_or_default()),
         );
         Self { unique, left_alone: by_mesh.into_keys().zip(meshes).collect(), borders }
     }
@@ -63,7 +64,9 @@ impl<'s, 'a> SurveyedMeshes<'s, 'a> {
     fn unplaced<'d>(&'d self, scene: &'d Scene, id: PartId) -> Option<Drawing<'d>> {
         let part = &scene.parts[id];
         let (shape, keys, borders) = match part.unique_mesh {
-            Ok(it) => (&*self.unique[it], scene.materials.of_mesh(part.mesh), it.index()),
+            Ok(unique) => {
+                (&*self.unique[unique], scene.materials.of_mesh(part.mesh), unique.index())
+            }
             Err(_) => {
                 let found = self.left_alone.get_full(&part.mesh).filter(|_| is_surveyed(part));
                 let (index, _, mesh) = found?;

@@ -101,24 +101,24 @@ pub(super) fn find(scene: &Scene, drawings: &[Drawing], can: &Capabilities) -> V
         .par_iter()
         .flat_map_iter(|drawing| PlacedPrimitive::all_of(scene, drawing, can))
         .collect();
-    let tree = tree_of(surfaces.iter().map(|it| it.reach(&it.bounds)));
+    let tree = tree_of(surfaces.iter().map(|surface| surface.reach(&surface.bounds)));
     let has_neighbour = |ours: &&PlacedPrimitive| {
         let near = meeting(&tree, &ours.reach(&ours.bounds));
         near.enumerate()
-            .any(|(count, it)| count == MOST_NEIGHBOURS || ours.could_sink(&surfaces[it]))
+            .any(|(count, other)| count == MOST_NEIGHBOURS || ours.could_sink(&surfaces[other]))
     };
     let bundles: Vec<Bundle> =
         surfaces.par_iter().filter(has_neighbour).flat_map_iter(PlacedPrimitive::bundles).collect();
 
-    let tree = tree_of(bundles.iter().map(|it| it.surface.reach(&it.bounds)));
+    let tree = tree_of(bundles.iter().map(|bundle| bundle.surface.reach(&bundle.bounds)));
     let corners_near = |ours: &Bundle| {
-        let near = meeting(&tree, &ours.surface.reach(&ours.bounds)).map(|it| &bundles[it]);
+        let near = meeting(&tree, &ours.surface.reach(&ours.bounds)).map(|index| &bundles[index]);
         let mut near: Vec<&Bundle> = near.take(MOST_NEIGHBOURS + 1).collect();
         if near.len() > MOST_NEIGHBOURS {
             ours.surface.is_crowded.store(true, Ordering::Relaxed);
             return Vec::new();
         }
-        near.retain(|it| ours.surface.could_sink(it.surface));
+        near.retain(|other| ours.surface.could_sink(other.surface));
         ours.layers_among(&near).unwrap_or_else(|| {
             for bundle in near.iter().chain([&ours]) {
                 bundle.surface.is_crowded.store(true, Ordering::Relaxed);
@@ -127,7 +127,7 @@ pub(super) fn find(scene: &Scene, drawings: &[Drawing], can: &Capabilities) -> V
         })
     };
     let mut corners: Vec<LayerCorner> = bundles.par_iter().flat_map_iter(corners_near).collect();
-    let crowded = surfaces.iter().filter(|it| it.is_crowded.load(Ordering::Relaxed));
+    let crowded = surfaces.iter().filter(|surface| surface.is_crowded.load(Ordering::Relaxed));
     corners.extend(crowded.map(PlacedPrimitive::at_closest_layer));
     corners
 }
@@ -155,10 +155,10 @@ impl<'d> PlacedPrimitive<'d> {
         let budget = part.budget.mesh_to_world.apply(part.budget.total(can)).distance;
         let primitives = drawing.shape.primitives().iter().zip(drawing.keys);
         let surfaces =
-            primitives.enumerate().filter(|(_, it)| it.0.topology == Topology::Triangles);
+            primitives.enumerate().filter(|(_, entry)| entry.0.topology == Topology::Triangles);
         let surface = |(primitive, (faces, &key)): (usize, (&meshtwin_core::Primitive, _))| {
             let material = scene.materials.appearance(key);
-            let is_painted = faces.attributes.iter().any(|it| it.name == "COLOR_0");
+            let is_painted = faces.attributes.iter().any(|attribute| attribute.name == "COLOR_0");
             let is_textured = scene.materials.traits(key).is_textured();
             let local = match drawing.shape.primitives() {
                 [_] if part.has_budget() => scene.mesh_bounds[part.mesh],
@@ -202,10 +202,13 @@ impl<'d> PlacedPrimitive<'d> {
     fn bundles(&self) -> Vec<Bundle<'_>> {
         let Drawing { shape, .. } = self.drawing;
         let primitive = &shape.primitives()[self.primitive];
-        let colours = primitive.attributes.iter().find(|it| it.name == "COLOR_0");
+        let colours = primitive.attributes.iter().find(|attribute| attribute.name == "COLOR_0");
         let face = |(points, vertices): (Triangle, [u32; 3])| {
-            let colour = colours.and_then(|it| it.values.get(vertices[0])).unwrap_or_default();
-            let step = |k: usize| colour.get(k).map_or(0, |it| (it * COLOUR_STEPS).round() as u8);
+            let colour =
+                colours.and_then(|attribute| attribute.values.get(vertices[0])).unwrap_or_default();
+            let step = |k: usize| {
+                colour.get(k).map_or(0, |channel| (channel * COLOUR_STEPS).round() as u8)
+            };
             let corners = self.drawing.corners(points);
             let face = StoredFace { points, vertices, colour: [0, 1, 2].map(step) };
             (width(corners) >= LEAST_WIDTH * self.budget).then(|| (face, Bounds::of(corners)))
@@ -222,7 +225,7 @@ impl<'d> PlacedPrimitive<'d> {
     /// Halves the faces across their widest spread until few are left.
     fn bundle<'s>(&'s self, faces: &mut [(StoredFace, Bounds)], bundles: &mut Vec<Bundle<'s>>) {
         if faces.len() > FACES_IN_A_BUNDLE {
-            let axis = Bounds::of(faces.iter().map(|it| it.1.centre())).half().max_position();
+            let axis = Bounds::of(faces.iter().map(|entry| entry.1.centre())).half().max_position();
             let middle = faces.len() / 2;
             faces.select_nth_unstable_by(middle, |a, b| {
                 let by_place = a.1.centre()[axis].total_cmp(&b.1.centre()[axis]);
@@ -232,11 +235,11 @@ impl<'d> PlacedPrimitive<'d> {
             self.bundle(low, bundles);
             self.bundle(high, bundles);
         } else if !faces.is_empty() {
-            faces.sort_by_key(|it| it.0.points);
-            let bounds = faces.iter().fold(Bounds::EMPTY, |all, it| all.union(it.1));
+            faces.sort_by_key(|entry| entry.0.points);
+            let bounds = faces.iter().fold(Bounds::EMPTY, |all, entry| all.union(entry.1));
             bundles.push(Bundle {
                 surface: self,
-                faces: faces.iter().map(|it| it.0).collect(),
+                faces: faces.iter().map(|entry| entry.0).collect(),
                 bounds,
             });
         }
@@ -248,7 +251,8 @@ impl Bundle<'_> {
         let drawing = self.surface.drawing;
         let front = drawing.world.matrix3.determinant().signum();
         self.faces.iter().map(move |face| {
-            let corners = face.vertices.map(|it| drawing.vertex(self.surface.primitive, it));
+            let corners =
+                face.vertices.map(|vertex| drawing.vertex(self.surface.primitive, vertex));
             let normal = doubled_area(corners).normalize_or_zero() * front;
             let centre = corners.iter().sum::<DVec3>() / 3.0;
             PlacedFace { points: face.points, corners, centre, normal, colour: face.colour }
@@ -269,7 +273,8 @@ impl Bundle<'_> {
             let (reach, least) =
                 (other.bounds.widened(widest), ours.least_gap.min(theirs.least_gap));
             let may_oppose = ours.is_double_sided || theirs.is_double_sided;
-            let near: Vec<&PlacedFace> = large.iter().filter(|it| reach.holds(it.centre)).collect();
+            let near: Vec<&PlacedFace> =
+                large.iter().filter(|face| reach.holds(face.centre)).collect();
             for layer in other.placed().take(if near.is_empty() { 0 } else { usize::MAX }) {
                 for face in &near {
                     let differs = ours.is_textured
@@ -287,11 +292,10 @@ impl Bundle<'_> {
                     }
                     for (surface, face) in [(ours, *face), (theirs, &layer)] {
                         let part = surface.drawing.part;
-                        let all = surface.drawing.corners(face.points).map(|it| LayerCorner {
-                            part,
-                            position: Some(it),
-                            gap,
-                        });
+                        let all = surface
+                            .drawing
+                            .corners(face.points)
+                            .map(|position| LayerCorner { part, position: Some(position), gap });
                         corners.extend(
                             all.into_iter().filter(|_| budget::for_layer(gap) < surface.budget),
                         );
@@ -317,7 +321,7 @@ impl PlacedFace {
             return false;
         }
         let [a, b, c] = other.corners.map(|corner| corner - self.centre);
-        let sides = [a.cross(b), b.cross(c), c.cross(a)].map(|it| it.dot(self.normal));
-        sides.iter().all(|&it| it >= 0.0) || sides.iter().all(|&it| it <= 0.0)
+        let sides = [a.cross(b), b.cross(c), c.cross(a)].map(|cross| cross.dot(self.normal));
+        sides.iter().all(|&side| side >= 0.0) || sides.iter().all(|&side| side <= 0.0)
     }
 }

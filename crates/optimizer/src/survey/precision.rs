@@ -22,8 +22,10 @@ impl Precision {
 
     /// What geometry with vertices at these positions in the world needs.
     pub fn for_points(positions: impl Iterator<Item = DVec3>, precise: &PrecisePoints) -> Self {
-        let found = positions.filter_map(|it| precise.find(it)).map(|id| &precise.points[id]);
-        let needs = found.map(|it| Self { has_seams: it.is_seam(), cap: it.cap, ..Self::NONE });
+        let found =
+            positions.filter_map(|position| precise.find(position)).map(|id| &precise.points[id]);
+        let needs =
+            found.map(|point| Self { has_seams: point.is_seam(), cap: point.cap, ..Self::NONE });
         needs.fold(Self::NONE, Self::and)
     }
 

@@ -20,7 +20,7 @@ pub(super) struct SeamEnd {
 
 /// An open edge, filed under the cell of its middle.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Filed {
+struct CellEntry {
     cell: u64,
     drawing: u32,
     edge: u32,
@@ -28,34 +28,35 @@ struct Filed {
 
 /// Both ends of each seam, once for each side.
 pub(super) fn find(drawings: &[Drawing]) -> Vec<SeamEnd> {
-    let open = || drawings.iter().filter(|it| !it.open_edges.is_empty());
+    let open = || drawings.iter().filter(|drawing| !drawing.open_edges.is_empty());
     if open().nth(1).is_none() {
         return Vec::new();
     }
-    let noise = open().map(|it| it.noise).fold(0.0, f64::max);
+    let noise = open().map(|drawing| drawing.noise).fold(0.0, f64::max);
     let ends = |drawing: &Drawing, edge: u32| {
         drawing.open_edges[edge as usize].map(|point| drawing.position(point))
     };
-    let mut filed: Vec<Filed> = (drawings.par_iter().enumerate())
+    let mut entries: Vec<CellEntry> = (drawings.par_iter().enumerate())
         .flat_map_iter(|(index, drawing)| {
             (0..drawing.open_edges.len() as u32).flat_map(move |edge| {
                 let [from, to] = ends(drawing, edge);
                 cells_near(from.midpoint(to), noise / 2.0, CELL_IN_NOISE * noise).map(move |cell| {
-                    let cell = stable_hash(cell.map(|it| it as u32));
-                    Filed { cell, drawing: index as u32, edge }
+                    let cell = stable_hash(cell.map(|coordinate| coordinate as u32));
+                    CellEntry { cell, drawing: index as u32, edge }
                 })
             })
         })
         .collect();
-    filed.par_sort_unstable();
+    entries.par_sort_unstable();
 
-    let drawing_of = |it: &Filed| &drawings[it.drawing as usize];
-    let coincide = |ours: &Filed, theirs: &Filed| {
-        let ([a, b], [c, d]) = [ours, theirs].map(|it| ends(drawing_of(it), it.edge)).into();
+    let drawing_of = |entry: &CellEntry| &drawings[entry.drawing as usize];
+    let coincide = |ours: &CellEntry, theirs: &CellEntry| {
+        let ([a, b], [c, d]) =
+            [ours, theirs].map(|entry| ends(drawing_of(entry), entry.edge)).into();
         let apart = a.distance(c).max(b.distance(d)).min(a.distance(d).max(b.distance(c)));
         apart <= drawing_of(ours).noise.max(drawing_of(theirs).noise) / 2.0
     };
-    let cells = filed.par_chunk_by(|a, b| a.cell == b.cell);
+    let cells = entries.par_chunk_by(|a, b| a.cell == b.cell);
     // A cell is sorted by drawing, so its ends differ only if it holds several.
     let shared = cells.filter(|cell| cell[0].drawing != cell[cell.len() - 1].drawing);
     let seams = shared.flat_map_iter(|cell| {
@@ -66,9 +67,9 @@ pub(super) fn find(drawings: &[Drawing]) -> Vec<SeamEnd> {
                     .any(|theirs| theirs.drawing != ours.drawing && coincide(ours, theirs))
         })
     });
-    let seam_ends = |it: &Filed| {
-        let drawing = drawing_of(it);
-        ends(drawing, it.edge).map(|position| SeamEnd { part: drawing.part, position })
+    let seam_ends = |entry: &CellEntry| {
+        let drawing = drawing_of(entry);
+        ends(drawing, entry.edge).map(|position| SeamEnd { part: drawing.part, position })
     };
     seams.flat_map_iter(seam_ends).collect()
 }

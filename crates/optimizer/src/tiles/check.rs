@@ -49,8 +49,10 @@ pub fn verify_tileset_observed(
     let all: Vec<Input> = inputs.iter().copied().chain(files.iter().map(TileFile::input)).collect();
 
     with_documents(&all, options, observer, |documents, progress| {
-        let placements =
-            inputs.iter().map(|_| DAffine3::IDENTITY).chain(tiles.iter().map(|it| it.transform));
+        let placements = inputs
+            .iter()
+            .map(|_| DAffine3::IDENTITY)
+            .chain(tiles.iter().map(|tile| tile.transform));
         let mut placed = Vec::new();
         for ((document, input), transform) in documents.iter().zip(&all).zip(placements) {
             document.check_readable().map_err(input.blame())?;
@@ -65,7 +67,7 @@ pub fn verify_tileset_observed(
         if comparison.is_same() {
             let both = tiles.par_iter().zip(after);
             comparison.differences =
-                both.filter_map(|(tile, it)| tile.outlier(it.document, &kept)).collect();
+                both.filter_map(|(tile, model)| tile.outlier(model.document, &kept)).collect();
         }
         Ok(comparison)
     })
@@ -117,7 +119,7 @@ fn read(tileset: Input, options: &Options) -> Result<Vec<PlacedTile>, String> {
             contents = options
                 .file_system
                 .read(path)
-                .map_err(|it| format!("cannot read the file: {it}"))?;
+                .map_err(|error| format!("cannot read the file: {error}"))?;
             contents.as_ref()
         }
     };
@@ -145,7 +147,7 @@ fn collect(
     mut tile: PlacedTile,
     tiles: &mut Vec<PlacedTile>,
 ) -> Result<(), String> {
-    if json.refine.as_ref().is_some_and(|it| it != "ADD") {
+    if json.refine.as_ref().is_some_and(|refine| refine != "ADD") {
         return Err("only a tileset whose `refine` is ADD can be compared".to_owned());
     }
     if json.geometric_error <= 0.0 && !json.children.is_empty() {
@@ -160,7 +162,9 @@ fn collect(
     let volume =
         DAffine3::from_mat3_translation(DMat3::from_cols_slice(axes), DVec3::from_slice(centre));
     tile.boxes.push((tile.transform * volume).inverse());
-    tiles.extend(json.content.iter().map(|it| PlacedTile { uri: it.uri.clone(), ..tile.clone() }));
+    tiles.extend(
+        json.content.iter().map(|content| PlacedTile { uri: content.uri.clone(), ..tile.clone() }),
+    );
     json.children.iter().try_for_each(|child| collect(child, tile.clone(), tiles))
 }
 
@@ -171,26 +175,29 @@ impl PlacedTile {
         let to_root =
             self.transform * DAffine3::from_translation(shift_of(document)) * Y_UP_TO_Z_UP;
         let holds = |bounds: &Bounds, world: &DAffine3| {
-            self.boxes.iter().all(|it| {
-                bounds.transformed(&(*it * to_root * *world)).reach().cmple(DVec3::ONE).all()
+            self.boxes.iter().all(|to_box| {
+                bounds.transformed(&(*to_box * to_root * *world)).reach().cmple(DVec3::ONE).all()
             })
         };
         let of_node = |node: NodeId| {
             let mesh = document.mesh_of(node).filter(|_| document.node(node).skin.is_none())?;
             let primitives = core_primitives(document, mesh);
             let points = || {
-                primitives.iter().flat_map(Primitive::corner_positions).filter(|it| it.is_finite())
+                primitives
+                    .iter()
+                    .flat_map(Primitive::corner_positions)
+                    .filter(|position| position.is_finite())
             };
             let bounds = Bounds::of(points());
             // No viewer draws what has no size, or lies beyond its floats.
-            let worlds = placements(document, &hierarchy, node).into_iter().filter(|it| {
-                it.matrix3 != DMat3::ZERO
-                    && it.to_cols_array().iter().all(|&n| (n as f32).is_finite())
+            let worlds = placements(document, &hierarchy, node).into_iter().filter(|world| {
+                world.matrix3 != DMat3::ZERO
+                    && world.to_cols_array().iter().all(|&n| (n as f32).is_finite())
             });
             worlds.filter(|world| !holds(&bounds, world)).find_map(|world| {
                 points()
-                    .find(|&it| !holds(&Bounds::of([it]), &world))
-                    .map(|it| world.transform_point3(it))
+                    .find(|&point| !holds(&Bounds::of([point]), &world))
+                    .map(|point| world.transform_point3(point))
             })
         };
         let is_shown = |&node: &NodeId| {

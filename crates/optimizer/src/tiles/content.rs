@@ -74,7 +74,7 @@ impl TileMaker for ContentMaker<'_> {
         };
         for item in items.clone() {
             excerpt.whole.extend(item.payload.whole_parts().iter().copied().map(node));
-            excerpt.others.extend(item.payload.other_nodes.iter().map(|it| it.raw()));
+            excerpt.others.extend(item.payload.other_nodes.iter().map(|node| node.raw()));
             if let Portion::Faces(runs) = &item.payload.portion {
                 excerpt.partial.entry(node(item.payload.part)).or_default().extend_from_slice(runs);
             }

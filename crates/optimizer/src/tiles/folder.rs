@@ -74,15 +74,15 @@ impl<'f> Folder<'f> {
     /// no tileset in the folder needs it, a renamed copy of an earlier one included.
     fn stale_files(&self, needed: &BTreeSet<String>, spared: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
         let list = |folder: &Path| {
-            self.file_system.list(folder).unwrap_or_default().into_iter().map(|it| it.path)
+            self.file_system.list(folder).unwrap_or_default().into_iter().map(|entry| entry.path)
         };
         let name_of =
             |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let is_spared =
-            |path: &Path| self.file_system.real_path(path).is_ok_and(|it| spared.contains(&it));
+            |path: &Path| self.file_system.real_path(path).is_ok_and(|real| spared.contains(&real));
         let is_ours = |path: &Path, name: &str| {
             names::hash_in(name).is_some_and(|hash| {
-                self.read(path).is_some_and(|it| names::hash(it.as_ref()) == hash)
+                self.read(path).is_some_and(|contents| names::hash(contents.as_ref()) == hash)
             })
         };
         let files = list(&self.path.join(names::FOLDER)).map(|path| (name_of(&path), path));

@@ -22,7 +22,8 @@ pub(super) fn shift_of(document: &Document) -> DVec3 {
 /// From the Z-up frame of the tiles to the globe's.
 pub(super) fn on_globe(origin: &Origin) -> DAffine3 {
     let [(sin_lon, cos_lon), (sin_lat, cos_lat), (sin_turn, cos_turn)] =
-        [origin.longitude, origin.latitude, origin.heading].map(|it| libm::sincos(it.to_radians()));
+        [origin.longitude, origin.latitude, origin.heading]
+            .map(|degrees| libm::sincos(degrees.to_radians()));
     let east = DVec3::new(-sin_lon, cos_lon, 0.0);
     let up = DVec3::new(cos_lat * cos_lon, cos_lat * sin_lon, sin_lat);
     let north = up.cross(east);

@@ -31,18 +31,19 @@ pub(super) fn names(inputs: &[Input], options: &Options) -> Result<Vec<String>, 
     }
 
     let steps = |(input, path): (&Input, &PathBuf)| {
-        let folders = path.parent().into_iter().flat_map(|it| it.components());
-        let folders =
-            folders.filter(|it| matches!(it, Component::Normal(_))).map(|it| it.as_os_str());
+        let folders = path.parent().into_iter().flat_map(|parent| parent.components());
+        let folders = folders
+            .filter(|component| matches!(component, Component::Normal(_)))
+            .map(|component| component.as_os_str());
         // A link keeps its own name.
         let given = input.name().unwrap_or(path.clone());
-        folders.chain(given.file_name()).map(|it| it.to_string_lossy().into_owned()).collect()
+        folders.chain(given.file_name()).map(|step| step.to_string_lossy().into_owned()).collect()
     };
     let all: Vec<Vec<String>> = inputs.iter().zip(&paths).map(steps).collect();
     let shortest = |own: &Vec<String>| {
         let mut endings = (0..own.len()).rev().map(|start| &own[start..]);
         let is_unique =
-            |ending: &&[String]| all.iter().filter(|it| it.ends_with(ending)).count() == 1;
+            |ending: &&[String]| all.iter().filter(|path| path.ends_with(ending)).count() == 1;
         endings.find(is_unique).unwrap_or(own).join("/")
     };
     Ok(all.iter().map(shortest).collect())

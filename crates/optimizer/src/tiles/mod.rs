@@ -198,7 +198,7 @@ impl TileRun<'_> {
             self.files.add(&content.file_name, &content.glb)?;
         }
         let images: BTreeSet<usize> =
-            tiles.iter().flat_map(|it| &it.content.images).copied().collect();
+            tiles.iter().flat_map(|tile| &tile.content.images).copied().collect();
         self.report.first_bytes += top.content.glb.len() as u64;
         for image in images {
             let (Some(Some(name)), bytes) =
@@ -220,9 +220,9 @@ impl TileRun<'_> {
         self.report.add(top, index, 0);
 
         let is_divisible = document.obstacle_to_excerpts().is_none();
-        let over = tiles.iter().filter(|it| it.content.weight > self.report.tile_size as f64);
+        let over = tiles.iter().filter(|tile| tile.content.weight > self.report.tile_size as f64);
         if let Some(largest) =
-            over.clone().max_by_key(|it| it.content.weight as u64).filter(|_| is_divisible)
+            over.clone().max_by_key(|tile| tile.content.weight as u64).filter(|_| is_divisible)
         {
             let node = finder.scene.parts[largest.content.part].node;
             let (count, name) =

@@ -42,11 +42,12 @@ impl TileOptions {
             .map_err(|cause| wrong("options", format!("are no object: {cause}")))?;
         let mut this = Self::default();
         if let Some(size) = object.remove("tileSize") {
-            let parsed = size.as_str().and_then(|text| text.parse().ok()).map(|ByteSize(it)| it);
+            let parsed =
+                size.as_str().and_then(|text| text.parse().ok()).map(|ByteSize(bytes)| bytes);
             let problem = "must be a number of bytes, or text such as \"500kB\"";
             this.tile_size = size.as_u64().or(parsed).ok_or_else(|| wrong("tile size", problem))?;
         }
-        if let Some(origin) = object.remove("origin").filter(|it| !it.is_null()) {
+        if let Some(origin) = object.remove("origin").filter(|origin| !origin.is_null()) {
             this.origin = Some(Origin::of(&Vec::deserialize(origin).unwrap_or_default())?);
         }
         object.entry("preset").or_insert_with(|| this.options.preset.to_string().into());
@@ -72,8 +73,8 @@ impl TileOptions {
             ..self.options.clone()
         };
         // It opens no tilesets, so a tile need not pay for its faults.
-        if options.viewers.iter().any(|&it| it != Viewer::ModelViewer) {
-            options.viewers.retain(|&it| it != Viewer::ModelViewer);
+        if options.viewers.iter().any(|&viewer| viewer != Viewer::ModelViewer) {
+            options.viewers.retain(|&viewer| viewer != Viewer::ModelViewer);
         }
         options
     }
@@ -123,7 +124,8 @@ impl FromStr for Origin {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let numbers: Result<Vec<f64>, _> = text.split(',').map(|it| it.trim().parse()).collect();
+        let numbers: Result<Vec<f64>, _> =
+            text.split(',').map(|number| number.trim().parse()).collect();
         Self::of(&numbers.unwrap_or_default())
     }
 }

@@ -130,7 +130,7 @@ impl TileReport {
         match self
             .reasons
             .iter_mut()
-            .find(|it| (it.reason, it.outcome) == (count.reason, count.outcome))
+            .find(|known| (known.reason, known.outcome) == (count.reason, count.outcome))
         {
             Some(known) => {
                 known.parts += count.parts;
@@ -139,7 +139,7 @@ impl TileReport {
             }
             None => self.reasons.push(count.clone()),
         }
-        self.reasons.sort_by_key(|it| (it.outcome, std::cmp::Reverse(it.parts)));
+        self.reasons.sort_by_key(|known| (known.outcome, std::cmp::Reverse(known.parts)));
     }
 
     pub(super) fn warn(&mut self, input: usize, warning: &str) {

@@ -60,10 +60,12 @@ impl Entry {
     fn around(own: Bounds, children: Vec<Self>, error: f64) -> Self {
         Self {
             transform: None,
-            bounding_volume: children.iter().fold(own, |all, it| all.union(it.bounding_volume)),
+            bounding_volume: children
+                .iter()
+                .fold(own, |all, child| all.union(child.bounding_volume)),
             geometric_error: children
                 .iter()
-                .map(|it| it.geometric_error)
+                .map(|child| child.geometric_error)
                 .fold(rounded_up(error), f64::max),
             refine: None,
             content: None,
@@ -75,13 +77,13 @@ impl Entry {
 
 /// `tops` has the top tile of each input that draws anything, and must not be empty.
 pub(super) fn text(tops: Vec<Entry>, inputs: &[String], origin: Option<&Origin>) -> String {
-    let whole = tops.iter().fold(Bounds::EMPTY, |all, it| all.union(it.bounding_volume));
+    let whole = tops.iter().fold(Bounds::EMPTY, |all, top| all.union(top.bounding_volume));
     let mut root = match <[Entry; 1]>::try_from(tops) {
         Ok([only]) => only,
         Err(tops) => Entry::around(Bounds::EMPTY, tops, diagonal(&whole)),
     };
     root.refine = Some("ADD");
-    root.transform = origin.map(|it| DMat4::from(on_globe(it)).to_cols_array());
+    root.transform = origin.map(|origin| DMat4::from(on_globe(origin)).to_cols_array());
 
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]

@@ -9,7 +9,7 @@ fn items(list: &Value) -> &[Value] {
 }
 
 fn index(value: &Value) -> Option<usize> {
-    value.as_u64().map(|it| it as usize)
+    value.as_u64().map(|number| number as usize)
 }
 
 /// Primitives over the same positions and indices count once.
@@ -41,8 +41,8 @@ pub fn draw_calls(json: &Value) -> u64 {
         if seen.insert(next) {
             let node = &json["nodes"][next];
             waiting.extend(items(&node["children"]).iter().filter_map(index));
-            calls +=
-                index(&node["mesh"]).map_or(0, |it| items(&json["meshes"][it]["primitives"]).len());
+            calls += index(&node["mesh"])
+                .map_or(0, |mesh| items(&json["meshes"][mesh]["primitives"]).len());
         }
     }
     calls as u64

@@ -14,10 +14,10 @@ fn sources(folder: &str) -> Vec<(PathBuf, String)> {
         for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
             if path.is_dir() {
                 folders.push(path);
-            } else if path.extension().is_some_and(|it| it == "rs") {
+            } else if path.extension().is_some_and(|extension| extension == "rs") {
                 let text = std::fs::read_to_string(&path).unwrap();
                 let code = text.lines().take_while(|line| *line != "#[cfg(test)]");
-                found.push((path, code.filter(|it| !it.trim().starts_with("//")).collect()));
+                found.push((path, code.filter(|line| !line.trim().starts_with("//")).collect()));
             }
         }
     }
@@ -43,7 +43,7 @@ fn no_stage_imports_a_later_one() {
 fn at_most_three_files_name_a_preset() {
     let names = PRESETS.map(|preset| format!("Preset::{preset:?}"));
     let naming =
-        sources("").into_iter().filter(|(_, code)| names.iter().any(|it| code.contains(it)));
+        sources("").into_iter().filter(|(_, code)| names.iter().any(|name| code.contains(name)));
     let paths: Vec<PathBuf> = naming.map(|(path, _)| path).collect();
     assert!(paths.len() <= 3, "{paths:?}");
 }

@@ -131,7 +131,7 @@ fn random_scenes_look_the_same_after_every_preset() {
 fn the_bytes_are_the_same_at_any_thread_count() {
     for (input, preset) in [large::plant(600), large::boxes(600), frame()]
         .iter()
-        .flat_map(|it| PRESETS.map(|preset| (it.glb(), preset)))
+        .flat_map(|gltf| PRESETS.map(|preset| (gltf.glb(), preset)))
     {
         let [one, two, eight] = [1, 2, 8].map(|threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();

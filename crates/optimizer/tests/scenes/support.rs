@@ -111,7 +111,7 @@ pub fn run_with(input: &[u8], options: &Options) -> Optimized {
     let optimized = Optimized { bytes, report, file };
     assert_eq!(
         [new.nodes, new.meshes],
-        ["nodes", "meshes"].map(|it| optimized.list(it).len() as u64)
+        ["nodes", "meshes"].map(|key| optimized.list(key).len() as u64)
     );
     assert_eq!(
         [new.stored_triangles, new.draw_calls, new.batches],
@@ -159,7 +159,12 @@ impl Optimized {
     }
 
     pub fn count(&self, reason: Reason) -> u64 {
-        self.report.reasons.iter().filter(|it| it.reason == reason).map(|it| it.parts).sum()
+        self.report
+            .reasons
+            .iter()
+            .filter(|count| count.reason == reason)
+            .map(|count| count.parts)
+            .sum()
     }
 
     pub fn view(&self, index: &Value) -> &[u8] {
@@ -182,7 +187,8 @@ impl Optimized {
     }
 
     fn numbers(&self, view: &Value, size: usize) -> Vec<usize> {
-        let number = |bytes: &[u8]| bytes.iter().rfold(0, |number, &it| number << 8 | it as usize);
+        let number =
+            |bytes: &[u8]| bytes.iter().rfold(0, |number, &byte| number << 8 | byte as usize);
         self.view(view).chunks(size).map(number).collect()
     }
 
@@ -194,7 +200,10 @@ impl Optimized {
         let size = if column["stringOffsetType"] == "UINT16" { 2 } else { 4 };
         let (offsets, text) =
             (self.numbers(&column["stringOffsets"], size), self.view(&column["values"]));
-        offsets.windows(2).map(|it| String::from_utf8(text[it[0]..it[1]].into()).unwrap()).collect()
+        offsets
+            .windows(2)
+            .map(|range| String::from_utf8(text[range[0]..range[1]].into()).unwrap())
+            .collect()
     }
 
     /// The rows of that table: the name, the parent's name, and the extras.

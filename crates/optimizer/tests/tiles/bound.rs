@@ -7,7 +7,7 @@ fn patch(column: u32, row: u32) -> Solid {
     const SIDE: u32 = 6;
     let mut patch = Solid::default();
     for (i, j) in (0..=SIDE).flat_map(|i| (0..=SIDE).map(move |j| (i, j))) {
-        let [x, z] = [column * SIDE + i, row * SIDE + j].map(|it| f64::from(it) * 1.37);
+        let [x, z] = [column * SIDE + i, row * SIDE + j].map(|step| f64::from(step) * 1.37);
         patch.positions.push(DVec3::new(x, (x * 0.7).sin() + (z * x * 0.03).cos(), z));
         patch.normals.push(DVec3::Y);
         if i < SIDE && j < SIDE {
@@ -37,7 +37,7 @@ fn a_sign_stays_in_front_of_a_wall_of_another_input() {
     for index in 0..30 {
         let place = at(f64::from(index) * 7.0, 0.0, 0.0) * placement(&mut rng);
         let wall = Solid::cuboid(4.0 + rng.f64(), 3.0, 0.3);
-        let front = wall.positions.iter().map(|it| it.z).fold(f64::MIN, f64::max);
+        let front = wall.positions.iter().map(|position| position.z).fold(f64::MIN, f64::max);
         let middle = wall.positions.iter().sum::<DVec3>() / wall.positions.len() as f64;
         let corners = [(0.0, 0.0), (0.9, 0.0), (0.0, 0.5 + 0.3 * rng.f64())];
         let sign = Solid {

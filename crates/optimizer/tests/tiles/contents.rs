@@ -35,8 +35,8 @@ fn a_texture_is_written_once_and_named_only_by_the_tiles_that_use_it() {
     let textures = site
         .files
         .keys()
-        .filter_map(|it| it.strip_prefix("tiles/"))
-        .filter(|it| it.ends_with(".png"));
+        .filter_map(|name| name.strip_prefix("tiles/"))
+        .filter(|name| name.ends_with(".png"));
     let mut users: Vec<usize> = textures.map(|name| site.tiles_with(name).len()).collect();
     users.sort_unstable();
     assert!(users.len() == 2 && users[0] == 1 && users[1] >= 3, "{users:?}");

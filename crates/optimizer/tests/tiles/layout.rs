@@ -39,7 +39,7 @@ fn copies_of_a_piece_that_is_over_the_size_stay_together() {
     let mut rng = Rng::with_seed(2);
     ball.positions.iter_mut().for_each(|point| *point *= 1.0 + 0.02 * rng.f64());
     let balls: Vec<Solid> =
-        (0..6).map(|it| ball.transformed(at(3.0 * f64::from(it), 0.0, 0.0))).collect();
+        (0..6).map(|index| ball.transformed(at(3.0 * f64::from(index), 0.0, 0.0))).collect();
     let report = Site::of(&[&scene_of(&balls)]).report;
     assert!(report.tiles.len() == 1 && report.tiles[0].bytes > TILE_SIZE);
     assert!(
@@ -53,7 +53,7 @@ fn copies_of_a_shape_are_stored_about_once() {
     let copies = (0..400).map(|index| shapes[index % 40].transformed(placement(&mut rng)));
     let site = Site::of(&[&scene_of(&copies.collect::<Vec<_>>())]);
     site.assert_several_tiles_within_size();
-    let once: usize = shapes.iter().map(|it| it.indices.len() / 3).sum();
+    let once: usize = shapes.iter().map(|shape| shape.indices.len() / 3).sum();
     assert!(site.report.after.stored_triangles < 2 * once as u64, "{:?}", site.report.after);
 }
 
@@ -66,7 +66,8 @@ fn moving_one_part_changes_few_tiles() {
         let mut solids = solids.clone();
         solids[moved] = solids[moved].transformed(at(0.3, 0.2, 0.1));
         let after = Site::unchecked(&[&scene_of(&solids)], &options()).unwrap();
-        let changed = after.report.tiles.iter().filter(|it| !before.files.contains_key(&it.uri));
+        let changed =
+            after.report.tiles.iter().filter(|tile| !before.files.contains_key(&tile.uri));
         assert!((1..=2).contains(&changed.count()), "part {moved}");
     }
 }
@@ -108,7 +109,7 @@ fn options_that_make_no_sense_are_refused() {
     assert_eq!((options.tile_size, options.options.preset), (2_000_000, Preset::Web));
     assert!(
         Site::unchecked(&[&Gltf::new()], &options)
-            .is_err_and(|it| it.to_string().contains("nothing to tile"))
+            .is_err_and(|error| error.to_string().contains("nothing to tile"))
     );
 }
 

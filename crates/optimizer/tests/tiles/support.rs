@@ -50,8 +50,8 @@ impl Site {
 
     pub fn unchecked(scenes: &[&Gltf], options: &TileOptions) -> Result<Self, Error> {
         let (inputs, mut files): (Vec<_>, _) =
-            (scenes.iter().map(|it| it.glb()).collect(), BTreeMap::new());
-        let borrowed: Vec<Input> = inputs.iter().map(|it| Input::Bytes(it)).collect();
+            (scenes.iter().map(|gltf| gltf.glb()).collect(), BTreeMap::new());
+        let borrowed: Vec<Input> = inputs.iter().map(|bytes| Input::Bytes(bytes)).collect();
         let report = tile(&borrowed, TileTarget::Memory(&mut files), options)?;
         Ok(Self { inputs, files, report })
     }
@@ -61,7 +61,7 @@ impl Site {
         let resolver = |path: &str| files.get(path).cloned().ok_or(io::ErrorKind::NotFound.into());
         let name = "tileset.json";
         let tileset = Input::Memory { name, bytes: &files[name], resolver: Some(&resolver) };
-        let inputs: Vec<Input> = self.inputs.iter().map(|it| Input::Bytes(it)).collect();
+        let inputs: Vec<Input> = self.inputs.iter().map(|bytes| Input::Bytes(bytes)).collect();
         verify_tileset(&inputs, tileset, &options().options)
     }
 
@@ -87,7 +87,7 @@ impl Site {
 
     #[track_caller]
     pub fn assert_several_tiles_within_size(&self) {
-        let sizes: Vec<u64> = self.report.tiles.iter().map(|it| it.bytes).collect();
-        assert!(sizes.len() >= 3 && sizes.iter().all(|&it| it <= TILE_SIZE), "{sizes:?}");
+        let sizes: Vec<u64> = self.report.tiles.iter().map(|tile| tile.bytes).collect();
+        assert!(sizes.len() >= 3 && sizes.iter().all(|&size| size <= TILE_SIZE), "{sizes:?}");
     }
 }

@@ -46,16 +46,17 @@ pub(super) fn write_form(out: &mut String, report: &Report) -> Result {
 pub(super) fn index(report: &Report) -> String {
     let parts = &report.parts;
     let mut distinct_fates = OrderedSet::default();
-    let fates = parts.iter().map(|it| distinct_fates.insert_full((&it.outcomes, it.reason)).0);
+    let fates =
+        parts.iter().map(|part| distinct_fates.insert_full((&part.outcomes, part.reason)).0);
     let fates = fates.collect();
-    let nodes = || parts.iter().map(|it| i64::from(it.node));
+    let nodes = || parts.iter().map(|part| i64::from(part.node));
     let index = Index {
-        names: parts.iter().map(|it| it.name.as_str()).collect(),
+        names: parts.iter().map(|part| part.name.as_str()).collect(),
         steps: nodes().zip([0].into_iter().chain(nodes())).map(|(own, last)| own - last).collect(),
         fates,
-        shapes: parts.iter().map(|it| it.shapes.as_slice()).collect(),
+        shapes: parts.iter().map(|part| part.shapes.as_slice()).collect(),
         sentences: distinct_fates.iter().map(|&(outcomes, why)| sentence(outcomes, why)).collect(),
-        copies: report.shapes.iter().map(|it| it.copies).collect(),
+        copies: report.shapes.iter().map(|shape| shape.copies).collect(),
     };
     let json = serde_json::to_vec(&index).expect("the index has only string keys");
     STANDARD.encode(miniz_oxide::deflate::compress_to_vec_zlib(&json, DEFLATE_LEVEL))
@@ -70,7 +71,7 @@ fn sentence(outcomes: &[Outcome], reason: Option<Reason>) -> String {
     };
     let what = match outcomes {
         [only] => word(only).to_owned(),
-        _ => list(outcomes.iter().map(|it| format!("partly {}", word(it)))),
+        _ => list(outcomes.iter().map(|outcome| format!("partly {}", word(outcome)))),
     };
     let what = capitalized(&what);
     match (reason.map(Reason::description), outcomes.first()) {

@@ -30,7 +30,7 @@ pub(super) fn page(report: &Report, title: &str) -> Result<String, fmt::Error> {
 
     // A browser hashes the text with its line ends made plain.
     let [style, script] =
-        [include_str!("style.css"), include_str!("lookup.mjs")].map(|it| it.replace('\r', ""));
+        [include_str!("style.css"), include_str!("lookup.mjs")].map(|text| text.replace('\r', ""));
     let policy = format!(
         "default-src 'none'; img-src data:; style-src '{}'; script-src '{}'; base-uri 'none'; \
          form-action 'none'",

@@ -23,7 +23,7 @@ pub(super) fn write(out: &mut String, report: &Report) -> Result {
     cards(report).iter().try_for_each(|card| write_card(out, card))?;
     writeln!(out, "</div>")?;
     write_notes(out, report)?;
-    match report.pictures.as_ref().and_then(|it| it.scene.as_ref()) {
+    match report.pictures.as_ref().and_then(|pictures| pictures.scene.as_ref()) {
         Some(rendering) => write_picture(out, report, rendering),
         None => Ok(()),
     }
@@ -117,7 +117,7 @@ fn write_notes(out: &mut String, report: &Report) -> Result {
     let mut row = |class: &str, label: &str, text: &str| {
         write!(rows, r#"<div class="{class}"><dt>{label}<dd>{text}</div>"#)
     };
-    for note in report.notes.iter().filter(|it| it.topic != Topic::Needs) {
+    for note in report.notes.iter().filter(|note| note.topic != Topic::Needs) {
         let (class, label) = match note.topic {
             Topic::Trade => ("rise", "A trade"),
             Topic::Textures => ("plain", "Mostly images"),
@@ -131,7 +131,7 @@ fn write_notes(out: &mut String, report: &Report) -> Result {
     if !report.viewers.is_empty() {
         row("plain", "Made for", &list(report.viewers.iter().copied().map(viewer_name)))?;
     }
-    for note in report.notes.iter().filter(|it| it.topic == Topic::Needs) {
+    for note in report.notes.iter().filter(|note| note.topic == Topic::Needs) {
         row("plain", "Needs", &prose(&note.text))?;
     }
     for warning in &report.warnings {
@@ -146,7 +146,7 @@ fn rose(before: u64, after: u64) -> bool {
 
 /// A download that rose with the file is explained by the note on the file.
 fn larger_download(report: &Report) -> Option<String> {
-    let download = report.download.filter(|it| rose(it.before, it.after))?;
+    let download = report.download.filter(|download| rose(download.before, download.after))?;
     (report.after.bytes <= report.before.bytes).then(|| {
         format!(
             "The download grew by {}, although the file did not. Brotli is good at what repeats, \

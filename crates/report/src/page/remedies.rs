@@ -17,19 +17,20 @@ pub(super) fn write_advice(out: &mut String, report: &Report) -> Result {
         out,
         r#"<section><h2>What would gain more</h2><p>{introduction}</p><ul class="advice">"#
     )?;
-    for it in advice {
+    for suggestion in advice {
         writeln!(
             out,
             r#"<li><h3><code>{}</code></h3><p class="gains">{}<p>{}<p class="risk"><b>Risk:</b> {}"#,
-            escaped(&it.flags),
-            gains(report, it),
-            prose(&it.effect),
-            prose(&it.risk)
+            escaped(&suggestion.flags),
+            gains(report, suggestion),
+            prose(&suggestion.effect),
+            prose(&suggestion.risk)
         )?;
     }
     write!(out, "</ul>")?;
     if !report.untried.is_empty() {
-        let flags = list(report.untried.iter().map(|it| format!("<code>{}</code>", escaped(it))));
+        let flags =
+            list(report.untried.iter().map(|flags| format!("<code>{}</code>", escaped(flags))));
         write!(out, "<p>Not tried, because the model is large: {flags}.</p>")?;
     }
     writeln!(out, "</section>")
@@ -72,7 +73,7 @@ pub(super) fn write_reasons(out: &mut String, report: &Report) -> Result {
             if let Some(advice) = report.advice_for(row.reason) {
                 write!(out, " Helped by <code>{}</code>.", escaped(&advice.flags))?;
             }
-            let examples: Vec<String> = row.examples.iter().map(|it| name(it)).collect();
+            let examples: Vec<String> = row.examples.iter().map(|example| name(example)).collect();
             let more = match row.parts.saturating_sub(examples.len() as u64) {
                 0 => String::new(),
                 more => format!("<br>and {} more", count(more)),

@@ -58,12 +58,14 @@ fn write_contents(out: &mut String, report: &Report) -> Result {
     )?;
     let figures = |before: u64, after: u64, download: Option<u64>| -> String {
         let (before, after) = (before as i64, after as i64);
-        let cells = [before, after, before - after].into_iter().chain(download.map(|it| it as i64));
+        let cells =
+            [before, after, before - after].into_iter().chain(download.map(|bytes| bytes as i64));
         cells.map(|bytes| format!("<td>{}", unit.show(bytes))).collect()
     };
     let larger = |content: &Content| content.before.max(content.after);
     let largest = report.contents.iter().map(larger).max().unwrap_or(0);
-    for content in report.contents.iter().filter(|it| unit.show(larger(it) as i64) != unit.show(0))
+    for content in
+        report.contents.iter().filter(|content| unit.show(larger(content) as i64) != unit.show(0))
     {
         writeln!(
             out,
@@ -74,8 +76,11 @@ fn write_contents(out: &mut String, report: &Report) -> Result {
             figures(content.before, content.after, content.download)
         )?;
     }
-    let totals =
-        figures(report.before.bytes, report.after.bytes, report.download.map(|it| it.after));
+    let totals = figures(
+        report.before.bytes,
+        report.after.bytes,
+        report.download.map(|download| download.after),
+    );
     writeln!(out, r#"<tfoot><tr><th>In all<td class="chart">{totals}</table></section>"#)
 }
 
@@ -93,7 +98,7 @@ fn content_label(kind: ContentKind) -> &'static str {
 
 fn write_shapes(out: &mut String, report: &Report) -> Result {
     let (top, others) = report.shapes.split_at(report.shapes.len().min(TOP_SHAPES));
-    let copies: u64 = report.shapes.iter().map(|it| it.copies).sum();
+    let copies: u64 = report.shapes.iter().map(|shape| shape.copies).sum();
     writeln!(
         out,
         r#"<section><h2>Shapes that repeat</h2><p>meshtwin found {}, drawn {} times in all. Each is
@@ -106,7 +111,7 @@ named after one part that has it, and its share of the saving is an estimate.</p
     }
     write!(out, r#"</ul><table class="sum"><tbody>"#)?;
 
-    let gain = |shapes: &[Shape]| shapes.iter().map(|it| it.bytes_saved.max(0)).sum::<i64>();
+    let gain = |shapes: &[Shape]| shapes.iter().map(|shape| shape.bytes_saved.max(0)).sum::<i64>();
     let saved = report.before.bytes as i64 - report.after.bytes as i64;
     let unit = Unit::for_report(report);
     let row =
@@ -121,7 +126,8 @@ named after one part that has it, and its share of the saving is an estimate.</p
 }
 
 fn write_shape(out: &mut String, report: &Report, rank: usize, shape: &Shape) -> Result {
-    let thumbnail = report.pictures.as_ref().and_then(|it| it.thumbnails.get(rank)?.as_ref());
+    let thumbnail =
+        report.pictures.as_ref().and_then(|pictures| pictures.thumbnails.get(rank)?.as_ref());
     write!(out, "<li>{}<div>", thumbnail.map_or(String::new(), |png| image(png, "")))?;
     write!(out, "<h3><span>{}</span> {}</h3>", rank + 1, name(&shape.name))?;
     write!(out, "<p>{} copies", count(shape.copies))?;

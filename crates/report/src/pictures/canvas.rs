@@ -65,7 +65,8 @@ impl Canvas {
 
     /// The share of the samples that have been drawn on.
     pub fn cover(&self) -> f32 {
-        self.depths.iter().filter(|&&it| it > BACKGROUND).count() as f32 / self.depths.len() as f32
+        self.depths.iter().filter(|&&depth| depth > BACKGROUND).count() as f32
+            / self.depths.len() as f32
     }
 
     /// Flat-shaded, and lit alike from both sides.
@@ -81,7 +82,8 @@ impl Canvas {
         // A sliver slips between the samples, and a railing made of slivers would vanish.
         let length = |[from, to]: &[Vec3; 2]| from.xy().distance(to.xy());
         let twice_the_area = normal.z.abs();
-        if let Some(&[from, to]) = edges.iter().find(|it| length(it) > twice_the_area.max(1.0)) {
+        if let Some(&[from, to]) = edges.iter().find(|edge| length(edge) > twice_the_area.max(1.0))
+        {
             return self.line(from, to, HAIRLINE, colour);
         }
 
@@ -187,7 +189,7 @@ impl Canvas {
             let is_inside = column < self.columns && row < self.rows;
             is_inside
                 .then(|| self.depths[row * self.columns + column])
-                .filter(|&it| it > BACKGROUND)
+                .filter(|&depth| depth > BACKGROUND)
         };
         let (own, step) = (depth_at(column, row)?, SAMPLES_PER_PIXEL);
         let behind = |one: Option<f32>, opposite: Option<f32>| {

@@ -57,17 +57,19 @@ struct Placed<'p> {
 /// Draws a picture of at most this size. `None` if there is nothing to see.
 pub fn render(subjects: &[PictureSubject], size: Size) -> Option<Rendering> {
     let placed: Vec<Placed> = subjects.iter().flat_map(places).collect();
-    let whole = placed.iter().map(|it| it.bounds).reduce(Bounds::union)?;
+    let whole = placed.iter().map(|copy| copy.bounds).reduce(Bounds::union)?;
     let near = bounds_without_strays(&sample_boxes(&placed), &whole);
     let mut canvas = Canvas::new(size);
     let to_canvas = fit(&near.unwrap_or(whole), &canvas);
 
-    let point_radius = dot_radius(placed.iter().map(|it| point_count(it.subject)).sum(), &canvas);
+    let point_radius =
+        dot_radius(placed.iter().map(|copy| point_count(copy.subject)).sum(), &canvas);
     for Placed { subject, to_world, .. } in &placed {
         let transform = to_canvas * camera() * **to_world;
         for primitive in &subject.primitives {
-            let corners =
-                primitive.corner_positions().map(|it| transform.transform_point3(it).as_vec3());
+            let corners = primitive
+                .corner_positions()
+                .map(|position| transform.transform_point3(position).as_vec3());
             draw_faces(&mut canvas, primitive.topology, corners, subject.colour, point_radius);
         }
     }
@@ -86,29 +88,38 @@ fn camera() -> DAffine3 {
 /// A subject that stands once is measured exactly. Copies are measured by its box, which is cheap.
 fn places<'p>(subject: &'p PictureSubject<'p>) -> impl Iterator<Item = Placed<'p>> {
     let points = || {
-        subject.primitives.iter().flat_map(|it| it.corner_positions()).filter(|it| it.is_finite())
+        subject
+            .primitives
+            .iter()
+            .flat_map(|primitive| primitive.corner_positions())
+            .filter(|point| point.is_finite())
     };
     let own_box = (subject.transforms.len() > 1).then(|| Bounds::of(points()));
     let place = move |to_world: &'p DAffine3| {
         let to_camera = camera() * *to_world;
         let bounds = match own_box {
             Some(own_box) => own_box.transformed(&to_camera),
-            None => Bounds::of(points().map(|it| to_camera.transform_point3(it))),
+            None => Bounds::of(points().map(|point| to_camera.transform_point3(point))),
         };
         Placed { subject, to_world, bounds }
     };
-    subject.transforms.iter().map(place).filter(|it| (it.bounds.high - it.bounds.low).is_finite())
+    subject
+        .transforms
+        .iter()
+        .map(place)
+        .filter(|copy| (copy.bounds.high - copy.bounds.low).is_finite())
 }
 
 fn point_count(subject: &PictureSubject) -> usize {
-    let clouds = subject.primitives.iter().filter(|it| it.topology == Topology::Points);
-    clouds.map(|it| it.face_count()).sum()
+    let clouds =
+        subject.primitives.iter().filter(|primitive| primitive.topology == Topology::Points);
+    clouds.map(|primitive| primitive.face_count()).sum()
 }
 
 /// The boxes among which strays are sought. A large cloud gives single points, since its strays
 /// lie within its own box.
 fn sample_boxes(placed: &[Placed]) -> Vec<Bounds> {
-    let all_points: usize = placed.iter().map(|it| point_count(it.subject)).sum();
+    let all_points: usize = placed.iter().map(|copy| point_count(copy.subject)).sum();
     let step = all_points.div_ceil(CLOUD_SAMPLES).max(1);
     let mut boxes = Vec::new();
     for Placed { subject, to_world, bounds } in placed {
@@ -117,8 +128,13 @@ fn sample_boxes(placed: &[Placed]) -> Vec<Bounds> {
             continue;
         }
         let to_camera = camera() * **to_world;
-        let points = subject.primitives.iter().flat_map(|it| it.corner_positions()).step_by(step);
-        let points = points.map(|it| to_camera.transform_point3(it)).filter(|it| it.is_finite());
+        let points = subject
+            .primitives
+            .iter()
+            .flat_map(|primitive| primitive.corner_positions())
+            .step_by(step);
+        let points =
+            points.map(|point| to_camera.transform_point3(point)).filter(|point| point.is_finite());
         boxes.extend(points.map(|point| Bounds::of([point])));
     }
     boxes
@@ -138,7 +154,8 @@ fn fit(frame: &Bounds, canvas: &Canvas) -> DAffine3 {
 /// In samples. The fewer dots there are, the larger each one is.
 fn dot_radius(dots: usize, canvas: &Canvas) -> f32 {
     let area_of_each = DOT_COVER * canvas.extent().element_product() / dots.max(1) as f32;
-    let [smallest, largest] = [SMALLEST_DOT, LARGEST_DOT].map(|it| it * SAMPLES_PER_PIXEL as f32);
+    let [smallest, largest] =
+        [SMALLEST_DOT, LARGEST_DOT].map(|pixels| pixels * SAMPLES_PER_PIXEL as f32);
     (area_of_each / PI).sqrt().clamp(smallest, largest)
 }
 

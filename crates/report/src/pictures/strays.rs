@@ -21,19 +21,20 @@ pub fn bounds_without_strays(boxes: &[Bounds], whole: &Bounds) -> Option<Bounds>
         return None;
     }
     let surroundings = Bounds::around(bulk.centre(), DVec3::splat(NEAR_RADII * radius));
-    let is_near = |it: &&Bounds| surroundings.holds(it.low) && surroundings.holds(it.high);
-    Some(boxes.iter().filter(is_near).fold(bulk, |all, &it| all.union(it)))
+    let is_near =
+        |bounds: &&Bounds| surroundings.holds(bounds.low) && surroundings.holds(bounds.high);
+    Some(boxes.iter().filter(is_near).fold(bulk, |all, &bounds| all.union(bounds)))
 }
 
 fn bulk_of(boxes: &[Bounds]) -> Option<Bounds> {
     if boxes.is_empty() {
         return None;
     }
-    let median = |axis: usize| quantile(boxes.iter().map(|it| it.centre()[axis]), 0.5);
+    let median = |axis: usize| quantile(boxes.iter().map(|bounds| bounds.centre()[axis]), 0.5);
     let middle = DVec3::new(median(0), median(1), median(2));
     let distance = |bounds: &Bounds| bounds.centre().distance(middle);
     let furthest = quantile(boxes.iter().map(distance), BULK_SHARE);
-    boxes.iter().copied().filter(|it| distance(it) <= furthest).reduce(Bounds::union)
+    boxes.iter().copied().filter(|bounds| distance(bounds) <= furthest).reduce(Bounds::union)
 }
 
 /// The value below which `share` of the values lie. There must be at least one.

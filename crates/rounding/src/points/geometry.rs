@@ -73,8 +73,11 @@ impl Geometry {
         }
         flat.iter()
             .for_each(|&triangle| components[numbers[connected.of(triangle)]].flat.push(triangle));
-        let component_of_point: Vec<u32> =
-            connected.of_point.iter().map(|&it| numbers[it as usize] as u32).collect();
+        let component_of_point: Vec<u32> = connected
+            .of_point
+            .iter()
+            .map(|&component| numbers[component as usize] as u32)
+            .collect();
         for component in &mut components {
             component.whole =
                 Body::new(std::mem::take(&mut component.whole.triangles), &points, noise);
@@ -109,7 +112,7 @@ impl Body {
             (Bulk::of(&self.triangles, exact), Bulk::of(&self.triangles, rounded));
         let keeps_area =
             (after.area - before.area).abs() <= ROUNDED_AREA * before.area + noise * before.length;
-        let [was, now] = [before, after].map(|it| 2.0 * it.volume / it.area);
+        let [was, now] = [before, after].map(|bulk| 2.0 * bulk.volume / bulk.area);
         keeps_area && (!self.is_solid || (now - was).abs() <= ROUNDED_THICKNESS * was.abs() + noise)
     }
 }
@@ -121,20 +124,21 @@ impl Component {
 
     /// The widest step that is worth trying, in the units of the points as they were given.
     pub fn coarsest_step(&self) -> f64 {
-        let solids = self.bodies().filter(|it| it.is_solid);
-        COARSEST_STEP * solids.map(|it| it.thickness).fold(f64::INFINITY, f64::min)
+        let solids = self.bodies().filter(|body| body.is_solid);
+        COARSEST_STEP * solids.map(|body| body.thickness).fold(f64::INFINITY, f64::min)
     }
 
     /// A step that surely keeps its section, likewise.
     pub fn safe_step(&self) -> f64 {
-        self.bodies().map(|it| it.thickness).fold(f64::INFINITY, f64::min) / STEPS_ACROSS
+        self.bodies().map(|body| body.thickness).fold(f64::INFINITY, f64::min) / STEPS_ACROSS
     }
 
     /// A step that surely keeps the slope of its flat faces.
     pub fn safe_step_for_slopes(&self, exact: impl Fn(u32) -> DVec3, limits: &DetailLimits) -> f64 {
         let widths = self.flat.iter().map(|triangle| width(triangle.map(&exact)));
-        let narrowest =
-            widths.filter(|&it| it >= limits.sliver_width / 2.0).fold(f64::INFINITY, f64::min);
+        let narrowest = widths
+            .filter(|&width| width >= limits.sliver_width / 2.0)
+            .fold(f64::INFINITY, f64::min);
         // Two corners may move apart by the diagonal of a cell: along the normal, which tilts a
         // face, or across a sliver, which must remain one.
         let for_slivers =
@@ -148,7 +152,7 @@ impl Component {
         rounded: impl Fn(u32) -> DVec3,
         noise: f64,
     ) -> bool {
-        self.bodies().all(|it| it.keeps_section(&exact, &rounded, noise))
+        self.bodies().all(|body| body.keeps_section(&exact, &rounded, noise))
     }
 
     pub fn keeps_slopes(
@@ -157,7 +161,9 @@ impl Component {
         rounded: impl Fn(u32) -> DVec3,
         limits: &DetailLimits,
     ) -> bool {
-        self.flat.iter().all(|it| keeps_slope(it.map(&exact), it.map(&rounded), limits))
+        self.flat
+            .iter()
+            .all(|triangle| keeps_slope(triangle.map(&exact), triangle.map(&rounded), limits))
     }
 }
 

@@ -63,7 +63,7 @@ pub fn finest_in_component(
     for (point, &component) in geometry.component_of_point.iter().enumerate() {
         finest[component as usize] = finer(finest[component as usize], level_at(point));
     }
-    geometry.component_of_point.iter().map(|&it| finest[it as usize]).collect()
+    geometry.component_of_point.iter().map(|&component| finest[component as usize]).collect()
 }
 
 /// A level for each coordinate of each point. Points of a component that agree in a coordinate
@@ -93,7 +93,7 @@ impl CoordinateLevels {
     }
 
     pub fn at(&self, point: usize) -> AxisLevels {
-        self.of_point[point].map(|it| self.levels[it as usize])
+        self.of_point[point].map(|index| self.levels[index as usize])
     }
 
     /// Makes a point at least this fine.
@@ -115,7 +115,9 @@ impl CoordinateLevels {
             // Refining a coordinate moves it, which may spoil a face that has been seen already.
             let mut has_changed = true;
             while std::mem::take(&mut has_changed) {
-                for corners in component.flat.iter().map(|it| it.map(|point| point as usize)) {
+                for corners in
+                    component.flat.iter().map(|triangle| triangle.map(|point| point as usize))
+                {
                     while let Some(worst) =
                         self.worst_coordinate(corners, points, level - MOST_HALVINGS, limits)
                     {
@@ -135,8 +137,8 @@ impl CoordinateLevels {
         finest: LatticeLevel,
         limits: &DetailLimits,
     ) -> Option<usize> {
-        let exact = corners.map(|it| points[it]);
-        let rounded = corners.map(|it| on_grid(points[it], self.at(it)));
+        let exact = corners.map(|point| points[point]);
+        let rounded = corners.map(|point| on_grid(points[point], self.at(point)));
         if keeps_slope(exact, rounded, limits) {
             return None;
         }
@@ -144,7 +146,7 @@ impl CoordinateLevels {
         let weights = doubled_area(exact).normalize_or_zero().abs() + limits.tilt;
         let harms = (0..3).flat_map(|k| {
             let harm = (rounded[k] - exact[k]).abs() * weights;
-            self.of_point[corners[k]].map(|it| it as usize).into_iter().zip(harm.to_array())
+            self.of_point[corners[k]].map(|index| index as usize).into_iter().zip(harm.to_array())
         });
         let refinable = harms.filter(|&(coordinate, _)| self.levels[coordinate] > finest);
         refinable.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(coordinate, _)| coordinate)
@@ -162,16 +164,20 @@ mod tests {
         let points: Vec<DVec3> = profile.iter().flat_map(across).collect();
         let triangles: Vec<[u32; 3]> = [0, 2, 4]
             .iter()
-            .flat_map(|&it| [[it, it + 2, it + 1], [it + 1, it + 2, it + 3]])
+            .flat_map(|&first| [[first, first + 2, first + 1], [first + 1, first + 2, first + 3]])
             .collect();
         let geometry = Geometry::new(points.clone(), &triangles, &triangles, 0.0);
         let limits = DetailLimits { noise: 0.0, tilt: 0.03, sliver_width: 2.0 };
 
         let mut levels = CoordinateLevels::new(&points, &geometry, &[0, 0]);
         levels.keep_slopes(&points, &geometry, &[0, 0], &limits);
-        let rounded = |it: u32| on_grid(points[it as usize], levels.at(it as usize));
-        assert!(geometry.components[1].keeps_slopes(|it| points[it as usize], rounded, &limits));
-        assert!(levels.at(4)[2] < 0 && (0..8).all(|it| levels.at(it)[1] == 0));
+        let rounded = |point: u32| on_grid(points[point as usize], levels.at(point as usize));
+        assert!(geometry.components[1].keeps_slopes(
+            |point| points[point as usize],
+            rounded,
+            &limits
+        ));
+        assert!(levels.at(4)[2] < 0 && (0..8).all(|point| levels.at(point)[1] == 0));
         assert_eq!((levels.at(0), rounded(4).z), ([0; 3], rounded(7).z));
     }
 }

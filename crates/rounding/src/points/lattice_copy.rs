@@ -142,7 +142,7 @@ impl<'g> LatticeCopy<'g> {
         this.levels = components
             .iter()
             .zip(distances)
-            .map(|(it, distance)| this.coarsest_level(it, distance))
+            .map(|(component, distance)| this.coarsest_level(component, distance))
             .collect();
         this.coordinates = this.refined_coordinates(&fine);
         if this.has_precise_points() {
@@ -156,22 +156,24 @@ impl<'g> LatticeCopy<'g> {
     }
 
     fn refined_coordinates(&self, fine: &[FinePoint]) -> Option<CoordinateLevels> {
-        let (geometry, exact) = (self.geometry, |it: u32| self.points[it as usize]);
+        let (geometry, exact) = (self.geometry, |point: u32| self.points[point as usize]);
         let keeps_slopes = |(component, &level): (&Component, &LatticeLevel)| {
-            component.keeps_slopes(exact, |it| on_grid(exact(it), [level; 3]), &self.limits)
+            component.keeps_slopes(exact, |point| on_grid(exact(point), [level; 3]), &self.limits)
         };
         if fine.is_empty() && geometry.components.iter().zip(&self.levels).all(keeps_slopes) {
             return None;
         }
         let mut coordinates = CoordinateLevels::new(&self.points, geometry, &self.levels);
-        fine.iter().for_each(|it| coordinates.limit(it.point, it.level));
+        fine.iter().for_each(|fine| coordinates.limit(fine.point, fine.level));
         coordinates.keep_slopes(&self.points, geometry, &self.levels, &self.limits);
         Some(coordinates)
     }
 
     fn levels_at(&self, point: usize) -> AxisLevels {
         let of_component = [self.levels[self.component_of(point)]; 3];
-        self.coordinates.as_ref().map_or(of_component, |it| finer(it.at(point), of_component))
+        self.coordinates
+            .as_ref()
+            .map_or(of_component, |coordinates| finer(coordinates.at(point), of_component))
     }
 
     fn component_of(&self, point: usize) -> usize {
@@ -190,7 +192,7 @@ impl<'g> LatticeCopy<'g> {
         let (per_world_unit, moved) = ((budget.world_scale * self.unit).recip(), needs.moved);
         let capped = |cap: f64| (cap - moved).max(0.0) * per_world_unit * MERGED_VERTICES;
         let overall = capped(needs.overall_cap);
-        distances.iter_mut().for_each(|it| *it = it.min(overall));
+        distances.iter_mut().for_each(|distance| *distance = distance.min(overall));
 
         let (mut snaps, mut fine) = (vec![0.0_f64; distances.len()], Vec::new());
         let mut harmless_snaps: Vec<Option<f64>> = vec![None; distances.len()];
@@ -248,7 +250,11 @@ impl<'g> LatticeCopy<'g> {
     ) -> bool {
         let exact = |point: u32| self.as_drawn * self.points[point as usize];
         step_of(level) <= self.safe_step(component)
-            || component.keeps_section(exact, |it| self.as_drawn * rounded(it), self.limits.noise)
+            || component.keeps_section(
+                exact,
+                |point| self.as_drawn * rounded(point),
+                self.limits.noise,
+            )
     }
 
     /// The coarsest level that keeps a component's section, and moves it no further than `distance`.
@@ -256,7 +262,9 @@ impl<'g> LatticeCopy<'g> {
         let worth_trying =
             (component.coarsest_step() * self.per_stored_unit).max(self.safe_step(component));
         coarsest_that(level_of(grid_step(distance).min(worth_trying)), |level| {
-            self.keeps_section(component, level, |it| on_grid(self.points[it as usize], [level; 3]))
+            self.keeps_section(component, level, |point| {
+                on_grid(self.points[point as usize], [level; 3])
+            })
         })
     }
 
@@ -265,7 +273,7 @@ impl<'g> LatticeCopy<'g> {
         for seam in &self.seams {
             let own = self.levels_at(seam.point).into_iter();
             seam_levels[seam.precise] =
-                seam_levels[seam.precise].map(|it| own.fold(it, LatticeLevel::min));
+                seam_levels[seam.precise].map(|agreed| own.fold(agreed, LatticeLevel::min));
         }
     }
 
@@ -277,7 +285,7 @@ impl<'g> LatticeCopy<'g> {
         seam_levels: &SeamLevels,
         refinement: Refinement,
     ) -> bool {
-        let of_seams = self.seams.iter().filter_map(|it| seam_levels[it.precise]);
+        let of_seams = self.seams.iter().filter_map(|seam| seam_levels[seam.precise]);
         let sum = Some(of_seams.map(i64::from).sum());
         if self.sound_at == sum && refinement != Refinement::SafeRegardless {
             return false;
@@ -286,7 +294,8 @@ impl<'g> LatticeCopy<'g> {
         let mut has_changed = false;
         for &index in &self.precise_components {
             let (component, level) = (&self.geometry.components[index], self.levels[index]);
-            let (exact, rounded) = (|it| self.points[it as usize], |it| rounded[it as usize]);
+            let (exact, rounded) =
+                (|point| self.points[point as usize], |point| rounded[point as usize]);
             if refinement != Refinement::SafeRegardless
                 && self.keeps_section(component, level, rounded)
                 && component.keeps_slopes(exact, rounded, &self.limits)
@@ -307,10 +316,10 @@ impl<'g> LatticeCopy<'g> {
 
     fn components_with_precise_points(&self) -> Vec<usize> {
         let is_refined =
-            |&it: &usize| self.levels_at(it) != [self.levels[self.component_of(it)]; 3];
+            |&point: &usize| self.levels_at(point) != [self.levels[self.component_of(point)]; 3];
         let refined = (0..self.points.len()).filter(is_refined);
-        let points = self.seams.iter().map(|it| it.point).chain(refined);
-        let mut components: Vec<usize> = points.map(|it| self.component_of(it)).collect();
+        let points = self.seams.iter().map(|seam| seam.point).chain(refined);
+        let mut components: Vec<usize> = points.map(|point| self.component_of(point)).collect();
         components.sort_unstable();
         components.dedup();
         components
@@ -323,7 +332,7 @@ impl<'g> LatticeCopy<'g> {
         seam_levels: &SeamLevels,
     ) -> (Vec<DVec3>, Vec<AxisLevels>) {
         let mut levels: Vec<AxisLevels> =
-            (0..self.points.len()).map(|it| self.levels_at(it)).collect();
+            (0..self.points.len()).map(|point| self.levels_at(point)).collect();
         let mut points: Vec<DVec3> = self
             .points
             .iter()
@@ -337,11 +346,12 @@ impl<'g> LatticeCopy<'g> {
             let own = &mut levels[seam.point];
             *own = seam_levels[seam.precise].map_or(*own, |level| finer(*own, [level; 3]));
         }
-        let mut levels = finest_in_component(self.geometry, |it| levels[it]);
+        let mut levels = finest_in_component(self.geometry, |point| levels[point]);
 
         let (to_root, pinned) = (self.to_world.inverse(), [self.pinned_level; 3]);
-        for &SeamPoint { point, precise, .. } in self.seams.iter().filter(|it| it.snaps) {
-            let agreed = seam_levels[precise].map_or(finer(pinned, levels[point]), |it| [it; 3]);
+        for &SeamPoint { point, precise, .. } in self.seams.iter().filter(|seam| seam.snaps) {
+            let agreed =
+                seam_levels[precise].map_or(finer(pinned, levels[point]), |level| [level; 3]);
             let position = to_root.transform_point3(all.points[precise].position);
             points[point] = on_grid(position / self.unit, agreed);
             levels[point] = finer(levels[point], agreed);

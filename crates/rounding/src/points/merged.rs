@@ -51,15 +51,16 @@ impl MergedPoints {
         }
         let all = levels.as_flattened();
         let (finest, coarsest) =
-            all.iter().fold((LatticeLevel::MAX, LatticeLevel::MIN), |(low, high), &it| {
-                (low.min(it), high.max(it))
+            all.iter().fold((LatticeLevel::MAX, LatticeLevel::MIN), |(low, high), &level| {
+                (low.min(level), high.max(level))
             });
         // On the coarsest lattice, the origin is on all the finer ones too.
         let on_coarsest = |point: DVec3| on_grid(point, [coarsest; 3]);
         let (bounds, step) = (Bounds::of(points.iter().copied()), step_of(finest));
         let centre = on_coarsest(bounds.centre());
         let steps_from_centre = (bounds.high - centre).max(centre - bounds.low) / step;
-        let wasted = all.iter().map(|it| f64::from(it - finest)).sum::<f64>() / all.len() as f64;
+        let wasted =
+            all.iter().map(|level| f64::from(level - finest)).sum::<f64>() / all.len() as f64;
         // A change of sign costs bytes, so the origin of floats is at a corner if they are exact from
         // there. Otherwise they are finest near their origin, and a stray part must not draw that away.
         let corner = on_coarsest(bounds.low - step_of(coarsest) / 2.0);
@@ -100,7 +101,7 @@ impl MergedPoints {
             return (node(unit * step), Positions::whole(&points));
         }
         points.iter_mut().for_each(|point| *point -= origin);
-        (node(unit), Positions::short(&points, levels.iter().map(|&it| steps_of(it))))
+        (node(unit), Positions::short(&points, levels.iter().map(|&level| steps_of(level))))
     }
 }
 
@@ -108,7 +109,7 @@ fn median(points: &[DVec3]) -> DVec3 {
     const SAMPLE: usize = 255;
     DVec3::from([0, 1, 2].map(|axis| {
         let mut values: Vec<f64> =
-            points.iter().step_by(points.len().div_ceil(SAMPLE)).map(|it| it[axis]).collect();
+            points.iter().step_by(points.len().div_ceil(SAMPLE)).map(|point| point[axis]).collect();
         let middle = values.len() / 2;
         *values.select_nth_unstable_by(middle, f64::total_cmp).1
     }))

@@ -100,13 +100,16 @@ impl PrecisePoints {
         let measured = cells_near(position, reach, self.cell())
             .flat_map(in_cell)
             .map(|id| (self.points[id].position.distance(position), id));
-        measured.filter(|it| it.0 <= reach).min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
+        measured
+            .filter(|nearby| nearby.0 <= reach)
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|nearby| nearby.1)
     }
 }
 
 /// Models are often drawn to round numbers, so the cells are centred on those.
 fn cell_of(position: DVec3, cell: f64) -> [i64; 3] {
-    (position / cell + 0.5).floor().to_array().map(|it| it as i64)
+    (position / cell + 0.5).floor().to_array().map(|coordinate| coordinate as i64)
 }
 
 /// The cells within `reach` of a position, which must be under half a `cell`.
@@ -125,7 +128,7 @@ mod tests {
     #[test]
     fn finds_points_across_the_borders_of_cells() {
         let mut points = PrecisePoints::new(1e-3);
-        let spread = (0..500).map(|it| DVec3::new(0.0101, -0.0303, 0.0707) * f64::from(it));
+        let spread = (0..500).map(|index| DVec3::new(0.0101, -0.0303, 0.0707) * f64::from(index));
         spread.clone().for_each(|position| _ = points.entry(position));
         for (position, id) in spread.zip(0..) {
             assert_eq!(points.find(position + 1.4e-3), Some(id));

@@ -54,7 +54,7 @@ fn workspace() -> Workspace {
 fn strips(surface: &Surface) -> Option<Vec<u32>> {
     let mut uses = vec![0; surface.points.len()];
     surface.indices.iter().for_each(|&index| uses[index as usize] += 1);
-    if uses.iter().any(|&it| it > MOST_AT_A_VERTEX) {
+    if uses.iter().any(|&count| count > MOST_AT_A_VERTEX) {
         return None;
     }
     optimize_vertex_cache_strip(&surface.indices, surface.points.len(), &mut workspace()).ok()
@@ -63,13 +63,13 @@ fn strips(surface: &Surface) -> Option<Vec<u32>> {
 /// The index of the order that compresses best.
 fn smallest(orders: &[Cow<[u32]>], surface: &Surface, points: &[DVec3], step: f64) -> usize {
     let mut trials: Vec<(usize, Trial)> =
-        orders.iter().map(|it| Trial::new(it, surface.points.len())).enumerate().collect();
-    let shortest = trials.iter().map(|(_, it)| it.index_stream.len()).min().unwrap_or(0);
-    trials.retain(|(_, it)| it.index_stream.len() <= HOPELESS * shortest);
+        orders.iter().map(|order| Trial::new(order, surface.points.len())).enumerate().collect();
+    let shortest = trials.iter().map(|(_, trial)| trial.index_stream.len()).min().unwrap_or(0);
+    trials.retain(|(_, trial)| trial.index_stream.len() <= HOPELESS * shortest);
     if let [(only, _)] = trials.as_slice() {
         return *only;
     }
-    let best = trials.iter().min_by_key(|(_, it)| it.download_size(surface, points, step));
+    let best = trials.iter().min_by_key(|(_, trial)| trial.download_size(surface, points, step));
     best.map_or(0, |(index, _)| *index)
 }
 
@@ -90,9 +90,11 @@ impl Trial {
 
     fn download_size(&self, surface: &Surface, points: &[DVec3], step: f64) -> usize {
         let mut bytes = self.index_stream.clone();
-        self.push_differences(&mut bytes, |it| points[surface.points[it as usize] as usize] / step);
+        self.push_differences(&mut bytes, |vertex| {
+            points[surface.points[vertex as usize] as usize] / step
+        });
         if let Some(normals) = surface.normals() {
-            let steps = |it| (Vec3::from_slice(normals.get(it)) * NORMAL_STEPS).as_dvec3();
+            let steps = |vertex| (Vec3::from_slice(normals.get(vertex)) * NORMAL_STEPS).as_dvec3();
             self.push_differences(&mut bytes, steps);
         }
         deflated_size(&bytes)
@@ -100,14 +102,15 @@ impl Trial {
 
     /// As meshopt stores them: one byte of each difference between neighbours, then the next byte.
     fn push_differences(&self, bytes: &mut Vec<u8>, value_of: impl Fn(u32) -> DVec3) {
-        let values: Vec<DVec3> = self.vertices.iter().map(|&it| value_of(it).round()).collect();
+        let values: Vec<DVec3> =
+            self.vertices.iter().map(|&vertex| value_of(vertex).round()).collect();
         for axis in 0..3 {
             let differences = values.array_windows().map(|[from, to]| {
                 let difference = (to[axis] - from[axis]) as i32;
                 (difference << 1 ^ difference >> 31).to_le_bytes()
             });
-            bytes.extend(differences.clone().map(|it| it[0]));
-            bytes.extend(differences.map(|it| it[1]));
+            bytes.extend(differences.clone().map(|bytes| bytes[0]));
+            bytes.extend(differences.map(|bytes| bytes[1]));
         }
     }
 }

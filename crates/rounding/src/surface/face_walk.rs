@@ -62,7 +62,8 @@ impl FaceWalk<'_> {
     /// Adds a face from the corner that makes its steps shortest.
     fn start_at(&mut self, face: usize) {
         let bits = |&first: &Corner| {
-            let [a, b, c] = around(first).map(|it| self.positions[self.indices[it] as usize]);
+            let [a, b, c] =
+                around(first).map(|corner| self.positions[self.indices[corner] as usize]);
             self.bits(a - self.newest_vertex) + self.bits(b - a) + self.bits(c - b)
         };
         let first = around(3 * face).into_iter().min_by_key(bits).unwrap_or(3 * face);
@@ -89,7 +90,7 @@ impl FaceWalk<'_> {
 
     fn add_face(&mut self, edge: Corner) {
         let corners = around(edge);
-        for vertex in corners.map(|it| self.indices[it]) {
+        for vertex in corners.map(|corner| self.indices[corner]) {
             if !std::mem::replace(&mut self.is_vertex_used[vertex as usize], true) {
                 self.newest_vertex = self.positions[vertex as usize];
             }
@@ -104,14 +105,14 @@ impl FaceWalk<'_> {
     /// About how many bits a difference between two vertices takes.
     fn bits(&self, difference: DVec3) -> i32 {
         let steps = (difference.abs() / self.step).to_array();
-        let changed = steps.into_iter().filter(|&it| it >= UNCHANGED);
-        changed.map(|it| CHANGE_BITS + exponent(1.0 + it)).sum()
+        let changed = steps.into_iter().filter(|&step| step >= UNCHANGED);
+        changed.map(|step| CHANGE_BITS + exponent(1.0 + step)).sum()
     }
 }
 
 /// The corners of a face, from this one on.
 fn around(corner: Corner) -> [Corner; 3] {
-    [0, 1, 2].map(|it| corner - corner % 3 + (corner + it) % 3)
+    [0, 1, 2].map(|offset| corner - corner % 3 + (corner + offset) % 3)
 }
 
 /// For each edge, one that runs back along it.
@@ -134,8 +135,9 @@ mod tests {
     use super::*;
 
     fn sorted_faces(indices: &[u32]) -> Vec<[u32; 3]> {
-        let from_least =
-            |first: usize| (first..first + 3).map(|it| around(it).map(|it| indices[it])).min();
+        let from_least = |first: usize| {
+            (first..first + 3).map(|start| around(start).map(|corner| indices[corner])).min()
+        };
         let mut faces: Vec<_> = (0..indices.len()).step_by(3).filter_map(from_least).collect();
         faces.sort_unstable();
         faces

@@ -57,7 +57,7 @@ pub fn split<'a>(
         let corners = surface.points_of(**vertices).map(|point| points[point as usize]);
         let Some(plane) = doubled_area(corners).try_normalize() else { return true };
         let normal = |vertex| Vec3::from_slice(normals.get(vertex)).normalize_or_zero().as_dvec3();
-        let off = vertices.iter().map(|&it| normal(it).distance(plane)).fold(0.0, f64::max);
+        let off = vertices.iter().map(|&vertex| normal(vertex).distance(plane)).fold(0.0, f64::max);
         let width = width(corners);
         if width < limits.sliver_width {
             // Triangulating a flat polygon leaves some so narrow that their planes are all noise.
@@ -86,7 +86,7 @@ pub fn split<'a>(
 /// Whether the normal varies across any triangle.
 pub fn is_smooth(surface: &Surface) -> bool {
     surface.normals().is_some_and(|normals| {
-        surface.triangles().iter().any(|&it| variation(normals, it) > SAME_NORMAL)
+        surface.triangles().iter().any(|&triangle| variation(normals, triangle) > SAME_NORMAL)
     })
 }
 

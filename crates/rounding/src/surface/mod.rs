@@ -76,9 +76,9 @@ impl<'a> Surface<'a> {
 
     /// An empty surface with its layout, and room for this many vertices and indices.
     pub fn emptied(&self, vertices: usize, indices: usize) -> Self {
-        let column = |it: &Column<'a>| Column {
-            values: Vec::with_capacity(vertices * it.format.width()),
-            ..Column::empty(it.name, it.kind, it.format)
+        let column = |column: &Column<'a>| Column {
+            values: Vec::with_capacity(vertices * column.format.width()),
+            ..Column::empty(column.name, column.kind, column.format)
         };
         Self {
             topology: self.topology,
@@ -164,7 +164,9 @@ impl<'a> Surface<'a> {
     /// Adds a vertex that no face uses, which widens the primitive's bounds.
     pub fn pad(&mut self, point: u32) {
         self.points.push(point);
-        self.columns.iter_mut().for_each(|it| it.values.extend_from_within(..it.format.width()));
+        self.columns
+            .iter_mut()
+            .for_each(|column| column.values.extend_from_within(..column.format.width()));
     }
 
     /// Only these triangles, and only the vertices that they use.
@@ -194,7 +196,7 @@ impl<'a> Surface<'a> {
         let firsts: Vec<u32> = keys
             .chunks_exact(width)
             .zip(0..)
-            .map(|(key, it)| *first_with.entry(key).or_insert(it))
+            .map(|(key, vertex)| *first_with.entry(key).or_insert(vertex))
             .collect();
         if first_with.len() < self.points.len() {
             self.indices.iter_mut().for_each(|index| *index = firsts[*index as usize]);

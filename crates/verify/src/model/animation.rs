@@ -55,7 +55,9 @@ impl<'a> Keyframes<'a> {
         let (mut pointers, mut digests) = (None, FxHashMap::default());
         for (place, channel) in animation.channels.iter().enumerate() {
             let sampler = animation.samplers.get(channel.sampler as usize);
-            let Some(curve) = sampler.and_then(|it| Curve::new(document, it)) else { continue };
+            let Some(curve) = sampler.and_then(|sampler| Curve::new(document, sampler)) else {
+                continue;
+            };
             length = length.max(curve.time(curve.key_count - 1));
             if let Some((node, path)) = &channel.target
                 && let Some(property) = AnimatedProperty::of(path, curve.width)
@@ -190,7 +192,8 @@ impl<'a> Curve<'a> {
     pub fn rotation(&self, time: f64) -> DQuat {
         let span = self.span(time);
         let unit = |span: KeySpan| {
-            let numbers = glam::DVec4::from_array([0, 1, 2, 3].map(|it| self.blend(span, it)));
+            let numbers =
+                glam::DVec4::from_array([0, 1, 2, 3].map(|component| self.blend(span, component)));
             numbers.try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4)
         };
         let at_key = |key: usize| unit(KeySpan { from: key, to: key, share: 0.0 });
@@ -221,7 +224,7 @@ impl<'a> Curve<'a> {
     fn blend(&self, KeySpan { from, to, share }: KeySpan, component: usize) -> f64 {
         let stored = |element: usize| {
             let (place, width) = (element * self.width + component, self.values.width);
-            self.values.get(place / width).map_or(0.0, |it| f64::from(it[place % width]))
+            self.values.get(place / width).map_or(0.0, |element| f64::from(element[place % width]))
         };
         if self.id.interpolation != Interpolation::Cubic {
             return stored(from) + (stored(to) - stored(from)) * share;

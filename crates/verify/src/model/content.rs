@@ -19,7 +19,7 @@ pub(super) fn objects_in<'a>(
     holder: &'a Object,
     key: &str,
 ) -> impl Iterator<Item = &'a str> + use<'a> {
-    holder.get::<Vec<Raw>>(key).unwrap_or_default().into_iter().map(|it| it.get())
+    holder.get::<Vec<Raw>>(key).unwrap_or_default().into_iter().map(|item| item.get())
 }
 
 /// An object without what does not show: its name, its extras, and members at their defaults.
@@ -31,8 +31,8 @@ pub(super) fn canonical(text: &str) -> Value {
 fn simplified(value: Value, own_key: &str) -> Value {
     match value {
         // Tools that hold a number as an f32 write back other digits.
-        Value::Number(number) => json!(number.as_f64().map(|it| f64::from(it as f32) + 0.0)),
-        Value::Array(items) => items.into_iter().map(|it| simplified(it, "")).collect(),
+        Value::Number(number) => json!(number.as_f64().map(|value| f64::from(value as f32) + 0.0)),
+        Value::Array(items) => items.into_iter().map(|item| simplified(item, "")).collect(),
         Value::Object(members) => {
             let mut kept = Map::new();
             for (key, member) in members {

@@ -201,7 +201,7 @@ impl MaterialReader {
             let variants = variants.filter_map(Value::as_f64);
             let key_of =
                 |index: f64| digest((index as u64, self.variant_names.get(index as usize)));
-            key_of_variants.extend(variants.map(|it| (key_of(it), material.whole_key())));
+            key_of_variants.extend(variants.map(|variant| (key_of(variant), material.whole_key())));
         }
         key_of_variants.sort();
         all.key = digest((own.whole_key(), key_of_variants));
@@ -250,8 +250,9 @@ fn textures(document: &Document) -> Vec<Value> {
         bytes => json!(digest(bytes).to_string()),
     };
     let images: Vec<Value> = (0..document.count(Kind::Image)).into_par_iter().map(image).collect();
-    let contents =
-        |kind: Kind| (0..document.count(kind)).map(move |it| canonical(document.text(kind, it)));
+    let contents = |kind: Kind| {
+        (0..document.count(kind)).map(move |index| canonical(document.text(kind, index)))
+    };
     let samplers: Vec<Value> = contents(Kind::Sampler).collect();
     let resolved = |mut texture: Value| {
         resolve(&mut texture, "source", &images);

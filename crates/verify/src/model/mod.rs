@@ -58,10 +58,13 @@ impl<'a> CheckedModel<'a> {
         let materials =
             MaterialReader::new(document, &keyframes, limits.glossy_degrees < limits.degrees);
         let primitives = |mesh: &'a Mesh<'a>| {
-            let read = |it| StoredPrimitive::new(document, it, materials.of(it), &names);
-            let read_outline = |it| {
-                let ends = outlined_edges(document, it)?;
-                let whole = StoredPrimitive::new(document, it, materials.outline.clone(), &names)?;
+            let read = |primitive| {
+                StoredPrimitive::new(document, primitive, materials.of(primitive), &names)
+            };
+            let read_outline = |primitive| {
+                let ends = outlined_edges(document, primitive)?;
+                let whole =
+                    StoredPrimitive::new(document, primitive, materials.outline.clone(), &names)?;
                 Some(whole.with_lines(ends))
             };
             let outlines = mesh.primitives.iter().filter_map(read_outline);

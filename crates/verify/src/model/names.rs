@@ -79,10 +79,12 @@ impl NamedIds<'_> {
 
 impl<'a> Names<'a> {
     pub fn new(document: &'a Document<'a>) -> Self {
-        let of_meshes: Vec<Name> = document.meshes().iter().map(|it| Name::new(&it.name)).collect();
+        let of_meshes: Vec<Name> =
+            document.meshes().iter().map(|mesh| Name::new(&mesh.name)).collect();
         let mut of_nodes = vec![Name::NONE; document.nodes().len()];
-        for index in document.nodes_from_the_top().iter().map(|&it| it as usize) {
-            let above = document.parents()[index].map_or(Name::NONE, |it| of_nodes[it as usize]);
+        for index in document.nodes_from_the_top().iter().map(|&node| node as usize) {
+            let above =
+                document.parents()[index].map_or(Name::NONE, |parent| of_nodes[parent as usize]);
             of_nodes[index] = Name::new(&document.nodes()[index].name).or(above);
         }
         let extensions = document.root().object("extensions");

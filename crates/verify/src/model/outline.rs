@@ -16,7 +16,7 @@ pub(super) fn outlined_edges(document: &Document, primitive: &Primitive) -> Opti
     let positions = document.floats(primitive.attributes.get("POSITION")?);
     let point = |vertex: u32| {
         let coordinates: [f32; 3] = positions.get(vertex as usize)?.try_into().ok()?;
-        Some(coordinates.map(|it| (it + 0.0).to_bits()))
+        Some(coordinates.map(|coordinate| (coordinate + 0.0).to_bits()))
     };
     let mut known = FxHashSet::default();
     let is_new = |&&[from, to]: &&[u32; 2]| {

@@ -85,7 +85,8 @@ impl<'a> StoredPrimitive<'a> {
     ) -> Option<Self> {
         let attribute = |name: &str| primitive.attributes.get(name);
         let data = |name: &str, slot: Slot| {
-            let targets = primitive.targets.iter().map(|it| Some(document.floats(it.get(name)?)));
+            let targets =
+                primitive.targets.iter().map(|target| Some(document.floats(target.get(name)?)));
             VertexData { values: document.floats(slot), targets: targets.collect() }
         };
         let optional = |name: &str| Some(data(name, attribute(name)?));
@@ -93,7 +94,9 @@ impl<'a> StoredPrimitive<'a> {
         let (corner_count, corners) =
             match (document.expanded_indices(primitive), primitive.indices) {
                 (Some(list), _) => (list.len(), CornerList::Expanded(list)),
-                (None, Some(it)) => (document.len(it), CornerList::Listed(document.indices(it))),
+                (None, Some(slot)) => {
+                    (document.len(slot), CornerList::Listed(document.indices(slot)))
+                }
                 (None, None) => (document.len(positions), CornerList::Sequential),
             };
         let corners_per_face = match primitive.mode {
@@ -192,7 +195,7 @@ impl<'a> StoredPrimitive<'a> {
     /// Divides the faces into groups that lie close together, for [`Self::faces_in`].
     pub fn runs(&self) -> impl Iterator<Item = Range<u32>> + use<> {
         let count = self.face_count as u32;
-        (0..count).step_by(RUN_LENGTH).map(move |it| it..count.min(it + RUN_LENGTH as u32))
+        (0..count).step_by(RUN_LENGTH).map(move |start| start..count.min(start + RUN_LENGTH as u32))
     }
 
     #[inline]
@@ -204,8 +207,8 @@ impl<'a> StoredPrimitive<'a> {
     #[inline]
     pub fn joints_of(&self, vertex: u32) -> impl Iterator<Item = (usize, f32)> {
         let of_set = move |set: &Influence<'a>| {
-            let [joints, weights] =
-                [set.joints, set.weights].map(|it| it.get(vertex as usize).unwrap_or_default());
+            let [joints, weights] = [set.joints, set.weights]
+                .map(|floats| floats.get(vertex as usize).unwrap_or_default());
             joints.iter().zip(weights).map(|(&joint, &weight)| (joint as usize, weight))
         };
         self.influences.iter().flat_map(of_set).filter(|&(_, weight)| weight != 0.0)
@@ -221,7 +224,7 @@ impl<'a> StoredPrimitive<'a> {
         };
         let mut faces: Vec<LocatedFace> = (0..self.face_count as u32).map(located).collect();
         sort_into_runs(&mut faces);
-        Self { compact_order: faces.into_iter().map(|it| it.face).collect(), ..self }
+        Self { compact_order: faces.into_iter().map(|entry| entry.face).collect(), ..self }
     }
 }
 
@@ -233,11 +236,12 @@ struct LocatedFace {
 /// Halves the faces across their longest side, at the end of a run, until each half is one run.
 fn sort_into_runs(faces: &mut [LocatedFace]) {
     if faces.len() <= RUN_LENGTH {
-        return faces.sort_unstable_by_key(|it| it.face);
+        return faces.sort_unstable_by_key(|entry| entry.face);
     }
-    let (low, high) = faces.iter().fold((Vec3::INFINITY, Vec3::NEG_INFINITY), |(low, high), it| {
-        (low.min(it.corner), high.max(it.corner))
-    });
+    let (low, high) =
+        faces.iter().fold((Vec3::INFINITY, Vec3::NEG_INFINITY), |(low, high), entry| {
+            (low.min(entry.corner), high.max(entry.corner))
+        });
     let axis = (high - low).max_position();
     let middle = (faces.len() / 2).next_multiple_of(RUN_LENGTH);
     faces.select_nth_unstable_by(middle, |a, b| {

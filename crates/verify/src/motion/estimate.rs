@@ -36,7 +36,7 @@ impl PathEstimate {
         let (node, nodes) = (&rig.nodes[number], rig.moving.transformed.pairs[number]);
         let rest = nodes.map(|node| node.transform_at_rest());
         let is_mounted_alike = node.parent.are_equal()
-            && node.mount.are_equal()
+            && node.to_parent.are_equal()
             && node.at_rest.are_equal()
             && rest.are_equal()
             && node.old_to_new == DAffine3::IDENTITY;
@@ -50,18 +50,19 @@ impl PathEstimate {
                     Some(gaps.of(Both { old: old?, new: new? }, nodes.new.model.ordinal, property))
                 }
             };
-        let (at_rest, mount) = (node.at_rest.old, node.mount.old);
+        let (at_rest, to_parent) = (node.at_rest.old, node.to_parent.old);
         let translation = gap(AnimatedProperty::Translation, at_rest.translation.length())?;
         let rotation = gap(AnimatedProperty::Rotation, 0.0)?;
         let scale = gap(AnimatedProperty::Scale, stretch_of(at_rest.matrix3))?;
 
-        let mount_stretch = stretch_of(mount.matrix3);
-        let lever = mount.translation.length() + mount_stretch * translation.extent;
+        let to_parent_stretch = stretch_of(to_parent.matrix3);
+        let lever = to_parent.translation.length() + to_parent_stretch * translation.extent;
         let own_axis_gap = rotation.largest * scale.extent + scale.largest;
         Some(Self {
-            stretch: self.stretch * mount_stretch * scale.extent,
-            origin_gap: self.gap_at(lever) + self.stretch * mount_stretch * translation.largest,
-            axis_gap: mount_stretch * (self.axis_gap * scale.extent + self.stretch * own_axis_gap),
+            stretch: self.stretch * to_parent_stretch * scale.extent,
+            origin_gap: self.gap_at(lever) + self.stretch * to_parent_stretch * translation.largest,
+            axis_gap: to_parent_stretch
+                * (self.axis_gap * scale.extent + self.stretch * own_axis_gap),
             turn: self.turn + rotation.largest,
         })
     }

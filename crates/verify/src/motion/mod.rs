@@ -44,7 +44,7 @@ pub(super) fn check<'a>(
 pub(super) fn check_the_rest(models: Both<&CheckedModel>) -> Findings {
     let keyframes = models.map(|model| &model.keyframes);
     let differs = |&index: &usize| {
-        !keyframes.map(|it| (it.lengths[index], it.other_channels[index])).are_equal()
+        !keyframes.map(|keys| (keys.lengths[index], keys.other_channels[index])).are_equal()
     };
     (0..keyframes.old.lengths.len()).find(differs).map_or_else(Findings::default, |index| {
         let end = keyframes.old.lengths[index].max(keyframes.new.lengths[index]);

@@ -38,8 +38,11 @@ struct PathCheck<'r> {
 impl PathCheck<'_> {
     /// The nodes that the animation moves, directly or through an ancestor.
     fn moved_nodes(&self) -> Vec<usize> {
-        let targets =
-            self.animation.curves.keys().filter(|(_, it)| *it != AnimatedProperty::Weights);
+        let targets = self
+            .animation
+            .curves
+            .keys()
+            .filter(|(_, property)| *property != AnimatedProperty::Weights);
         let mut waiting: Vec<usize> = targets.map(|&(number, _)| number).collect();
         let (mut moved, mut known) = (Vec::new(), FxHashSet::default());
         while let Some(number) = waiting.pop() {
@@ -55,8 +58,9 @@ impl PathCheck<'_> {
     fn with_ancestors(&self, nodes: &[usize]) -> Vec<usize> {
         let (mut all, mut known) = (Vec::new(), FxHashSet::default());
         for &node in nodes {
-            let upwards = std::iter::successors(Some(node), |&it| self.rig.nodes[it].parent.old);
-            all.extend(upwards.take_while(|&it| known.insert(it)));
+            let upwards =
+                std::iter::successors(Some(node), |&ancestor| self.rig.nodes[ancestor].parent.old);
+            all.extend(upwards.take_while(|&ancestor| known.insert(ancestor)));
         }
         all.sort_by_key(|&number| self.rig.nodes[number].rank);
         all
@@ -71,12 +75,12 @@ impl PathCheck<'_> {
             let node = &self.rig.nodes[number];
             let of_parent = node.parent.old.and_then(|parent| known.get(&parent).copied());
             let (top, above) = of_parent.unwrap_or((number, Some(PathEstimate::WORLD)));
-            let estimate =
-                above.and_then(|it| it.of_child(self.rig, number, self.animation, &mut gaps));
+            let estimate = above
+                .and_then(|parent| parent.of_child(self.rig, number, self.animation, &mut gaps));
             let reach = node.load.iter().map(|point| point.length()).fold(0.0, f64::max);
-            let is_clear = estimate.is_some_and(|it| {
-                it.gap_at(reach) <= self.limits.motion(self.scene_size, 0.0)
-                    && it.turn.to_degrees() <= self.limits.motion_degrees
+            let is_clear = estimate.is_some_and(|estimate| {
+                estimate.gap_at(reach) <= self.limits.motion(self.scene_size, 0.0)
+                    && estimate.turn.to_degrees() <= self.limits.motion_degrees
             });
             if !is_clear {
                 trees.entry(top).or_default().push(number);
@@ -89,13 +93,17 @@ impl PathCheck<'_> {
     /// Poses these nodes of one tree at every key of theirs and their ancestors', and between.
     fn follow(&self, doubtful: &[usize]) -> Result<(), Findings> {
         let numbers = self.with_ancestors(doubtful);
-        let curves_of = |&number: &usize| TRANSFORM.map(|it| self.animation.curves_of(number, it));
-        let curves = numbers.iter().flat_map(curves_of).flat_map(|it| [it.old, it.new]).flatten();
+        let curves_of =
+            |&number: &usize| TRANSFORM.map(|property| self.animation.curves_of(number, property));
+        let curves =
+            numbers.iter().flat_map(curves_of).flat_map(|pair| [pair.old, pair.new]).flatten();
         let mut worlds = FxHashMap::<usize, Both<DAffine3>>::default();
         for time in moments_of(curves) {
             for &number in &numbers {
-                let above =
-                    self.rig.nodes[number].parent.old.and_then(|it| worlds.get(&it).copied());
+                let above = self.rig.nodes[number]
+                    .parent
+                    .old
+                    .and_then(|parent| worlds.get(&parent).copied());
                 worlds.insert(number, self.worlds_at(number, above, time));
             }
             let mut findings = Findings::default();
@@ -113,14 +121,15 @@ impl PathCheck<'_> {
     fn worlds_at(&self, number: usize, above: Option<Both<DAffine3>>, time: f64) -> Both<DAffine3> {
         let node = &self.rig.nodes[number];
         Both::from_fn(|side| {
-            let is_driven =
-                TRANSFORM.iter().any(|&it| self.animation.curves_of(number, it)[side].is_some());
+            let is_driven = TRANSFORM
+                .iter()
+                .any(|&property| self.animation.curves_of(number, property)[side].is_some());
             let local = if is_driven {
                 self.rig.moving.transform_at(side, number, self.animation, time).matrix()
             } else {
                 node.at_rest[side]
             };
-            above.map_or(DAffine3::IDENTITY, |worlds| worlds[side]) * node.mount[side] * local
+            above.map_or(DAffine3::IDENTITY, |worlds| worlds[side]) * node.to_parent[side] * local
         })
     }
 

@@ -37,7 +37,7 @@ pub(super) struct RigNode {
     /// It is higher than that of every ancestor.
     pub rank: usize,
     /// From the frame of its real parent to that of `parent`, or to the world.
-    pub mount: Both<DAffine3>,
+    pub to_parent: Both<DAffine3>,
     /// Its transform where no animation sets it.
     pub at_rest: Both<DAffine3>,
     /// From its old frame to its new one, which differ if its mesh was stored another way.
@@ -49,18 +49,18 @@ pub(super) struct RigNode {
 impl<'a> Rig<'a> {
     pub fn new(models: Both<&'a [CheckedModel<'a>]>, moving: &'a MovingNodes<'a>) -> Self {
         let count = moving.transformed.pairs.len();
-        let mounts = Both::from_fn(|side| mounts(models[side], moving));
+        let parent_links = Both::from_fn(|side| parent_links(models[side], moving));
         let worlds = Both::from_fn(|side| reference_worlds(models[side], moving, side));
         let node = |(number, load): (usize, Extremes)| {
             let worlds = Both::from_fn(|side| worlds[side][number]);
             let old_to_new = Some(worlds.new.inverse() * worlds.old)
-                .filter(|it| it.is_finite() && !worlds.are_equal());
+                .filter(|transform| transform.is_finite() && !worlds.are_equal());
             let nodes = moving.transformed.pairs[number];
             RigNode {
-                parent: Both::from_fn(|side| mounts[side][number].parent),
+                parent: Both::from_fn(|side| parent_links[side][number].parent),
                 children: Vec::new(),
-                rank: mounts.old[number].rank,
-                mount: Both::from_fn(|side| mounts[side][number].transform),
+                rank: parent_links.old[number].rank,
+                to_parent: Both::from_fn(|side| parent_links[side][number].transform),
                 at_rest: nodes.map(|node| local_transform(node.model.node(node.index))),
                 old_to_new: old_to_new.unwrap_or(DAffine3::IDENTITY),
                 load: load.into_points(),
@@ -78,30 +78,35 @@ impl<'a> Rig<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Mount {
+struct ParentLink {
     parent: Option<usize>,
     transform: DAffine3,
     rank: usize,
 }
 
-fn mounts<'a>(models: &'a [CheckedModel<'a>], moving: &'a MovingNodes<'a>) -> Vec<Mount> {
-    let unset = Mount { parent: None, transform: DAffine3::IDENTITY, rank: 0 };
-    let mut mounts = vec![unset; moving.transformed.pairs.len()];
+fn parent_links<'a>(
+    models: &'a [CheckedModel<'a>],
+    moving: &'a MovingNodes<'a>,
+) -> Vec<ParentLink> {
+    let unset = ParentLink { parent: None, transform: DAffine3::IDENTITY, rank: 0 };
+    let mut parent_links = vec![unset; moving.transformed.pairs.len()];
     let pose = Pose::relative(moving, models);
     for model in models {
-        let mut mount = |index: u32, mount: Mount| {
+        let mut attach = |index: u32, link: ParentLink| {
             if let Some(number) = moving.transformed.number(ModelNode { model, index }) {
-                mounts[number] = mount;
+                parent_links[number] = link;
             }
         };
-        model.roots().for_each(|root| mount(root, Mount { transform: model.placement, ..unset }));
+        model
+            .roots()
+            .for_each(|root| attach(root, ParentLink { transform: model.placement, ..unset }));
         for (placed, rank) in pose.nodes(model, model.roots()).into_iter().zip(1..) {
             for &child in &model.node(placed.node.index).children {
-                mount(child, Mount { parent: placed.carrier, transform: placed.world, rank });
+                attach(child, ParentLink { parent: placed.carrier, transform: placed.world, rank });
             }
         }
     }
-    mounts
+    parent_links
 }
 
 /// Where each moving node stands in a pose in which its faces were compared, and are not flat.
@@ -125,7 +130,9 @@ fn loads<'a>(models: &'a [CheckedModel<'a>], moving: &'a MovingNodes<'a>) -> Vec
     let pose = Pose::relative(moving, models);
     for model in models {
         let mut nodes = pose.nodes(model, model.roots());
-        nodes.retain(|it| it.carrier.is_some() || model.node(it.node.index).skin.is_some());
+        nodes.retain(|moving| {
+            moving.carrier.is_some() || model.node(moving.node.index).skin.is_some()
+        });
         pose.parts(&nodes).iter().for_each(|part| add_load(&mut loads, part));
     }
     loads

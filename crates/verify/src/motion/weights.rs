@@ -33,7 +33,7 @@ pub(super) fn morph_reaches<'a>(
                 .or_insert_with(|| stored_reaches(&part));
             if let Some(number) = part.morph_number {
                 reaches[number] =
-                    stored.iter().map(|it| it * part.scales().max_element()).collect();
+                    stored.iter().map(|extent| extent * part.scales().max_element()).collect();
             }
         }
     }
@@ -43,10 +43,10 @@ pub(super) fn morph_reaches<'a>(
 fn stored_reaches(part: &DrawnPart) -> Vec<f64> {
     let reach = |target: usize| {
         let primitives = part.primitives().iter();
-        let moves = primitives.flat_map(|it| {
-            it.used_vertices().map(move |vertex| it.positions.morph(vertex, target))
+        let moves = primitives.flat_map(|primitive| {
+            primitive.used_vertices().map(move |vertex| primitive.positions.morph(vertex, target))
         });
-        f64::from(moves.map(|it| it.truncate().length()).fold(0.0, f32::max))
+        f64::from(moves.map(|offset| offset.truncate().length()).fold(0.0, f32::max))
     };
     (0..part.target_count()).map(reach).collect()
 }
@@ -60,7 +60,7 @@ pub(super) fn check(
 ) -> Findings {
     let mut known = FxHashMap::default();
     let of_weights =
-        animation.curves.iter().filter(|((_, it), _)| *it == AnimatedProperty::Weights);
+        animation.curves.iter().filter(|((_, property), _)| *property == AnimatedProperty::Weights);
     for (&(number, _), curves) in of_weights {
         let nodes = moving.morphed.pairs[number];
         let difference =

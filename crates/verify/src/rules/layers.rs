@@ -63,7 +63,9 @@ pub(super) fn check(region: &Region, scene_size: f64) -> Findings {
         for other in near.filter(|&other| other != index && !look_alike(face, &faces[other])) {
             let inset = INSET_IN_BOUNDS * faces[other].bound();
             let is_opposed = face.is_opposed_to(&faces[other])
-                && [face, &faces[other]].iter().any(|it| it.primitive.appearance.is_double_sided);
+                && [face, &faces[other]]
+                    .iter()
+                    .any(|side| side.primitive.appearance.is_double_sided);
             let gap = line.height_of(&faces[other], is_opposed, PARALLEL, inset);
             if let Some(height) = gap.filter(|gap| gap.abs() >= LEAST_GAP * scene_size)
                 && has_sunk(
@@ -88,7 +90,7 @@ fn look_alike(a: &Face, b: &Face) -> bool {
 
 fn has_sunk(region: &Region, line: PlumbLine, own: Crossing, other: Crossing) -> bool {
     let noise: f64 =
-        [own, other].map(|it| region.faces.old[it.index].part.limits.noise).iter().sum();
+        [own, other].map(|layer| region.faces.old[layer.index].part.limits.noise).iter().sum();
     let least = other.height.abs() / 2.0 - noise;
     let is_kept = |ours: f64, theirs: f64| (theirs - ours) * other.height.signum() >= least;
     if let Some((ours, theirs)) = own.in_partner(region, line).zip(other.in_partner(region, line))

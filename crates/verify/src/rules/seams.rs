@@ -26,7 +26,9 @@ struct OpenEdge<'r> {
 pub(super) fn check(region: &Region, topologies: &Topologies, scene_size: f64) -> Findings {
     let step = SAME_POINT * scene_size;
     // As integers, all huge coordinates would be the same one. Adding zero makes -0 equal to 0.
-    let rounded = |point: DVec3| (point / step).round().to_array().map(|it| (it + 0.0).to_bits());
+    let rounded = |point: DVec3| {
+        (point / step).round().to_array().map(|coordinate| (coordinate + 0.0).to_bits())
+    };
     let mut edges = OrderedMap::<[[u64; 3]; 2], OpenEdge>::default();
     let mut findings = Findings::default();
     for (index, face) in region.faces.old.iter().enumerate() {
@@ -39,7 +41,7 @@ pub(super) fn check(region: &Region, topologies: &Topologies, scene_size: f64) -
             if let Some(&reverse) = edges.get(&[to, from])
                 && are_apart(face, reverse.face)
                 && has_opened(region, [reverse, edge])
-                && ![reverse, edge].iter().any(|it| it.is_a_crack(region, topologies))
+                && ![reverse, edge].iter().any(|side| side.is_a_crack(region, topologies))
             {
                 findings.note(reverse.face.name, Change::Seam, edge.middle());
             }

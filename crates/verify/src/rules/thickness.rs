@@ -95,7 +95,7 @@ struct GroupLimits {
 
 impl ThicknessCheck<'_> {
     pub fn check<'l>(&self, links: impl Iterator<Item = &'l ComponentLink>) -> Findings {
-        let counts = self.topologies.map(|it| it.component_count);
+        let counts = self.topologies.map(|topology| topology.component_count);
         let mut groups = JoinedSets::new((counts.old + counts.new) as usize);
         links.for_each(|link| groups.join(link.old, counts.old + link.new));
         let sums = Both::in_parallel(|side| self.sums(side));
@@ -138,7 +138,7 @@ impl ThicknessCheck<'_> {
             let empty = |&is_closed: &bool| ComponentSums::new(part, is_closed);
             let mut sums: Vec<ComponentSums> = topology.is_closed.iter().map(empty).collect();
             let primitives = drawing.parts[part as usize].primitives().iter().zip(0..);
-            for (_, primitive) in primitives.filter(|(it, _)| it.has_triangles()) {
+            for (_, primitive) in primitives.filter(|(primitive, _)| primitive.has_triangles()) {
                 for face in drawing.faces_in_order(part, primitive) {
                     sums[topology.component_of(&face) as usize].add(&face);
                 }
@@ -183,7 +183,7 @@ impl GroupLimits {
 
     fn allow(&self, Both { old, new }: Both<GroupSums>) -> bool {
         let thickness = |volume: f64, area: f64| 2.0 * volume / area.max(f64::MIN_POSITIVE);
-        let [was, now] = [old, new].map(|it| thickness(it.volume, it.area));
+        let [was, now] = [old, new].map(|bulk| thickness(bulk.volume, bulk.area));
         let rounding = thickness(old.volume_rounding + new.volume_rounding, old.area);
         let thickness_change = (now - was).abs() - rounding;
         let is_too_different = (new.area - old.area).abs() > self.area

@@ -90,8 +90,9 @@ impl MeshTopology {
         let components: Box<[u32]> = welded.triangles.iter().map(component).collect();
         let is_closed: Box<[bool]> = balances.iter().map(|&balance| balance == 0).collect();
 
-        let has_one_material =
-            primitives.iter().all(|it| it.appearance.is_same_as(&primitives[0].appearance));
+        let has_one_material = primitives
+            .iter()
+            .all(|primitive| primitive.appearance.is_same_as(&primitives[0].appearance));
         let needs_open_edges =
             side == Side::Old && (!has_one_material || is_closed.contains(&false));
         Self {
@@ -139,14 +140,16 @@ struct WeldedMesh {
 
 impl WeldedMesh {
     fn new(primitives: &[StoredPrimitive]) -> Self {
-        let triangle_count =
-            |it: &StoredPrimitive| if it.has_triangles() { it.face_count() } else { 0 };
+        let triangle_count = |primitive: &StoredPrimitive| {
+            if primitive.has_triangles() { primitive.face_count() } else { 0 }
+        };
         let total: usize = primitives.iter().map(triangle_count).sum();
         let mut points = FxHashMap::with_capacity_and_hasher(total * 2 / 3, Default::default());
         let (mut triangles, mut first_triangles) = (Vec::with_capacity(total), Vec::new());
         for primitive in primitives {
             first_triangles.push(triangles.len() as u32);
-            let added_ids = primitive.named_ids.as_ref().filter(|it| it.added_attribute.is_some());
+            let added_ids =
+                primitive.named_ids.as_ref().filter(|ids| ids.added_attribute.is_some());
             let mut look_up = |vertex: u32| {
                 let position = primitive.positions.unmorphed(vertex).truncate() + 0.0;
                 let [x, y, z] = position.to_array().map(f32::to_bits);
@@ -166,8 +169,10 @@ impl WeldedMesh {
     }
 
     fn open_edges(&self, primitives: &[StoredPrimitive]) -> Box<[u8]> {
-        let ends =
-            self.first_triangles[1..].iter().map(|&it| it as usize).chain([self.triangles.len()]);
+        let ends = self.first_triangles[1..]
+            .iter()
+            .map(|&first| first as usize)
+            .chain([self.triangles.len()]);
         let mut by_material = OrderedMap::<u64, Vec<usize>>::default();
         for ((primitive, &first), end) in primitives.iter().zip(&self.first_triangles).zip(ends) {
             by_material

@@ -30,14 +30,15 @@ pub(super) fn corner_orders(face: &Face) -> &'static [CornerOrder] {
 pub(super) fn corner_distance(faces: FacePair, order: CornerOrder, reach: f64) -> Option<f64> {
     let apart = |corner: usize| {
         let other = faces.new.corners[usize::from(order[corner])];
-        Some(faces.old.corners[corner].distance_squared(other)).filter(|&it| it <= reach * reach)
+        Some(faces.old.corners[corner].distance_squared(other))
+            .filter(|&squared| squared <= reach * reach)
     };
     Some(apart(0)?.max(apart(1)?).max(apart(2)?).sqrt())
 }
 
 /// Where two faces are compared.
 #[derive(Clone, Copy)]
-pub(super) enum Spot {
+pub(super) enum SampleAt {
     AllCorners(CornerOrder),
     OneCorner(Both<usize>),
     /// A point of each face, by its corners' weights. The two need not be the same point of the
@@ -64,7 +65,7 @@ pub(crate) fn same_face(faces: FacePair, reach: f64, limits: &Limits) -> Option<
         if let Some(distance) = corner_distance(faces, order, reach)
             && !faces.old.is_opposed_to(faces.new)
             && check_kind(faces, limits).is_ok()
-            && let Ok(deviation) = compare_attributes(faces, Spot::AllCorners(order), limits)
+            && let Ok(deviation) = compare_attributes(faces, SampleAt::AllCorners(order), limits)
         {
             best = Some(Agreement { order, deviation: Deviation { distance, ..deviation } });
             reach = distance;
@@ -131,10 +132,10 @@ pub(crate) fn could_become(faces: FacePair, limits: &Limits) -> bool {
 #[inline]
 pub(super) fn compare_attributes(
     faces: FacePair,
-    spot: Spot,
+    sample_at: SampleAt,
     limits: &Limits,
 ) -> Result<Deviation, Change> {
-    let mut check = AttributeCheck { faces, spot, limits, deviation: Deviation::default() };
+    let mut check = AttributeCheck { faces, sample_at, limits, deviation: Deviation::default() };
     check.others()?;
     check.colours()?;
     check.normals()?;
@@ -144,7 +145,7 @@ pub(super) fn compare_attributes(
 
 struct AttributeCheck<'f> {
     faces: FacePair<'f>,
-    spot: Spot,
+    sample_at: SampleAt,
     limits: &'f Limits,
     deviation: Deviation,
 }
@@ -178,13 +179,14 @@ impl AttributeCheck<'_> {
     /// A viewer shades a triangle without normals by its plane, and ignores its tangents.
     fn flat_normals(&self, normals: [Vec4; 3]) -> Result<(), Change> {
         let Both { old, new } = self.faces;
-        let is_read_tangent = |it: &OtherAttribute| it.meaning == Meaning::Tangent && it.is_read;
+        let is_read_tangent =
+            |attribute: &OtherAttribute| attribute.meaning == Meaning::Tangent && attribute.is_read;
         if !old.is_triangle() || old.primitive.others.iter().any(is_read_tangent) {
             return Err(Change::Layout);
         }
         let degrees_from = |face: &Face| {
             let plane = face.area_vector().normalize_or_zero().as_vec3().extend(0.0);
-            degrees_of(normals.into_iter().map(|it| chord([it, plane])).fold(0.0, f32::max))
+            degrees_of(normals.into_iter().map(|normal| chord([normal, plane])).fold(0.0, f32::max))
         };
         let limit = self.normal_limit(normals);
         // Rounding may tilt a sliver any way, so it is enough that the original was flat, as far
@@ -217,7 +219,8 @@ impl AttributeCheck<'_> {
     #[inline]
     fn others(&mut self) -> Result<(), Change> {
         let Both { old, new } = self.faces.map(|face| &face.primitive.others);
-        let counts = |it: &&OtherAttribute| it.is_read || self.limits.keeps_unread_attributes;
+        let counts =
+            |attribute: &&OtherAttribute| attribute.is_read || self.limits.keeps_unread_attributes;
         let (mut ours, mut theirs) = (old.iter().filter(counts), new.iter().filter(counts));
         loop {
             match (ours.next(), theirs.next()) {
@@ -281,14 +284,14 @@ impl AttributeCheck<'_> {
             true if a.is_nan() && b.is_nan() => 0.0,
             true => f32::INFINITY,
         };
-        match self.spot {
-            Spot::AllCorners(order) => {
+        match self.sample_at {
+            SampleAt::AllCorners(order) => {
                 let at =
                     |corner: usize| gap(values.old[corner], values.new[usize::from(order[corner])]);
                 at(0).max(at(1)).max(at(2))
             }
-            Spot::OneCorner(corners) => gap(values.old[corners.old], values.new[corners.new]),
-            Spot::Points { weights, uncertainty } => {
+            SampleAt::OneCorner(corners) => gap(values.old[corners.old], values.new[corners.new]),
+            SampleAt::Points { weights, uncertainty } => {
                 let Both { old, new } = Both::from_fn(|side| blend(values[side], weights[side]));
                 let play = Both::from_fn(|side| match spread(values[side]) {
                     spread if spread == Vec4::ZERO => spread,

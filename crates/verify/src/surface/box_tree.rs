@@ -35,10 +35,10 @@ struct TreeNode {
 
 impl BoxTree {
     pub fn new(entries: impl Iterator<Item = TreeEntry>) -> Self {
-        let leaf = |it: TreeEntry| TreeNode {
-            bounds: it.bounds,
-            reach: it.reach,
-            target: it.id as u32,
+        let leaf = |entry: TreeEntry| TreeNode {
+            bounds: entry.bounds,
+            reach: entry.reach,
+            target: entry.id as u32,
             child_count: 0,
         };
         let leaves: Vec<TreeNode> = entries.map(leaf).collect();
@@ -155,7 +155,7 @@ impl Iterator for TreeSearch<'_> {
             let TreeNode { target, child_count, .. } =
                 self.nodes[self.waiting[self.waiting_count] as usize];
             let distance =
-                |search: &Self, it: u32| search.distance_squared(&search.nodes[it as usize]);
+                |search: &Self, node: u32| search.distance_squared(&search.nodes[node as usize]);
             match child_count {
                 0 => return Some(target as usize),
                 2 => {
@@ -170,7 +170,7 @@ impl Iterator for TreeSearch<'_> {
                     }
                 }
                 _ => (target..target + child_count)
-                    .for_each(|it| self.wait_for(it, distance(self, it))),
+                    .for_each(|child| self.wait_for(child, distance(self, child))),
             }
         }
     }
@@ -187,13 +187,15 @@ mod tests {
             TreeEntry { bounds: Bounds::of([centre]).widened(0.25), reach: (id % 4) as f64, id }
         };
         let (tree, point) = (BoxTree::new((0..500).map(entry)), DVec3::new(6.0, 5.0, 1.0));
-        let apart = |it: &TreeEntry| point.clamp(it.bounds.low, it.bounds.high).distance(point);
+        let apart =
+            |entry: &TreeEntry| point.clamp(entry.bounds.low, entry.bounds.high).distance(point);
         for (search, share) in [(tree.within(point, 1.5), 0.0), (tree.reaching(point, 1.5), 1.0)] {
             let mut found: Vec<usize> = search.collect();
             found.sort_unstable();
-            let scanned = (0..500).map(entry).filter(|it| apart(it) <= 1.5 + share * it.reach);
+            let scanned =
+                (0..500).map(entry).filter(|entry| apart(entry) <= 1.5 + share * entry.reach);
             assert!(!found.is_empty());
-            assert_eq!(found, scanned.map(|it| it.id).collect::<Vec<_>>());
+            assert_eq!(found, scanned.map(|entry| entry.id).collect::<Vec<_>>());
         }
     }
 }

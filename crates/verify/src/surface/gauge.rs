@@ -14,7 +14,7 @@ use std::sync::Mutex;
 use glam::DVec3;
 use rustc_hash::FxHashSet;
 
-use super::agreement::{Spot, check_kind, compare_attributes};
+use super::agreement::{SampleAt, check_kind, compare_attributes};
 use super::probes::OUTLINE;
 use super::region::{Among, Region};
 use crate::comparison::Deviation;
@@ -68,12 +68,12 @@ impl Measurement<'_> {
         let (region, largest) = (self.region, self.largest);
         let pair = region.pair_of(side, index);
         let pair_bound =
-            pair.and_then(|it| region.partner(it.old)).map(|it| it.agreement.deviation);
+            pair.and_then(|ids| region.partner(ids.old)).map(|partner| partner.agreement.deviation);
         let face = &region.faces[side][index];
-        let may_lie_further = pair_bound.is_none_or(|it| it.distance > largest.distance);
+        let may_lie_further = pair_bound.is_none_or(|bound| bound.distance > largest.distance);
         let may_differ_more = side == Side::Old
-            && pair_bound.is_none_or(|it| {
-                it.distance > face.part.limits.usual_distance || exceeds(it, largest)
+            && pair_bound.is_none_or(|bound| {
+                bound.distance > face.part.limits.usual_distance || exceeds(bound, largest)
             });
         let draws_nothing = || match side {
             Side::Old => face.is_negligible(face.part.limits.usual_distance),
@@ -91,7 +91,7 @@ impl Measurement<'_> {
         }
         // Of a triangle narrower than the noise, the exporter's rounding decided the shading.
         if may_differ_more && (!face.is_triangle() || face.width() > face.part.limits.noise) {
-            let moved = pair_bound.map_or(0.0, |it| it.distance);
+            let moved = pair_bound.map_or(0.0, |bound| bound.distance);
             for corner in (0..3).filter(|&corner| region.bounds.holds(face.corners[corner])) {
                 self.add_attributes(face, corner, partner, moved);
             }
@@ -105,7 +105,7 @@ impl Measurement<'_> {
         }
         let mut nearest = partner.map(|partner| partner.nearest(point).distance);
         for &among in searches(partner) {
-            if nearest.is_some_and(|it| it <= self.largest.distance) {
+            if nearest.is_some_and(|distance| distance <= self.largest.distance) {
                 return;
             }
             let tree = region.tree(others, among);
@@ -134,8 +134,8 @@ impl Measurement<'_> {
             .iter()
             .flat_map(|&among| self.region.near(Side::New, among, point, radius));
         let (mut least, mut is_in_place) = (None::<Deviation>, false);
-        let partner = partner.map(|it| (it, radius.max(moved)));
-        for (new, reach) in partner.into_iter().chain(searched.map(|it| (it, radius))) {
+        let partner = partner.map(|other| (other, radius.max(moved)));
+        for (new, reach) in partner.into_iter().chain(searched.map(|other| (other, radius))) {
             for gap in corner_gaps(Both { old, new }, corner, reach) {
                 let least = least.insert(least.map_or(gap, |least| smaller(least, gap)));
                 if !exceeds(*least, self.largest) {
@@ -172,7 +172,7 @@ fn corner_gaps<'f>(
         move |&new: &usize| faces.old.corners[old].distance(faces.new.corners[new]) <= radius;
     (0..3).filter(is_near).filter_map(move |new| {
         check_kind(faces, &Limits::GAUGE).ok()?;
-        compare_attributes(faces, Spot::OneCorner(Both { old, new }), &Limits::GAUGE).ok()
+        compare_attributes(faces, SampleAt::OneCorner(Both { old, new }), &Limits::GAUGE).ok()
     })
 }
 

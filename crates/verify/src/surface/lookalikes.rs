@@ -4,8 +4,8 @@
 //! But such a lookalike is the same triangle, and must be like it.
 
 use super::agreement::{
-    CornerOrder, FacePair, Spot, check_kind, compare_attributes, corner_distance, corner_orders,
-    same_face,
+    CornerOrder, FacePair, SampleAt, check_kind, compare_attributes, corner_distance,
+    corner_orders, same_face,
 };
 use super::probes::{MOST_NEIGHBOURS, PARALLEL, cosine};
 use super::region::{Among, Region};
@@ -93,7 +93,7 @@ impl CornerCheck<'_> {
 
     fn compare(&self, faces: FacePair, corners: Both<usize>) -> Result<(), Change> {
         check_kind(faces, self.region.limits)?;
-        match compare_attributes(faces, Spot::OneCorner(corners), self.region.limits) {
+        match compare_attributes(faces, SampleAt::OneCorner(corners), self.region.limits) {
             Err(change)
                 if self.is_shaded || matches!(change, Change::Colour | Change::Material) =>
             {

@@ -29,7 +29,7 @@ impl Partner {
     /// A face of the same name is preferred even where names need not be kept, since the rules of
     /// the bound follow each part to where it went.
     fn is_better_than(&self, other: &Self) -> bool {
-        let rank = |it: &Self| (it.has_other_name, it.agreement.deviation.distance);
+        let rank = |partner: &Self| (partner.has_other_name, partner.agreement.deviation.distance);
         rank(self) < rank(other)
     }
 }
@@ -44,23 +44,23 @@ pub(super) struct Pairing {
 pub(super) fn pair_faces(faces: Both<&[Face]>, limits: &Limits) -> Pairing {
     let pairing =
         Pairing { partners: vec![None; faces.old.len()], originals: vec![None; faces.new.len()] };
-    let mut matchmaker = Matchmaker { faces, limits, pairing };
+    let mut pairer = FacePairer { faces, limits, pairing };
     let mut grid = CentroidGrid::new(faces);
-    let outbid = matchmaker.bid(&mut grid);
+    let outbid = pairer.bid(&mut grid);
     for old in outbid {
-        matchmaker.take_best(old, grid.near(&faces.old[old], &matchmaker.pairing.originals));
+        pairer.take_best(old, grid.near(&faces.old[old], &pairer.pairing.originals));
     }
-    matchmaker.pair_the_rest(grid.reach());
-    matchmaker.pairing
+    pairer.pair_the_rest(grid.reach());
+    pairer.pairing
 }
 
-struct Matchmaker<'f> {
+struct FacePairer<'f> {
     faces: Both<&'f [Face<'f>]>,
     limits: &'f Limits,
     pairing: Pairing,
 }
 
-impl Matchmaker<'_> {
+impl FacePairer<'_> {
     /// Gives each new face to the old one that it suits best, so that a damaged face cannot take
     /// its neighbour's partner and pass the damage on. Returns the old faces that were outbid.
     fn bid(&mut self, grid: &mut CentroidGrid) -> Vec<usize> {
@@ -71,7 +71,7 @@ impl Matchmaker<'_> {
                 continue;
             };
             let partners = &mut self.pairing.partners;
-            if let Some(rival) = bidders[partner.face].map(|it| it as usize) {
+            if let Some(rival) = bidders[partner.face].map(|bidder| bidder as usize) {
                 if !partners[rival].is_some_and(|held| partner.is_better_than(&held)) {
                     outbid.push(old);
                     continue;
@@ -193,7 +193,7 @@ impl CentroidGrid {
 
     #[inline]
     fn cell_of(&self, point: DVec3) -> [i64; 3] {
-        (point / self.cell_size).to_array().map(|it| it as i64)
+        (point / self.cell_size).to_array().map(|coordinate| coordinate as i64)
     }
 
     #[inline]
@@ -224,7 +224,7 @@ impl CentroidGrid {
         while face != Self::END && self.found.len() < most {
             let after = self.next[face as usize];
             if originals[face as usize].is_some() {
-                *previous.map_or(&mut self.first[bucket], |it| &mut self.next[it]) = after;
+                *previous.map_or(&mut self.first[bucket], |entry| &mut self.next[entry]) = after;
             } else {
                 self.found.push(face as usize);
                 previous = Some(face as usize);

@@ -3,7 +3,7 @@
 
 use glam::DVec3;
 
-use super::agreement::{FacePair, Spot, check_kind, compare_attributes};
+use super::agreement::{FacePair, SampleAt, check_kind, compare_attributes};
 use super::lookalikes::check_lookalikes;
 use super::region::{Among, MOST_LAYERS, Region};
 use crate::comparison::Change;
@@ -43,7 +43,7 @@ fn check_face<'r>(region: &'r Region, side: Side, face: &'r Face, findings: &mut
     let probe = |weights: DVec3| Probe::new(region, side, face, weights);
     let own = [INSIDE].into_iter().chain(OUTLINE).map(probe);
     let beyond = (0..3).filter_map(|edge| probe(OUTLINE[edge]).beyond_edge(edge));
-    for probe in own.filter(|it| region.bounds.holds(it.point)).chain(beyond) {
+    for probe in own.filter(|probe| region.bounds.holds(probe.point)).chain(beyond) {
         if let Err(change) = probe.check() {
             findings.note(probe.face.name, change, probe.point);
         }
@@ -142,8 +142,8 @@ impl<'r> Probe<'r> {
         check_kind(faces, self.region.limits)?;
         // The nearest point may lie twice the bound from the one that the probe became.
         let weights = Both::seen_from(self.side, self.weights, nearest.weights);
-        let spot = Spot::Points { weights, uncertainty: 2.0 * bound };
-        match compare_attributes(faces, spot, self.region.limits) {
+        let sample_at = SampleAt::Points { weights, uncertainty: 2.0 * bound };
+        match compare_attributes(faces, sample_at, self.region.limits) {
             // Another triangulation may leave a sliver out, and cover its place with any neighbour.
             Err(Change::Normal | Change::Tangent | Change::Uv | Change::Attribute)
                 if self.face.is_sliver(bound) =>
@@ -169,8 +169,8 @@ impl<'r> Probe<'r> {
             let faces = Both { old: face, new: other };
             let weights = Both { old: self.weights, new: nearest.weights };
             let is_equal = || {
-                let spot = Spot::Points { weights, uncertainty: 0.0 };
-                let gap = compare_attributes(faces, spot, limits);
+                let sample_at = SampleAt::Points { weights, uncertainty: 0.0 };
+                let gap = compare_attributes(faces, sample_at, limits);
                 check_kind(faces, limits).is_ok()
                     && (face.name.digest == other.name.digest || !limits.keeps_names)
                     && gap.is_ok_and(|gap| gap.degrees < 1e-3 && gap.uv.max(gap.colour) < 1e-5)

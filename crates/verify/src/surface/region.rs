@@ -47,7 +47,7 @@ impl<'a> Region<'a> {
             let mut passes = without_excess();
             (0..faces[side].len())
                 .filter(is_unpaired)
-                .filter(|&it| passes(&faces[side][it]))
+                .filter(|&face| passes(&faces[side][face]))
                 .collect()
         });
         let (unpaired_trees, whole_trees) = Default::default();
@@ -87,7 +87,7 @@ impl<'a> Region<'a> {
                 .get_or_init(|| BoxTree::new(self.unpaired[side].iter().copied().map(entry))),
             Among::All => self.whole_trees[side].get_or_init(|| {
                 let (faces, mut passes) = (&self.faces[side], without_excess());
-                BoxTree::new((0..faces.len()).filter(|&it| passes(&faces[it])).map(entry))
+                BoxTree::new((0..faces.len()).filter(|&face| passes(&faces[face])).map(entry))
             }),
         }
     }

@@ -73,7 +73,7 @@ impl<'a> DrawnScene<'a> {
             let mut values: Vec<f64> = boxes.iter().map(of_box).collect();
             *values.select_nth_unstable_by(n, f64::total_cmp).1
         };
-        let median = |axis: usize| nth_smallest(boxes.len() / 2, &|it| it.centre()[axis]);
+        let median = |axis: usize| nth_smallest(boxes.len() / 2, &|bounds| bounds.centre()[axis]);
         let middle = DVec3::from_array([0, 1, 2].map(median));
         let reach = |bounds: &Bounds| ((bounds.centre() - middle).abs() + bounds.half()).length();
         let farthest = nth_smallest(boxes.len() * 9 / 10 - 1, &reach) * (1.0 + SAME_REACH);

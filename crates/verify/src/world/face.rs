@@ -52,7 +52,8 @@ impl<'a> DrawnScene<'a> {
         let faces = faces.map(move |face| {
             let [a, b, c] = stored.face(face);
             let vertices = if is_reversed { [a, c, b] } else { [a, b, c] };
-            let name = stored.named_ids.as_ref().and_then(|it| drawn.model.names.of_element(it, a));
+            let name =
+                stored.named_ids.as_ref().and_then(|ids| drawn.model.names.of_element(ids, a));
             let position = |corner: usize| drawn.position(stored, vertices[corner]);
             Face {
                 corners: [position(0), position(1), position(2)],
@@ -189,7 +190,9 @@ impl Face<'_> {
     #[inline]
     pub fn normals(&self) -> Option<[Vec4; 3]> {
         let (normals, part) = (self.primitive.normals.as_ref()?, self.part);
-        Some(self.at_corners(|it| part.normal(self.primitive, it, normals.at(it, part.weights))))
+        Some(self.at_corners(|vertex| {
+            part.normal(self.primitive, vertex, normals.at(vertex, part.weights))
+        }))
     }
 
     /// The product of the material's, the instance's and each corner's colour.
@@ -197,7 +200,7 @@ impl Face<'_> {
     pub fn colours(&self) -> [Vec4; 3] {
         let base = self.base_colour();
         match &self.primitive.colours {
-            Some(colours) => self.at_corners(|it| base * colours.at(it, self.part.weights)),
+            Some(colours) => self.at_corners(|vertex| base * colours.at(vertex, self.part.weights)),
             None => [base; 3],
         }
     }

@@ -50,7 +50,7 @@ pub(crate) struct AnimationPair<'a> {
 impl<'a> AnimationPair<'a> {
     pub fn curves_of(&self, number: usize, property: AnimatedProperty) -> Both<Option<&Curve<'a>>> {
         let curves = self.curves.get(&(number, property));
-        Both::from_fn(|side| curves.and_then(|it| it[side].as_ref()))
+        Both::from_fn(|side| curves.and_then(|pair| pair[side].as_ref()))
     }
 }
 
@@ -66,17 +66,19 @@ impl<'a> MovingNodes<'a> {
     pub fn new(models: Both<&'a [CheckedModel<'a>]>) -> Result<Self, Findings> {
         let targets = |model: &'a CheckedModel<'a>, of_weights: bool| {
             let channels = model.keyframes.node_channels.iter();
-            let chosen =
-                channels.filter(move |it| (it.property == AnimatedProperty::Weights) == of_weights);
+            let chosen = channels.filter(move |channel| {
+                (channel.property == AnimatedProperty::Weights) == of_weights
+            });
             chosen.map(move |channel| ModelNode { model, index: channel.node })
         };
         let joints = |model: &'a CheckedModel<'a>| {
             let joints = model.document.skins().iter().flat_map(|skin| &skin.joints);
             joints.map(move |&index| ModelNode { model, index })
         };
-        let transformed =
-            models.map(|side| side.iter().flat_map(move |it| targets(it, false).chain(joints(it))));
-        let morphed = models.map(|side| side.iter().flat_map(move |it| targets(it, true)));
+        let transformed = models.map(|side| {
+            side.iter().flat_map(move |model| targets(model, false).chain(joints(model)))
+        });
+        let morphed = models.map(|side| side.iter().flat_map(move |model| targets(model, true)));
         let mut this = Self {
             transformed: NodePairs::new(transformed)?,
             morphed: NodePairs::new(morphed)?,
@@ -103,10 +105,10 @@ impl<'a> MovingNodes<'a> {
         let curve = |property: AnimatedProperty| animation.curves_of(number, property)[side];
         Trs {
             translation: curve(AnimatedProperty::Translation)
-                .map_or(rest.translation, |it| it.vector(time)),
+                .map_or(rest.translation, |curve| curve.vector(time)),
             rotation: curve(AnimatedProperty::Rotation)
-                .map_or(rest.rotation, |it| it.rotation(time)),
-            scale: curve(AnimatedProperty::Scale).map_or(rest.scale, |it| it.vector(time)),
+                .map_or(rest.rotation, |curve| curve.rotation(time)),
+            scale: curve(AnimatedProperty::Scale).map_or(rest.scale, |curve| curve.vector(time)),
         }
     }
 
@@ -176,7 +178,10 @@ impl<'a> NodePairs<'a> {
                 names[longer.other()].binary_search(&node.name().digest).is_err()
             };
             let extra = in_order[longer].iter().find(is_extra);
-            return Err(Findings::of(extra.map_or(&Name::NONE, |it| it.name()), Change::Motion));
+            return Err(Findings::of(
+                extra.map_or(&Name::NONE, |node| node.name()),
+                Change::Motion,
+            ));
         }
 
         let Both { old, new } = if names.are_equal() { by_name } else { in_order };
@@ -184,8 +189,8 @@ impl<'a> NodePairs<'a> {
             old.into_iter().zip(new).map(|(old, new)| Both { old, new }).collect();
         pairs.sort_by_key(|pair| pair.old.key());
         let numbered = pairs.iter().enumerate();
-        let numbers =
-            numbered.flat_map(|(number, it)| [(it.old.key(), number), (it.new.key(), number)]);
+        let numbers = numbered
+            .flat_map(|(number, pair)| [(pair.old.key(), number), (pair.new.key(), number)]);
         Ok(Self { numbers: numbers.collect(), pairs })
     }
 

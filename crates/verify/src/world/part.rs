@@ -121,7 +121,7 @@ impl<'a> DrawnPart<'a> {
 
     /// World units in a unit of each stored axis.
     pub fn scales(&self) -> DVec3 {
-        let joint = self.skinning.as_ref().and_then(|it| it.joints.first());
+        let joint = self.skinning.as_ref().and_then(|skinning| skinning.joints.first());
         column_lengths(joint.map_or(self.world, |joint| joint.matrix).matrix3)
     }
 
@@ -164,7 +164,7 @@ impl<'a> DrawnPart<'a> {
         primitive: &StoredPrimitive,
         vertex: u32,
     ) -> impl Iterator<Item = (&Joint, f32)> {
-        let joints = self.skinning.as_ref().map_or(&[][..], |it| &it.joints);
+        let joints = self.skinning.as_ref().map_or(&[][..], |skinning| &skinning.joints);
         let known = |(index, weight): (usize, f32)| Some((joints.get(index)?, weight));
         primitive.joints_of(vertex).filter_map(known)
     }

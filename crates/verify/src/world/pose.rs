@@ -56,7 +56,9 @@ impl<'a> Pose<'a> {
         side: Side,
     ) -> Option<Self> {
         let (mut transforms, mut largest_of_curves) = (FxHashMap::default(), FxHashMap::default());
-        for (&(number, property), curves) in moving.animations.iter().flat_map(|it| &it.curves) {
+        for (&(number, property), curves) in
+            moving.animations.iter().flat_map(|animation| &animation.curves)
+        {
             let (AnimatedProperty::Scale, Some(curve)) = (property, &curves.old) else { continue };
             let nodes = moving.transformed.pairs[number];
             let largest = largest_of_curves.entry((nodes.old.model.ordinal, curve.id));
@@ -80,7 +82,8 @@ impl<'a> Pose<'a> {
         animation: &AnimationPair,
         time: f64,
     ) -> Self {
-        let targets = animation.curves.keys().filter(|(_, it)| *it != AnimatedProperty::Weights);
+        let targets =
+            animation.curves.keys().filter(|(_, property)| *property != AnimatedProperty::Weights);
         let transform = |number: usize| moving.transform_at(side, number, animation, time);
         let transforms = targets.map(|&(number, _)| (number, transform(number))).collect();
         Self::new(moving, models, transforms, false)
@@ -98,7 +101,7 @@ impl<'a> Pose<'a> {
             for placed in this.nodes(model, model.roots()) {
                 worlds[placed.node.index as usize] = placed.world;
             }
-            let skins = model.document.skins().iter().map(|it| this.joints(model, it, &worlds));
+            let skins = model.document.skins().iter().map(|skin| this.joints(model, skin, &worlds));
             let skins = skins.collect();
             this.skins.insert(model.ordinal, skins);
         }
@@ -113,8 +116,9 @@ impl<'a> Pose<'a> {
     ) -> Arc<[Joint]> {
         let binds = skin.inverse_bind_matrices.map(|slot| model.document.floats(slot));
         let joint = |(place, &index): (usize, &u32)| {
-            let bind = binds.and_then(|it| it.get(place)?.try_into().ok());
-            let bind = bind.map_or(DMat4::IDENTITY, |it| Mat4::from_cols_array(it).as_dmat4());
+            let bind = binds.and_then(|matrices| matrices.get(place)?.try_into().ok());
+            let bind =
+                bind.map_or(DMat4::IDENTITY, |columns| Mat4::from_cols_array(columns).as_dmat4());
             let number = self.moving.transformed.number(ModelNode { model, index });
             let matrix = worlds[index as usize] * DAffine3::from_mat4(bind);
             Joint::new(number.expect("every joint is a moving node"), matrix)
@@ -165,7 +169,8 @@ impl<'a> Pose<'a> {
     /// A skinned part of another pose, as it is in this one.
     pub fn reskinned(&self, part: &DrawnPart<'a>) -> DrawnPart<'a> {
         let mut posed = part.clone();
-        posed.skinning = part.skinning.as_ref().map(|it| self.skinning(part.model, it.skin));
+        posed.skinning =
+            part.skinning.as_ref().map(|skinning| self.skinning(part.model, skinning.skin));
         posed
     }
 
@@ -203,7 +208,8 @@ fn instances<'a>(
     let ModelNode { model, index } = placed.node;
     let floats = |name: &str| Some(model.document.floats(attributes.get(name)?));
     let extensions = model.node(index).extensions;
-    let ids = model.names.find_ids(extensions, names::INSTANCE_FEATURES, |it| attributes.get(it));
+    let ids =
+        model.names.find_ids(extensions, names::INSTANCE_FEATURES, |name| attributes.get(name));
     let added_attribute = ids.as_ref().and_then(|ids| ids.added_attribute.as_deref());
     let is_custom = |name: &str| {
         !TRANSFORM_ATTRIBUTES.contains(&name)
@@ -218,13 +224,13 @@ fn instances<'a>(
 
     let count = attributes.iter().map(|(_, slot)| model.document.len(slot)).min().unwrap_or(0);
     let instance = |instance: usize| {
-        let element = |floats: Option<Floats<'a>>| floats.and_then(|it| it.get(instance));
+        let element = |floats: Option<Floats<'a>>| floats.and_then(|floats| floats.get(instance));
         let vector = |floats| Some(Vec3::from_array(element(floats)?.try_into().ok()?).as_dvec3());
         let quadruple = |floats| Some(Vec4::from_array(element(floats)?.try_into().ok()?));
         let own = Trs {
             translation: vector(translations).unwrap_or(DVec3::ZERO),
             rotation: quadruple(rotations)
-                .map_or(DQuat::IDENTITY, |it| DQuat::from_vec4(it.into())),
+                .map_or(DQuat::IDENTITY, |components| DQuat::from_vec4(components.into())),
             scale: vector(scales).unwrap_or(DVec3::ONE),
         };
         let mut part = batch.clone().placed(placed.world * own.matrix());

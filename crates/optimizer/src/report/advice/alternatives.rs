@@ -59,7 +59,8 @@ pub(crate) fn alternatives(run: &FinishedRun, report: &Report) -> Vec<Alternativ
     let could_shrink = other_than_images * 100 >= after.bytes * LEAST_BYTES_PERCENT;
     let could_quicken = after.draw_calls > LEAST_DRAW_CALLS;
     let is_frozen = |reason| matches!(reason, Reason::BlockingExtension | Reason::SharedNode);
-    if !could_shrink && !could_quicken || report.reasons.iter().any(|it| is_frozen(it.reason)) {
+    if !could_shrink && !could_quicken || report.reasons.iter().any(|count| is_frozen(count.reason))
+    {
         return Vec::new();
     }
     let trades = options.preset != Preset::Share;
@@ -85,15 +86,17 @@ pub(crate) fn alternatives(run: &FinishedRun, report: &Report) -> Vec<Alternativ
 fn label_extensions(run: &FinishedRun) -> Option<Alternative> {
     let document = run.scene.document;
     // A name goes into a command that people paste into a shell.
-    let is_plain = |name: &&str| name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+    let is_plain =
+        |name: &&str| name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
     let unknown: BTreeSet<&str> = document.unknown_extensions().filter(is_plain).collect();
     let mut on_nodes: BTreeSet<&str> = BTreeSet::new();
     for node in document.nodes().iter().filter(|_| !unknown.is_empty()) {
-        on_nodes.extend(Object::of(node.extensions).keys().filter_map(|it| unknown.get(it)));
+        on_nodes.extend(Object::of(node.extensions).keys().filter_map(|name| unknown.get(name)));
     }
-    let flags: Vec<String> = on_nodes.iter().map(|it| format!("--label-extension {it}")).collect();
+    let flags: Vec<String> =
+        on_nodes.iter().map(|name| format!("--label-extension {name}")).collect();
     let alternative = Alternative::new(run.options, &flags.join(" "), |options| {
-        options.label_extensions.extend(on_nodes.iter().map(|&it| it.to_owned()));
+        options.label_extensions.extend(on_nodes.iter().map(|&name| name.to_owned()));
     });
     (!on_nodes.is_empty()).then_some(alternative.explained(
         "Treats the extension as a label, and keeps it in the table of names.",
@@ -102,7 +105,8 @@ fn label_extensions(run: &FinishedRun) -> Option<Alternative> {
 }
 
 fn web(options: &Options) -> Option<Alternative> {
-    let alternative = Alternative::new(options, "--preset web", |it| it.preset = Preset::Web);
+    let alternative =
+        Alternative::new(options, "--preset web", |changed| changed.preset = Preset::Web);
     (options.preset != Preset::Web).then_some(alternative.explained(
         "Rounds and compresses the geometry, and merges parts that never move.",
         "The viewer needs the meshopt decoder, and points move by up to 1/32,768 of the scene's \
@@ -112,7 +116,7 @@ fn web(options: &Options) -> Option<Alternative> {
 
 fn instance(options: &Options) -> Option<Alternative> {
     let alternative =
-        Alternative::new(options, "--preset instance", |it| it.preset = Preset::Instance);
+        Alternative::new(options, "--preset instance", |changed| changed.preset = Preset::Instance);
     (options.preset == Preset::Share).then_some(alternative.explained(
         "Draws all copies of a shape in one draw call.",
         "The viewer needs EXT_mesh_gpu_instancing. Parts to be moved by name need --keep.",
@@ -121,7 +125,7 @@ fn instance(options: &Options) -> Option<Alternative> {
 
 /// The first viewer that is named. three.js, where it is, allows the most.
 fn one_viewer(options: &Options) -> Option<Alternative> {
-    let first = Viewer::ALL.iter().find(|it| options.viewers.contains(it))?;
+    let first = Viewer::ALL.iter().find(|viewer| options.viewers.contains(viewer))?;
     fewer_viewers(options, |viewer| viewer == *first)
 }
 
@@ -132,8 +136,8 @@ fn lifting(options: &Options, reason: Reason) -> Option<Alternative> {
 }
 
 fn fewer_viewers(options: &Options, stays: impl Fn(Viewer) -> bool) -> Option<Alternative> {
-    let named = Viewer::ALL.iter().copied().filter(|it| options.viewers.contains(it));
-    let (kept, lost): (Vec<Viewer>, Vec<Viewer>) = named.partition(|&it| stays(it));
+    let named = Viewer::ALL.iter().copied().filter(|viewer| options.viewers.contains(viewer));
+    let (kept, lost): (Vec<Viewer>, Vec<Viewer>) = named.partition(|&viewer| stays(viewer));
     if kept.is_empty() || lost.is_empty() {
         return None;
     }
@@ -144,17 +148,21 @@ fn fewer_viewers(options: &Options, stays: impl Fn(Viewer) -> bool) -> Option<Al
     if options.preset == Preset::Web && lost.contains(&Viewer::Cesium) {
         risk += " An app that replaces the materials must turn flat shading on.";
     }
-    let alternative = Alternative::new(options, &flags, |it| it.viewers = kept.clone());
+    let alternative = Alternative::new(options, &flags, |changed| changed.viewers = kept.clone());
     Some(alternative.explained(format!("Uses all that {} can do.", names(&kept)), risk))
 }
 
 /// What lifts the viewers' rules that hold most parts back, and then a single viewer.
 fn viewer_choices(options: &Options, report: &Report) -> Vec<Alternative> {
     let mut reasons: Vec<&ReasonCount> = report.reasons.iter().collect();
-    reasons.sort_by_key(|it| Reverse(it.parts));
-    let for_rules = reasons.iter().filter_map(|it| lifting(options, it.reason)).take(RULES_TO_LIFT);
+    reasons.sort_by_key(|count| Reverse(count.parts));
+    let for_rules =
+        reasons.iter().filter_map(|count| lifting(options, count.reason)).take(RULES_TO_LIFT);
     let mut seen = BTreeSet::new();
-    for_rules.chain(one_viewer(options)).filter(|it| seen.insert(it.flags.clone())).collect()
+    for_rules
+        .chain(one_viewer(options))
+        .filter(|alternative| seen.insert(alternative.flags.clone()))
+        .collect()
 }
 
 /// Most of what one viewer allows applies only under `web`, so neither flag shows it alone.
@@ -170,14 +178,16 @@ fn extended_to_one_viewer(web: &Alternative) -> Option<Alternative> {
 }
 
 fn dropping(options: &Options, what: Droppable) -> Option<Alternative> {
-    (!options.drop.contains(&what))
-        .then(|| Alternative::new(options, &format!("--drop {what}"), |it| it.drop.push(what)))
+    (!options.drop.contains(&what)).then(|| {
+        Alternative::new(options, &format!("--drop {what}"), |changed| changed.drop.push(what))
+    })
 }
 
 fn without_unused_attributes(run: &FinishedRun) -> Option<Alternative> {
     let mut primitives = run.scene.document.meshes().iter().flat_map(|mesh| &mesh.primitives);
     let is_droppable = |name: &str| name == "TANGENT" || name.starts_with("TEXCOORD_");
-    let has_any = primitives.any(|it| it.attributes.iter().any(|(name, _)| is_droppable(name)));
+    let has_any =
+        primitives.any(|primitive| primitive.attributes.iter().any(|(name, _)| is_droppable(name)));
     Some(dropping(run.options, Droppable::UnusedAttributes).filter(|_| has_any)?.explained(
         "Leaves out texture coordinates and tangents that no material reads.",
         "An app can no longer put a texture or a lightmap on those parts.",
@@ -204,7 +214,9 @@ fn without_names(run: &FinishedRun) -> Option<Alternative> {
 
 fn wider_tolerance(run: &FinishedRun) -> Option<Alternative> {
     let options = run.options;
-    if options.tolerance >= WIDEST_TOLERANCE || !run.scene.parts.iter().any(|it| it.may_change()) {
+    if options.tolerance >= WIDEST_TOLERANCE
+        || !run.scene.parts.iter().any(|part| part.may_change())
+    {
         return None;
     }
     let distance = options.max_error.or_else(|| scene_diagonal(run.scene).map(modest_error))?;
@@ -250,14 +262,15 @@ fn dearer_draw_calls(options: &Options) -> Option<Alternative> {
     let price = options.draw_call_cost.checked_mul(PRICE_STEP)?;
     let price = price.max(Options::default().draw_call_cost);
     let flags = format!("--draw-call-cost {price}");
-    Some(Alternative::new(options, &flags, |it| it.draw_call_cost = price).explained(
+    Some(Alternative::new(options, &flags, |changed| changed.draw_call_cost = price).explained(
         format!("Spends up to {} to save a draw call.", size(price)),
         "The file may grow.",
     ))
 }
 
 fn free_draw_calls(options: &Options) -> Option<Alternative> {
-    let alternative = Alternative::new(options, "--draw-call-cost 0", |it| it.draw_call_cost = 0);
+    let alternative =
+        Alternative::new(options, "--draw-call-cost 0", |changed| changed.draw_call_cost = 0);
     (options.draw_call_cost > 0).then_some(alternative.explained(
         "Makes the smallest file, however many draw calls it takes.",
         "More draw calls slow the picture down, on phones first.",
@@ -269,10 +282,12 @@ fn without_keep(options: &Options, report: &Report) -> Option<Alternative> {
         options.keep.clear();
         options.keep_where.clear();
     });
-    report.reasons.iter().any(|it| it.reason == Reason::Kept).then_some(alternative.explained(
-        "Lets the parts that --keep and --keep-where name be batched too.",
-        "An app can no longer move them as nodes.",
-    ))
+    report.reasons.iter().any(|count| count.reason == Reason::Kept).then_some(
+        alternative.explained(
+            "Lets the parts that --keep and --keep-where name be batched too.",
+            "An app can no longer move them as nodes.",
+        ),
+    )
 }
 
 #[cfg(test)]
@@ -281,7 +296,7 @@ mod tests {
 
     #[test]
     fn the_offered_error_follows_the_size_of_the_scene() {
-        let offered = [0.1, 30.0, 30_000.0].map(|it| modest_error(it).to_string());
+        let offered = [0.1, 30.0, 30_000.0].map(|diagonal| modest_error(diagonal).to_string());
         assert_eq!(offered, ["0.00001", "0.002", "1"]);
     }
 }

@@ -81,10 +81,10 @@ pub(crate) fn add_advice(
 ) -> Result<(), Error> {
     let work = report.before.bytes.max(report.before.stored_triangles * BYTES_PER_TRIANGLE);
     let runs = (WORK_LIMIT / work.max(1)).min(alternatives.len() as u64) as usize;
-    report.untried = alternatives.drain(runs..).map(|it| it.flags).collect();
+    report.untried = alternatives.drain(runs..).map(|alternative| alternative.flags).collect();
 
     let own = Score {
-        bytes: report.download.map_or(report.after.bytes, |it| it.after),
+        bytes: report.download.map_or(report.after.bytes, |download| download.after),
         draw_calls: report.after.draw_calls,
     };
     let (mut advice, mut previous) = (Vec::new(), own);
@@ -111,16 +111,18 @@ pub(crate) fn add_advice(
 
 fn advice_from(report: &Report, alternative: Alternative, measured: Measured) -> Advice {
     let parts_with = |reasons: &[ReasonCount], reason: Reason| -> u64 {
-        reasons.iter().filter(|it| it.reason == reason).map(|it| it.parts).sum()
+        reasons.iter().filter(|count| count.reason == reason).map(|count| count.parts).sum()
     };
     // Merging does away with `unique`, for one, but `--preset web` is not its remedy.
     let is_remedy = |reason: Reason| {
         let name = reason.flag().and_then(|flag| flag.split(' ').next());
         name.is_none_or(|name| alternative.flags.split(' ').any(|word| word == name))
     };
-    let mut lifts: Vec<Reason> = (report.reasons.iter().map(|it| it.reason))
-        .filter(|&it| parts_with(&measured.reasons, it) < parts_with(&report.reasons, it))
-        .filter(|&it| is_remedy(it))
+    let mut lifts: Vec<Reason> = (report.reasons.iter().map(|count| count.reason))
+        .filter(|&reason| {
+            parts_with(&measured.reasons, reason) < parts_with(&report.reasons, reason)
+        })
+        .filter(|&reason| is_remedy(reason))
         .collect();
     lifts.sort();
     lifts.dedup();

@@ -49,12 +49,12 @@ impl<'c> Columns<'c> {
         this.add_texts(
             edit,
             "extras",
-            nodes.iter().map(|it| labels(it).extras.unwrap_or_default()),
+            nodes.iter().map(|node| labels(node).extras.unwrap_or_default()),
         );
         this.add_texts(
             edit,
             "extensions",
-            nodes.iter().map(|it| labels(it).extensions.unwrap_or_default()),
+            nodes.iter().map(|node| labels(node).extensions.unwrap_or_default()),
         );
         let mesh_name = |&node: &NodeId| {
             let mesh = document.mesh_of(node).filter(|_| document.node(node).name.is_empty());
@@ -62,7 +62,7 @@ impl<'c> Columns<'c> {
         };
         this.add_texts(edit, "mesh", nodes.iter().map(mesh_name));
         let mesh_labels = |&node: &NodeId| {
-            document.mesh_of(node).map(|it| mesh_labels(scene, it)).unwrap_or_default()
+            document.mesh_of(node).map(|mesh| mesh_labels(scene, mesh)).unwrap_or_default()
         };
         this.add_texts(edit, "meshExtras", nodes.iter().map(mesh_labels));
 
@@ -134,8 +134,9 @@ impl<'c> Columns<'c> {
         let (property, bytes) = if present.clone().next().is_none() {
             return;
         } else if present.clone().all(Value::is_number) {
-            let numbers =
-                values.iter().map(|it| it.as_ref().and_then(Value::as_f64).unwrap_or(NO_NUMBER));
+            let numbers = values
+                .iter()
+                .map(|value| value.as_ref().and_then(Value::as_f64).unwrap_or(NO_NUMBER));
             let property =
                 json!({ "type": "SCALAR", "componentType": "FLOAT64", "noData": NO_NUMBER });
             (property, numbers.flat_map(f64::to_le_bytes).collect())
@@ -145,12 +146,12 @@ impl<'c> Columns<'c> {
             };
             (
                 json!({ "type": "BOOLEAN" }),
-                values.chunks(8).map(|it| it.iter().enumerate().map(bit).sum()).collect(),
+                values.chunks(8).map(|byte| byte.iter().enumerate().map(bit).sum()).collect(),
             )
         } else {
             let text = |value: Option<Value>| match value {
                 Some(Value::String(text)) => text,
-                other => other.map(|it| it.to_string()).unwrap_or_default(),
+                other => other.map(|value| value.to_string()).unwrap_or_default(),
             };
             return self.add_strings(edit, id, values.into_iter().map(text));
         };
@@ -212,17 +213,22 @@ fn mesh_labels(scene: &Scene, id: MeshId) -> String {
     let (document, mesh) = (scene.document, scene.document.mesh(id));
     let own = labels::of_mesh(document, mesh);
     let primitives: Vec<Labels> =
-        mesh.primitives.iter().map(|it| labels::of_primitive(document, it)).collect();
+        mesh.primitives.iter().map(|primitive| labels::of_primitive(document, primitive)).collect();
     let list = |text_of: fn(&Labels) -> &Option<String>| {
-        let texts: Vec<&str> =
-            primitives.iter().map(|it| text_of(it).as_deref().unwrap_or("null")).collect();
-        primitives.iter().any(|it| text_of(it).is_some()).then(|| format!("[{}]", texts.join(",")))
+        let texts: Vec<&str> = primitives
+            .iter()
+            .map(|primitive| text_of(primitive).as_deref().unwrap_or("null"))
+            .collect();
+        primitives
+            .iter()
+            .any(|primitive| text_of(primitive).is_some())
+            .then(|| format!("[{}]", texts.join(",")))
     };
     let members = [
         ("mesh", own.extras),
-        ("primitives", list(|it| &it.extras)),
+        ("primitives", list(|labels| &labels.extras)),
         ("meshExtensions", own.extensions),
-        ("primitiveExtensions", list(|it| &it.extensions)),
+        ("primitiveExtensions", list(|labels| &labels.extensions)),
     ];
     let mut object = Object::default();
     for (name, text) in members {

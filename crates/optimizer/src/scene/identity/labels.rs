@@ -48,7 +48,7 @@ impl Labels {
             (object.object("extensions"), self.extensions.as_deref().map(Object::parse));
         let mut extensions = Object::default();
         let staying =
-            own.keys().filter(|name| !document.is_label_extension(name)).map(|it| (&own, it));
+            own.keys().filter(|name| !document.is_label_extension(name)).map(|name| (&own, name));
         let added = added.iter().flat_map(|added| added.keys().map(move |name| (added, name)));
         for (holder, name) in staying.chain(added) {
             extensions.set_text(name, holder.text(name).unwrap_or_default().to_owned());

@@ -81,9 +81,9 @@ pub(crate) fn tables<'a>(metadata: &'a Object) -> Vec<&'a str> {
 /// the same ID another type.
 pub(crate) fn class_name(document: &Document, properties: &Properties) -> String {
     let fits = |class: Value| {
-        properties
-            .iter()
-            .all(|(id, it)| class["properties"].get(id).is_none_or(|own| has_same_type(own, it)))
+        properties.iter().all(|(id, property)| {
+            class["properties"].get(id).is_none_or(|own| has_same_type(own, property))
+        })
     };
     numbered(CLASS)
         .find(|name| class(document, name).is_none_or(fits))

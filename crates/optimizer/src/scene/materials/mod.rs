@@ -95,8 +95,8 @@ impl MaterialKeys {
         let mut list = Vec::new();
         for (mesh, (id, &needs)) in document.meshes().iter().zip(needs.iter_enumerated()) {
             let labels = needs.labels.then(|| labels::of_mesh(document, mesh));
-            let labels = labels.filter(|it| !it.is_empty());
-            let labelled_like = labels.map(|it| *first_labelled.entry(it).or_insert(id));
+            let labels = labels.filter(|labels| !labels.is_empty());
+            let labelled_like = labels.map(|labels| *first_labelled.entry(labels).or_insert(id));
             list.clear();
             for (index, primitive) in mesh.primitives.iter().enumerate() {
                 let blend_order = orders[id].get(index).copied().unwrap_or(BlendOrder::Free);
@@ -124,8 +124,9 @@ impl MaterialKeys {
         let traits = self.palette.traits_of(primitive);
         let key = MaterialKey {
             topology: topology(primitive.mode),
-            material: own
-                .map(|it| if needs.materials { it } else { self.palette.materials[it].joined }),
+            material: own.map(|material| {
+                if needs.materials { material } else { self.palette.materials[material].joined }
+            }),
             variants,
             has_tangents: traits.has_tangent_space && primitive.attributes.get("TANGENT").is_some(),
             blend_order,
@@ -171,7 +172,9 @@ impl MaterialKeys {
     }
 
     pub fn base_colour(&self, key: MaterialKeyId) -> [f32; 3] {
-        self.get(key).material.map_or([1.0; 3], |it| self.palette.materials[it].base_colour)
+        self.get(key)
+            .material
+            .map_or([1.0; 3], |material| self.palette.materials[material].base_colour)
     }
 
     /// The same for keys that look the same.
@@ -208,11 +211,11 @@ impl MaterialKeys {
     }
 
     pub fn uv_gain(&self, mesh: MeshId) -> f32 {
-        self.traits_in(mesh).map(|it| it.uv_gain).fold(1.0, f32::max)
+        self.traits_in(mesh).map(|traits| traits.uv_gain).fold(1.0, f32::max)
     }
 
     pub fn colour_gain(&self, mesh: MeshId) -> f32 {
-        self.traits_in(mesh).map(|it| it.colour_gain).fold(1.0, f32::max)
+        self.traits_in(mesh).map(|traits| traits.colour_gain).fold(1.0, f32::max)
     }
 
     /// Whether an attribute of a primitive with this key goes into the output.
@@ -241,7 +244,8 @@ impl MaterialKeys {
     pub fn freedom(&self, mesh: MeshId) -> Freedom {
         let mut freedom = Freedom::FULL;
         let keys = self.of_mesh(mesh);
-        freedom.ordered = (0..keys.len()).filter(|&it| self.needs_order(keys[it])).collect();
+        freedom.ordered =
+            (0..keys.len()).filter(|&primitive| self.needs_order(keys[primitive])).collect();
         for &key in keys {
             let traits = self.traits(key);
             freedom.mirror &= !traits.has_tangent_space && !traits.is_unknown;

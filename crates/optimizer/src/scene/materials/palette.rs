@@ -42,7 +42,7 @@ impl Palette {
         let facts = |(index, mut traits): (usize, Traits)| {
             let (id, text) = (MaterialId::new(index), document.text(Kind::Material, index));
             let mut material = Object::parse(text);
-            let [red, green, blue, _] = base_colour(&material).map(|it| it as f32);
+            let [red, green, blue, _] = base_colour(&material).map(|channel| channel as f32);
             material.remove("name");
             let is_animated = document.is_animated(Kind::Material, index);
             let look = minified(&material.to_string());
@@ -57,7 +57,8 @@ impl Palette {
             let joined = if may_join { *by_text.entry(minified(&named)).or_insert(id) } else { id };
             // Vertex colours hold 0 to 1.
             let base_colour = [red, green, blue];
-            traits.is_tintable &= may_join && base_colour.iter().all(|it| (0.0..=1.0).contains(it));
+            traits.is_tintable &=
+                may_join && base_colour.iter().all(|channel| (0.0..=1.0).contains(channel));
             let colour_family = match traits.is_tintable && can.join_colours {
                 true => *by_family.entry(whitened(text)).or_insert(id),
                 false => id,

@@ -94,7 +94,8 @@ impl Traits {
             self.has_tangent_space |= key == "normalTexture" || key.ends_with("NormalTexture");
             let transform = &member["extensions"]["KHR_texture_transform"];
             // A viewer without the extension reads the set that the texture itself names.
-            let set = [member, transform].map(|it| it["texCoord"].as_f64().unwrap_or(0.0) as u32);
+            let set =
+                [member, transform].map(|holder| holder["texCoord"].as_f64().unwrap_or(0.0) as u32);
             self.uv_sets = self.uv_sets.max(set[0].max(set[1]).saturating_add(1));
             let [u, v] = [0, 1].map(|k| transform["scale"][k].as_f64().unwrap_or(1.0).abs());
             let is_turned = transform["rotation"].as_f64().is_some_and(|angle| angle != 0.0);
@@ -126,7 +127,8 @@ impl Traits {
 
     /// Whether a vertex attribute could show.
     pub fn reads(&self, attribute: &str) -> bool {
-        let uv_set = attribute.strip_prefix("TEXCOORD_").and_then(|it| it.parse::<u32>().ok());
+        let uv_set =
+            attribute.strip_prefix("TEXCOORD_").and_then(|digits| digits.parse::<u32>().ok());
         match uv_set {
             _ if self.is_unknown => true,
             // Without a texture, anisotropy takes its direction from the first set.
@@ -141,5 +143,5 @@ fn colour_factors(material: &Value) -> impl Iterator<Item = f32> {
     let base = &material["pbrMetallicRoughness"]["baseColorFactor"];
     let diffuse = &material["extensions"][UNTINTABLE[0]]["diffuseFactor"];
     let numbers = [base, diffuse].into_iter().filter_map(Value::as_array).flatten();
-    numbers.filter_map(Value::as_f64).map(|it| it as f32)
+    numbers.filter_map(Value::as_f64).map(|number| number as f32)
 }

@@ -38,7 +38,10 @@ pub(super) fn of_mesh(document: &Document, mesh: MeshId, resolution: f64) -> Vec
 
 pub(super) fn of_shape(shape: &Shape) -> Vec<MeshComponent> {
     let (points, primitives) = (shape.points(), 0..shape.primitives().len());
-    let found = Components::new(points.len(), primitives.clone().flat_map(|it| shape.faces(it)));
+    let found = Components::new(
+        points.len(),
+        primitives.clone().flat_map(|primitive| shape.faces(primitive)),
+    );
     let widest = shape.primitives().iter().map(floats_per_vertex).max().unwrap_or(0);
     let floats_per_point = (widest * shape.vertex_count()) as f64 / points.len() as f64;
     let empty = |_| MeshComponent {
@@ -66,12 +69,14 @@ pub(super) fn of_shape(shape: &Shape) -> Vec<MeshComponent> {
 
 /// All that can be drawn of a mesh that has no faces, or positions that are not finite.
 fn unwelded(primitives: &[Primitive]) -> MeshComponent {
-    let finite =
-        primitives.iter().flat_map(Primitive::corner_positions).filter(|it| it.is_finite());
-    let points: Vec<Vec3> = finite.map(|it| it.as_vec3()).collect();
-    let run = |(primitive, it): (u32, &Primitive)| FaceRun {
+    let finite = primitives
+        .iter()
+        .flat_map(Primitive::corner_positions)
+        .filter(|position| position.is_finite());
+    let points: Vec<Vec3> = finite.map(|position| position.as_vec3()).collect();
+    let run = |(primitive, source): (u32, &Primitive)| FaceRun {
         primitive,
-        faces: 0..it.face_count() as u32,
+        faces: 0..source.face_count() as u32,
     };
     MeshComponent {
         floats: 3.0 * points.len() as f64,
@@ -88,7 +93,7 @@ impl MeshComponent {
     /// Equal for most copies, however they are moved, turned, mirrored, stretched or reordered.
     pub fn key(&self) -> u64 {
         let moments = if self.points.len() > FEW_POINTS { self.moments() } else { [0.0; 4] };
-        let steps = moments.map(|it| (libm::log1p(it) / MOMENT_STEP).round() as u32);
+        let steps = moments.map(|moment| (libm::log1p(moment) / MOMENT_STEP).round() as u32);
         stable_hash([self.face_count(), self.points.len() as u32].into_iter().chain(steps))
     }
 
@@ -96,9 +101,11 @@ impl MeshComponent {
     /// same in every direction. No affine transform changes them.
     fn moments(&self) -> [f64; 4] {
         let share = 1.0 / self.points.len() as f64;
-        let middle = self.points.iter().map(|it| it.as_dvec3()).sum::<DVec3>() * share;
-        let offsets = self.points.iter().map(|it| it.as_dvec3() - middle);
-        let outer = |it: DVec3| DMat3::from_cols(it * it.x, it * it.y, it * it.z);
+        let middle = self.points.iter().map(|point| point.as_dvec3()).sum::<DVec3>() * share;
+        let offsets = self.points.iter().map(|point| point.as_dvec3() - middle);
+        let outer = |offset: DVec3| {
+            DMat3::from_cols(offset * offset.x, offset * offset.y, offset * offset.z)
+        };
         let covariance = offsets.clone().map(outer).sum::<DMat3>() * share;
         let variance = covariance.x_axis.x + covariance.y_axis.y + covariance.z_axis.z;
         let metric = (covariance + DMat3::IDENTITY * (variance * LEAST_VARIANCE)).inverse();

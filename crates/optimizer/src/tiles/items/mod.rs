@@ -92,7 +92,7 @@ impl<'s> ItemFinder<'s> {
         }
         let components =
             Some(components::of_mesh(self.scene.document, part.mesh, part.budget.resolution))
-                .filter(|it| it.len() > 1)?;
+                .filter(|components| components.len() > 1)?;
         let of_component = |component: &MeshComponent| {
             let geometry = self.geometry(part.mesh, std::slice::from_ref(component), 1);
             let portion = Portion::Faces(component.faces.clone());
@@ -111,19 +111,22 @@ impl<'s> ItemFinder<'s> {
         parts: usize,
     ) -> Geometry<'g> {
         let primitives = &self.scene.document.mesh(mesh).primitives;
-        let runs = components.iter().flat_map(|it| &it.faces);
+        let runs = components.iter().flat_map(|component| &component.faces);
         let of_textures = runs.clone().map(|run| {
             run.faces.len() as f64
                 * self.textures.bytes_per_face(primitives[run.primitive as usize].material)
         });
         let keys = self.scene.materials.of_mesh(mesh);
-        let shape = |it: &MeshComponent| ShapeUse::new(it.key(), it.floats, it.face_count());
-        let boxes =
-            components.iter().map(|it| Bounds::of(it.points.iter().map(|it| it.as_dvec3())));
-        let (bounds, largest) = boxes.fold((Bounds::EMPTY, 0.0), |(all, largest), it| {
-            (all.union(it), it.half().length().max(largest))
+        let shape = |component: &MeshComponent| {
+            ShapeUse::new(component.key(), component.floats, component.face_count())
+        };
+        let boxes = components
+            .iter()
+            .map(|component| Bounds::of(component.points.iter().map(|point| point.as_dvec3())));
+        let (bounds, largest) = boxes.fold((Bounds::EMPTY, 0.0), |(all, largest), bounds| {
+            (all.union(bounds), bounds.half().length().max(largest))
         });
-        let points: usize = components.iter().map(|it| it.points.len()).sum();
+        let points: usize = components.iter().map(|component| component.points.len()).sum();
         let materials = runs.filter_map(|run| Some(keys.get(run.primitive as usize)?.raw()));
         Geometry {
             components,
@@ -138,9 +141,14 @@ impl<'s> ItemFinder<'s> {
     fn item(&self, id: PartId, geometry: &Geometry) -> TileItem {
         let (Scene { document, hierarchy, .. }, part) = (self.scene, &self.scene.parts[id]);
         let (node, world) = (document.node(part.node), hierarchy.world(part.node));
-        let instances =
-            node.instances().and_then(|it| it.iter().next().map(|(_, it)| document.len(it)));
-        let morphs = document.mesh(part.mesh).primitives.iter().any(|it| !it.targets.is_empty());
+        let instances = node
+            .instances()
+            .and_then(|attributes| attributes.iter().next().map(|(_, slot)| document.len(slot)));
+        let morphs = document
+            .mesh(part.mesh)
+            .primitives
+            .iter()
+            .any(|primitive| !primitive.targets.is_empty());
         let bounds = if self.ties[part.node].is_some() || instances.is_some() || morphs {
             self.motions.bounds(part.node, geometry.bounds)
         } else {
@@ -148,7 +156,8 @@ impl<'s> ItemFinder<'s> {
         };
         // No viewer can draw what lies beyond its floats.
         let bounds = if bounds.reach().as_vec3().is_finite() { bounds } else { Bounds::EMPTY };
-        let label = self.scene.name(part.node).len() + node.extras.map_or(0, |it| it.get().len());
+        let label =
+            self.scene.name(part.node).len() + node.extras.map_or(0, |extras| extras.get().len());
         TileItem {
             payload: ItemParts { part: id, portion: Portion::Whole, other_nodes: Vec::new() },
             number: id.raw(),
@@ -163,7 +172,9 @@ impl<'s> ItemFinder<'s> {
 
     fn join_tied(&self, items: &mut Vec<TileItem>) {
         let tie = |item: &TileItem| self.ties[self.scene.parts[item.payload.part].node];
-        let tied = grouped(items.extract_if(.., |it| tie(it).is_some()).map(|it| (tie(&it), it)));
+        let tied = grouped(
+            items.extract_if(.., |item| tie(item).is_some()).map(|item| (tie(&item), item)),
+        );
         items.extend(tied.into_values().map(joined));
     }
 
@@ -181,7 +192,7 @@ impl<'s> ItemFinder<'s> {
         for (id, node) in item_of.indices().map(|id| (id, document.node(id))) {
             let is_fixture =
                 node.camera.is_some() || Object::of(node.extensions).text(names::LIGHTS).is_some();
-            let own = item_of[self.ties[id].unwrap_or(id)].map(|it| it as usize);
+            let own = item_of[self.ties[id].unwrap_or(id)].map(|item| item as usize);
             let is_tied = self.ties[id].is_some();
             // A joint is needed even if no scene shows it.
             let is_wanted = self.scene.is_in_default_scene(id)
@@ -203,7 +214,7 @@ impl<'s> ItemFinder<'s> {
     /// A part without a finite point cannot be laid out by itself.
     fn attach_those_without_a_place(&self, items: &mut Vec<TileItem>) {
         let nowhere: Vec<TileItem> =
-            items.extract_if(.., |it| !it.bounds.low.is_finite()).collect();
+            items.extract_if(.., |item| !item.bounds.low.is_finite()).collect();
         if let Some(largest) = largest(items).filter(|_| !nowhere.is_empty()) {
             let host = items.remove(largest);
             items.push(joined([host].into_iter().chain(nowhere).collect()));
@@ -223,7 +234,7 @@ impl Geometry<'_> {
         if is_along_axes || !self.places_points {
             return self.bounds.transformed(world);
         }
-        let points = self.components.iter().flat_map(|it| &it.points);
-        Bounds::of(points.map(|it| world.transform_point3(it.as_dvec3())))
+        let points = self.components.iter().flat_map(|component| &component.points);
+        Bounds::of(points.map(|point| world.transform_point3(point.as_dvec3())))
     }
 }

@@ -66,7 +66,7 @@ impl<'m> Motions<'m> {
     pub fn bounds(&self, id: NodeId, of_mesh: Bounds) -> Bounds {
         let node = self.document.node(id);
         let primitives =
-            self.document.mesh_of(id).map_or(&[][..], |it| &self.document.mesh(it).primitives);
+            self.document.mesh_of(id).map_or(&[][..], |mesh| &self.document.mesh(mesh).primitives);
         let margin = self.morph_reach(id, primitives);
         if let Some(skin) = node.skin.map(|skin| &self.document.skins()[skin as usize]) {
             return self
@@ -74,29 +74,31 @@ impl<'m> Motions<'m> {
                 .union(self.unskinned(id, primitives, of_mesh));
         }
         let morphed = of_mesh.widened(margin);
-        let placed = instances(self.document, node)
-            .map(|all| all.map(|it| morphed.transformed(&it)).fold(Bounds::EMPTY, Bounds::union));
+        let placed = instances(self.document, node).map(|all| {
+            all.map(|instance| morphed.transformed(&instance)).fold(Bounds::EMPTY, Bounds::union)
+        });
         self.swept(id, placed.unwrap_or(morphed))
     }
 
     /// A skin does not move primitives that have no joints.
     fn unskinned(&self, node: NodeId, primitives: &[Primitive], of_mesh: Bounds) -> Bounds {
-        let has_any = primitives.iter().any(|it| it.attributes.get("JOINTS_0").is_none());
+        let has_any =
+            primitives.iter().any(|primitive| primitive.attributes.get("JOINTS_0").is_none());
         if has_any { self.swept(node, of_mesh) } else { Bounds::EMPTY }
     }
 
     /// How far morph targets can take a vertex.
     fn morph_reach(&self, id: NodeId, primitives: &[Primitive]) -> f64 {
         let of_mesh =
-            self.document.mesh_of(id).and_then(|it| self.document.mesh(it).weights.as_ref());
+            self.document.mesh_of(id).and_then(|mesh| self.document.mesh(mesh).weights.as_ref());
         let at_rest = self.document.node(id).weights.as_ref().or(of_mesh).into_iter().flatten();
-        let animated = self.ranges.get(&id).map_or(0.0, |it| it.weight);
+        let animated = self.ranges.get(&id).map_or(0.0, |range| range.weight);
         // An application may set any weight up to 1.
-        let weight = at_rest.fold(animated.max(1.0), |most, it| most.max(it.abs()));
+        let weight = at_rest.fold(animated.max(1.0), |most, weight| most.max(weight.abs()));
         let longest =
             |slot: Slot| vectors(self.document, slot).map(DVec3::length).fold(0.0, f64::max);
-        let reach = |it: &Primitive| {
-            it.targets.iter().filter_map(|it| it.get("POSITION")).map(longest).sum()
+        let reach = |primitive: &Primitive| {
+            primitive.targets.iter().filter_map(|target| target.get("POSITION")).map(longest).sum()
         };
         weight * primitives.iter().map(reach).fold(0.0, f64::max)
     }
@@ -105,7 +107,7 @@ impl<'m> Motions<'m> {
     fn skinned(&self, skin: &Skin, primitives: &[Primitive], margin: f64) -> Bounds {
         let document = self.document;
         let mut carried = vec![Bounds::EMPTY; skin.joints.len()];
-        for attributes in primitives.iter().map(|it| &it.attributes) {
+        for attributes in primitives.iter().map(|primitive| &primitive.attributes) {
             let Some(positions) = attributes.get("POSITION") else { continue };
             for (name, joints) in attributes.iter().filter(|(name, _)| name.starts_with("JOINTS_"))
             {
@@ -125,11 +127,14 @@ impl<'m> Motions<'m> {
                 }
             }
         }
-        let matrices =
-            skin.inverse_bind_matrices.map(|it| document.floats(it)).filter(|it| it.width == 16);
+        let matrices = skin
+            .inverse_bind_matrices
+            .map(|slot| document.floats(slot))
+            .filter(|floats| floats.width == 16);
         let moved = |(index, bounds): (usize, &Bounds)| {
-            let matrix = matrices.and_then(|it| it.get(index)).map(Mat4::from_cols_slice);
-            let to_joint = DAffine3::from_mat4(matrix.map_or(DMat4::IDENTITY, |it| it.as_dmat4()));
+            let matrix = matrices.and_then(|floats| floats.get(index)).map(Mat4::from_cols_slice);
+            let to_joint =
+                DAffine3::from_mat4(matrix.map_or(DMat4::IDENTITY, |matrix| matrix.as_dmat4()));
             self.swept(
                 NodeId::from_raw(skin.joints[index]),
                 bounds.widened(margin).transformed(&to_joint),
@@ -142,7 +147,7 @@ impl<'m> Motions<'m> {
     /// Everywhere in the world that a box in a node's frame can be.
     fn swept(&self, node: NodeId, bounds: Bounds) -> Bounds {
         let (mut swept, mut fixed) = (RoundedBox { bounds, radius: 0.0 }, DAffine3::IDENTITY);
-        for id in std::iter::successors(Some(node), |&it| self.document.parent(it)) {
+        for id in std::iter::successors(Some(node), |&child| self.document.parent(child)) {
             let node = self.document.node(id);
             match self.ranges.get(&id).filter(|_| node.matrix.is_none()) {
                 Some(ranges) => {
@@ -193,7 +198,7 @@ fn values(document: &Document, sampler: &Sampler) -> Bounds {
         return all;
     }
     // The tangents are among the values, which only widens the box.
-    let times: Vec<f32> = document.floats(sampler.input).iter().map(|it| it[0]).collect();
+    let times: Vec<f32> = document.floats(sampler.input).iter().map(|key| key[0]).collect();
     let longest = times.array_windows().map(|[from, to]| to - from).fold(0.0, f32::max);
     all.widened(2.0 * OVERSHOOT * f64::from(longest) * all.reach().max_element())
 }
@@ -201,7 +206,7 @@ fn values(document: &Document, sampler: &Sampler) -> Bounds {
 /// The elements of a slot, cut or padded to three components.
 fn vectors<'d>(document: &'d Document, slot: Slot) -> impl Iterator<Item = DVec3> + 'd {
     let vector = |element: &[f32]| {
-        DVec3::from([0, 1, 2].map(|k| element.get(k).map_or(0.0, |&it| it.into())))
+        DVec3::from([0, 1, 2].map(|k| element.get(k).map_or(0.0, |&value| value.into())))
     };
     document.floats(slot).iter().map(vector)
 }

@@ -24,8 +24,9 @@ impl Textures {
         if file_names.is_empty() {
             return Self { file_names, bytes_per_face: Vec::new() };
         }
-        let images: Vec<Vec<usize>> =
-            (0..document.count(Kind::Material)).map(|it| document.images_of_material(it)).collect();
+        let images: Vec<Vec<usize>> = (0..document.count(Kind::Material))
+            .map(|material| document.images_of_material(material))
+            .collect();
         let mut faces = vec![0_u64; file_names.len()];
         for part in &scene.parts {
             for (material, count) in faces_by_material(document, part.mesh) {
@@ -40,12 +41,12 @@ impl Textures {
         };
         Self {
             file_names,
-            bytes_per_face: images.iter().map(|it| it.iter().map(share).sum()).collect(),
+            bytes_per_face: images.iter().map(|images| images.iter().map(share).sum()).collect(),
         }
     }
 
     pub fn bytes_per_face(&self, material: Option<u32>) -> f64 {
-        material.and_then(|it| self.bytes_per_face.get(it as usize)).copied().unwrap_or(0.0)
+        material.and_then(|index| self.bytes_per_face.get(index as usize)).copied().unwrap_or(0.0)
     }
 }
 
@@ -54,7 +55,8 @@ fn faces_by_material(
     mesh: crate::index::MeshId,
 ) -> impl Iterator<Item = (usize, u64)> {
     let sources = document.meshes()[mesh.index()].primitives.iter();
-    let drawn = sources.filter(|it| it.attributes.get("POSITION").is_some());
+    let drawn = sources.filter(|source| source.attributes.get("POSITION").is_some());
     let counted = drawn.zip(core_primitives(document, mesh));
-    counted.filter_map(|(source, it)| Some((source.material? as usize, it.face_count() as u64)))
+    counted
+        .filter_map(|(source, faces)| Some((source.material? as usize, faces.face_count() as u64)))
 }

@@ -42,24 +42,27 @@ pub(super) fn find(document: &Document, most_table_bytes: u64) -> IndexVec<NodeI
 fn joints(document: &Document, skin: u32) -> Vec<u32> {
     let skeleton = Object::parse(document.text(Kind::Skin, skin as usize)).get::<f64>("skeleton");
     let joints = document.skins()[skin as usize].joints.iter().copied();
-    joints.chain(skeleton.map(|it| it as u32)).collect()
+    joints.chain(skeleton.map(|node| node as u32)).collect()
 }
 
 fn has_feature_ids(document: &Document, node: NodeId) -> bool {
     let has = |extensions, name| Object::of(extensions).text(name).is_some();
     let mut primitives =
-        document.mesh_of(node).into_iter().flat_map(|it| &document.mesh(it).primitives);
+        document.mesh_of(node).into_iter().flat_map(|mesh| &document.mesh(mesh).primitives);
     has(document.node(node).extensions, names::INSTANCE_FEATURES)
-        || primitives.any(|it| has(it.extensions, names::MESH_FEATURES))
+        || primitives.any(|primitive| has(primitive.extensions, names::MESH_FEATURES))
 }
 
 fn table_bytes(document: &Document) -> u64 {
     let extensions = document.root().object("extensions");
     let tables: Vec<Value> =
         extensions.object(names::METADATA).get("propertyTables").unwrap_or_default();
-    let columns =
-        tables.iter().filter_map(|it| it["properties"].as_object()).flat_map(|it| it.values());
-    let views = columns
-        .flat_map(|it| ["values", "stringOffsets", "arrayOffsets"].map(|key| it[key].as_u64()));
+    let columns = tables
+        .iter()
+        .filter_map(|table| table["properties"].as_object())
+        .flat_map(|properties| properties.values());
+    let views = columns.flat_map(|column| {
+        ["values", "stringOffsets", "arrayOffsets"].map(|key| column[key].as_u64())
+    });
     views.flatten().map(|view| document.view(view as usize).len() as u64).sum()
 }

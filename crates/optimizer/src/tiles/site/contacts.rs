@@ -61,7 +61,8 @@ pub(super) fn survey(
     drop(boxes);
 
     // A wide tolerance lets a part move further, by a share of its own radius.
-    let reach = |it: &Bounds| size / REACH_STEPS + 8.0 * options.tolerance * it.half().length();
+    let reach =
+        |bounds: &Bounds| size / REACH_STEPS + 8.0 * options.tolerance * bounds.half().length();
     parts.iter_mut().for_each(|part| part.bounds = part.bounds.widened(reach(&part.bounds)));
     let touching = touching(&parts, inputs.len());
     let regions = regions(touching.clone(), REGION_BYTES.max(REGION_SHARE * largest as f64));
@@ -70,7 +71,7 @@ pub(super) fn survey(
     let (mut crowded, mut points) = (Vec::new(), PrecisePoints::default());
     for (index, region) in regions.iter().enumerate() {
         progress.reach(0.5 + index as f32 / regions.len() as f32 / 2.0)?;
-        let source = collage(with_neighbours(region, &touching), inputs, options)?;
+        let source = combine(with_neighbours(region, &touching), inputs, options)?;
         let document = read(&source, options).map_err(inputs[region[0].input].blame())?;
         let scene = Scene::new(&document, &settings, &surroundings);
         let survey = Survey::new(&scene, &scene.weld(), &settings.can, &surroundings);
@@ -78,8 +79,8 @@ pub(super) fn survey(
 
         // The joined model has one top node for each input.
         let input_of = |&part: &u32| {
-            std::iter::successors(Some(scene.parts[PartId::from_raw(part)].node), |&it| {
-                document.parent(it)
+            std::iter::successors(Some(scene.parts[PartId::from_raw(part)].node), |&node| {
+                document.parent(node)
             })
             .last()
         };
@@ -100,13 +101,14 @@ pub(super) fn survey(
 impl PlacedPart {
     fn new(input: usize, scene: &Scene, part: &Part) -> Option<Self> {
         let document = scene.document;
-        let slots = document.mesh(part.mesh).primitives.iter().flat_map(|it| {
+        let slots = document.mesh(part.mesh).primitives.iter().flat_map(|primitive| {
             // Of an accessor that many parts share, only what this one uses is copied.
-            let most = it.indices.map_or(usize::MAX, |indices| document.len(indices));
-            it.attributes
+            let most = primitive.indices.map_or(usize::MAX, |indices| document.len(indices));
+            primitive
+                .attributes
                 .iter()
                 .map(|(_, slot)| slot)
-                .chain(it.indices)
+                .chain(primitive.indices)
                 .map(move |slot| (slot, most))
         });
         let bytes = slots.map(|(slot, most)| {
@@ -125,7 +127,8 @@ impl PlacedPart {
 
 /// The parts whose boxes meet one of another input.
 fn touching(parts: &[PlacedPart], inputs: usize) -> Vec<&PlacedPart> {
-    let of_input = |input| tree_of(parts.iter().filter(|it| it.input == input).map(|it| it.bounds));
+    let of_input =
+        |input| tree_of(parts.iter().filter(|part| part.input == input).map(|part| part.bounds));
     let trees: Vec<BoundsIndex> = (0..inputs).map(of_input).collect();
     let touches = |part: &&PlacedPart| {
         let mut others = trees.iter().enumerate().filter(|(input, _)| *input != part.input);
@@ -135,11 +138,11 @@ fn touching(parts: &[PlacedPart], inputs: usize) -> Vec<&PlacedPart> {
 }
 
 fn regions(parts: Vec<&PlacedPart>, most_bytes: f64) -> Vec<Vec<&PlacedPart>> {
-    let bytes: Vec<f64> = parts.iter().map(|it| it.bytes).collect();
+    let bytes: Vec<f64> = parts.iter().map(|part| part.bytes).collect();
     if parts.len() <= 1 || bytes.iter().sum::<f64>() <= most_bytes {
-        return Vec::from_iter(Some(parts).filter(|it| !it.is_empty()));
+        return Vec::from_iter(Some(parts).filter(|all| !all.is_empty()));
     }
-    let centres: Vec<DVec3> = parts.iter().map(|it| it.bounds.centre()).collect();
+    let centres: Vec<DVec3> = parts.iter().map(|part| part.bounds.centre()).collect();
     let both = halves::apply(parts, &halves::in_space(&centres, &bytes));
     both.into_iter().flat_map(|half| regions(half, most_bytes)).collect()
 }
@@ -147,22 +150,23 @@ fn regions(parts: Vec<&PlacedPart>, most_bytes: f64) -> Vec<Vec<&PlacedPart>> {
 /// Two parts that touch meet in the region of the one with fewer bytes, so that a part which spans
 /// the site does not draw all the others into its own.
 fn with_neighbours<'p>(region: &[&'p PlacedPart], all: &[&'p PlacedPart]) -> Vec<&'p PlacedPart> {
-    let tree = tree_of(region.iter().map(|it| it.bounds));
+    let tree = tree_of(region.iter().map(|part| part.bounds));
     let is_needed = |part: &&&PlacedPart| {
-        let is_partner = |it: &PlacedPart| it.input != part.input && it.bytes <= part.bytes;
+        let is_partner =
+            |other: &PlacedPart| other.input != part.input && other.bytes <= part.bytes;
         meeting(&tree, &part.bounds)
-            .any(|it| std::ptr::eq(region[it], **part) || is_partner(region[it]))
+            .any(|other| std::ptr::eq(region[other], **part) || is_partner(region[other]))
     };
     all.iter().filter(is_needed).copied().collect()
 }
 
 /// `parts` are in the order of their inputs.
-fn collage(
+fn combine(
     parts: Vec<&PlacedPart>,
     inputs: &[Input],
     options: &Options,
 ) -> Result<Source<'static>, Error> {
-    let mut collage = CombinedScene::default();
+    let mut combined = CombinedScene::default();
     for own in parts.chunk_by(|a, b| a.input == b.input) {
         let input = inputs[own[0].input];
         let source = input.open(options)?;
@@ -171,11 +175,11 @@ fn collage(
         let drawings = own.iter().flat_map(|part| {
             let worlds = placements(&document, &hierarchy, part.node)
                 .into_iter()
-                .filter(|it| it.is_finite());
+                .filter(|world| world.is_finite());
             worlds.map(|world| (part.mesh.index(), DMat4::from(world).to_cols_array()))
         });
-        document.add_to_combined_scene(&mut collage, drawings.collect());
+        document.add_to_combined_scene(&mut combined, drawings.collect());
     }
-    let glb = collage.finish().map_err(inputs[parts[0].input].blame())?;
+    let glb = combined.finish().map_err(inputs[parts[0].input].blame())?;
     Ok(Source::from_bytes(glb).with_images_unread())
 }

@@ -88,7 +88,7 @@ impl TileSettings {
             points: PrecisePoints::new(rounded_down(self.points.noise)),
             tints: self.tints.clone(),
         };
-        for point in self.points.points.iter().filter(|it| within.holds(it.position)) {
+        for point in self.points.points.iter().filter(|point| within.holds(point.position)) {
             // The tile finds a seam that is all its own, and can keep it shut in fewer bytes.
             let is_pinned = point.is_pinned
                 || point.seam_of.iter().any(|&part| !whole.contains(&PartId::from_raw(part)));
@@ -100,7 +100,8 @@ impl TileSettings {
                 });
             }
         }
-        let caps = self.crowded.iter().filter(|it| it.bounds.meets(&within)).map(|it| it.cap);
+        let caps =
+            self.crowded.iter().filter(|area| area.bounds.meets(&within)).map(|area| area.cap);
         let mut settings = self.base.clone();
         settings.max_error = caps.chain(self.base.max_error).reduce(f64::min);
         (settings, surroundings)
@@ -122,7 +123,7 @@ fn bounds_at_rest(scene: &Scene, part: &Part) -> Bounds {
         return Bounds::EMPTY;
     }
     let worlds = scene.placements(part).into_iter().filter(is_visible);
-    worlds.map(|it| local.transformed(&it)).fold(Bounds::EMPTY, Bounds::union)
+    worlds.map(|world| local.transformed(&world)).fold(Bounds::EMPTY, Bounds::union)
 }
 
 fn rounded_down(value: f64) -> f64 {

@@ -33,7 +33,7 @@ fn add_draco(gltf: &mut Gltf, name: &str, solid: &Solid) -> Vec<u8> {
     let bytes: Vec<u8> = solid
         .positions
         .iter()
-        .flat_map(|it| it.as_vec3().to_array())
+        .flat_map(|position| position.as_vec3().to_array())
         .flat_map(f32::to_le_bytes)
         .collect();
     positions.buffer_mut().write(0, &bytes);
@@ -116,7 +116,7 @@ fn draco_copies_are_found_and_a_unique_stream_is_copied_as_it_is() {
     for preset in [Preset::Share, Preset::Instance] {
         let result = run(&gltf, preset);
         assert_eq!(result.triangles(), 100 + 4800);
-        assert!(result.bytes.windows(stream.len()).any(|it| it == stream));
+        assert!(result.bytes.windows(stream.len()).any(|window| window == stream));
     }
     let result = run(&gltf, Preset::Web);
     assert!(result.requires(DRACO) != result.requires(MESHOPT), "one decoder is enough");
@@ -136,11 +136,12 @@ fn quantized_copies_stay_quantized() {
     let mut gltf = Gltf::new();
     for index in 0..5 {
         gltf.part("", &rock(), None);
-        let whole = rock()
-            .positions
-            .into_iter()
-            .flat_map(|it| (it * 1000.0 + 2000.0 * index as f64).round().extend(0.0).to_array());
-        let view = gltf.view(&whole.flat_map(|it| (it as i16).to_le_bytes()).collect::<Vec<_>>());
+        let whole = rock().positions.into_iter().flat_map(|position| {
+            (position * 1000.0 + 2000.0 * index as f64).round().extend(0.0).to_array()
+        });
+        let view = gltf.view(
+            &whole.flat_map(|coordinate| (coordinate as i16).to_le_bytes()).collect::<Vec<_>>(),
+        );
         gltf.json["bufferViews"][view]["byteStride"] = 8.into();
         gltf.json["accessors"][3 * index] =
             json!({ "bufferView": view, "componentType": 5122, "count": 52, "type": "VEC3" });

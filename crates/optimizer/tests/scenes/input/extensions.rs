@@ -33,7 +33,7 @@ fn an_unknown_required_extension_leaves_the_file_as_it_is() {
 fn copies_with_other_variants_are_not_drawn_together() {
     let mut gltf = rocks(8);
     let [_unused, red, blue] =
-        [0.0, 0.5, 1.0].map(|it| gltf.material("paint", [it, 0.0, 0.0, 1.0]));
+        [0.0, 0.5, 1.0].map(|red| gltf.material("paint", [red, 0.0, 0.0, 1.0]));
     gltf.extend("", "KHR_materials_variants", json!({ "variants": [{ "name": "night" }] }));
     for index in 0..8 {
         let mappings = json!({ "mappings": [{ "material": if index < 4 { red } else { blue }, "variants": [0] }] });
@@ -115,8 +115,8 @@ fn existing_batches_and_their_rows_stay_beside_new_ones() {
     let mut first = run_unframed(&rocks(5), Preset::Instance).file;
     first.json.as_object_mut().unwrap().remove("buffers");
     let (mut rng, pebble) = (Rng::with_seed(8), Solid::lump(&mut Rng::with_seed(7)));
-    (0..5).for_each(|it| {
-        _ = first.part(&format!("pebble {it}"), &pebble.transformed(placement(&mut rng)), None)
+    (0..5).for_each(|index| {
+        _ = first.part(&format!("pebble {index}"), &pebble.transformed(placement(&mut rng)), None)
     });
     let result = run_unframed(&first, Preset::Instance);
     assert_eq!((result.batches().len(), result.count(Reason::AlreadyInstanced)), (2, 1));

@@ -20,8 +20,8 @@ fn a_part_too_large_for_floats_is_left_alone() {
             let (bytes, report) = optimize_bytes(&gltf.glb(), &options(preset)).unwrap();
             let json = gltf::Glb::from_slice(&bytes).unwrap().json;
             assert!(report.changed && !str::from_utf8(&json).unwrap().contains("null"));
-            let counts = report.reasons.iter().filter(|it| it.reason == Reason::NotFinite);
-            assert_eq!(counts.map(|it| it.parts).sum::<u64>(), 1);
+            let counts = report.reasons.iter().filter(|count| count.reason == Reason::NotFinite);
+            assert_eq!(counts.map(|count| count.parts).sum::<u64>(), 1);
             assert!(report.warnings[0].contains("copy 0"));
         }
     }
@@ -45,7 +45,7 @@ fn colliders_keep_their_geometry_and_other_emptied_meshes_are_named() {
                 .report
                 .warnings
                 .iter()
-                .any(|it| it.contains("emptied") && it.contains("meshes[1]"))
+                .any(|warning| warning.contains("emptied") && warning.contains("meshes[1]"))
         );
     }
 }

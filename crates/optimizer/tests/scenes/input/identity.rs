@@ -11,7 +11,7 @@ fn rocks_with(change: impl Fn(&mut Gltf, usize)) -> Gltf {
 }
 
 fn material_names(result: &Optimized) -> Vec<&str> {
-    result.list("materials").iter().filter_map(|it| it["name"].as_str()).collect()
+    result.list("materials").iter().filter_map(|material| material["name"].as_str()).collect()
 }
 
 #[test]
@@ -35,7 +35,7 @@ fn the_names_and_extras_of_meshes_go_into_the_table() {
         let result = run_unframed(&gltf, preset);
         assert_eq!(result.draw_calls(), 1);
         if preset == Preset::Instance {
-            let row = result.column("mesh").iter().position(|it| it == "Valve-7").unwrap();
+            let row = result.column("mesh").iter().position(|name| name == "Valve-7").unwrap();
             assert!(result.column("meshExtras")[row].contains(r#""guid":"g7""#));
         }
     }
@@ -53,7 +53,7 @@ fn label_extensions_go_into_the_table() {
             options.label_extensions = vec![name.into()];
         }
         let result = run_with(&gltf.glb(), &options);
-        let row = result.column("name").iter().position(|it| it == "copy 7").unwrap();
+        let row = result.column("name").iter().position(|name| name == "copy 7").unwrap();
         let labels: Value = serde_json::from_str(&result.column("extensions")[row]).unwrap();
         assert_eq!((result.draw_calls(), labels), (1, json!({ name: { "id": ["i7"] } })));
     }
@@ -74,7 +74,9 @@ fn materials_keep_their_names_for_kept_parts_and_on_request() {
 
     options.keep_materials = true;
     let result = run_with(&gltf.glb(), &options);
-    assert!((0..4).all(|it| material_names(&result).contains(&format!("paint {it}").as_str())));
+    assert!(
+        (0..4).all(|index| material_names(&result).contains(&format!("paint {index}").as_str()))
+    );
 }
 
 #[test]
@@ -86,7 +88,7 @@ fn extras_can_become_a_column_or_pin_a_node() {
     let mut options = options(Preset::Instance);
     options.columns = vec!["class".into()];
     let result = run_with(&gltf.glb(), &options);
-    let row = result.column("name").iter().position(|it| it == "copy 7").unwrap();
+    let row = result.column("name").iter().position(|name| name == "copy 7").unwrap();
     assert_eq!(result.column("class")[row], "IfcDoor");
 
     options.keep_where = vec!["class=*Door".into()];
@@ -116,5 +118,7 @@ fn copies_that_differ_only_in_unread_uvs_match_once_those_are_dropped() {
     options.drop = vec![Droppable::UnusedAttributes];
     let result = run_with(&gltf.glb(), &options);
     assert_eq!(result.triangles(), 100);
-    assert!(result.primitives().all(|it| it["attributes"].get("TEXCOORD_0").is_none()));
+    assert!(
+        result.primitives().all(|primitive| primitive["attributes"].get("TEXCOORD_0").is_none())
+    );
 }

@@ -134,7 +134,7 @@ fn many_small_repeats_in_one_mesh_do_not_multiply_the_draw_calls() {
     let mut rng = Rng::with_seed(1);
     let shapes: Vec<Solid> =
         (0..30).map(|side| Solid::rod(3 + side % 6, 1.0, 1.0 + side as f64)).collect();
-    let pieces = shapes.iter().chain(&shapes).map(|it| it.transformed(placement(&mut rng)));
+    let pieces = shapes.iter().chain(&shapes).map(|shape| shape.transformed(placement(&mut rng)));
     let mut options = options(Preset::Instance);
     let input = scattered([Solid::joined(pieces)]).glb();
     assert!(run_with(&input, &options).draw_calls() > 1);
@@ -153,16 +153,16 @@ fn two_triangle_pieces_stay_in_their_mesh_when_instances_would_be_larger() {
             corners.map(|(x, y)| [at.x.round() + x, at.y.round() + y, at.z.round(), 0.0])
         })
         .flatten()
-        .map(|it| it as i16)
+        .map(|value| value as i16)
         .collect();
-    let view = gltf.view(&whole.iter().flat_map(|it| it.to_le_bytes()).collect::<Vec<_>>());
+    let view = gltf.view(&whole.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>());
     gltf.json["bufferViews"][view]["byteStride"] = 8.into();
     let positions = gltf.add(
         "accessors",
         json!({ "bufferView": view, "componentType": 5122, "count": 8000, "type": "VEC3" }),
     );
     let indices: Vec<u32> =
-        (0..2000).flat_map(|quad| [0, 1, 2, 0, 2, 3].map(|it| 4 * quad + it)).collect();
+        (0..2000).flat_map(|quad| [0, 1, 2, 0, 2, 3].map(|corner| 4 * quad + corner)).collect();
     let primitive =
         json!({ "attributes": { "POSITION": positions }, "indices": gltf.indices(&indices) });
     gltf.add("meshes", json!({ "primitives": [primitive] }));
@@ -175,7 +175,7 @@ fn one_triangle_meshes_lose_their_json() {
     let triangle = Solid { indices: vec![0, 1, 10], ..rock() };
     let mut gltf = Gltf::new();
     let tiny = Solid {
-        positions: [0, 1, 10].map(|it| triangle.positions[it]).into(),
+        positions: [0, 1, 10].map(|vertex| triangle.positions[vertex]).into(),
         normals: vec![DVec3::Z; 3],
         indices: vec![0, 1, 2],
         uvs: Vec::new(),

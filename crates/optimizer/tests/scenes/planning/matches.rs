@@ -6,8 +6,9 @@ use crate::support::*;
 
 fn both_hands(solid: &Solid) -> Gltf {
     scattered(
-        (0..10)
-            .map(|it| solid.transformed(scaling(if it % 2 == 0 { 1.0 } else { -1.0 }, 1.0, 1.0))),
+        (0..10).map(|index| {
+            solid.transformed(scaling(if index % 2 == 0 { 1.0 } else { -1.0 }, 1.0, 1.0))
+        }),
     )
 }
 
@@ -17,21 +18,25 @@ fn mirrored_copies_get_their_own_batch_and_no_instance_is_negative() {
     assert_eq!(run(&gltf, Preset::Share).triangles(), 100);
     let result = run(&gltf, Preset::Instance);
     assert_eq!((result.triangles(), result.batches().len()), (100, 2));
-    assert_eq!(result.batches().iter().filter(|it| it["scale"][0] == -1).count(), 1);
+    assert_eq!(result.batches().iter().filter(|batch| batch["scale"][0] == -1).count(), 1);
 
-    let varied = scattered((0..10).map(|it| {
+    let varied = scattered((0..10).map(|index| {
         rock().transformed(
-            scaling(if it % 2 == 0 { 1.0 } else { -1.0 }, 1.0, 1.0)
-                * scaling(1.0 + it as f64, 1.0 + it as f64, 1.0 + it as f64),
+            scaling(if index % 2 == 0 { 1.0 } else { -1.0 }, 1.0, 1.0)
+                * scaling(1.0 + index as f64, 1.0 + index as f64, 1.0 + index as f64),
         )
     }));
     let source = Source::from_bytes(run(&varied, Preset::Instance).bytes);
     let document = Document::read(&source).unwrap();
     let scales: Vec<_> =
-        document.nodes().iter().filter_map(|it| it.instances()?.get("SCALE")).collect();
+        document.nodes().iter().filter_map(|node| node.instances()?.get("SCALE")).collect();
     assert!(
         scales.len() == 2
-            && scales.iter().all(|&it| document.floats(it).data.iter().all(|&scale| scale > 0.0))
+            && scales.iter().all(|&slot| document
+                .floats(slot)
+                .data
+                .iter()
+                .all(|&scale| scale > 0.0))
     );
 }
 
@@ -55,7 +60,7 @@ fn a_normal_mapped_mesh_is_not_mirrored() {
 #[test]
 fn a_volume_material_is_not_scaled() {
     let mut gltf =
-        scattered([1.0, 1.0, 2.0, 2.0].map(|it| rock().transformed(scaling(it, it, it))));
+        scattered([1.0, 1.0, 2.0, 2.0].map(|size| rock().transformed(scaling(size, size, size))));
     assert_eq!(run(&gltf, Preset::Share).triangles(), 100);
     gltf.material("glass", [1.0; 4]);
     gltf.extend("/materials/0", "KHR_materials_volume", json!({ "thicknessFactor": 0.1 }));
@@ -64,20 +69,22 @@ fn a_volume_material_is_not_scaled() {
         let result = run(&gltf, preset);
         assert!(
             result.triangles() == 200
-                && result.list("nodes").iter().all(|it| it.get("scale").is_none())
+                && result.list("nodes").iter().all(|node| node.get("scale").is_none())
         );
     }
 }
 
 #[test]
 fn pipes_of_many_lengths_and_boxes_of_many_sizes_share_one_mesh_each() {
-    let pipes = (1..9).map(|it| Solid::rod(16, 0.1, it as f64));
-    let boxes = (1..9).map(|it| Solid::cuboid(it as f64, 1.0 / it as f64, 0.7).recut());
+    let pipes = (1..9).map(|length| Solid::rod(16, 0.1, length as f64));
+    let boxes = (1..9).map(|length| Solid::cuboid(length as f64, 1.0 / length as f64, 0.7).recut());
     let gltf = scattered(pipes.chain(boxes));
     for preset in [Preset::Share, Preset::Instance] {
         let result = run(&gltf, preset);
         assert_eq!(result.triangles(), 60 + 12);
-        assert!(result.report.shapes.iter().all(|it| it.kinds.contains(&MatchKind::Stretched)));
+        assert!(
+            result.report.shapes.iter().all(|shape| shape.kinds.contains(&MatchKind::Stretched))
+        );
     }
 }
 
@@ -92,7 +99,7 @@ fn repeated_pieces_leave_their_part_and_the_rest_stays_together() {
     let mut rng = Rng::with_seed(9);
     let joints = (0..6).map(|_| {
         let pieces = [rock(), rock(), rock(), Solid::lump(&mut rng), Solid::lump(&mut rng)];
-        Solid::joined(pieces.map(|it| it.transformed(placement(&mut rng))))
+        Solid::joined(pieces.map(|piece| piece.transformed(placement(&mut rng))))
     });
     let gltf = scattered(joints.collect::<Vec<_>>());
     let result = run(&gltf, Preset::Instance);
@@ -112,15 +119,23 @@ fn pieces_that_always_repeat_together_are_one_shape() {
 
 #[test]
 fn soups_strips_and_fans_match_their_indexed_copies() {
-    let fan = Solid { indices: (1..19).flat_map(|it| [0, it, it + 1]).collect(), ..rock() };
+    let fan =
+        Solid { indices: (1..19).flat_map(|vertex| [0, vertex, vertex + 1]).collect(), ..rock() };
     let strip = Solid {
         indices: (0..18)
-            .flat_map(|it| if it % 2 == 0 { [it, it + 1, it + 2] } else { [it, it + 2, it + 1] })
+            .flat_map(|vertex| {
+                if vertex % 2 == 0 {
+                    [vertex, vertex + 1, vertex + 2]
+                } else {
+                    [vertex, vertex + 2, vertex + 1]
+                }
+            })
             .collect(),
         ..rock()
     };
     for (list, mode) in [(fan, 6), (strip, 5)] {
-        let pick = |values: &[DVec3]| list.indices.iter().map(|&it| values[it as usize]).collect();
+        let pick =
+            |values: &[DVec3]| list.indices.iter().map(|&vertex| values[vertex as usize]).collect();
         let soup = Solid {
             positions: pick(&list.positions),
             normals: pick(&list.normals),
@@ -142,7 +157,7 @@ fn soups_strips_and_fans_match_their_indexed_copies() {
 fn long_normals_and_degenerate_triangles_do_not_hide_a_copy() {
     let mut gltf = rocks(3);
     let mut untidy = rock();
-    untidy.normals.iter_mut().for_each(|it| *it *= 3.0);
+    untidy.normals.iter_mut().for_each(|normal| *normal *= 3.0);
     untidy.indices.extend([4, 4, 9, 7, 7, 7]);
     gltf.part("untidy", &untidy, None);
     assert_eq!(run_unframed(&gltf, Preset::Instance).draw_calls(), 1);

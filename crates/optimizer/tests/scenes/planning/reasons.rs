@@ -85,7 +85,7 @@ fn search_limit() {
     let mut rng = Rng::with_seed(5);
     let reshaded = (0..100).map(|_| {
         let mut rock = rock();
-        rock.normals.iter_mut().for_each(|it| *it = vector(&mut rng).normalize());
+        rock.normals.iter_mut().for_each(|normal| *normal = vector(&mut rng).normalize());
         rock
     });
     let result = run(&scattered(reshaded), Preset::Share);

@@ -68,8 +68,11 @@ fn meshes_whose_extras_differ_share_accessors_only() {
     gltf.json["meshes"][1]["primitives"][0]["extras"] = json!({ "layer": "A" });
     let result = run(&gltf, Preset::Share);
     let meshes = result.list("meshes");
-    assert_eq!(meshes.iter().filter(|it| it["extras"]["fire rating"] == 30).count(), 1);
-    assert_eq!(meshes.iter().filter(|it| it["primitives"][0]["extras"]["layer"] == "A").count(), 1);
+    assert_eq!(meshes.iter().filter(|mesh| mesh["extras"]["fire rating"] == 30).count(), 1);
+    assert_eq!(
+        meshes.iter().filter(|mesh| mesh["primitives"][0]["extras"]["layer"] == "A").count(),
+        1
+    );
     assert_eq!(result.triangles(), 100);
 }
 
@@ -82,7 +85,8 @@ fn a_mesh_keeps_its_name_when_the_part_has_no_other() {
     }
     let shared = run(&gltf, Preset::Share);
     assert!(
-        shared.triangles() == 100 && shared.list("meshes").iter().any(|it| it["name"] == "copy 3")
+        shared.triangles() == 100
+            && shared.list("meshes").iter().any(|mesh| mesh["name"] == "copy 3")
     );
     assert!(run(&gltf, Preset::Instance).rows().iter().any(|row| row[0] == "copy 3"));
 }
@@ -139,7 +143,8 @@ fn each_scene_keeps_its_own_parts() {
         assert!(preset == Preset::Web || result.triangles() == 100);
 
         // No scene shows the last copy. A third scene in both files has it compared too.
-        let hidden = result.list("nodes").iter().position(|it| it["name"] == "copy 11").unwrap();
+        let hidden =
+            result.list("nodes").iter().position(|node| node["name"] == "copy 11").unwrap();
         let mut original = gltf.clone();
         original.add("scenes", json!({ "nodes": [11] }));
         result.file.add("scenes", json!({ "nodes": [hidden] }));

@@ -4,7 +4,7 @@
 use crate::support::*;
 
 fn exhibit(name: &str) -> Vec<u8> {
-    exhibits().into_iter().find(|it| it.0 == name).unwrap().1.glb()
+    exhibits().into_iter().find(|exhibit| exhibit.0 == name).unwrap().1.glb()
 }
 
 /// The reason is given for all viewers, and the flag that it names lifts it and saves something.
@@ -18,12 +18,13 @@ fn assert_lifted_by_its_flag(reason: Reason, input: &[u8]) {
     assert_eq!(lifted.count(reason), 0);
     run_with(input, &options_for(Preset::Web, Viewer::ALL));
 
-    let freest =
-        Viewer::ALL.iter().map(|&it| run_with(input, &options_for(Preset::Instance, &[it])));
-    let cost = |it: &Optimized| {
-        it.bytes.len() as u64 + Options::default().draw_call_cost * it.draw_calls()
+    let freest = Viewer::ALL
+        .iter()
+        .map(|&viewer| run_with(input, &options_for(Preset::Instance, &[viewer])));
+    let cost = |result: &Optimized| {
+        result.bytes.len() as u64 + Options::default().draw_call_cost * result.draw_calls()
     };
-    assert!(freest.map(|it| cost(&it)).min().unwrap() < cost(&restricted));
+    assert!(freest.map(|result| cost(&result)).min().unwrap() < cost(&restricted));
 }
 
 #[test]
@@ -83,8 +84,8 @@ fn outermost_mirrored() {
 fn off_centre() {
     // Centring this quantized mesh would turn it into floats, which cost more than a batch saves.
     let ball = Solid::sphere(100, 60).transformed(at(9e3, 9e3, 9e3) * scaling(1e3, 1e3, 1e3));
-    let steps = ball.positions.iter().flat_map(|it| it.round().extend(0.0).to_array());
-    let bytes: Vec<u8> = steps.flat_map(|it| (it as u16).to_le_bytes()).collect();
+    let steps = ball.positions.iter().flat_map(|position| position.round().extend(0.0).to_array());
+    let bytes: Vec<u8> = steps.flat_map(|step| (step as u16).to_le_bytes()).collect();
     let mut gltf = Gltf::new();
     let view = gltf.view(&bytes);
     gltf.json["bufferViews"][view]["byteStride"] = 8.into();
@@ -135,7 +136,7 @@ fn stretched_and_unstretched_nodes_get_a_mesh_each_for_babylon() {
 fn flat_faces_keep_their_normals_only_for_cesium() {
     let has_normals = |viewer| {
         let result = run_with(&exhibit("flat-faces"), &options_for(Preset::Web, &[viewer]));
-        result.primitives().any(|it| it["attributes"].get("NORMAL").is_some())
+        result.primitives().any(|primitive| primitive["attributes"].get("NORMAL").is_some())
     };
     assert!(has_normals(Viewer::Cesium) && !has_normals(Viewer::Three));
 }

@@ -74,7 +74,7 @@ fn the_output_is_outside_the_exact_bound() {
 #[test]
 fn textures_pass_through_and_tiled_uvs_stay_floats() {
     let mut tiled = Solid::sphere(30, 20).mapped();
-    tiled.uvs.iter_mut().for_each(|it| *it *= 40.0);
+    tiled.uvs.iter_mut().for_each(|uv| *uv *= 40.0);
     let mut gltf = scattered([tiled]);
     let texture = gltf.texture();
     let material = gltf.add("materials", json!({ "emissiveTexture": { "index": texture } }));
@@ -93,7 +93,8 @@ fn textures_pass_through_and_tiled_uvs_stay_floats() {
 fn a_copy_cut_another_way_slides_no_further_than_its_shading_allows() {
     // Around a thin pipe, normals turn by 30° in 5 mm.
     let mut pipe = Solid::rod(12, 0.01, 1.0);
-    (0..48).for_each(|it| pipe.normals[it] = pipe.positions[it].with_z(0.0).normalize());
+    (0..48)
+        .for_each(|vertex| pipe.normals[vertex] = pipe.positions[vertex].with_z(0.0).normalize());
     let pipes = |cut: Solid| {
         run(&scattered((0..8).flat_map(|_| [pipe.clone(), cut.clone()])), Preset::Web).report
     };

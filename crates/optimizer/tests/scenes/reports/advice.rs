@@ -4,7 +4,7 @@ use super::{advised, strangers};
 use crate::support::*;
 
 fn flags(report: &Report) -> Vec<&str> {
-    report.advice.iter().flatten().map(|it| it.flags.as_str()).collect()
+    report.advice.iter().flatten().map(|advice| advice.flags.as_str()).collect()
 }
 
 /// Balls that each differ from the first by a millimetre or less.
@@ -25,9 +25,13 @@ fn rough_copies() -> Gltf {
 fn the_figures_are_those_of_a_run_with_the_flag() {
     let model = strangers(40).glb();
     let report = advised(&model, |_| {});
-    let advice = report.advice.iter().flatten().find(|it| it.flags == "--preset web").unwrap();
+    let advice =
+        report.advice.iter().flatten().find(|advice| advice.flags == "--preset web").unwrap();
     let web = advised(&model, |options| options.preset = Preset::Web);
-    assert_eq!((advice.after, advice.download), (web.after, web.download.map(|it| it.after)));
+    assert_eq!(
+        (advice.after, advice.download),
+        (web.after, web.download.map(|download| download.after))
+    );
     assert!(advice.risk.contains("decoder") && !flags(&web).contains(&"--preset web"));
 }
 
@@ -47,7 +51,7 @@ fn a_wider_tolerance_is_suggested_for_near_copies_and_not_for_strangers() {
     let strangers = advised(&strangers(40).glb(), |_| {});
     assert_eq!(strangers.reasons[0].reason, Reason::Unique);
     assert!(strangers.advice_for(Reason::Unique).is_none());
-    assert!(!flags(&strangers).iter().any(|it| it.contains("--tolerance")));
+    assert!(!flags(&strangers).iter().any(|flag| flag.contains("--tolerance")));
 }
 
 #[test]

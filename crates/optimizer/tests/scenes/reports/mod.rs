@@ -97,7 +97,7 @@ fn shapes_claim_no_more_than_was_saved() {
     for gltf in [balls_that_share_data(), frame()] {
         for preset in PRESETS {
             let report = run(&gltf, preset).report;
-            let claimed: i64 = report.shapes.iter().map(|it| it.bytes_saved.max(0)).sum();
+            let claimed: i64 = report.shapes.iter().map(|shape| shape.bytes_saved.max(0)).sum();
             assert!(claimed as u64 <= report.before.bytes.saturating_sub(report.after.bytes));
             assert!(report.shapes.is_sorted_by(|a, b| a.bytes_saved >= b.bytes_saved));
         }
@@ -115,11 +115,19 @@ fn the_contents_add_up_to_the_files_and_to_the_download() {
         let download = report.download.unwrap();
         assert_eq!(
             [report.before.bytes, report.after.bytes, download.after],
-            [sum(|it| it.before), sum(|it| it.after), sum(|it| it.download.unwrap())]
+            [
+                sum(|content| content.before),
+                sum(|content| content.after),
+                sum(|content| content.download.unwrap())
+            ]
         );
         assert!(download.before < report.before.bytes / 2 && download.after < download.before);
-        let added = report.contents.iter().filter(|it| it.before == 0 && it.after > 1000);
-        assert_eq!(added.map(|it| it.kind.to_string()).collect::<Vec<_>>(), ["instances", "names"]);
+        let added =
+            report.contents.iter().filter(|content| content.before == 0 && content.after > 1000);
+        assert_eq!(
+            added.map(|content| content.kind.to_string()).collect::<Vec<_>>(),
+            ["instances", "names"]
+        );
     }
 }
 

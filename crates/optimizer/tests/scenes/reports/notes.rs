@@ -7,7 +7,7 @@ use crate::support::*;
 
 fn note(gltf: &Gltf, preset: Preset, topic: Topic) -> Option<String> {
     let notes = optimize_bytes(&gltf.glb(), &options(preset)).unwrap().1.notes;
-    notes.into_iter().find(|it| it.topic == topic).map(|it| it.text)
+    notes.into_iter().find(|note| note.topic == topic).map(|note| note.text)
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn share_is_offered_for_any_viewer_only_if_the_input_needs_nothing() {
 fn a_rise_in_draw_calls_is_explained_as_a_trade() {
     let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(5));
     let kinds = [Solid::sphere(16, 8), Solid::rod(24, 0.2, 2.0)];
-    let pieces = kinds.iter().cycle().take(60).map(|it| it.transformed(placement(&mut rng)));
+    let pieces = kinds.iter().cycle().take(60).map(|kind| kind.transformed(placement(&mut rng)));
     gltf.part("everything", &Solid::joined(pieces), None);
     let text = note(&gltf, Preset::Instance, Topic::Trade).unwrap();
     let added = run(&gltf, Preset::Instance).draw_calls() - 1;

@@ -29,7 +29,7 @@ fn solid_pixels(page: &str) -> usize {
 /// One primitive of this glTF mode.
 fn drawing(mode: u32, points: impl Iterator<Item = DVec3>) -> Gltf {
     let mut gltf = Gltf::new();
-    let positions = gltf.bounded(points.map(|it| it.to_array()).collect::<Vec<_>>());
+    let positions = gltf.bounded(points.map(|point| point.to_array()).collect::<Vec<_>>());
     let primitive = json!({ "mode": mode, "attributes": { "POSITION": positions } });
     let mesh = gltf.add("meshes", json!({ "primitives": [primitive] }));
     gltf.node(None, json!({ "mesh": mesh }));

@@ -28,7 +28,7 @@ fn two_colours() -> (Gltf, [usize; 2]) {
 fn panel(width: f64, height: f64) -> Solid {
     let corners = [[0.0, 0.0], [width, 0.0], [width, height], [0.0, height]];
     Solid {
-        positions: corners.map(|it| DVec2::from(it).extend(0.0)).into(),
+        positions: corners.map(|corner| DVec2::from(corner).extend(0.0)).into(),
         normals: vec![DVec3::Z; 4],
         uvs: Vec::new(),
         indices: vec![0, 1, 2, 0, 2, 3],
@@ -98,7 +98,7 @@ fn a_tiny_copy_does_not_flatten_the_mesh_of_a_large_one() {
 
 #[test]
 fn a_huge_turned_part_that_only_seems_central_loosens_no_bound() {
-    let mut gltf = scattered((0..5).map(|it| Solid::rod(8, 0.0025, 40.0 + f64::from(it))));
+    let mut gltf = scattered((0..5).map(|index| Solid::rod(8, 0.0025, 40.0 + f64::from(index))));
     // The box of its mesh is centred on the origin, and its box in the world is far from there.
     let outline = [[-1e6, -1e6], [1e6, -1e6], [-1e6, 1e6]].map(DVec2::from);
     let mesh = gltf.mesh(&Solid::prism(&outline, 1.0), None);
@@ -284,7 +284,7 @@ fn uvs_are_rounded_for_their_texture_transform() {
 /// An accessor of a lump's vertex colours, from black to `brightest`.
 fn colour_ramp(gltf: &mut Gltf, brightest: f64) -> usize {
     let vertices = rock().positions.len();
-    gltf.floats((0..vertices).map(|it| [brightest * it as f64 / vertices as f64; 3]))
+    gltf.floats((0..vertices).map(|vertex| [brightest * vertex as f64 / vertices as f64; 3]))
 }
 
 /// Ten lumps that share one ramp of dark colours.
@@ -343,7 +343,8 @@ fn glossy_surfaces_get_finer_normals() {
 #[test]
 fn blended_copies_whose_layers_are_in_another_order_stay_apart() {
     let layers = [rock(), rock().transformed(scaling(0.5, 0.6, 0.7))];
-    let [inward, outward] = [[0, 1], [1, 0]].map(|it| Solid::joined(it.map(|k| layers[k].clone())));
+    let [inward, outward] =
+        [[0, 1], [1, 0]].map(|order| Solid::joined(order.map(|k| layers[k].clone())));
     let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(4));
     let glass = gltf.material("glass", [1.0, 1.0, 1.0, 0.3]);
     for solid in [&inward, &outward].into_iter().cycle().take(8) {

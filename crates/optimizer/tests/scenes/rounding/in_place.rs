@@ -77,7 +77,8 @@ fn a_morphed_part() {
 fn a_skinned_part() {
     let ((mut gltf, vertices), mut rng) = (ball(), Rng::with_seed(1));
     let joints = [0, 1].map(|_| gltf.node(None, json!({})));
-    let weights = gltf.floats((0..vertices).map(|_| rng.f64()).map(|it| [it, 1.0 - it, 0.0, 0.0]));
+    let weights = gltf
+        .floats((0..vertices).map(|_| rng.f64()).map(|weight| [weight, 1.0 - weight, 0.0, 0.0]));
     let view = gltf.view(&[0, 1, 0, 0].repeat(vertices));
     let bones =
         json!({ "bufferView": view, "componentType": 5121, "count": vertices, "type": "VEC4" });
@@ -96,7 +97,7 @@ fn has_rounded_keys(result: &Optimized) -> bool {
 }
 
 fn turning(keys: impl Iterator<Item = DQuat>) -> Gltf {
-    let (mut gltf, keys) = (ball().0, keys.map(|it| it.to_array()).collect::<Vec<_>>());
+    let (mut gltf, keys) = (ball().0, keys.map(|key| key.to_array()).collect::<Vec<_>>());
     gltf.animate(json!({ "node": 0, "path": "rotation" }), &keys);
     gltf
 }
@@ -149,12 +150,15 @@ fn keys_that_also_place_instances_stay_exact() {
 /// Three boxes in one mesh, each with a feature ID and an outline round its first face.
 fn city_tile(features: Value) -> Gltf {
     let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(1));
-    let houses =
-        [1.0, 2.0, 3.0].map(|it| Solid::cuboid(it, 1.5, 2.5).transformed(placement(&mut rng)));
+    let houses = [1.0, 2.0, 3.0]
+        .map(|length| Solid::cuboid(length, 1.5, 2.5).transformed(placement(&mut rng)));
     let city = Solid::joined(houses);
     gltf.part("city", &city, None);
     let ids = gltf.floats((0..city.positions.len()).map(|vertex| [(vertex / 24) as f64]));
-    let first_faces = city.indices.chunks(36).flat_map(|it| [it[0], it[1], it[1], it[2]]);
+    let first_faces = city
+        .indices
+        .chunks(36)
+        .flat_map(|corners| [corners[0], corners[1], corners[1], corners[2]]);
     let outline = json!({ "indices": gltf.indices(&first_faces.collect::<Vec<_>>()) });
     gltf.json["meshes"][0]["primitives"][0]["attributes"]["_FEATURE_ID_0"] = ids.into();
     gltf.extend("/meshes/0/primitives/0", "EXT_mesh_features", json!({ "featureIds": [features] }));
@@ -176,8 +180,8 @@ fn outline_middles(glb: &[u8]) -> Vec<DVec3> {
     let ends = document.floats(document.slot(outline as usize).unwrap());
     let positions = document.floats(primitive.attributes.get("POSITION").unwrap());
     let position = |end: &[f32]| glam::Vec3::from_slice(positions.get(end[0] as usize).unwrap());
-    let ends: Vec<DVec3> = ends.iter().map(|it| position(it).into()).collect();
-    ends.chunks(2).map(|it| it[0].midpoint(it[1])).collect()
+    let ends: Vec<DVec3> = ends.iter().map(|end| position(end).into()).collect();
+    ends.chunks(2).map(|edge| edge[0].midpoint(edge[1])).collect()
 }
 
 #[test]

@@ -11,7 +11,7 @@ fn animated<const N: usize>(path: &str, keys: &[[f64; N]]) -> Gltf {
 
 fn moment(before: &Gltf, after: &Gltf, options: &Options) -> Option<(usize, f32)> {
     let differences = compare(before, after, options).differences;
-    differences.first().map(|it| it.moment.expect("it shows at a moment"))
+    differences.first().map(|difference| difference.moment.expect("it shows at a moment"))
 }
 
 fn turn(degrees: f64) -> [f64; 4] {
@@ -72,7 +72,7 @@ fn small_errors_add_up_along_a_chain() {
         let mut gltf = Gltf::new();
         let mesh = gltf.mesh(&Solid::cuboid(6.0, 1.0, 1.0), None);
         let links: Vec<usize> =
-            (0..4_usize).map(|it| gltf.node(it.checked_sub(1), json!({}))).collect();
+            (0..4_usize).map(|index| gltf.node(index.checked_sub(1), json!({}))).collect();
         gltf.json["nodes"][3]["mesh"] = mesh.into();
         gltf.animate(json!({}), &[[0.0; 3], [1.0 + error, 0.0, 0.0]]);
         let channel =
@@ -172,7 +172,8 @@ fn a_changed_morph_target_or_joint() {
         let mut gltf = scene(block());
         let joint = gltf.node(None, json!({ "translation": [joint_x, 0, 0] }));
         gltf.json["nodes"][1]["skin"] = gltf.add("skins", json!({ "joints": [joint] })).into();
-        let [joints, weights] = [0.0, 1.0].map(|it| gltf.floats(vec![[it, 0.0, 0.0, 0.0]; 24]));
+        let [joints, weights] =
+            [0.0, 1.0].map(|first| gltf.floats(vec![[first, 0.0, 0.0, 0.0]; 24]));
         let target = gltf.bounded(vec![[delta, 0.0, 0.0]; 24]);
         let primitive = &mut gltf.json["meshes"][1]["primitives"][0];
         (primitive["attributes"]["JOINTS_0"], primitive["attributes"]["WEIGHTS_0"]) =

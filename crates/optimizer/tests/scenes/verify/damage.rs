@@ -56,7 +56,7 @@ impl Victim<'_> {
     /// A new accessor in which one element is changed.
     fn changed(&mut self, slot: Slot, element: usize, change: impl Fn(&mut [f64])) -> Value {
         let floats = self.document.floats(slot);
-        let mut numbers: Vec<f64> = floats.iter().flatten().map(|&it| it.into()).collect();
+        let mut numbers: Vec<f64> = floats.iter().flatten().map(|&value| value.into()).collect();
         change(&mut numbers[element * floats.width..][..floats.width]);
         let mut scratch = Gltf::new();
         match floats.width {
@@ -80,20 +80,20 @@ impl Victim<'_> {
                     node.mesh.is_some() && node.name.starts_with("node")
                 };
                 let node = self.pick(
-                    (0..document.nodes().len()).filter(|&it| is_part(&document.nodes()[it])),
+                    (0..document.nodes().len()).filter(|&node| is_part(&document.nodes()[node])),
                 )?;
                 self.json["nodes"][node]["name"] = "another".into();
             }
             Damage::Instance => {
                 let batches = document.nodes().iter().enumerate();
-                let (node, slot) = self
-                    .pick(batches.filter_map(|(index, it)| {
-                        Some((index, it.instances()?.get("ROTATION")?))
-                    }))?;
+                let (node, slot) = self.pick(batches.filter_map(|(index, node)| {
+                    Some((index, node.instances()?.get("ROTATION")?))
+                }))?;
                 let instance = self.any_element(slot);
-                let turned = self.changed(slot, instance, |it| {
-                    (DQuat::from_slice(it) * DQuat::from_scaled_axis(DVec3::new(0.3, 0.4, 0.5)))
-                        .write_to_slice(it)
+                let turned = self.changed(slot, instance, |rotation| {
+                    (DQuat::from_slice(rotation)
+                        * DQuat::from_scaled_axis(DVec3::new(0.3, 0.4, 0.5)))
+                    .write_to_slice(rotation)
                 });
                 self.json["nodes"][node]["extensions"][INSTANCING]["attributes"]["ROTATION"] =
                     turned;
@@ -102,7 +102,7 @@ impl Victim<'_> {
                 let animation = self.pick(0..document.animations().len())?;
                 let slot = document.animations()[animation].samplers[0].output;
                 let key = self.any_element(slot);
-                let changed = self.changed(slot, key, |it| it[1] += 1000.0);
+                let changed = self.changed(slot, key, |value| value[1] += 1000.0);
                 self.json["animations"][animation]["samplers"][0]["output"] = changed;
             }
             _ => self.inflict_on_a_triangle(damage)?,
@@ -115,7 +115,7 @@ impl Victim<'_> {
         let mesh = self.pick(document.nodes().iter().filter_map(|node| node.mesh))? as usize;
         let primitives = document.meshes()[mesh].primitives.iter().enumerate();
         let (index, primitive) =
-            self.pick(primitives.filter(|(_, it)| it.mode == Mode::Triangles))?;
+            self.pick(primitives.filter(|(_, primitive)| primitive.mode == Mode::Triangles))?;
         let mut indices = document.indices(primitive.indices?).to_vec();
         let corner = 3 * self.rng.usize(..indices.len() / 3);
         let vertex = indices[corner] as usize;
@@ -126,15 +126,16 @@ impl Victim<'_> {
                 let positions = document.floats(slot);
                 let point = |vertex: u32| {
                     DVec3::from_array(
-                        [0, 1, 2].map(|it| positions.get(vertex as usize).unwrap()[it].into()),
+                        [0, 1, 2].map(|axis| positions.get(vertex as usize).unwrap()[axis].into()),
                     )
                 };
                 // A tenth of the primitive's extent, and out of the face's plane.
-                let [a, b, c] = [0, 1, 2].map(|it| point(indices[corner + it]));
-                let extent = indices.iter().map(|&it| point(it).distance(a)).fold(0.0, f64::max);
+                let [a, b, c] = [0, 1, 2].map(|offset| point(indices[corner + offset]));
+                let extent =
+                    indices.iter().map(|&other| point(other).distance(a)).fold(0.0, f64::max);
                 let moved = a + (b - a).cross(c - a).try_normalize()? * extent / 10.0;
                 json["attributes"]["POSITION"] =
-                    self.changed(slot, vertex, |it| moved.write_to_slice(it));
+                    self.changed(slot, vertex, |position| moved.write_to_slice(position));
             }
             Damage::Facing => {
                 indices.swap(corner, corner + 1);
@@ -148,14 +149,15 @@ impl Victim<'_> {
                     .iter()
                     .filter(|(name, _)| *name != "POSITION" && !name.starts_with('_'));
                 let (name, slot) = self.pick(shading)?;
-                let reverse =
-                    |it: &mut [f64]| it.iter_mut().for_each(|number| *number = 0.1 - *number);
+                let reverse = |numbers: &mut [f64]| {
+                    numbers.iter_mut().for_each(|number| *number = 0.1 - *number)
+                };
                 json["attributes"][name] = self.changed(slot, vertex, reverse);
             }
             _ => {
                 let mut material = json["material"]
                     .as_u64()
-                    .map_or(json!({}), |it| self.json["materials"][it as usize].clone());
+                    .map_or(json!({}), |index| self.json["materials"][index as usize].clone());
                 material["pbrMetallicRoughness"]["baseColorFactor"] = json!([0.9, 0.1, 0.1, 1]);
                 self.json["materials"].as_array()?;
                 json["material"] = self.push("materials", material).into();

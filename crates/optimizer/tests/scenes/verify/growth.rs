@@ -27,7 +27,8 @@ fn a_cloud_that_is_denser_than_its_bound() {
     let cloud = |step: f64, outlier: f64| {
         let mut rng = Rng::with_seed(1);
         let points = (0..2 * MANY).map(|_| (vector(&mut rng) * 0.02 / step).round() * step);
-        let points: Vec<_> = points.chain([DVec3::X * outlier]).map(|it| it.to_array()).collect();
+        let points: Vec<_> =
+            points.chain([DVec3::X * outlier]).map(|point| point.to_array()).collect();
         let mut gltf = scene(block());
         *primitive(&mut gltf, 1) =
             json!({ "attributes": { "POSITION": gltf.bounded(points) }, "mode": 0 });
@@ -71,8 +72,9 @@ fn many_animations_and_many_scenes() {
 #[test]
 fn one_mesh_of_many_primitives_under_a_long_name() {
     let mut before = scene(block());
-    let blocks = (0..MANY / 4).map(|it| block().transformed(at(2.0 * it as f64, 0.0, 0.0)));
-    before.json["meshes"][1]["primitives"] = blocks.map(|it| before.primitive(&it, None)).collect();
+    let blocks = (0..MANY / 4).map(|index| block().transformed(at(2.0 * index as f64, 0.0, 0.0)));
+    before.json["meshes"][1]["primitives"] =
+        blocks.map(|block| before.primitive(&block, None)).collect();
     before.json["nodes"][1]["name"] = "x".repeat(100 * MANY).into();
     let mut after = before.clone();
     primitive(&mut after, 1)["material"] = 0.into();

@@ -18,7 +18,8 @@ use crate::support::*;
 /// A red rock named "first", and a blue solid named "second".
 fn scene(second: Solid) -> Gltf {
     let mut gltf = Gltf::new();
-    let [red, blue] = [0.0, 1.0].map(|it| gltf.material("paint", [1.0 - it, 0.0, it, 1.0]));
+    let [red, blue] =
+        [0.0, 1.0].map(|blueness| gltf.material("paint", [1.0 - blueness, 0.0, blueness, 1.0]));
     gltf.part("first", &rock().transformed(at(-5.0, 0.0, 0.0)), Some(red));
     gltf.part("second", &second, Some(blue));
     gltf
@@ -38,11 +39,12 @@ fn sheet(x: f64, y: f64, [columns, rows]: [u32; 2]) -> Solid {
         )
     };
     let grid = |rows: u32, columns: u32| {
-        (0..rows).flat_map(move |row| (0..columns).map(move |it| (row, it)))
+        (0..rows).flat_map(move |row| (0..columns).map(move |column| (row, column)))
     };
     let positions: Vec<DVec3> = grid(rows + 1, columns + 1).map(point).collect();
     let square = |(row, column): (u32, u32)| {
-        [0, 1, columns + 2, 0, columns + 2, columns + 1].map(|it| it + row * (columns + 1) + column)
+        [0, 1, columns + 2, 0, columns + 2, columns + 1]
+            .map(|corner| corner + row * (columns + 1) + column)
     };
     let indices = grid(rows, columns).flat_map(square).collect();
     Solid { normals: vec![DVec3::Z; positions.len()], positions, uvs: Vec::new(), indices }
@@ -59,12 +61,12 @@ fn compare(before: &Gltf, after: &Gltf, options: &Options) -> Comparison {
 
 fn changes(before: &Gltf, after: &Gltf) -> Vec<(String, Change)> {
     let differences = compare(before, after, &options(Preset::Instance)).differences;
-    differences.into_iter().map(|it| (it.name, it.change)).collect()
+    differences.into_iter().map(|difference| (difference.name, difference.change)).collect()
 }
 
 /// The first thing that differs.
 fn change(before: &Gltf, after: &Gltf, options: &Options) -> Option<Change> {
-    compare(before, after, options).differences.first().map(|it| it.change)
+    compare(before, after, options).differences.first().map(|difference| difference.change)
 }
 
 fn exact() -> Options {

@@ -11,7 +11,7 @@ fn assert_compared(build: impl Fn(Solid) -> Gltf) {
     assert_eq!(changes(&build(block()), &build(block().recut())), []);
     for damaged in [Solid::cuboid(1.0, 2.0, 5.0).mapped(), block().inside_out()] {
         let differences = compare(&build(block()), &build(damaged), &web()).differences;
-        assert!(differences.first().is_some_and(|it| !it.is_in_scene));
+        assert!(differences.first().is_some_and(|difference| !difference.is_in_scene));
     }
 }
 

@@ -63,7 +63,11 @@ fn each_piece_of_a_part_keeps_its_section() {
 fn the_volume_of_a_huge_spike_is_not_mistaken_for_a_change() {
     let mut spike = Solid::rod(8, 0.004, 50.0);
     let tip = spike.positions[0];
-    spike.positions.iter_mut().filter(|it| **it == tip).for_each(|it| it.x = -2.6e15);
+    spike
+        .positions
+        .iter_mut()
+        .filter(|position| **position == tip)
+        .for_each(|position| position.x = -2.6e15);
     let [before, after] = [0.5356378, 0.5356379].map(|y: f64| {
         let mut gltf = scene(spike.clone());
         gltf.json["nodes"][1]["rotation"] = json!([-0.4185261, y, -0.7327639, 0.0313853]);

@@ -16,7 +16,7 @@ fn found(before: &[Placed], after: &[Placed]) -> Vec<(String, Change)> {
         placed.collect::<Vec<_>>()
     });
     let differences = verify_sets(&old, &new, &web()).unwrap().differences;
-    differences.into_iter().map(|it| (it.name, it.change)).collect()
+    differences.into_iter().map(|difference| (difference.name, difference.change)).collect()
 }
 
 /// One file with these parts, stored around `origin`.
@@ -24,7 +24,7 @@ fn file(origin: DAffine3, parts: &[(&str, Solid)]) -> Placed {
     let mut gltf = Gltf::new();
     parts
         .iter()
-        .for_each(|(name, it)| _ = gltf.part(name, &it.transformed(origin.inverse()), None));
+        .for_each(|(name, solid)| _ = gltf.part(name, &solid.transformed(origin.inverse()), None));
     (gltf, origin)
 }
 

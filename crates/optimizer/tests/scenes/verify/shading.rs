@@ -40,7 +40,7 @@ fn normals_of_glossy_smooth_surfaces_are_held_more_finely() {
         solid
             .normals
             .iter_mut()
-            .for_each(|it| *it = DQuat::from_rotation_z(degrees.to_radians()) * *it);
+            .for_each(|normal| *normal = DQuat::from_rotation_z(degrees.to_radians()) * *normal);
         let mut gltf = scene(solid);
         gltf.json["materials"][1]["pbrMetallicRoughness"]["roughnessFactor"] = roughness.into();
         gltf
@@ -87,8 +87,7 @@ fn the_attributes_of_instances() {
     let batch = |name: &str, values: [f64; 2]| {
         let mut gltf = scene(block());
         let translations = gltf.floats([[0.0; 3], [3.0, 0.0, 0.0]]);
-        let attributes =
-            json!({ "TRANSLATION": translations, name: gltf.floats(values.map(|it| [it; 3])) });
+        let attributes = json!({ "TRANSLATION": translations, name: gltf.floats(values.map(|value| [value; 3])) });
         gltf.extend("/nodes/1", INSTANCING, json!({ "attributes": attributes }));
         gltf
     };

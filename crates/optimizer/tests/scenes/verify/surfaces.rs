@@ -27,27 +27,27 @@ fn order_triangulation_and_spelling_do_not_matter() {
 
 #[test]
 fn a_moved_part() {
-    assert_found_in_json(Change::Missing, |it| {
-        it.json["nodes"][1]["scale"] = json!([1.001, 1.001, 1.001])
+    assert_found_in_json(Change::Missing, |gltf| {
+        gltf.json["nodes"][1]["scale"] = json!([1.001, 1.001, 1.001])
     });
     assert_eq!(changes(&scene(block()), &scene(block().transformed(at(0.0, 2e-4, 0.0)))).len(), 1);
 }
 
 #[test]
 fn a_flipped_face() {
-    assert_found(Change::Facing, |it| it.indices.swap(0, 1));
+    assert_found(Change::Facing, |solid| solid.indices.swap(0, 1));
 }
 
 #[test]
 fn a_dropped_part_or_face() {
-    assert_found_in_json(Change::Missing, |it| it.json["scenes"][0]["nodes"] = json!([0]));
-    assert_found(Change::Missing, |it| it.indices.truncate(33));
+    assert_found_in_json(Change::Missing, |gltf| gltf.json["scenes"][0]["nodes"] = json!([0]));
+    assert_found(Change::Missing, |solid| solid.indices.truncate(33));
 }
 
 #[test]
 fn a_doubled_part() {
-    assert_found_in_json(Change::Doubled, |it| {
-        _ = it.node(None, json!({ "name": "second", "mesh": 1 }))
+    assert_found_in_json(Change::Doubled, |gltf| {
+        _ = gltf.node(None, json!({ "name": "second", "mesh": 1 }))
     });
 }
 
@@ -58,20 +58,22 @@ fn one_of_two_coincident_parts_dropped() {
 
 #[test]
 fn a_swapped_material() {
-    assert_found_in_json(Change::Material, |it| {
-        it.json["meshes"][1]["primitives"][0]["material"] = 0.into()
+    assert_found_in_json(Change::Material, |gltf| {
+        gltf.json["meshes"][1]["primitives"][0]["material"] = 0.into()
     });
 }
 
 #[test]
 fn a_changed_name() {
-    assert_found_in_json(Change::Name, |it| it.json["nodes"][1]["name"] = "third".into());
+    assert_found_in_json(Change::Name, |gltf| gltf.json["nodes"][1]["name"] = "third".into());
 }
 
 #[test]
 fn a_changed_normal_or_uv() {
-    assert_found(Change::Normal, |it| it.normals[2] = DQuat::from_rotation_z(0.04) * it.normals[2]);
-    assert_found(Change::Uv, |it| it.uvs[2].x += 1e-3);
+    assert_found(Change::Normal, |solid| {
+        solid.normals[2] = DQuat::from_rotation_z(0.04) * solid.normals[2]
+    });
+    assert_found(Change::Uv, |solid| solid.uvs[2].x += 1e-3);
 }
 
 #[test]

@@ -20,8 +20,8 @@ fn swapped_if<T>(is_swapped: bool, [a, b]: [T; 2]) -> [T; 2] {
 #[test]
 fn the_names_of_variants() {
     let change = found(|gltf, is_changed| {
-        let variants = swapped_if(is_changed, ["red", "blue"]).map(|it| json!({ "name": it }));
-        let mappings = [0, 1].map(|it| json!({ "material": it, "variants": [it] }));
+        let variants = swapped_if(is_changed, ["red", "blue"]).map(|name| json!({ "name": name }));
+        let mappings = [0, 1].map(|index| json!({ "material": index, "variants": [index] }));
         gltf.extend("", "KHR_materials_variants", json!({ "variants": variants }));
         let mappings = json!({ "mappings": mappings });
         gltf.extend("/meshes/1/primitives/0", "KHR_materials_variants", mappings);
