@@ -150,7 +150,7 @@
  * @property {string[]} inputExtensions
  * @property {{ topic: 'needs' | 'trade' | 'little-gain' | 'textures', text: string }[]} notes
  * @property {Content[]} contents
- * @property {{ before: number, after: number } | null} download After Brotli, which only native builds measure.
+ * @property {{ before: number, after: number } | null} download After Brotli. Only `inspect` and the HTML report measure it.
  * @property {Advice[] | null} advice
  * @property {string[]} untried
  * @property {Deviation} largestError

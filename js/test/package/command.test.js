@@ -82,11 +82,11 @@ test('pipes and colours work alike', () => {
   assert.deepEqual(assertSame(['optimize - -o - --preset share', 'verify frame.glb -'], options), [0, 0]);
 });
 
-test('inspect lists the same shapes, though it cannot measure the download', () => {
+test('inspect lists the same shapes, and measures the download', () => {
   const [ours, theirs] = [installed, native].map((run) => run('inspect -', { input: fs.readFileSync(FRAME) }));
   const shapes = ({ stdout }) => stdout.toString().match(/Shapes that save most[^]*?(\n\n|$)/)[0].trim();
   assert.equal(shapes(ours), shapes(theirs));
-  assert.doesNotMatch(ours.stdout.toString(), /Brotli/);
+  assert.match(ours.stdout.toString(), /Brotli/);
 });
 
 test('a model that is too large names the native command, and the run goes on', () => {

@@ -33,8 +33,8 @@ test('optimize gives the bytes of the native command, from any kind of input', a
 
 test('inspect and verify say what the command says', async () => {
   const expected = JSON.parse(native('inspect - --json --keep Tread*', { input: frame }).stdout);
-  // The times differ, and so does all that rests on Brotli, which this package lacks.
-  const comparable = (report) => ({ ...report, stages: null, download: null, contents: null, advice: null });
+  // Only the times differ.
+  const comparable = (report) => ({ ...report, stages: null });
   assert.deepEqual(comparable(await inspect(frame, { keep: ['Tread*'] })), comparable(expected));
 
   const { data, html } = await optimize(frame, { preset: 'web', html: true });

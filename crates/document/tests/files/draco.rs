@@ -73,9 +73,12 @@ fn without_draco_the_data_is_the_same_and_only_meshopt_is_needed() {
             edit.replace(Kind::Node, 1, json!({ "mesh": copy }).to_string());
             edit.set_codec(meshtwin_document::Codec::Meshopt);
         });
-        assert!(
-            positions(&written) == positions(&input) && triangles(&written) == triangles(&input)
-        );
+        assert!(positions(&written) == positions(&input));
+        // meshopt may start a triangle at another of its corners.
+        let from_least =
+            |&[a, b, c]: &[u32; 3]| [[a, b, c], [b, c, a], [c, a, b]].into_iter().min();
+        let faces = |glb| triangles(glb).as_chunks().0.iter().map(from_least).collect::<Vec<_>>();
+        assert_eq!(faces(&written), faces(&input));
         let json = json_of(&written);
         assert!(!json.to_string().contains("draco") && json["meshes"][0] == json["meshes"][1]);
         assert!(json["accessors"][0]["name"] == "points" && json["accessors"][0]["max"].is_array());
