@@ -21,16 +21,18 @@ use meshtwin_rounding::SRGB_SLOPE;
 
 use crate::options::{Capabilities, Settings};
 
-/// What the exporter's own rounding may have done: four f32 steps, relative to the number.
+/// The error that an exporter's own rounding may have left, relative to a coordinate: four f32
+/// steps.
 const NOISE: f64 = 4.0 * f32::EPSILON as f64;
-/// Neither noise nor quantizing may move a point by more than the radius over this.
+/// Neither noise nor quantizing may move a point by more than its part's radius divided by this.
 const RADII: f64 = 100.0;
-/// Quantizing may move a point by the scene's size over this.
+/// Quantizing may move a point by the scene's size divided by this.
 const SCENE_STEPS: f64 = 32768.0;
 const QUANTIZED_ANGLE: f32 = 1_f32.to_radians();
-/// What quantizing may add to the normals of a smooth glossy surface.
+/// The angle that quantizing may add to the normals of a smooth glossy surface.
 pub(crate) const GLOSSY_ANGLE: f32 = 0.25_f32.to_radians();
-/// The part of the quantized angle that a smooth glossy surface does not have.
+/// The amount by which the angle for a smooth glossy surface is less than the usual quantized
+/// angle.
 pub(crate) const NOT_FOR_GLOSSY: f32 = QUANTIZED_ANGLE - GLOSSY_ANGLE;
 const QUANTIZED_UV: f32 = 5e-4;
 /// How far f32 may turn a direction that is compared, or stored in another frame. A node that
@@ -46,9 +48,10 @@ const LEAST_SRGB_SLOPE: f32 = 1.055 / 2.4;
 
 /// A scene's size is at most this many times the diagonal of its central parts.
 const STRAY_FACTOR: f64 = 4.0;
-/// Layers count if they are the scene's size over this apart.
+/// Two layers must stay apart if their gap is at least the scene's size divided by this.
 const LAYER_STEPS: f64 = 262_144.0;
-/// The rules allow for noise up to the scene's size over this. More would cover all rounding.
+/// The rules for thin parts, seams and layers allow for noise up to the scene's size divided by
+/// this. A larger allowance would excuse all rounding.
 const RULE_NOISE_STEPS: f64 = 8192.0;
 
 /// The most that animation adds to the scale that a part has at rest.
@@ -68,11 +71,11 @@ impl Motion {
 
 /// What a part's budget depends on. Lengths are in the world unless they say otherwise.
 pub(crate) struct Measures {
-    /// Half the diagonal of its box, or less.
+    /// A lower bound on half the diagonal of the part's bounding box.
     pub radius: f64,
     pub scene: SceneSize,
     pub largest_coordinate: f64,
-    /// Half the diagonal of its mesh's box, in the mesh's units.
+    /// Half the diagonal of the mesh's bounding box, in the mesh's units.
     pub mesh_radius: f64,
     pub mesh_to_world: DMat3,
     pub root_to_world: DMat3,
@@ -84,7 +87,7 @@ pub(crate) struct Measures {
     pub motion: Option<Motion>,
 }
 
-/// The size of a scene, or less.
+/// A lower bound on the size of a scene.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct SceneSize {
     pub at_rest: f64,
@@ -112,7 +115,7 @@ pub(crate) fn central_parts(parts: usize) -> usize {
     (parts * 9 / 10).max(1)
 }
 
-/// The largest size that a scene counts as, whose central parts have this diagonal.
+/// The cap on the size of a scene whose central parts have this diagonal.
 pub(crate) fn largest_size(central_diagonal: f64) -> f64 {
     STRAY_FACTOR * central_diagonal
 }
@@ -157,7 +160,7 @@ impl Gain {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct ErrorBudget {
     distance: f64,
-    /// What quantizing may add to the distance.
+    /// The distance that quantizing may add to the budget.
     quantization: f64,
     /// The part of the distance that matching must leave for rounding.
     reserve: f64,
@@ -168,7 +171,7 @@ pub(crate) struct ErrorBudget {
     pub mesh_to_world: Gain,
     /// How much the transform of the part's static root magnifies errors.
     pub root_to_world: Gain,
-    /// This and the following three lengths are in the world.
+    /// The part's radius. This length and the three after it are in world units.
     radius: f32,
     size_at_rest: f32,
     least_layer_gap: f32,
@@ -219,8 +222,8 @@ impl ErrorBudget {
         }
     }
 
-    /// For a part that cannot be measured, and so may not change at all. It can still be one side of
-    /// a seam or a layer, and the rules then go by the size of its scene.
+    /// The budget of a part that cannot be measured, and so may not change at all. The part can
+    /// still be one side of a seam or a layer, and the rules then go by the size of its scene.
     pub fn immovable(scene: SceneSize) -> Self {
         let (size_at_rest, rule_noise) = (scene.at_rest as f32, (NOISE * scene.at_rest) as f32);
         let least_layer_gap = (scene.at_rest / LAYER_STEPS) as f32;
@@ -271,7 +274,7 @@ impl ErrorBudget {
         limit
     }
 
-    /// What all rounds of matching may use together.
+    /// The deviation that all rounds of matching may use together.
     pub fn for_matching(&self) -> Deviation {
         let mut limit = self.unquantized();
         limit.distance = (limit.distance - self.reserve).max(0.0);
@@ -294,7 +297,7 @@ impl ErrorBudget {
         f64::from(self.size_at_rest) / 2.0
     }
 
-    /// What the rules put down to the exporter's rounding, in the world.
+    /// The distance, in world units, that the rules put down to the exporter's rounding.
     pub fn rule_noise(&self) -> f64 {
         self.rule_noise.into()
     }
@@ -354,8 +357,8 @@ pub(crate) struct ComponentBudget {
 }
 
 impl ComponentBudget {
-    /// It is no wider than `of_part`, and no finer than the `step` that its positions were stored
-    /// in allows: the prototype and the copy may each be off by one.
+    /// Makes a budget that is no wider than the part's (`of_part`), and no finer than the `step` of
+    /// its stored positions allows: the prototype and the copy may each be off by one step.
     pub fn new(radius: f64, of_part: f64, noise: f64, step: f64, settings: &Settings) -> Self {
         let noise = noise.min(ceiling(radius));
         let distance = of_part.min((settings.tolerance * radius + noise).max(2.0 * step));
@@ -363,8 +366,8 @@ impl ComponentBudget {
     }
 }
 
-/// How far rounding an instance's translation to f32 may move it, and likewise its rotation and
-/// scale: half each of what the vertices leave of the `remaining` distance.
+/// How far rounding an instance's translation to f32 may move it. Its rotation and scale get as
+/// much again: each has half of what the vertices leave of the `remaining` distance.
 pub(crate) fn for_f32_transform(remaining: f64, noise: f64, can: &Capabilities) -> f64 {
     let vertices = if can.quantize { shares::MOST_FOR_VERTICES } else { 0.0 };
     (remaining * (1.0 - vertices) / 2.0).max(shares::F32_TRANSFORM * remaining.min(noise))

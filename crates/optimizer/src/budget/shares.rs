@@ -33,7 +33,8 @@ pub const FLATNESS: f32 = 0.3;
 pub(super) const F32_TRANSFORM: f64 = 0.35;
 /// The least share of the remaining distance that quantizing a shape's vertices gets.
 pub const LEAST_FOR_VERTICES: f64 = 0.3;
-/// The largest share that it gets. The rest is for the transforms of the shape's copies.
+/// The largest share of the remaining distance that quantizing a shape's vertices gets. The rest is
+/// for the transforms of the shape's copies.
 pub const MOST_FOR_VERTICES: f64 = 0.8;
 /// The share of the remaining angle that quantizing normals and tangents may use.
 pub const DIRECTIONS: f32 = 0.75;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::index::PrimitiveId;
 
-/// Two points of a shape, the lesser first.
+/// An edge as two points of a shape, the one with the lower index first.
 pub(super) type Edge = [u32; 2];
 
 #[derive(Default)]

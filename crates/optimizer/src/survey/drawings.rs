@@ -18,13 +18,13 @@ pub(super) struct SurveyedMeshes<'s, 'a> {
     unique: &'s Shapes<'a>,
     /// The meshes of parts that are left alone, if any of their faces can show.
     left_alone: OrderedMap<MeshId, Option<VisibleMesh<'a>>>,
-    /// For each of the first list, and then of the second.
+    /// The borders of each unique mesh, followed by those of each mesh that is left alone.
     borders: Vec<Borders>,
 }
 
 struct VisibleMesh<'a> {
     shape: Shape<'a>,
-    /// For each primitive of the shape.
+    /// The material key of each primitive of the shape.
     keys: Vec<MaterialKeyId>,
 }
 
@@ -32,11 +32,11 @@ struct VisibleMesh<'a> {
 pub(super) struct Drawing<'d> {
     pub part: PartId,
     pub shape: &'d Shape<'d>,
-    /// For each primitive of the shape.
+    /// The material key of each primitive of the shape.
     pub keys: &'d [MaterialKeyId],
     pub open_edges: &'d [Edge],
     pub world: DAffine3,
-    /// In the world.
+    /// How far the exporter's rounding may have moved a point, in world units.
     pub noise: f64,
 }
 
@@ -60,7 +60,7 @@ impl<'s, 'a> SurveyedMeshes<'s, 'a> {
         Self { unique, left_alone: by_mesh.into_keys().zip(meshes).collect(), borders }
     }
 
-    /// How a part's mesh is drawn before it is placed.
+    /// The drawing of a part's mesh, before its transform is applied.
     fn unplaced<'d>(&'d self, scene: &'d Scene, id: PartId) -> Option<Drawing<'d>> {
         let part = &scene.parts[id];
         let (shape, keys, borders) = match part.unique_mesh {
@@ -78,7 +78,8 @@ impl<'s, 'a> SurveyedMeshes<'s, 'a> {
         Some(Drawing { part: id, shape, keys, open_edges, world: DAffine3::IDENTITY, noise })
     }
 
-    /// Closed meshes have no seams, so they can be left out of a scene that can have no layers.
+    /// Lists the drawings of the scene. Closed meshes have no seams, so they are only listed
+    /// `with_closed`, which a scene that can have layers needs.
     pub fn drawings<'d>(&'d self, scene: &'d Scene, with_closed: bool) -> Vec<Drawing<'d>> {
         let parts = scene.parts.raw.par_iter().enumerate();
         let of_part = |(index, part): (usize, &Part)| {
@@ -90,13 +91,14 @@ impl<'s, 'a> SurveyedMeshes<'s, 'a> {
         parts.filter_map(of_part).flatten_iter().collect()
     }
 
-    /// Those of the unique meshes come first.
+    /// Returns the borders of all meshes, with those of the unique meshes first.
     pub fn into_borders(self) -> Vec<Borders> {
         self.borders
     }
 }
 
-/// In a scene of no size there is nothing to keep, and no noise to tell points apart by.
+/// Whether a part is searched for seams and layers. In a scene of no size there is nothing to keep,
+/// and no noise to tell points apart by.
 fn is_surveyed(part: &Part) -> bool {
     part.budget.rule_noise() > 0.0
 }
@@ -119,7 +121,7 @@ impl Drawing<'_> {
         self.world.transform_point3(stored.map_or(Vec3::ZERO, Vec3::from_slice).as_dvec3())
     }
 
-    /// What those of the `points` that it has ask of it.
+    /// The precision that this drawing needs, because of those precise `points` that lie on it.
     pub fn precision_for(&self, points: &PrecisePoints) -> Precision {
         let own = (0..self.shape.points().len() as u32).map(|point| self.position(point));
         Precision::for_points(own, points)

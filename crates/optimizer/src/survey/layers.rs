@@ -20,9 +20,10 @@ use crate::index::{AppearanceId, PartId};
 use crate::options::Capabilities;
 use crate::scene::Scene;
 
-/// A face narrower than this many times its budget holds no layer worth the name.
+/// A face that is narrower than this many times its budget is too narrow to form a layer.
 const LEAST_WIDTH: f64 = 4.0;
-/// One this wide is large, and is checked for a layer at its centre.
+/// A face at least this many times as wide as its budget is large, and is checked for a layer at
+/// its centre.
 const LARGE_WIDTH: f64 = 8.0;
 /// Faces are parallel if the cosine between them is at least this.
 const PARALLEL: f64 = 0.9985;
@@ -30,16 +31,17 @@ const FACES_IN_A_BUNDLE: usize = 48;
 /// A bundle that meets more bundles than this is not searched, but held as if it had the closest
 /// layer that counts.
 const MOST_NEIGHBOURS: usize = 4096;
-/// So is one whose faces have more layers than this in all, and so are its neighbours.
+/// A bundle whose faces have more layers than this in all is held as if it had the closest layer
+/// that counts, and so are its neighbours.
 const MOST_LAYERS: usize = 1024;
 /// Vertex colours are told apart to this many steps.
 const COLOUR_STEPS: f32 = 10.0;
 
 pub(super) struct LayerCorner {
     pub part: PartId,
-    /// `None` stands for every point of the part.
+    /// The corner's position in the world, or `None` to stand for every point of the part.
     pub position: Option<DVec3>,
-    /// To the other layer.
+    /// The distance to the other layer.
     pub gap: f64,
 }
 
@@ -47,7 +49,7 @@ pub(super) struct LayerCorner {
 struct PlacedPrimitive<'d> {
     drawing: &'d Drawing<'d>,
     primitive: usize,
-    /// `None` if vertex colours or a texture vary it.
+    /// The primitive's uniform colour, or `None` if vertex colours or a texture vary it.
     appearance: Option<AppearanceId>,
     material: AppearanceId,
     /// Whether two of its faces may differ in colour at any point, as those of an atlas do.
@@ -85,7 +87,7 @@ struct PlacedFace {
     colour: [u8; 3],
 }
 
-/// Whether there can be layers at all.
+/// Whether the scene has more than one colour, without which it can have no layers.
 pub(super) fn has_several_colours(scene: &Scene) -> bool {
     let mut primitives = scene.document.meshes().iter().flat_map(|mesh| &mesh.primitives);
     scene.materials.has_several_appearances()
@@ -180,12 +182,14 @@ impl<'d> PlacedPrimitive<'d> {
         surfaces.map(surface).collect()
     }
 
-    /// A box of its faces, widened so that two that are close enough to matter meet.
+    /// Widens a box of the primitive's faces, so that two boxes meet if their faces are close
+    /// enough to matter.
     fn reach(&self, bounds: &Bounds) -> Bounds {
         bounds.widened(self.budget / shares::OF_LAYER_GAP / 2.0)
     }
 
-    /// The widest gap to another that the two could close by more than they may.
+    /// The widest gap to another primitive that rounding both could close by more than the rule
+    /// allows.
     fn widest_gap(&self, other: &Self) -> f64 {
         (self.budget + other.budget) / shares::OF_LAYER_GAP / 2.0
     }
@@ -259,8 +263,8 @@ impl Bundle<'_> {
         })
     }
 
-    /// The corners of both faces, wherever one of its large faces has a layer among the `others`.
-    /// `None` if there are too many.
+    /// Finds each large face of this bundle that has a layer among the `others`, and returns the
+    /// corners of both faces. Returns `None` if there are too many layers to list.
     fn layers_among(&self, others: &[&Bundle]) -> Option<Vec<LayerCorner>> {
         let (ours, mut corners, mut layers) = (self.surface, Vec::new(), 0);
         if others.is_empty() {
@@ -308,13 +312,13 @@ impl Bundle<'_> {
 }
 
 impl PlacedFace {
-    /// From its centre.
+    /// The distance from this face's centre to the plane of `other`.
     fn gap_to_plane_of(&self, other: &Self) -> f64 {
         (other.corners[0] - self.centre).dot(other.normal).abs()
     }
 
-    /// Whether `other` is parallel, and straight above or below its centre. It `may_oppose` this
-    /// one if either is seen from both sides.
+    /// Whether `other` is parallel to this face, and straight above or below its centre. With
+    /// `may_oppose`, which holds if either is double-sided, the two may face opposite ways.
     fn lies_over(&self, other: &Self, may_oppose: bool) -> bool {
         let cosine = self.normal.dot(other.normal);
         if cosine.abs() < PARALLEL || cosine < 0.0 && !may_oppose {

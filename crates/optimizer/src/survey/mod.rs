@@ -32,20 +32,20 @@ use crate::scene::{Scene, Shapes, Surroundings, UniqueMesh};
 /// A mesh with this many points takes one core a noticeable time to measure.
 const POINTS_OF_A_HUGE_MESH: usize = 1 << 17;
 
-/// What the rules ask of a scene.
+/// The thin components, seams and layers of a scene, which the output must keep.
 pub(crate) struct Survey {
     /// The ends of seams and the corners of layers, in the world.
     pub points: PrecisePoints,
-    /// What those points ask of each part.
+    /// The precision that each part needs because of those points.
     pub precision: IndexVec<PartId, Precision>,
-    /// The thickness of each mesh's thinnest component, or less.
+    /// A lower bound on the thickness of each mesh's thinnest component.
     pub thinnest: IndexVec<UniqueMeshId, f64>,
     /// The primitives of each mesh that share an open edge with another of its primitives, in order.
     pub seamed_primitives: IndexVec<UniqueMeshId, Box<[PrimitiveId]>>,
 }
 
 impl Survey {
-    /// `shapes` must be those of [`Scene::weld`].
+    /// Surveys a scene. `shapes` must be those of [`Scene::weld`].
     pub fn new(
         scene: &Scene,
         shapes: &Shapes,

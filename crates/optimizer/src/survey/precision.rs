@@ -5,14 +5,14 @@ use meshtwin_rounding::PrecisePoints;
 
 use crate::budget::ErrorBudget;
 
-/// What the precise points of some geometry ask of it.
+/// The limits that seams and layers put on moving some geometry.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Precision {
     /// Whether it shares an open edge with another part.
     pub has_seams: bool,
-    /// The least cap of its points, in the world.
+    /// The least distance that any of its points may move, in world units.
     pub cap: f64,
-    /// Whether that holds for all its points, and not only for the precise ones.
+    /// Whether `cap` holds for all points of the geometry, and not only for the precise ones.
     pub is_capped_throughout: bool,
 }
 
@@ -20,7 +20,7 @@ impl Precision {
     pub const NONE: Self =
         Self { has_seams: false, cap: f64::INFINITY, is_capped_throughout: false };
 
-    /// What geometry with vertices at these positions in the world needs.
+    /// The precision of geometry whose vertices lie at these positions in the world.
     pub fn for_points(positions: impl Iterator<Item = DVec3>, precise: &PrecisePoints) -> Self {
         let found =
             positions.filter_map(|position| precise.find(position)).map(|id| &precise.points[id]);
@@ -29,7 +29,7 @@ impl Precision {
         needs.fold(Self::NONE, Self::and)
     }
 
-    /// How far geometry with this budget may then move, in the units of its mesh.
+    /// How far geometry with this precision and `budget` may move, in the units of its mesh.
     pub fn limit(&self, budget: &ErrorBudget) -> f64 {
         let seam = if self.has_seams { budget.for_seam() } else { f64::INFINITY };
         seam.min(self.cap / budget.mesh_to_world.distance)

@@ -10,7 +10,7 @@ use crate::index::PartId;
 
 /// Edges are filed in cells this many times the noise wide, so that few lie in two.
 const CELL_IN_NOISE: f64 = 32.0;
-/// More edges than this in one cell are not compared, but all taken for seams.
+/// If a cell holds more edges than this, they are not compared, and all count as seams.
 const MOST_IN_A_CELL: usize = 32;
 
 pub(super) struct SeamEnd {
@@ -26,7 +26,7 @@ struct CellEntry {
     edge: u32,
 }
 
-/// Both ends of each seam, once for each side.
+/// Finds the seams between drawings, and returns both ends of each, once for each side.
 pub(super) fn find(drawings: &[Drawing]) -> Vec<SeamEnd> {
     let open = || drawings.iter().filter(|drawing| !drawing.open_edges.is_empty());
     if open().nth(1).is_none() {

@@ -18,10 +18,12 @@ const ROUNDED_AREA: f64 = 0.07;
 /// No grid is tried whose step is more than this share of a solid's thickness. On such a grid its
 /// mean thickness could be right by chance.
 const COARSEST_STEP: f64 = 0.4;
-/// On a grid with this many steps across a thickness, that changes by less than it may.
+/// Rounding to a grid with this many steps across a component always keeps its thickness within the
+/// rule.
 const STEPS_ACROSS: f64 = 2.0 / ROUNDED_THICKNESS;
 
-/// What details must keep to, in the units of the positions that are measured.
+/// The limits that thin components and flat faces must keep to, in the units of the positions that
+/// are measured.
 #[derive(Clone, Copy)]
 pub struct DetailLimits {
     /// Changes below this are put down to the exporter's own rounding.
@@ -37,16 +39,16 @@ pub struct Geometry {
     /// The exact positions.
     pub points: Vec<DVec3>,
     pub(super) component_of_point: Vec<u32>,
-    /// The first component holds the points of lines and point clouds.
+    /// The connected components. The first holds the points of lines and point clouds.
     pub(super) components: Vec<Component>,
 }
 
 #[derive(Default)]
 pub(super) struct Component {
     whole: Body,
-    /// Pieces of it that only welding has joined to the rest.
+    /// The pieces of the component that only welding has joined to the rest.
     pieces: Vec<Body>,
-    /// Its triangles that have lost their normals.
+    /// The triangles of the component that have lost their normals.
     pub flat: Vec<Triangle>,
 }
 
@@ -59,7 +61,8 @@ struct Body {
 }
 
 impl Geometry {
-    /// `flat` are those of the `triangles` that have no normals, and so must keep their slope.
+    /// Finds the components of `triangles`. `flat` lists those that have no normals, and so must
+    /// keep their slope.
     pub fn new(points: Vec<DVec3>, triangles: &[Triangle], flat: &[Triangle], noise: f64) -> Self {
         let connected = Components::new(points.len(), triangles.iter().copied());
         let (mut numbers, mut components) = (vec![0; connected.count], vec![Component::default()]);
@@ -128,7 +131,8 @@ impl Component {
         COARSEST_STEP * solids.map(|body| body.thickness).fold(f64::INFINITY, f64::min)
     }
 
-    /// A step that surely keeps its section, likewise.
+    /// A step that surely keeps the component's section, in the units of the points as they were
+    /// given.
     pub fn safe_step(&self) -> f64 {
         self.bodies().map(|body| body.thickness).fold(f64::INFINITY, f64::min) / STEPS_ACROSS
     }

@@ -21,7 +21,7 @@ pub type LatticeLevel = i16;
 /// A level for each axis.
 pub type AxisLevels = [LatticeLevel; 3];
 
-/// That of the widest step which is no wider than this.
+/// The level of the widest step that is no wider than `step`.
 pub fn level_of(step: f64) -> LatticeLevel {
     exponent(step) as LatticeLevel
 }
@@ -54,7 +54,8 @@ pub fn coarsest_that(coarsest: LatticeLevel, suits: impl Fn(LatticeLevel) -> boo
     (finest..=coarsest).rev().find(|&level| suits(level)).unwrap_or(finest)
 }
 
-/// For each point, the finest levels of its component. Neighbouring points compress best at one.
+/// Gives each point the finest levels in its component, since neighbouring points compress best on
+/// one grid.
 pub fn finest_in_component(
     geometry: &Geometry,
     level_at: impl Fn(usize) -> AxisLevels,
@@ -75,7 +76,7 @@ pub struct CoordinateLevels {
 }
 
 impl CoordinateLevels {
-    /// Each coordinate starts at the level of its component.
+    /// Starts each coordinate at the level of its component.
     pub fn new(points: &[DVec3], geometry: &Geometry, of_component: &[LatticeLevel]) -> Self {
         let (mut numbers, mut levels) = (FxHashMap::default(), Vec::new());
         let of_point =

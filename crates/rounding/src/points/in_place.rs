@@ -9,16 +9,16 @@ use super::grids::{
 };
 use super::rounded::{Rounded, Steps};
 
-/// What the nodes that draw a mesh allow, in the units of the mesh.
+/// The error that the nodes which draw a mesh allow, in the units of the mesh.
 pub struct InPlaceBudget<'b> {
     /// How far a point may move.
     pub distance: f64,
-    /// What its details must keep to.
+    /// The limits for the mesh's thin components and flat faces.
     pub limits: DetailLimits,
     /// The most that its nodes make it thinner, as compared with its length.
     pub anisotropy: f64,
-    /// The distinct scales at which it is drawn, each relative to its longest axis. Without them, only
-    /// a step that needs no checking is taken.
+    /// The distinct scales at which the mesh is drawn, each relative to its longest axis. If this
+    /// is `None`, only a step that needs no checking is taken.
     pub proportions: Option<&'b [DVec3]>,
 }
 

@@ -25,9 +25,9 @@ pub(super) type SeamLevels = Vec<Option<LatticeLevel>>;
 
 /// Where a copy is merged, and what it allows.
 pub struct MergedBudget<'b> {
-    /// From its geometry to the frame of its lattice.
+    /// The transform from the copy's geometry to the frame of its lattice.
     pub to_lattice: DAffine3,
-    /// From that frame to the world.
+    /// The transform from the frame of the lattice to the world.
     pub to_world: &'b DAffine3,
     /// The most that `to_world` lengthens anything.
     pub world_scale: f64,
@@ -35,17 +35,17 @@ pub struct MergedBudget<'b> {
     pub unit: f64,
     /// How far a point may move, in the frame of the lattice.
     pub distance: f64,
-    /// What its details must keep to, in a unit that is `limits_scale` long in the world.
+    /// The limits for the copy's thin components and flat faces, in units of `limits_scale`.
     pub limits: DetailLimits,
-    /// See `limits`.
+    /// The length in the world of the unit in which `limits` are given.
     pub limits_scale: f64,
-    /// What is put down to the exporter's rounding at seams, in the world.
+    /// The distance, in world units, that is put down to the exporter's rounding at seams.
     pub noise: f64,
-    /// `None` if it has no precise points.
+    /// The needs of the copy's seams and layers, or `None` if it has no precise points.
     pub precise: Option<PreciseNeeds>,
 }
 
-/// What a copy with seams or layers must heed. Both distances are in the world.
+/// The limits on a copy that has seams or layers. Both distances are in world units.
 #[derive(Clone, Copy)]
 pub struct PreciseNeeds {
     /// How far the copy has been moved before rounding.
@@ -180,7 +180,7 @@ impl<'g> LatticeCopy<'g> {
         self.geometry.component_of_point[point] as usize
     }
 
-    /// Finds its seams, takes from each component's distance what snapping to those uses, and
+    /// Finds the copy's seams, takes from each component's distance what snapping to them uses, and
     /// returns the points that must be finer than their components.
     fn heed_precise_points(
         &mut self,
@@ -268,7 +268,8 @@ impl<'g> LatticeCopy<'g> {
         })
     }
 
-    /// Makes each of its seam points at least as fine as its component.
+    /// Refines `seam_levels` until each seam point of this copy is at least as fine as its
+    /// component.
     pub fn narrow(&self, seam_levels: &mut SeamLevels) {
         for seam in &self.seams {
             let own = self.levels_at(seam.point).into_iter();
@@ -325,7 +326,8 @@ impl<'g> LatticeCopy<'g> {
         components
     }
 
-    /// Each point on the lattice, and levels that it is on.
+    /// Rounds each point to the lattice, and also returns the levels of the grids that it then lies
+    /// on.
     fn on_lattice(
         &self,
         all: &PrecisePoints,

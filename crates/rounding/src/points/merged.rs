@@ -20,7 +20,7 @@ const SHORT_ROUNDING: f64 = 2.0 * F32_ROUNDING;
 /// The vertices of a merged mesh, in units of the lattice.
 pub struct MergedPoints {
     points: Vec<DVec3>,
-    /// For each point, levels that it is on.
+    /// The levels of the grids that each point lies on.
     levels: Vec<AxisLevels>,
     origin: DVec3,
     numbers: Numbers,

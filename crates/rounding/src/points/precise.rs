@@ -15,7 +15,8 @@ const CELL_IN_REACHES: f64 = 8.0;
 pub struct PrecisePoint {
     /// Where it is in the world.
     pub position: DVec3,
-    /// How far it may move, for a layer's sake. It is infinite otherwise.
+    /// How far the point may move without closing the gap of a layer, or infinity if it is in no
+    /// layer.
     pub cap: f64,
     /// The numbers of the parts whose seam ends here. They must all put it in one place.
     pub seam_of: Vec<u32>,
@@ -42,12 +43,12 @@ pub struct PrecisePoints {
 }
 
 impl PrecisePoints {
-    /// No points yet, for parts with up to this much noise.
+    /// Makes an empty grid for parts with up to this much noise.
     pub fn new(noise: f64) -> Self {
         Self { noise, ..Self::default() }
     }
 
-    /// The same points, for parts with at least this much noise.
+    /// Copies the points into a grid for parts with at least this much noise.
     pub fn with_noise(&self, noise: f64) -> Self {
         let mut noisier = Self::new(self.noise.max(noise));
         self.points.iter().for_each(|point| noisier.inherit(point));
@@ -71,7 +72,8 @@ impl PrecisePoints {
         self.nearest(position, self.reach())
     }
 
-    /// The point at `position`, which is added, as yet without any need, if there is none.
+    /// Returns the point at `position`. If there is none, it adds one that has no cap and no seam
+    /// yet.
     pub fn entry(&mut self, position: DVec3) -> &mut PrecisePoint {
         let id = self.nearest(position, self.noise).unwrap_or_else(|| {
             let point = PrecisePoint {
@@ -107,7 +109,8 @@ impl PrecisePoints {
     }
 }
 
-/// Models are often drawn to round numbers, so the cells are centred on those.
+/// The cell that holds a position. Models are often drawn to round numbers, so the cells are
+/// centred on those.
 fn cell_of(position: DVec3, cell: f64) -> [i64; 3] {
     (position / cell + 0.5).floor().to_array().map(|coordinate| coordinate as i64)
 }

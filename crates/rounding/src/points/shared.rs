@@ -14,7 +14,7 @@ const MOST_REFINEMENTS: usize = 48;
 /// The most steps from the origin that fit 16 bits, with room for the steps to be shortened.
 const MOST_WHOLE_STEPS: f64 = 32000.0;
 
-/// What the copies of a shape allow, in the units of the shape.
+/// The error that the copies of a shape allow, in the units of the shape.
 pub struct SharedBudget {
     /// The widest step along each axis that keeps every copy's points within their bound.
     pub steps: DVec3,
@@ -32,7 +32,7 @@ pub struct CopySize {
     pub scale: DVec3,
     /// The least that they scale any direction by, if they are sheared so that `scale` does not tell.
     pub sheared_scale: Option<f64>,
-    /// The strictest of their limits, after that scale.
+    /// The strictest limits of these copies, in units that include their scale.
     pub limits: DetailLimits,
 }
 

@@ -8,9 +8,11 @@ use crate::sides::Both;
 /// The most that two curves differ by, and the most that either reaches.
 #[derive(Clone, Copy, Default)]
 pub(super) struct CurveGap {
-    /// A distance for translations, about an angle for rotations, and a factor for scales.
+    /// The largest difference: a distance for translations, about an angle for rotations, and a
+    /// factor for scales.
     pub largest: f64,
-    /// In the same unit. It is not set for rotations.
+    /// The largest value of either curve, in the same unit as `largest`. It is not set for
+    /// rotations.
     pub extent: f64,
 }
 
@@ -20,7 +22,8 @@ pub(super) struct CurveGaps {
 }
 
 impl CurveGaps {
-    /// `new_model` is the ordinal of the new curve's file. All old curves must be of one file.
+    /// Measures the gap between two curves. `new_model` is the ordinal of the new curve's file, and
+    /// all old curves must be of one file.
     pub fn of(
         &mut self,
         curves: Both<&Curve>,

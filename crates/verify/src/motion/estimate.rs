@@ -9,23 +9,24 @@ use crate::model::AnimatedProperty;
 use crate::sides::Both;
 use crate::world::AnimationPair;
 
-/// Upper bounds for one frame, over a whole animation.
+/// Upper bounds on how a node's frame differs between the two files, over a whole animation.
 #[derive(Clone, Copy)]
 pub(super) struct PathEstimate {
-    /// How much the frame stretches a length, on either side.
+    /// The most that the frame stretches a length, in either file.
     stretch: f64,
-    /// How far apart the two sides put its origin.
+    /// How far apart the two files put the frame's origin.
     origin_gap: f64,
-    /// How far apart they put a vector of unit length.
+    /// How far apart the two files put the tip of a unit vector in the frame.
     axis_gap: f64,
-    /// How far its axes turn, in radians.
+    /// How far the frame's axes turn between the two files, in radians.
     pub turn: f64,
 }
 
 impl PathEstimate {
     pub const WORLD: Self = Self { stretch: 1.0, origin_gap: 0.0, axis_gap: 0.0, turn: 0.0 };
 
-    /// For a node below this frame. `None` if anything but its keys differs.
+    /// The estimate for a child of this frame, or `None` if the child differs in anything but its
+    /// keys.
     pub fn of_child(
         &self,
         rig: &Rig,
@@ -67,13 +68,13 @@ impl PathEstimate {
         })
     }
 
-    /// For any point this far from the frame's origin.
+    /// How far apart the two files can put a point at this distance from the frame's origin.
     pub fn gap_at(&self, distance: f64) -> f64 {
         self.origin_gap + self.axis_gap * distance
     }
 }
 
-/// No length grows by more than this, by Gershgorin's circles.
+/// An upper bound on how much a matrix lengthens any vector, from Gershgorin's circle theorem.
 fn stretch_of(linear: DMat3) -> f64 {
     ((linear.transpose() * linear).abs() * DVec3::ONE).max_element().sqrt()
 }

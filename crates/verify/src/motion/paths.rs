@@ -66,7 +66,7 @@ impl PathCheck<'_> {
         all
     }
 
-    /// The nodes that an estimate does not clear, by their topmost moving ancestor.
+    /// The nodes whose estimate is not within the limit, grouped by their topmost moving ancestor.
     fn doubtful_trees(&self) -> OrderedMap<usize, Vec<usize>> {
         let mut gaps = CurveGaps::default();
         let mut known = FxHashMap::<usize, (usize, Option<PathEstimate>)>::default();
@@ -90,7 +90,8 @@ impl PathCheck<'_> {
         trees
     }
 
-    /// Poses these nodes of one tree at every key of theirs and their ancestors', and between.
+    /// Poses the `doubtful` nodes of one tree at every key that moves them or their ancestors, and
+    /// between those keys, and compares the two files there.
     fn follow(&self, doubtful: &[usize]) -> Result<(), Findings> {
         let numbers = self.with_ancestors(doubtful);
         let curves_of =
@@ -133,7 +134,8 @@ impl PathCheck<'_> {
         })
     }
 
-    /// A point of the node's load that the two sides put apart, or its origin if its axes turn.
+    /// Finds a point carried by the node that the two files put too far apart. If the node's axes
+    /// turn too far, that point is its origin.
     fn stray_point(&self, node: &RigNode, worlds: Both<DAffine3>) -> Option<DVec3> {
         let (old, new) = (worlds.old, worlds.new * node.old_to_new);
         let has_turned = |axis: usize| {

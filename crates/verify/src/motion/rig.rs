@@ -7,7 +7,8 @@ use crate::model::CheckedModel;
 use crate::sides::{Both, Side};
 use crate::world::{DrawnPart, ModelNode, MovingNodes, Pose};
 
-/// A node's load is known by its outermost points along these directions and their opposites.
+/// The geometry that a node carries is summed up by its outermost points along these directions and
+/// their opposites.
 const DIRECTIONS: [[i8; 3]; 13] = [
     [1, 0, 0],
     [0, 1, 0],
@@ -26,23 +27,26 @@ const DIRECTIONS: [[i8; 3]; 13] = [
 
 pub(super) struct Rig<'a> {
     pub moving: &'a MovingNodes<'a>,
-    /// By their numbers.
+    /// The moving nodes, indexed by the number that each has in both files.
     pub nodes: Vec<RigNode>,
 }
 
 pub(super) struct RigNode {
-    /// The nearest moving ancestor. Both sides should have the same.
+    /// The nearest moving ancestor in each file. The two should be the same.
     pub parent: Both<Option<usize>>,
     pub children: Vec<usize>,
-    /// It is higher than that of every ancestor.
+    /// A number that is higher than that of every ancestor, so that sorting by it puts parents
+    /// first.
     pub rank: usize,
-    /// From the frame of its real parent to that of `parent`, or to the world.
+    /// The transform from the frame of the node's direct parent to that of `parent`, or to the
+    /// world.
     pub to_parent: Both<DAffine3>,
-    /// Its transform where no animation sets it.
+    /// The node's local transform where no animation sets it.
     pub at_rest: Both<DAffine3>,
-    /// From its old frame to its new one, which differ if its mesh was stored another way.
+    /// The transform from the node's old frame to its new one. They differ if its mesh was stored
+    /// another way.
     pub old_to_new: DAffine3,
-    /// The outermost points that it carries, in its old frame, and its origin.
+    /// The node's origin and the outermost points that it carries, in its old frame.
     pub load: Vec<DVec3>,
 }
 
@@ -109,7 +113,8 @@ fn parent_links<'a>(
     parent_links
 }
 
-/// Where each moving node stands in a pose in which its faces were compared, and are not flat.
+/// The world transform of each moving node, in a pose in which its faces were compared and are not
+/// flattened.
 fn reference_worlds<'a>(
     models: &'a [CheckedModel<'a>],
     moving: &'a MovingNodes<'a>,

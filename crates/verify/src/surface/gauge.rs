@@ -52,7 +52,7 @@ impl Gauge {
     }
 }
 
-/// Of the faces of one side.
+/// Measures how far the faces of one side lie from those of the other.
 struct Measurement<'r> {
     region: &'r Region<'r>,
     narrowest: f64,

@@ -21,10 +21,11 @@ use crate::scene::{
 };
 use crate::survey::{BoundsIndex, Survey, meeting, tree_of};
 
-/// A region's parts take about this share of the largest input's bytes, or else these bytes.
+/// The parts of one region take about this share of the largest input's bytes.
 const REGION_SHARE: f64 = 0.25;
+/// A region may take this many bytes however small the inputs are.
 const REGION_BYTES: f64 = 16e6;
-/// Layers that rounding could disturb are closer than the site's size over this.
+/// Layers that rounding could disturb are closer than the site's size divided by this.
 const REACH_STEPS: f64 = 4096.0;
 
 struct PlacedPart {
@@ -32,7 +33,7 @@ struct PlacedPart {
     node: NodeId,
     mesh: MeshId,
     bounds: Bounds,
-    /// About what a copy of it takes.
+    /// An estimate of the bytes that a copy of the part takes.
     bytes: f64,
 }
 
@@ -147,8 +148,8 @@ fn regions(parts: Vec<&PlacedPart>, most_bytes: f64) -> Vec<Vec<&PlacedPart>> {
     both.into_iter().flat_map(|half| regions(half, most_bytes)).collect()
 }
 
-/// Two parts that touch meet in the region of the one with fewer bytes, so that a part which spans
-/// the site does not draw all the others into its own.
+/// Adds to a region the parts that touch it. Two parts that touch meet in the region of the one
+/// with fewer bytes, so that a part which spans the site does not draw all the others into its own.
 fn with_neighbours<'p>(region: &[&'p PlacedPart], all: &[&'p PlacedPart]) -> Vec<&'p PlacedPart> {
     let tree = tree_of(region.iter().map(|part| part.bounds));
     let is_needed = |part: &&&PlacedPart| {
@@ -160,7 +161,7 @@ fn with_neighbours<'p>(region: &[&'p PlacedPart], all: &[&'p PlacedPart]) -> Vec
     all.iter().filter(is_needed).copied().collect()
 }
 
-/// `parts` are in the order of their inputs.
+/// Copies `parts` into one scene to be surveyed. They must be in the order of their inputs.
 fn combine(
     parts: Vec<&PlacedPart>,
     inputs: &[Input],

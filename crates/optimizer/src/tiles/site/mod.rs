@@ -38,7 +38,7 @@ struct CrowdedPart {
 }
 
 impl Site {
-    /// If there are several inputs, this reads each of them, one at a time.
+    /// Measures the site. If there are several inputs, this reads each of them, one at a time.
     pub fn of(inputs: &[Input], options: &Options, progress: Progress) -> Result<Self, Error> {
         if inputs.len() == 1 {
             Ok(Self::default())
@@ -58,7 +58,8 @@ pub(super) struct TileSettings {
 }
 
 impl TileSettings {
-    /// `scene` must have been made with the site's surroundings.
+    /// Prepares the settings for one input, whose `scene` must have been made with the site's
+    /// surroundings.
     pub fn new(site: &Site, scene: &Scene, shapes: &Shapes, settings: Settings) -> Self {
         let survey = Survey::new(scene, shapes, &settings.can, &site.surroundings);
         let shown = scene.parts.iter().filter(|part| scene.is_in_default_scene(part.node));
