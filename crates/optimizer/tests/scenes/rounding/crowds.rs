@@ -1,4 +1,7 @@
 //! Random heaps of thin parts keep every rule of the bound, however their nodes draw them.
+//!
+//! When a seed finds a fault, shrink its crowd to a named scene in [`super::thin_parts`], since any
+//! change to the generator gives the seed another crowd.
 
 use crate::support::*;
 
@@ -18,11 +21,9 @@ const TANGLES: [(Tangle, u8); 7] = [
 
 #[test]
 fn crowds_of_thin_parts_keep_the_rules() {
-    // Each of these needs a rare case to be right, such as a tie in rounding or a squeezed copy.
-    let rare = [
-        500, 962, 2540, 2566, 2873, 3429, 3706, 4022, 5639, 7611, 7694, 8360, 9401, 10_880, 11_065,
-        33_976, 89_854, 180_772, 186_335,
-    ];
+    // These seeds once failed, but which rule each of them needs is not known.
+    let rare =
+        [500, 962, 2566, 2873, 3429, 3706, 4022, 5639, 7611, 7694, 9401, 10_880, 180_772, 186_335];
     for seed in (0..100).chain(rare) {
         println!("seed {seed}");
         let (gltf, options) = crowd_with_options(seed);
@@ -32,9 +33,7 @@ fn crowds_of_thin_parts_keep_the_rules() {
 
 #[test]
 fn crowds_under_squeezing_nodes_keep_the_rules() {
-    // These have thin faces that only count once the wide ones are squeezed.
-    let rare = [257, 534, 707, 1992, 2145, 2591, 4368];
-    for seed in (0..50).chain(rare) {
+    for seed in 0..50 {
         println!("seed {seed}");
         let (mut gltf, options) = crowd_with_options(seed);
         squeeze(&mut gltf, &mut Rng::with_seed(seed + 77));
@@ -44,10 +43,8 @@ fn crowds_under_squeezing_nodes_keep_the_rules() {
 
 #[test]
 fn tangled_crowds_keep_the_rules() {
-    // These have layers in a stray part, pieces that nearly touch, or thin parts under shear. The
-    // last two gain nothing once their draw calls are priced lower.
-    let rare = [1739, 4304, 101_160, 102_183, 102_427, 107_493, 202_204, 204_727];
-    for seed in (0..50).chain(rare) {
+    // The last two seeds once failed, but which rule each of them needs is not known.
+    for seed in (0..50).chain([102_183, 102_427]) {
         println!("seed {seed}");
         let (mut gltf, mut options) = crowd_with_options(seed);
         let mut rng = Rng::with_seed(seed + 99);
@@ -65,20 +62,25 @@ fn tangled_crowds_keep_the_rules() {
 
 #[test]
 fn a_wider_tolerance_measures_the_same_deviation_in_a_crowd() {
-    // These have faces without normals, which are slivers only under the wider tolerance.
-    for seed in (0..20).chain([200_631, 206_571, 210_573]) {
+    for seed in 0..20 {
+        println!("seed {seed}");
         let (mut gltf, options) = crowd_with_options(seed);
         squeeze(&mut gltf, &mut Rng::with_seed(seed + 77));
-        let input = gltf.glb();
-        let output = run_with(&input, &options).bytes;
-        let mut wider = options.clone();
-        (wider.preset, wider.tolerance) = (Preset::Web, 0.1);
-        let [measured, again] = [options, wider].map(|options| {
-            let comparison = verify(Input::Bytes(&input), Input::Bytes(&output), &options);
-            comparison.unwrap().largest_deviation.degrees
-        });
-        assert!((measured - again).abs() < 1e-9, "seed {seed}: {measured} and {again}");
+        assert_measured_alike(&gltf, options);
     }
+}
+
+/// Checks that `verify` measures the same angle in a result under much wider options.
+pub fn assert_measured_alike(gltf: &Gltf, options: Options) {
+    let input = gltf.glb();
+    let output = run_with(&input, &options).bytes;
+    let mut wider = options.clone();
+    (wider.preset, wider.tolerance) = (Preset::Web, 0.1);
+    let [measured, again] = [options, wider].map(|options| {
+        let comparison = verify(Input::Bytes(&input), Input::Bytes(&output), &options);
+        comparison.unwrap().largest_deviation.degrees
+    });
+    assert!((measured - again).abs() < 1e-9, "{measured} and {again}");
 }
 
 fn crowd_with_options(seed: u64) -> (Gltf, Options) {

@@ -4,3 +4,4 @@ mod bound;
 mod crowds;
 mod in_place;
 mod pictures;
+mod thin_parts;
