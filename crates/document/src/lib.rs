@@ -51,6 +51,7 @@ mod references;
 mod write;
 
 pub use codec::download::deflated_size;
+pub use codec::draco::{DRACO_NORMAL_BITS, nearest_draco_normals};
 pub use codec::filter::Filtered;
 pub use codec::image::{MOST_TEXELS, PixelError, decode_image};
 pub use document::Document;

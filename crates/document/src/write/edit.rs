@@ -27,6 +27,8 @@ pub struct Edit<'a> {
     pub(crate) replaced_slots: BTreeMap<Slot, NewAccessor>,
     pub(crate) deduplicates: bool,
     pub(crate) codec: Codec,
+    /// The blended materials whose triangles a codec may reorder.
+    pub(crate) unordered_materials: FxHashSet<usize>,
 }
 
 /// How the output's accessors are compressed.
@@ -38,6 +40,10 @@ pub enum Codec {
     /// Everything uses `EXT_meshopt_compression`, so that the output needs no other decoder. Members
     /// of accessors and primitives that are at their default are left out.
     Meshopt,
+    /// Triangles use `KHR_draco_mesh_compression` where that makes them smaller, with every number
+    /// kept. All else is stored plainly, so that the output needs no other decoder. Defaults are
+    /// left out likewise.
+    Draco,
 }
 
 /// A view that holds no accessors.
@@ -65,6 +71,7 @@ impl<'a> Edit<'a> {
             replaced_slots: BTreeMap::new(),
             deduplicates: false,
             codec: Codec::default(),
+            unordered_materials: FxHashSet::default(),
         }
     }
 
@@ -151,6 +158,11 @@ impl<'a> Edit<'a> {
     /// Chooses how the output's accessors are compressed.
     pub fn set_codec(&mut self, codec: Codec) {
         self.codec = codec;
+    }
+
+    /// Lets Draco reorder the triangles of a material even if it is blended.
+    pub fn allow_any_face_order(&mut self, material: usize) {
+        self.unordered_materials.insert(material);
     }
 
     /// Whether all data is encoded anew, and not only what the edit changes.

@@ -27,14 +27,14 @@ use crate::model::extensions::Declared;
 use crate::model::extensions::names::{DRACO, MESHOPT, MESHOPT_KHR};
 use crate::model::kind::Kind;
 use classify::Categories;
-use edit::{Edit, Edited, NewView};
+use edit::{Codec, Edit, Edited, NewView};
 use file::category::Category;
 use file::draft::FileDraft;
 use file::linked_files;
 use file::output::{Container, Output};
 use file::segments::Segments;
 use prepare::images::{self, Views};
-use prepare::{corners, draco, replace};
+use prepare::{corners, from_draco, into_draco, replace};
 use renumber::Renumberer;
 use survivors::Survivors;
 pub(crate) use unchanged::unchanged;
@@ -55,7 +55,10 @@ pub(crate) fn edited<'a>(
     let ordered = corners::ordered_indices(model);
     images::place(model, &mut edit, &mut draft, Views::MayBeAdded);
     replace::prepare(model, &mut edit, &ordered);
-    draco::take_out(model, &mut edit, &ordered);
+    from_draco::take_out(model, &mut edit, &ordered);
+    if edit.codec == Codec::Draco {
+        into_draco::put_in(model, &mut edit);
+    }
 
     let mut survivors = Survivors::find(model, &edit);
     let categories =

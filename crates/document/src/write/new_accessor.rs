@@ -75,7 +75,8 @@ impl NewAccessor {
         Self { usage, format, count, filter: Filter::None, successor_of: None, bounds, words }
     }
 
-    /// Stores values that a filter has rounded. The output must be [compressed](crate::Edit::compress).
+    /// Stores values that a filter has rounded. Unless the output is in Draco, it must be in
+    /// [meshopt](crate::Codec::Meshopt).
     pub fn filtered(usage: Usage, shape: Type, values: Filtered) -> Self {
         let format = values.format(shape);
         let count = size_of_val(values.words.as_slice()) / usage.stride(format);
@@ -106,18 +107,41 @@ impl NewAccessor {
         Self { usage, format, count, filter: Filter::None, successor_of: None, bounds: None, words }
     }
 
+    /// Describes data that a Draco stream holds.
+    pub(crate) fn in_stream(format: Format, count: usize) -> Self {
+        let (usage, filter) = (Usage::Other(0), Filter::None);
+        Self { usage, format, count, filter, successor_of: None, bounds: None, words: Vec::new() }
+    }
+
+    pub(crate) fn is_in_stream(&self) -> bool {
+        self.words.is_empty() && self.count > 0
+    }
+
+    /// Lends out its elements as a viewer will see them.
+    pub(crate) fn with_elements<T>(&self, read: impl FnOnce(Elements) -> T) -> T {
+        let mut plain = self.clone();
+        plain.undo_filter();
+        let bytes = &bytemuck::cast_slice(&plain.words)[..self.size()];
+        let (stride, count, format) = (self.usage.stride(self.format), self.count, self.format);
+        read(Elements { bytes, stride, count, format })
+    }
+
+    /// Stores the same values in a form that needs no decoder.
+    pub(crate) fn undo_filter(&mut self) {
+        let stride = self.usage.stride(self.format);
+        filter::undo(self.filter, bytemuck::cast_slice_mut(&mut self.words), stride);
+        self.filter = Filter::None;
+    }
+
     /// Finds its bounds, if it has none yet.
     pub(crate) fn measure(&mut self) {
-        if self.bounds.is_some() {
-            return;
+        if self.bounds.is_none() {
+            self.bounds = Some(self.with_elements(ValueRange::of_elements));
         }
-        let (mut words, stride) = (self.words.clone(), self.usage.stride(self.format));
-        filter::undo(self.filter, bytemuck::cast_slice_mut(&mut words), stride);
-        let elements =
-            Elements::within(bytemuck::cast_slice(&words), 0, stride, self.count, self.format);
-        let values: Vec<f32> =
-            elements.into_iter().flat_map(Elements::numbers).map(|number| number as f32).collect();
-        self.bounds = Some(ValueRange::of(&values, self.format.width()));
+    }
+
+    pub(crate) fn set_bounds(&mut self, elements: Elements) {
+        self.bounds = Some(ValueRange::of_elements(elements));
     }
 
     /// Its JSON, less its place in a view, laid over that of the accessor that it replaces.
@@ -168,6 +192,11 @@ impl ValueRange {
             }
         }
         Self { min, max }
+    }
+
+    fn of_elements(elements: Elements) -> Self {
+        let values: Vec<f32> = elements.numbers().map(|number| number as f32).collect();
+        Self::of(&values, elements.format.width())
     }
 
     fn map(mut self, change: impl Fn(f32) -> f32) -> Self {

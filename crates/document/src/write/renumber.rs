@@ -65,7 +65,10 @@ impl<'e> Renumberer<'e> {
             indices.par_chunks(OBJECTS_PER_TASK).map(|chunk| self.joined(kind, chunk)).collect();
         if kind == Kind::Accessor {
             let added = self.accessors.added.iter();
-            list.extend(added.map(|(text, at)| minified(&self.located(text.clone(), *at))));
+            list.extend(added.map(|(text, place)| match place {
+                Some(place) => minified(&self.located(text.clone(), *place)),
+                None => minified(&text.to_string()),
+            }));
             if self.survivors.placeholders(Kind::Mesh).next().is_some() {
                 list.push(placeholders::POSITIONS.to_owned());
             }

@@ -1,6 +1,8 @@
 //! The steps that complete an edit before anything is dropped or packed.
 
 pub(super) mod corners;
-pub(super) mod draco;
+pub(super) mod from_draco;
 pub(super) mod images;
+pub(super) mod into_draco;
+mod outline;
 pub(super) mod replace;

@@ -15,8 +15,8 @@ use crate::write::survivors::Survivors;
 pub(crate) struct PackedAccessors<'a> {
     /// For each accessor of the model, where its data is if it has moved or been replaced.
     pub of_model: Vec<Option<PackedPlace>>,
-    /// The text of each surviving new accessor, and where its data is.
-    pub added: Vec<(Object<'a>, PackedPlace)>,
+    /// The text of each surviving new accessor, and where its data is unless a Draco stream holds it.
+    pub added: Vec<(Object<'a>, Option<PackedPlace>)>,
 }
 
 pub(crate) fn pack<'a>(
@@ -36,8 +36,11 @@ pub(crate) fn pack<'a>(
         .filter(|&(index, _)| is_needed(index))
         .chain(survivors.among_added(Kind::Accessor, take(&mut edit.accessors)))
         .unzip();
+    // Loaders decode a stream into its accessors, so two streams cannot share one.
+    let contents = (accessors.iter().enumerate())
+        .map(|(at, accessor)| (accessor.is_in_stream().then_some(at), accessor.content()));
     let first_equal = match edit.deduplicates {
-        true => first_equals(accessors.iter().map(NewAccessor::content)),
+        true => first_equals(contents),
         false => (0..accessors.len()).collect(),
     };
 
@@ -61,7 +64,7 @@ pub(crate) fn pack<'a>(
     for (&index, &location) in
         indices.iter().zip(&locations).filter(|(index, _)| **index < input_count)
     {
-        of_model[index] = Some(location);
+        of_model[index] = location;
     }
     let added = texts.into_iter().map(|(at, text)| (text, locations[at])).collect();
     PackedAccessors { of_model, added }

@@ -71,11 +71,17 @@ impl<'a, 'c> Buffers<'a, 'c> {
     pub fn copy_view(&mut self, index: usize, category: Category) {
         let storage = &self.model.data.storage;
         let mut view = Object::parse(self.model.objects.text(Kind::BufferView, index));
-        let uncompressed = storage.uncompressed_view(index);
+        let mut compression = storage.compressed_view(index).map(|view| &view.compression);
+        let mut uncompressed = storage.uncompressed_view(index);
+        if let Some(dropped) = compression.take_if(|_| self.compressor.decodes_all) {
+            view.edit(&["extensions"], |extensions| extensions.remove(dropped.name));
+            view.remove_if_empty("extensions");
+            uncompressed = Some(storage.view(index));
+        }
         if let Some(bytes) = uncompressed {
             self.store(&mut view, Segments::borrowing(bytes).marked(category));
         }
-        if let Some(compression) = storage.compressed_view(index).map(|view| &view.compression) {
+        if let Some(compression) = compression {
             let (name, stream) = match self.compressor.transcode(self.model, index) {
                 Some((filter, stream)) => {
                     switch_extension(

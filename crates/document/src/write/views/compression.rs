@@ -8,7 +8,7 @@ use crate::model::compression::{Compression, Encoding, Filter};
 use crate::model::extensions::Declared;
 use crate::model::extensions::names::{MESHOPT, MESHOPT_KHR};
 use crate::model::kind::Kind;
-use crate::write::edit::Edit;
+use crate::write::edit::{Codec, Edit};
 use crate::write::file::segments::Segments;
 use crate::write::new_accessor::Usage;
 use crate::write::survivors::Survivors;
@@ -19,6 +19,8 @@ const EXTENSION_COST: usize = 128;
 pub(crate) struct Compressor {
     /// Whether the edit asks for everything to be compressed.
     pub compresses_all: bool,
+    /// Whether the edit asks for another codec, so that nothing may need meshopt.
+    pub decodes_all: bool,
     /// The extension that new views use.
     pub extension: &'static str,
     /// The meshopt extensions that the input requires. Its viewers have a decoder anyway.
@@ -35,7 +37,9 @@ pub(crate) struct EncodedView<'a> {
 impl Compressor {
     /// The views that dissolve must no longer be among the `survivors`.
     pub fn new(model: &Model, edit: &Edit, survivors: &Survivors) -> Self {
-        let is_required = |name: &&str| Declared::Required.has(&model.objects.root, name);
+        let decodes_all = edit.codec == Codec::Draco;
+        let is_required =
+            |name: &&str| !decodes_all && Declared::Required.has(&model.objects.root, name);
         let required: Vec<&str> = Compression::NAMES.into_iter().filter(is_required).collect();
         let copies_a_khr_view = model.data.storage.compressed_views.iter().any(|(&index, view)| {
             view.compression.name == MESHOPT_KHR && survivors.is_alive[Kind::BufferView][index]
@@ -43,7 +47,7 @@ impl Compressor {
         // Many viewers lack the newer extension, so it is used only where the output needs it anyway.
         let uses_khr = !edit.recodes() && required.contains(&MESHOPT_KHR) && copies_a_khr_view;
         let extension = if uses_khr { MESHOPT_KHR } else { MESHOPT };
-        Self { compresses_all: edit.recodes(), extension, required }
+        Self { compresses_all: edit.codec == Codec::Meshopt, decodes_all, extension, required }
     }
 
     pub fn compresses_new_accessors(&self) -> bool {

@@ -81,7 +81,7 @@ impl<'a, 'c> Packer<'a, 'c> {
         indices: &[usize],
         accessors: Vec<NewAccessor>,
         first_equal: &[usize],
-    ) -> Vec<PackedPlace> {
+    ) -> Vec<Option<PackedPlace>> {
         let mut locations = Vec::with_capacity(accessors.len());
         for ((accessor, &index), &first) in accessors.into_iter().zip(indices).zip(first_equal) {
             let shared = locations.get(first).copied();
@@ -90,11 +90,17 @@ impl<'a, 'c> Packer<'a, 'c> {
         locations
     }
 
-    fn add(&mut self, index: usize, accessor: NewAccessor) -> PackedPlace {
+    fn add(&mut self, index: usize, mut accessor: NewAccessor) -> Option<PackedPlace> {
+        if accessor.is_in_stream() {
+            return None;
+        }
+        if self.compressor.decodes_all {
+            accessor.undo_filter();
+        }
         let compress = self.compressor.compresses_new_accessors();
         let layout = ViewLayout::new(accessor.usage, accessor.format, accessor.filter, compress);
         let length = accessor.size();
-        self.push(index, layout, Segment::Words { words: accessor.into_words(), length })
+        Some(self.push(index, layout, Segment::Words { words: accessor.into_words(), length }))
     }
 
     fn move_accessor(&mut self, slot: Slot, view: usize, roles: &Roles) -> PackedPlace {

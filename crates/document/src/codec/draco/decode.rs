@@ -27,6 +27,14 @@ impl DracoMesh {
         Ok(Self(mesh))
     }
 
+    pub fn vertex_count(&self) -> usize {
+        self.0.num_points()
+    }
+
+    pub fn triangles(&self) -> impl ExactSizeIterator<Item = [u32; 3]> {
+        self.0.faces().iter().map(|face| face.map(|point| point.0))
+    }
+
     /// The indices of the triangles, or `None` for a point cloud.
     pub fn faces(&self) -> Option<Decoded> {
         let corners = self.0.faces().iter().flatten();

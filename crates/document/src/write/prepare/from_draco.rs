@@ -9,7 +9,7 @@ use crate::model::draco::{DracoPart, DracoSource};
 use crate::model::extensions::names::DRACO;
 use crate::model::kind::Kind;
 use crate::model::schema::{Primitive, Slot};
-use crate::write::edit::{Edit, Edited};
+use crate::write::edit::{Codec, Edit, Edited};
 use crate::write::new_accessor::{NewAccessor, Usage};
 use crate::write::survivors::Survivors;
 
@@ -18,7 +18,7 @@ use crate::write::survivors::Survivors;
 pub(crate) fn take_out(model: &Model, edit: &mut Edit, ordered: &FxHashSet<Slot>) {
     let is_draco = |slot: &&Slot| model.data.draco_slot(**slot).is_some();
     let replaced: FxHashSet<Slot> = edit.replaced_slots.keys().filter(is_draco).copied().collect();
-    if model.data.draco_slots.is_empty() || replaced.is_empty() && !edit.recodes() {
+    if model.data.draco_slots.is_empty() || replaced.is_empty() && edit.codec != Codec::Meshopt {
         return;
     }
     let survivors = Survivors::find(model, edit);
@@ -70,7 +70,7 @@ impl Converter<'_, '_> {
             .collect::<Option<_>>()?;
         let faces = slot_of(source.faces());
         let mut slots = attributes.iter().map(|&(_, slot)| slot).chain(faces);
-        if !self.edit.recodes() && !slots.any(|slot| self.replaced.contains(&slot)) {
+        if self.edit.codec != Codec::Meshopt && !slots.any(|slot| self.replaced.contains(&slot)) {
             return None;
         }
 
