@@ -23,6 +23,7 @@
  * Each is the flag of the same name, unless it says otherwise.
  * @typedef {object} LibraryOptions
  * @property {Preset} [preset]
+ * @property {'meshopt' | 'draco'} [codec]
  * @property {('three' | 'babylon' | 'cesium' | 'model-viewer')[]} [for]
  * @property {('unused-attributes' | 'names' | 'blend-order')[]} [drop]
  * @property {number} [tolerance]

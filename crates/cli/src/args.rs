@@ -208,6 +208,9 @@ pub struct Common {
 pub struct ResultArgs {
     #[command(flatten)]
     pub common: Common,
+    /// How the web preset compresses geometry [default: meshopt, or the smaller for input in Draco]
+    #[arg(long, value_enum)]
+    codec: Option<Codec>,
     /// Nodes whose names match stay nodes, with their own transform. May be repeated
     #[arg(long, value_name = "GLOB")]
     keep: Vec<String>,
@@ -226,6 +229,14 @@ pub struct ResultArgs {
     /// Split batches and merged meshes into cubes of this size, which a viewer can cull
     #[arg(long, value_name = "DISTANCE", allow_negative_numbers = true)]
     cell_size: Option<f64>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Codec {
+    /// Decodes fastest, and is the smallest download from a server that compresses
+    Meshopt,
+    /// Makes the smallest file, for a server that does not compress
+    Draco,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -304,6 +315,10 @@ impl ResultArgs {
         options.columns = self.column.clone();
         options.draw_call_cost = self.draw_call_cost.as_u64();
         options.cell_size = self.cell_size;
+        options.codec = self.codec.map(|codec| match codec {
+            Codec::Meshopt => meshtwin_optimizer::Codec::Meshopt,
+            Codec::Draco => meshtwin_optimizer::Codec::Draco,
+        });
         options
     }
 }

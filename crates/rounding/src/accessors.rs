@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 use meshtwin_core::{Deviation, Topology};
 use meshtwin_document::{ComponentType, Edit, Filtered, Format, NewAccessor, Object, Type, Usage};
 
-use crate::attributes::RoundedColumn;
+use crate::attributes::{AttributeBudget, RoundedColumn};
 use crate::surface::{Column, Surface};
 
 /// A primitive's geometry, ready to be added to a file.
@@ -26,14 +26,13 @@ impl<'a> Encoded<'a> {
         Self::new(surface, positions.accessor, |_| None)
     }
 
-    /// `stretches` are the scales under which directions must stay within the limit.
+    /// Stores the attributes as coarsely as their budget allows.
     pub fn quantized(
         surface: Surface<'a>,
         positions: NewAccessor,
-        limit: Deviation,
-        stretches: &[DVec3],
+        budget: AttributeBudget,
     ) -> Self {
-        Self::new(surface, positions, |column| column.rounded(column.usage(), limit, stretches))
+        Self::new(surface, positions, |column| column.rounded(budget))
     }
 
     fn new(

@@ -5,7 +5,10 @@ use std::borrow::Cow;
 use glam::{DMat3, DVec3, Vec3};
 use meshtwin_core::grouping::OrderedSet;
 use meshtwin_core::{AttributeKind, Deviation};
-use meshtwin_document::{ComponentType, Filtered, Format, NewAccessor, Type, Usage};
+use meshtwin_document::{
+    Codec, ComponentType, DRACO_NORMAL_BITS, Filtered, Format, NewAccessor, Type, Usage,
+    nearest_draco_normals,
+};
 
 use crate::surface::Column;
 
@@ -22,6 +25,24 @@ pub fn srgb(linear: f32) -> f32 {
     match linear <= 0.003_130_8 {
         true => SRGB_SLOPE * linear,
         false => 1.055 * libm::powf(linear, 1.0 / 2.4) - 0.055,
+    }
+}
+
+/// How far the attributes other than positions may change, and which codec will store them.
+#[derive(Clone, Copy)]
+pub struct AttributeBudget<'b> {
+    /// The most that directions, UVs and colours may change.
+    pub limit: Deviation,
+    /// The scales under which directions must stay within the limit.
+    pub stretches: &'b [DVec3],
+    /// Each codec has a grid of its own for normals.
+    pub codec: Codec,
+}
+
+impl AttributeBudget<'_> {
+    /// For a surface that is drawn in its own proportions.
+    pub fn unstretched(limit: Deviation, codec: Codec) -> Self {
+        Self { limit, stretches: &[DVec3::ONE], codec }
     }
 }
 
@@ -46,27 +67,23 @@ impl Column<'_> {
         }
     }
 
-    /// `None` if it is best left as it is. `stretches` are the scales under which directions must
-    /// stay within the limit.
-    pub fn rounded(
-        &self,
-        usage: Usage,
-        limit: Deviation,
-        stretches: &[DVec3],
-    ) -> Option<RoundedColumn> {
+    /// `None` if it is best left as it is.
+    pub fn rounded(&self, budget: AttributeBudget) -> Option<RoundedColumn> {
+        let limit = budget.limit;
         let is_float = self.format.component == ComponentType::F32
             && self.values.iter().all(|value| value.is_finite());
         let rounded = match self.kind {
-            _ if self.is_direction() => directions(self, limit, stretches),
+            _ if self.is_direction() => directions(self, budget),
             AttributeKind::Uv if is_float => Some(uvs(self, limit)),
-            AttributeKind::Colour if is_float => colours(self, usage, limit),
+            AttributeKind::Colour if is_float => colours(self, self.usage(), limit),
             _ => None,
         };
         rounded.filter(|rounded| rounded.deviation.is_within(&limit))
     }
 }
 
-fn directions(column: &Column, limit: Deviation, stretches: &[DVec3]) -> Option<RoundedColumn> {
+fn directions(column: &Column, budget: AttributeBudget) -> Option<RoundedColumn> {
+    let AttributeBudget { limit, stretches, codec } = budget;
     let padded = |value: &[f32]| {
         let handedness = value.get(3).map_or(0.0, |w| w.signum());
         let once = Vec3::from_slice(value).normalize_or_zero();
@@ -103,11 +120,22 @@ fn directions(column: &Column, limit: Deviation, stretches: &[DVec3]) -> Option<
         Some(deviation)
     };
     let (usage, shape) = (column.usage(), column.format.shape);
-    let octahedral = DIRECTION_BITS.into_iter().find_map(|bits| {
+    let for_meshopt = |bits: u32| {
         let deviation = within_limit(Filtered::directions(&distinct, bits).decoded())?;
         let accessor = NewAccessor::filtered(usage, shape, Filtered::directions(&vectors, bits));
         Some(RoundedColumn { accessor, deviation })
-    });
+    };
+    let for_draco = |bits: u32| {
+        let decoded = draco_normals(&distinct, bits).flat_map(|[x, y, z]| [x, y, z, 0.0]);
+        let deviation = within_limit(decoded.collect())?;
+        let values = draco_normals(&vectors, bits).flatten().collect();
+        let accessor = NewAccessor::new(usage, Format::floats(shape), values);
+        Some(RoundedColumn { accessor, deviation })
+    };
+    let octahedral = match (codec, column.name) {
+        (Codec::Draco, "NORMAL") => DRACO_NORMAL_BITS.into_iter().find_map(for_draco),
+        _ => DIRECTION_BITS.into_iter().find_map(for_meshopt),
+    };
     // Exporters give degenerate faces a normal of no length, which only plain integers can hold.
     let plain = |component: ComponentType| {
         let format = Format::new(component, shape, true);
@@ -118,6 +146,10 @@ fn directions(column: &Column, limit: Deviation, stretches: &[DVec3]) -> Option<
         Some(RoundedColumn { accessor: NewAccessor::new(usage, format, values), deviation })
     };
     octahedral.or_else(|| plain(ComponentType::I8)).or_else(|| plain(ComponentType::I16))
+}
+
+fn draco_normals(vectors: &[[f32; 4]], bits: u32) -> impl Iterator<Item = [f32; 3]> {
+    nearest_draco_normals(vectors.iter().map(|&[x, y, z, _]| [x, y, z]), bits)
 }
 
 fn uvs(column: &Column, limit: Deviation) -> RoundedColumn {
@@ -184,7 +216,7 @@ mod tests {
     }
 
     fn error(column: &Column, limit: Deviation) -> Deviation {
-        column.rounded(column.usage(), limit, &[DVec3::ONE]).unwrap().deviation
+        column.rounded(AttributeBudget::unstretched(limit, Codec::Meshopt)).unwrap().deviation
     }
 
     #[test]

@@ -31,7 +31,7 @@ mod points;
 mod surface;
 
 pub use accessors::{Encoded, Positions, short_vectors};
-pub use attributes::{RoundedColumn, SRGB_SLOPE, srgb};
+pub use attributes::{AttributeBudget, RoundedColumn, SRGB_SLOPE, srgb};
 pub use instances::{Instance, InstanceRounder};
 pub use points::*;
 pub use surface::face_order::order_faces;

@@ -133,9 +133,16 @@ pub struct Primitive<'a> {
 impl<'a> Primitive<'a> {
     /// The position at each corner of each face. It is NaN for an index that is out of range.
     pub fn corner_positions(&self) -> impl Iterator<Item = glam::DVec3> {
-        let position =
-            |vertex| self.positions.get(vertex).map_or(glam::Vec3::NAN, glam::Vec3::from_slice);
-        self.corners().map(move |vertex| position(vertex).as_dvec3())
+        self.corners().map(|vertex| self.position_or_nan(vertex))
+    }
+
+    /// Likewise the positions of one triangle's corners.
+    pub fn face_positions(&self, face: usize) -> [glam::DVec3; 3] {
+        self.face(face).map(|vertex| self.position_or_nan(vertex))
+    }
+
+    fn position_or_nan(&self, vertex: u32) -> glam::DVec3 {
+        self.positions.get(vertex).map_or(glam::Vec3::NAN, glam::Vec3::from_slice).as_dvec3()
     }
     /// A primitive with positions only.
     pub fn new(topology: Topology, positions: Values<'a>, indices: Indices<'a>) -> Self {

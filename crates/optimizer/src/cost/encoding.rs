@@ -1,8 +1,6 @@
 //! Everything that depends on the codec of the output: its prices, its order and its extensions.
 
-use meshtwin_document::{Codec, Document, Edit, Object, names};
-
-use crate::index::{Lookup, MeshId, PrimitiveId};
+use meshtwin_document::{Codec, Document, Object, Primitive, names};
 
 /// How the geometry of the output is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,6 +9,8 @@ pub(crate) enum Encoding {
     Plain,
     /// Rounded, and compressed with meshopt.
     Meshopt,
+    /// Rounded, with the triangles compressed by Draco.
+    Draco,
 }
 
 /// Bytes for each kind of thing.
@@ -31,11 +31,15 @@ const PLAIN: Rates = Rates { json: 1.0, float: 4.0, corner: 2.0, instance: 34.0,
 const MESHOPT: Rates =
     Rates { json: 0.25, float: 0.75, corner: 0.4, instance: 9.0, untouched: 0.6 };
 
+/// Draco is for servers that do not compress, so JSON and instances cost what they take on disk.
+const DRACO: Rates = Rates { json: 1.0, float: 0.6, corner: 0.1, instance: 30.0, untouched: 0.6 };
+
 impl Encoding {
     pub(super) fn rates(self) -> &'static Rates {
         match self {
             Self::Plain => &PLAIN,
             Self::Meshopt => &MESHOPT,
+            Self::Draco => &DRACO,
         }
     }
 
@@ -44,20 +48,26 @@ impl Encoding {
         self != Self::Plain
     }
 
-    /// Whether any of these primitives of the input is in a codec that the output cannot keep, since
-    /// viewers would then need two decoders.
-    pub fn must_recode(self, document: &Document, mesh: MeshId, sources: &[PrimitiveId]) -> bool {
-        let is_in_draco = |&source: &PrimitiveId| {
-            Object::of(document.primitive(mesh, source).extensions).text(names::DRACO).is_some()
-        };
-        self == Self::Meshopt && sources.iter().any(is_in_draco)
+    /// Whether a primitive of the input is in a codec that the output cannot keep, since viewers
+    /// would then need two decoders.
+    pub fn must_recode(self, document: &Document, primitive: &Primitive) -> bool {
+        let is_in_draco = Object::of(primitive.extensions).text(names::DRACO).is_some();
+        let mut slots = primitive.attributes.iter().map(|(_, slot)| slot);
+        match self {
+            Self::Plain => false,
+            Self::Meshopt => is_in_draco,
+            Self::Draco => {
+                !is_in_draco && slots.any(|slot| document.compressed_size(slot).is_some())
+            }
+        }
     }
 
-    /// Has the writer compress the edit's data, and declare the codec's extension.
-    pub fn apply_to(self, edit: &mut Edit) {
-        edit.set_codec(match self {
+    /// What the writer compresses the data with.
+    pub fn codec(self) -> Codec {
+        match self {
             Self::Plain => Codec::AsInput,
             Self::Meshopt => Codec::Meshopt,
-        });
+            Self::Draco => Codec::Draco,
+        }
     }
 }

@@ -38,6 +38,17 @@ impl fmt::Display for Droppable {
     }
 }
 
+/// How [`Preset::Web`] compresses geometry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Codec {
+    /// It decodes fastest, and is the smallest download from a server that compresses.
+    Meshopt,
+    /// It makes the smallest file, for a server that does not compress.
+    Draco,
+}
+
 /// How much a [`Report`](crate::Report) holds. Each level includes those before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -59,6 +70,9 @@ pub enum Detail {
 pub struct Options {
     /// How far to go.
     pub preset: Preset,
+    /// The codec of [`Preset::Web`]. Without one it is meshopt, and input in Draco gets whichever
+    /// is smaller.
+    pub codec: Option<Codec>,
     /// Where the output must look right. Fewer viewers allow a smaller file.
     #[serde(rename = "for")]
     pub viewers: Vec<Viewer>,
@@ -104,6 +118,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             preset: Preset::default(),
+            codec: None,
             viewers: Viewer::ALL.to_vec(),
             drop: Vec::new(),
             tolerance: 1e-4,
@@ -147,6 +162,8 @@ impl Options {
             ("max error", "must be a distance of 0 or more")
         } else if self.cell_size.is_some_and(|size| !size.is_finite() || size <= 0.0) {
             ("cell size", "must be a distance above 0")
+        } else if self.codec.is_some() && self.preset != Preset::Web {
+            ("codec", "applies only under the web preset")
         } else if self.viewers.is_empty() {
             ("list of viewers", "must name at least one")
         } else if self.columns.iter().any(String::is_empty) {

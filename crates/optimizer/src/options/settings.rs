@@ -7,7 +7,7 @@ use super::keep::KeepRules;
 use super::viewers::Fault;
 use crate::cost::{Encoding, Prices};
 use crate::error::Error;
-use crate::options::{Droppable, Options};
+use crate::options::{Codec, Droppable, Options};
 
 /// Tiles are for streaming, so they are compressed unless the caller says otherwise.
 pub(crate) const TILE_PRESET: Preset = Preset::Web;
@@ -63,6 +63,10 @@ pub(crate) struct Capabilities {
     pub add_second_table: bool,
     /// Leave the parts that stay nodes out of the identity table.
     pub omit_rows_of_nodes: bool,
+    /// Let parts that are sorted for blending share a mesh that they did not share in the input.
+    pub share_sorted_meshes: bool,
+    /// Give indices to a primitive that is sorted for blending and has none.
+    pub index_sorted_primitives: bool,
 }
 
 impl Capabilities {
@@ -79,7 +83,11 @@ impl Capabilities {
             batch: batches,
             merge: is_web,
             quantize: is_web,
-            encoding: if is_web { Encoding::Meshopt } else { Encoding::Plain },
+            encoding: match options.codec {
+                _ if !is_web => Encoding::Plain,
+                Some(Codec::Draco) => Encoding::Draco,
+                Some(Codec::Meshopt) | None => Encoding::Meshopt,
+            },
             trade: batches,
 
             drop_flat_normals: is_web && unless(Fault::NeedsNormals),
@@ -98,6 +106,8 @@ impl Capabilities {
             batch_outermost: unless(Fault::FramesBareMeshes),
             add_second_table: unless(Fault::UsesOneTable),
             omit_rows_of_nodes: unless(Fault::PicksOnlyFeatures),
+            share_sorted_meshes: unless(Fault::InstancesSharedMeshes),
+            index_sorted_primitives: unless(Fault::SortsOnlyIndexed),
         }
     }
 
@@ -117,6 +127,8 @@ pub(crate) struct Settings {
     pub columns: Vec<String>,
     pub draw_call_cost: u64,
     pub cell_size: Option<f64>,
+    /// Whether the caller has named the codec.
+    pub is_codec_chosen: bool,
     /// The capabilities of the presets that this one builds on, the mildest first.
     milder: Vec<Capabilities>,
 }
@@ -134,6 +146,7 @@ impl Settings {
             columns: options.columns.clone(),
             draw_call_cost: options.draw_call_cost,
             cell_size: options.cell_size,
+            is_codec_chosen: options.codec.is_some(),
             milder: milder.map(|preset| Capabilities::of(preset, options)).collect(),
         })
     }

@@ -35,6 +35,10 @@ pub(crate) enum Fault {
     UsesOneTable,
     /// A part without a feature ID can be neither picked nor styled.
     PicksOnlyFeatures,
+    /// Nodes that share a mesh are drawn as instances, and so are not sorted for blending.
+    InstancesSharedMeshes,
+    /// Blended primitives without indices are not sorted.
+    SortsOnlyIndexed,
 }
 
 /// As seen in three.js r188, Babylon.js 9.39, CesiumJS 1.140 and model-viewer 4.4.
@@ -53,6 +57,8 @@ fn viewers_with(fault: Fault) -> &'static [Viewer] {
         Fault::IgnoresInstanceColours => &[Cesium],
         Fault::UsesOneTable => &[Cesium],
         Fault::PicksOnlyFeatures => &[Cesium],
+        Fault::InstancesSharedMeshes => &[Babylon],
+        Fault::SortsOnlyIndexed => &[Babylon],
     }
 }
 

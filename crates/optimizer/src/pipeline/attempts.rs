@@ -9,6 +9,7 @@ use meshtwin_report::{Stage, Totals};
 
 use super::input::Input;
 use crate::catalog::Catalog;
+use crate::cost::Encoding;
 use crate::error::Error;
 use crate::options::Settings;
 use crate::plan::{Plan, plan};
@@ -52,9 +53,28 @@ enum Rank {
 }
 
 impl<'m> Matched<'m> {
+    /// Input that needs Draco already is tried with both codecs, unless the caller has chosen one.
+    pub fn best_attempt(&self, settings: &Settings, begin: Begin) -> Result<Attempt<'m>, Error> {
+        let document = self.scene.document;
+        let mut primitives = document.meshes().iter().flat_map(|mesh| &mesh.primitives);
+        if !primitives.any(|primitive| settings.can.encoding.must_recode(document, primitive)) {
+            return self.best_with_codec(settings, begin);
+        }
+        if settings.is_codec_chosen {
+            // A milder preset would keep the input's codec.
+            return self.attempt(settings, begin);
+        }
+        let mut in_draco = settings.clone();
+        in_draco.can.encoding = Encoding::Draco;
+        let attempts =
+            [self.best_with_codec(settings, begin)?, self.best_with_codec(&in_draco, begin)?];
+        let cost = |attempt: &Attempt| attempt.after.cost(settings.draw_call_cost);
+        Ok(attempts.into_iter().min_by_key(cost).expect("there are two attempts"))
+    }
+
     /// The candidates are the settings themselves, the same with cheaper draw calls, which merge fewer
     /// copies, and the first milder preset that improves on the input.
-    pub fn best_attempt(&self, settings: &Settings, begin: Begin) -> Result<Attempt<'m>, Error> {
+    fn best_with_codec(&self, settings: &Settings, begin: Begin) -> Result<Attempt<'m>, Error> {
         let Some(first) = self.improvement(settings, begin)? else {
             return self.fallback(settings, begin);
         };

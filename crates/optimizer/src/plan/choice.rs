@@ -100,13 +100,8 @@ fn decide<'c>(planner: &Planner<'_, 'c>, candidate: &Candidate<'c>, input: &Inpu
     // Once a section is split, its components have nothing to fall back on.
     let must_be_stored =
         candidate.locations.iter().any(|location| location.level == Level::Component);
-    let must_recode = planner.settings.can.encoding.must_recode(
-        planner.scene.document,
-        candidate.mesh,
-        &candidate.sources,
-    );
     let gains = drawing.cost + LEAST_GAIN < bytes + planner.prices.draws(draws);
-    if must_be_stored || must_recode || gains {
+    if must_be_stored || must_recode(planner, candidate) || gains {
         Ok(Proposal { form, drawing, bytes_saved })
     } else if candidate.parts(planner).nth(1).is_none() {
         Err(candidate.shortfall.unwrap_or(Reason::Unique))
@@ -114,6 +109,15 @@ fn decide<'c>(planner: &Planner<'_, 'c>, candidate: &Candidate<'c>, input: &Inpu
         // Copies that share their mesh already would gain only from a batch.
         Err(drawing.common_obstacle().unwrap_or(Reason::NoGain))
     }
+}
+
+fn must_recode(planner: &Planner, candidate: &Candidate) -> bool {
+    let (document, encoding) = (planner.scene.document, planner.settings.can.encoding);
+    let mut primitives = candidate
+        .sources
+        .iter()
+        .map(|&source| &document.meshes()[candidate.mesh.index()].primitives[source.index()]);
+    primitives.any(|primitive| encoding.must_recode(document, primitive))
 }
 
 /// A candidate can keep the accessors of the input, or get new ones. This lists those of the two
@@ -133,8 +137,8 @@ fn forms_to_try(
     let may_round =
         || candidate.parts(planner).all(|(_, member)| member.part.budget.allows_rounding());
     let must_reuse_accessors = may_reuse_accessors && !may_round();
-    let stays_packed = is_packed(scene.document, *mesh, sources)
-        && !settings.can.encoding.must_recode(scene.document, *mesh, sources);
+    let stays_packed =
+        is_packed(scene.document, *mesh, sources) && !must_recode(planner, candidate);
     // Plain floats are worth keeping only where they are: moved copies want a centred shape.
     let is_worth_keeping = stays_packed || !is_moved && !quantizes;
     // Some viewers take the bounds of a batch from its bare mesh.

@@ -1,13 +1,14 @@
 //! Welds the meshes that stay but have only flat faces, as the buildings of a city tile do. Without
 //! their normals they need far fewer vertices. Their feature IDs and outlines are carried over.
 
-use glam::{DAffine3, DVec3};
+use glam::DAffine3;
 use meshtwin_core::geometry::thickness::Triangle;
 use meshtwin_core::{Deviation, Shape};
 use meshtwin_document::{Edit, Mode, Object, Primitive, Raw, names};
 use meshtwin_rounding::flat_faces::Flatness;
 use meshtwin_rounding::{
-    DetailLimits, Encoded, Geometry, InPlaceBudget, Surface, flat_faces, order_faces,
+    AttributeBudget, DetailLimits, Encoded, Geometry, InPlaceBudget, Surface, flat_faces,
+    order_faces,
 };
 use rustc_hash::FxHashMap;
 
@@ -96,8 +97,11 @@ impl<'a> FlattenedMesh<'a> {
             };
             let positions = rounded.positions(&surface.points);
             let moved = moved + positions.moved.length();
-            let encoded =
-                Encoded::quantized(surface, positions.accessor, mesh.limit, &[DVec3::ONE]);
+            let encoded = Encoded::quantized(
+                surface,
+                positions.accessor,
+                AttributeBudget::unstretched(mesh.limit, can.encoding.codec()),
+            );
             deviation = deviation.max(encoded.deviation);
             deviation.distance = deviation.distance.max(moved);
             primitives.push(FlattenedPrimitive { encoded, outline });
@@ -136,6 +140,7 @@ fn may_flatten(scene: &Scene, mesh: &StayingMesh, roundable: &Roundable) -> bool
             && positions.is_some_and(|slot| roundable.includes(mesh.id, primitive, slot))
     };
     scene.materials.of_mesh(mesh.id).iter().all(|&key| scene.materials.allows_dropping_normals(key))
+        && !scene.materials.must_stay_unindexed(scene.document, mesh.id)
         && !mesh.is_deformed
         && !scene.mesh_bounds[mesh.id].is_empty()
         && scene.document.mesh(mesh.id).primitives.iter().all(is_plain)

@@ -6,7 +6,7 @@ use meshtwin_core::geometry::thickness::Unwelded;
 use meshtwin_core::grouping::OrderedMap;
 use meshtwin_core::{Deviation, Shape};
 use meshtwin_document::{ComponentType, Document, Format, NewAccessor, Slot, Type, Usage};
-use meshtwin_rounding::{Column, EvenGrid, Geometry, grid_step, short_vectors};
+use meshtwin_rounding::{AttributeBudget, Column, EvenGrid, Geometry, grid_step, short_vectors};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -43,8 +43,10 @@ pub(super) fn round<'a>(
     if !settings.can.quantize || staying.is_empty() {
         return all;
     }
-    let (roundable, morph_weight) =
-        (&Roundable::new(scene, plan), keys::largest_morph_weight(scene.document));
+    let (roundable, morph_weight) = (
+        &Roundable::new(scene, plan, settings.can.encoding),
+        keys::largest_morph_weight(scene.document),
+    );
     let may_round_weights = settings.max_error.is_none();
     let round = |mesh: &StayingMesh| {
         let flattened = FlattenedMesh::new(scene, mesh, roundable, &settings.can);
@@ -172,7 +174,10 @@ impl MeshRounder<'_> {
             values,
             ..Column::empty(name, crate::scene::attribute_kind(name), document.format(slot))
         };
-        let rounded = column.rounded(column.usage(), self.mesh.limit, &[DVec3::ONE])?;
+        let rounded = column.rounded(AttributeBudget::unstretched(
+            self.mesh.limit,
+            self.roundable.encoding.codec(),
+        ))?;
         *moved = moved.max(rounded.deviation);
         Some(rounded.accessor)
     }

@@ -1,11 +1,10 @@
 //! Bakes copies into one primitive, each vertex with the feature ID of its part.
 
-use glam::DVec3;
 use meshtwin_core::Deviation;
 use meshtwin_core::geometry::Trs;
 use meshtwin_core::grouping::grouped;
 use meshtwin_document::{Format, Type};
-use meshtwin_rounding::{Column, Encoded, MergedPoints, Surface};
+use meshtwin_rounding::{AttributeBudget, Column, Encoded, MergedPoints, Surface};
 use serde_json::Value;
 
 use super::identity::{IdentityTable, VERTEX_ROWS};
@@ -143,7 +142,8 @@ impl<'a> MeshMerger<'_, 'a> {
             remaining
         };
         let limit = surfaces.iter().map(remaining).reduce(Deviation::min).unwrap_or_default();
-        let mut encoded = Encoded::quantized(surface, positions.accessor, limit, &[DVec3::ONE]);
+        let budget = AttributeBudget::unstretched(limit, self.can.encoding.codec());
+        let mut encoded = Encoded::quantized(surface, positions.accessor, budget);
         let features = self.table.features(VERTEX_ROWS, rows).map(|(ids, features)| {
             encoded.attributes.push((FEATURE_ID, ids));
             features

@@ -3,6 +3,7 @@
 use glam::{DAffine3, DMat3};
 use meshtwin_core::Deviation;
 use meshtwin_core::geometry::{Bounds, Trs, angle_gap, largest_stretch};
+use meshtwin_core::grouping::OrderedMap;
 use meshtwin_document::{Edit, Kind, Object};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -52,6 +53,8 @@ pub(super) struct Tree<'t> {
     drawing_children: Vec<(NodeId, usize, NewChild)>,
     /// By scene.
     new_top_nodes: FxHashMap<usize, Vec<usize>>,
+    /// The new nodes of the static roots that have a frame of their own.
+    in_frames: OrderedMap<RootId, Vec<usize>>,
     pub added: usize,
 }
 
@@ -63,6 +66,7 @@ impl<'t> Tree<'t> {
             new_children: FxHashMap::default(),
             drawing_children: Vec::new(),
             new_top_nodes: FxHashMap::default(),
+            in_frames: OrderedMap::default(),
             added: 0,
         }
     }
@@ -74,8 +78,29 @@ impl<'t> Tree<'t> {
 
     /// Adds a node to a static root.
     pub fn attach(&mut self, edit: &mut Edit, root: RootId, text: String) {
-        let (hierarchy, index) = (&self.scene.hierarchy, edit.add(Kind::Node, text));
+        let index = edit.add(Kind::Node, text);
         self.added += 1;
+        match self.scene.hierarchy.roots[root].frame {
+            Some(_) => self.in_frames.entry(root).or_default().push(index),
+            None => self.adopt(root, index),
+        }
+    }
+
+    /// Adds a node for each frame that has been attached to.
+    pub fn add_frames(&mut self, edit: &mut Edit) {
+        for (root, children) in std::mem::take(&mut self.in_frames) {
+            let mut text = Object::default();
+            text.set("children", children);
+            let frame = &self.scene.hierarchy.roots[root].frame;
+            frame.iter().for_each(|frame| write_transform(&mut text, frame));
+            self.added += 1;
+            self.adopt(root, edit.add(Kind::Node, text.to_string()));
+        }
+    }
+
+    /// Makes a new node a child of whatever a static root stands in.
+    fn adopt(&mut self, root: RootId, index: usize) {
+        let hierarchy = &self.scene.hierarchy;
         match hierarchy.roots[root].node {
             Some(parent) => self.new_children.entry(parent).or_default().push(index),
             None => {

@@ -4,7 +4,8 @@ use glam::{DMat3, DVec3};
 use meshtwin_core::Deviation;
 use meshtwin_core::geometry::{column_lengths, is_visibly_sheared, largest_stretch, least_stretch};
 use meshtwin_core::grouping::{OrderedMap, OrderedSet};
-use meshtwin_rounding::{CopySize, Encoded, Rounded, SharedBudget, Surface};
+use meshtwin_document::Codec;
+use meshtwin_rounding::{AttributeBudget, CopySize, Encoded, Rounded, SharedBudget, Surface};
 
 use super::prepared::{PreparedShape, after_preparing, detail_limits};
 use crate::budget;
@@ -23,6 +24,7 @@ pub(super) struct SharedGrid {
     pub limit: Deviation,
     /// The distinct proportions in which the stored shape is drawn.
     stretches: Vec<DVec3>,
+    codec: Codec,
 }
 
 impl SharedGrid {
@@ -73,7 +75,7 @@ impl SharedGrid {
             .into_iter()
             .map(|stretch| stretch.map(|bits| f32::from_bits(bits).into()).into())
             .collect();
-        Self { rounded, limit, stretches }
+        Self { rounded, limit, stretches, codec: can.encoding.codec() }
     }
 
     pub fn encode<'a>(&self, mut surface: Surface<'a>, is_glossy: bool) -> Encoded<'a> {
@@ -85,7 +87,8 @@ impl SharedGrid {
         if is_glossy {
             limit.angle = limit.angle.min(budget::GLOSSY_ANGLE);
         }
-        Encoded::quantized(surface, positions.accessor, limit, &self.stretches)
+        let budget = AttributeBudget { limit, stretches: &self.stretches, codec: self.codec };
+        Encoded::quantized(surface, positions.accessor, budget)
     }
 }
 

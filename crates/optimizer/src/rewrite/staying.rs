@@ -4,12 +4,13 @@ use glam::DVec3;
 use meshtwin_core::Deviation;
 use meshtwin_core::geometry::{column_lengths, is_visibly_sheared};
 use meshtwin_core::grouping::{OrderedSet, grouped};
-use meshtwin_document::{ComponentType, Object, Primitive, Slot, names};
+use meshtwin_document::{ComponentType, Primitive, Slot};
 use meshtwin_rounding::{DetailLimits, InPlaceBudget};
 use rustc_hash::FxHashMap;
 
 use crate::budget;
 use crate::budget::{ErrorBudget, shares};
+use crate::cost::Encoding;
 use crate::index::{Lookup, MeshId, PartId};
 use crate::options::Capabilities;
 use crate::plan::{Plan, Storage};
@@ -114,10 +115,11 @@ pub(super) struct Roundable<'r> {
     scene: &'r Scene<'r>,
     /// For each slot, its mesh if no other has it and no copy is drawn from it.
     owners: FxHashMap<Slot, Option<MeshId>>,
+    pub encoding: Encoding,
 }
 
 impl<'r> Roundable<'r> {
-    pub fn new(scene: &'r Scene, plan: &Plan) -> Self {
+    pub fn new(scene: &'r Scene, plan: &Plan, encoding: Encoding) -> Self {
         let mut owners = FxHashMap::default();
         let mut is_borrowed = vec![false; scene.document.meshes().len()];
         let originals =
@@ -142,16 +144,16 @@ impl<'r> Roundable<'r> {
                     .or_insert(owner);
             }
         }
-        Self { scene, owners }
+        Self { scene, owners, encoding }
     }
 
     pub fn includes(&self, mesh: MeshId, primitive: &Primitive, slot: Slot) -> bool {
         let document = self.scene.document;
-        let is_draco = Object::of(primitive.extensions).text(names::DRACO).is_some();
-        // Data that is compressed or in whole numbers has been rounded already.
+        // Data in whole numbers has been rounded already, and so has data that keeps its codec.
         self.owners[&slot] == Some(mesh)
             && document.format(slot).component == ComponentType::F32
-            && (is_draco || document.compressed_size(slot).is_none())
+            && (self.encoding.must_recode(document, primitive)
+                || document.compressed_size(slot).is_none())
             && !document.is_unusual(slot)
             && document.floats(slot).iter().flatten().all(|value| value.is_finite())
     }

@@ -49,6 +49,8 @@ struct MeshEntry<'a> {
     name: &'a str,
     labelled_like: Option<MeshId>,
     is_stretched: bool,
+    /// The copies' mesh in the input, where a viewer would sort them differently if they shared more.
+    sorted_like: Option<MeshId>,
 }
 
 /// For each section of a shape, its primitives without a material.
@@ -152,6 +154,7 @@ impl<'w, 'a> Writer<'w, 'a> {
                         name: self.common_mesh_name(group),
                         labelled_like: None,
                         is_stretched: false,
+                        sorted_like: None,
                     };
                     let mesh = self.add_mesh_of(group, &geometries, entry);
                     self.deviation = self.deviation.max(batch.deviation);
@@ -215,6 +218,8 @@ impl<'w, 'a> Writer<'w, 'a> {
     ) {
         let (scene, can, document) = (self.scene, &self.settings.can, self.scene.document);
         let (common_name, bounds) = (self.common_mesh_name(group), rounding.bounds(shape));
+        let is_sorted =
+            group.sections.iter().any(|drawn| scene.materials.needs_own_draw(drawn.key));
         let mut meshes: FxHashMap<MeshEntry, MeshId> = FxHashMap::default();
         for copy in group.copies.iter().map(|copy| rounding.encoded(copy)) {
             let part = &scene.parts[copy.part];
@@ -234,6 +239,7 @@ impl<'w, 'a> Writer<'w, 'a> {
                 labelled_like: (loose.on_mesh && is_whole).then_some(part.mesh),
                 is_stretched: !can.mix_stretched_nodes
                     && is_stretched(anisotropy(to_world.matrix3)),
+                sorted_like: (is_sorted && !can.share_sorted_meshes).then_some(part.mesh),
             };
             let mesh =
                 *meshes.entry(entry).or_insert_with(|| self.add_mesh_of(group, geometries, entry));
@@ -281,6 +287,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             deviation,
             ..
         } = self;
+        tree.add_frames(&mut edit);
         let deviation = deviation.max(tree.place(&mut edit, drawings));
         let is_idle = tree.idle_nodes();
         let idle = scene.document.top_down().filter(|&node| is_idle[node]);
@@ -299,7 +306,11 @@ impl<'w, 'a> Writer<'w, 'a> {
             totals.meshes = edit.count(Kind::Mesh) as u64;
         }
         table.write(scene, &is_idle, &settings.columns, &mut edit);
-        settings.can.encoding.apply_to(&mut edit);
+        edit.set_codec(settings.can.encoding.codec());
+        scene
+            .materials
+            .in_any_order(scene.document)
+            .for_each(|material| edit.allow_any_face_order(material));
         edit.deduplicate();
         Rewritten { edit, totals, deviation }
     }

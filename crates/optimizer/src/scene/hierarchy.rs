@@ -1,7 +1,7 @@
 //! Where each node stands, and which nodes can never move apart.
 
 use glam::{DAffine3, Vec3};
-use meshtwin_core::geometry::has_shear;
+use meshtwin_core::geometry::{Trs, has_shear};
 use meshtwin_core::grouping::{OrderedSet, grouped};
 use meshtwin_document::{Document, Kind, Object, Skin, Slot, names};
 use meshtwin_report::Reason;
@@ -21,8 +21,10 @@ const NO_SCENE: RootId = RootId::from_raw_unchecked(0);
 
 /// A frame in which parts stand still and are shown or hidden together, so they can be drawn as one.
 pub(crate) struct StaticRoot {
-    /// The node whose frame it is. Without one, it is the world.
+    /// The node that it stands in. Without one, it stands in the world.
     pub node: Option<NodeId>,
+    /// Where it stands there, if it is turned to be square with its parts.
+    pub frame: Option<Box<Trs>>,
     pub world: DAffine3,
     pub scene_set: SceneSetId,
 }
@@ -72,7 +74,12 @@ impl Hierarchy {
             .map(|(node, scenes)| (node, RootId::new(scene_sets.insert_full(scenes).0)))
             .collect();
         let scene_sets: IndexVec<SceneSetId, _> = scene_sets.into_iter().collect();
-        let world = |scene_set| StaticRoot { node: None, world: DAffine3::IDENTITY, scene_set };
+        let world = |scene_set| StaticRoot {
+            node: None,
+            frame: None,
+            world: DAffine3::IDENTITY,
+            scene_set,
+        };
         let mut this = Self {
             nodes: filled(UNPLACED, document.nodes().len()),
             transforms: filled(DAffine3::IDENTITY, 1),
@@ -119,9 +126,25 @@ impl Hierarchy {
         }
         let root = *root_at.entry(parent).or_insert_with(|| {
             let (world, scene_set) = (self.world(parent), self.roots[above.root].scene_set);
-            self.roots.push(StaticRoot { node: Some(parent), world, scene_set })
+            self.roots.push(StaticRoot { node: Some(parent), frame: None, world, scene_set })
         });
         NodeState { root, to_root: self.number(local, IDENTITY), ..above }
+    }
+
+    /// Moves static roots into other frames. Every node stays where it is in the world.
+    pub fn reframe(&mut self, frames: IndexVec<RootId, Option<Trs>>) {
+        let mut renumbered = FxHashMap::default();
+        for state in &mut self.nodes {
+            let Some(frame) = &frames[state.root] else { continue };
+            let old = state.to_root;
+            state.to_root = *renumbered.entry((state.root, old)).or_insert_with(|| {
+                self.transforms.push(frame.matrix().inverse() * self.transforms[old])
+            });
+        }
+        for (root, frame) in self.roots.iter_mut().zip(frames) {
+            root.world *= frame.map_or(DAffine3::IDENTITY, |frame| frame.matrix());
+            root.frame = frame.map(Box::new);
+        }
     }
 
     /// The index of a transform: `likely` if it is that one, or else a new one.

@@ -10,6 +10,7 @@ mod part;
 mod placements;
 mod primitives;
 mod range;
+mod square_frame;
 mod surroundings;
 mod tally;
 mod unique_meshes;
@@ -88,18 +89,24 @@ impl<'a> Scene<'a> {
                 MaterialKeys::new(document, &hierarchy, &needs, can, surroundings.tints.clone());
             (hierarchy, materials, may_leave_tree, input_table.unwrap_or_default())
         };
-        let ((hierarchy, materials, may_leave_tree, input_table), meshes) =
+        let ((mut hierarchy, materials, may_leave_tree, input_table), meshes) =
             rayon::join(arrange, || eligibility::judge_meshes(document));
         let part = |&node: &u32| {
             let node = NodeId::from_raw(node);
             let mesh = document.mesh_of(node)?;
-            let obstacle =
-                eligibility::node_obstacle(document, &hierarchy, node).or(meshes[mesh].obstacle);
+            let obstacle = eligibility::node_obstacle(document, &hierarchy, node)
+                .or(meshes[mesh].obstacle)
+                .or_else(|| {
+                    materials.must_stay_unindexed(document, mesh).then_some(Reason::Blended)
+                });
             // The true index follows below.
             let unique_mesh = obstacle.map_or(Ok(UniqueMeshId::new(0)), Err);
             Some(Part { node, mesh, unique_mesh, budget: ErrorBudget::default() })
         };
         let parts: Vec<Part> = document.nodes_from_the_top().par_iter().filter_map(part).collect();
+        if can.merge {
+            hierarchy.reframe(square_frame::find(document, &hierarchy, &parts));
+        }
         let mut parts = IndexVec::from(parts);
         let mesh_bounds = meshes.into_iter().map(|mesh| mesh.bounds).collect();
         let unsound_bounds = UnsoundBounds::new(document, &mesh_bounds);

@@ -9,6 +9,7 @@ class Options(TypedDict, total=False):
     """Each is the flag of the same name, unless it says otherwise."""
 
     preset: Literal["share", "instance", "web"]
+    codec: Literal["meshopt", "draco"] | None
     viewers: Sequence[Literal["three", "babylon", "cesium", "model-viewer"]]
     """`--for`."""
     drop: Sequence[Literal["unused-attributes", "names", "blend-order"]]

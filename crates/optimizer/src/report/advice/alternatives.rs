@@ -12,7 +12,7 @@ use meshtwin_report::{Preset, Reason, Viewer};
 
 use super::{LEAST_BYTES_PERCENT, LEAST_DRAW_CALLS};
 use crate::index::{IndexVec, MeshId};
-use crate::options::{Droppable, Options};
+use crate::options::{Codec, Droppable, Options};
 use crate::plan::Placement;
 use crate::report::{FinishedRun, ReasonCount, Report};
 use crate::scene::{Part, Scene, core_primitives};
@@ -35,8 +35,10 @@ pub(crate) struct Alternative {
     pub(super) flags: String,
     pub(super) effect: String,
     pub(super) risk: String,
-    /// Whether it adds a flag to the alternative before it, and so has to beat that one too.
-    pub(super) extends_previous: bool,
+    /// The flags of an earlier alternative that it adds to, and so has to beat too.
+    pub(super) extends: Option<String>,
+    /// Whether it is meant for a server that does not compress, and so is judged by its file.
+    pub(super) is_for_plain_server: bool,
 }
 
 impl Alternative {
@@ -44,7 +46,7 @@ impl Alternative {
         let mut options = base.clone();
         change(&mut options);
         let (flags, effect, risk) = (flags.to_owned(), String::new(), String::new());
-        Self { options, flags, effect, risk, extends_previous: false }
+        Self { options, flags, effect, risk, extends: None, is_for_plain_server: false }
     }
 
     fn explained(self, effect: impl Into<String>, risk: impl Into<String>) -> Self {
@@ -67,7 +69,8 @@ pub(crate) fn alternatives(run: &FinishedRun, report: &Report) -> Vec<Alternativ
     let presets = [
         label_extensions(run),
         web(options),
-        web(options).and_then(|web| extended_to_one_viewer(&web)),
+        web_with(options, one_viewer),
+        web_with(options, other_codec).or_else(|| other_codec(options)).filter(|_| could_shrink),
         instance(options).filter(|_| could_quicken),
     ];
     let others = [
@@ -165,16 +168,42 @@ fn viewer_choices(options: &Options, report: &Report) -> Vec<Alternative> {
         .collect()
 }
 
-/// Most of what one viewer allows applies only under `web`, so neither flag shows it alone.
-fn extended_to_one_viewer(web: &Alternative) -> Option<Alternative> {
-    let narrowed = one_viewer(&web.options)?;
+/// `--preset web` with a further flag that does little or nothing without it.
+fn web_with(
+    options: &Options,
+    further: fn(&Options) -> Option<Alternative>,
+) -> Option<Alternative> {
+    let web = web(options)?;
+    let further = further(&web.options)?;
+    let with_web = |of_web: &str, own: &str| match further.options.codec {
+        Some(Codec::Draco) => own.to_owned(),
+        _ => format!("{of_web} {own}"),
+    };
     Some(Alternative {
-        flags: format!("{} {}", web.flags, narrowed.flags),
-        effect: format!("{} {}", web.effect, narrowed.effect),
-        risk: format!("{} {}", web.risk, narrowed.risk),
-        extends_previous: true,
-        ..narrowed
+        flags: format!("{} {}", web.flags, further.flags),
+        effect: with_web(&web.effect, &further.effect),
+        risk: with_web(&web.risk, &further.risk),
+        extends: Some(web.flags),
+        ..further
     })
+}
+
+fn other_codec(options: &Options) -> Option<Alternative> {
+    let with =
+        |flags, codec| Alternative::new(options, flags, |changed| changed.codec = Some(codec));
+    let alternative = match options.codec {
+        Some(Codec::Draco) => with("--codec meshopt", Codec::Meshopt).explained(
+            "Suits a server that compresses .glb files, and decodes faster.",
+            "The viewer needs the meshopt decoder. From another server the download may be larger.",
+        ),
+        _ => Alternative { is_for_plain_server: true, ..with("--codec draco", Codec::Draco) }
+            .explained(
+                "Makes the smallest file, which suits a server that does not compress .glb files.",
+                "The viewer needs the Draco decoder, which is larger and slower than meshopt's. \
+             Points move as they do under --preset web.",
+            ),
+    };
+    (options.preset == Preset::Web).then_some(alternative)
 }
 
 fn dropping(options: &Options, what: Droppable) -> Option<Alternative> {

@@ -2,6 +2,8 @@
 
 mod alternatives;
 
+use std::collections::BTreeMap;
+
 use meshtwin_report::{Advice, Reason};
 
 use super::brotli::download_size;
@@ -42,11 +44,9 @@ impl Measured {
         }
     }
 
-    fn score(&self) -> Score {
-        Score {
-            bytes: self.download.unwrap_or(self.after.bytes),
-            draw_calls: self.after.draw_calls,
-        }
+    fn score(&self, alternative: &Alternative) -> Score {
+        let download = self.download.filter(|_| !alternative.is_for_plain_server);
+        Score { bytes: download.unwrap_or(self.after.bytes), draw_calls: self.after.draw_calls }
     }
 }
 
@@ -83,11 +83,9 @@ pub(crate) fn add_advice(
     let runs = (WORK_LIMIT / work.max(1)).min(alternatives.len() as u64) as usize;
     report.untried = alternatives.drain(runs..).map(|alternative| alternative.flags).collect();
 
-    let own = Score {
-        bytes: report.download.map_or(report.after.bytes, |download| download.after),
-        draw_calls: report.after.draw_calls,
-    };
-    let (mut advice, mut previous) = (Vec::new(), own);
+    let download = report.download.map(|download| download.after);
+    let own = Measured { after: report.after, download, reasons: Vec::new() };
+    let (mut advice, mut earlier) = (Vec::new(), BTreeMap::<String, Measured>::new());
     for (index, alternative) in alternatives.into_iter().enumerate() {
         let done = index as f32 / runs as f32;
         let measured = match measure(&alternative.options, progress.within(done..done)) {
@@ -99,17 +97,20 @@ pub(crate) fn add_advice(
                 continue;
             }
         };
-        let score = measured.score();
-        if score.beats(own) && (!alternative.extends_previous || score.beats(previous)) {
-            advice.push(advice_from(report, alternative, measured));
+        let beats =
+            |other: &Measured| measured.score(&alternative).beats(other.score(&alternative));
+        let extended = alternative.extends.as_ref().and_then(|flags| earlier.get(flags));
+        let flags = alternative.flags.clone();
+        if beats(&own) && extended.is_none_or(beats) {
+            advice.push(advice_from(report, alternative, &measured));
         }
-        previous = score;
+        earlier.insert(flags, measured);
     }
     report.advice = Some(advice);
     Ok(())
 }
 
-fn advice_from(report: &Report, alternative: Alternative, measured: Measured) -> Advice {
+fn advice_from(report: &Report, alternative: Alternative, measured: &Measured) -> Advice {
     let parts_with = |reasons: &[ReasonCount], reason: Reason| -> u64 {
         reasons.iter().filter(|count| count.reason == reason).map(|count| count.parts).sum()
     };

@@ -7,7 +7,7 @@ mod traits;
 
 use meshtwin_core::grouping::{OrderedMap, OrderedSet};
 use meshtwin_core::{Freedom, Topology};
-use meshtwin_document::{Document, Object, Primitive, minified, names};
+use meshtwin_document::{Document, Kind, Object, Primitive, minified, names};
 use meshtwin_report::Reason;
 
 use self::blending::{BlendOrder, Blending};
@@ -238,6 +238,32 @@ impl MaterialKeys {
     /// Whether any primitive of a mesh [needs its own draw call](Self::needs_own_draw).
     pub fn has_sorted_primitive(&self, mesh: MeshId) -> bool {
         self.of_mesh(mesh).iter().any(|&key| self.needs_own_draw(key))
+    }
+
+    /// Whether indices would make a viewer sort a primitive of a mesh that it does not sort now.
+    pub fn must_stay_unindexed(&self, document: &Document, mesh: MeshId) -> bool {
+        let mut primitives =
+            document.meshes()[mesh.index()].primitives.iter().zip(self.of_mesh(mesh));
+        !self.can.index_sorted_primitives
+            && primitives
+                .any(|(primitive, &key)| primitive.indices.is_none() && self.needs_own_draw(key))
+    }
+
+    /// The materials of the input whose triangles may be drawn in any order, wherever they are used.
+    pub fn in_any_order(&self, document: &Document) -> impl Iterator<Item = usize> {
+        let mut is_ordered = vec![false; document.count(Kind::Material)];
+        for (mesh, own) in document.meshes().iter().enumerate() {
+            let primitives = own.primitives.iter().zip(self.of_mesh(MeshId::new(mesh)));
+            for (primitive, &key) in primitives.filter(|&(_, &key)| self.needs_order(key)) {
+                let joined = self.get(key).material.map(MaterialId::raw);
+                primitive
+                    .material
+                    .into_iter()
+                    .chain(joined)
+                    .for_each(|material| is_ordered[material as usize] = true);
+            }
+        }
+        (0..is_ordered.len()).filter(move |&material| !is_ordered[material])
     }
 
     /// What a transform between copies may do without changing how a mesh is shaded.
