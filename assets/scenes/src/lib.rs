@@ -22,7 +22,7 @@ mod solid;
 pub use crowd::crowd;
 pub use fastrand::Rng;
 pub use frame::frame;
-pub use gallery::{exhibits, gallery};
+pub use gallery::{arm, exhibits, gallery};
 pub use glam;
 pub use gltf::Gltf;
 pub use solid::{Solid, at, placement, vector};

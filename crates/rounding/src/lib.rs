@@ -1,5 +1,5 @@
-//! Rounds and orders geometry so that it compresses well, and measures what that did. It knows nothing
-//! of nodes or materials.
+//! Rounds and orders geometry and keyframes so that they compress well, and measures what that did. It
+//! knows nothing of nodes or materials.
 //!
 //! Positions always go the same way: a [`Geometry`] and a budget in, [`Rounded`] points with their
 //! measured error out. The budget says how the points will be drawn, and so which grids are open:
@@ -11,7 +11,8 @@
 //! | [`InPlaceBudget`] | A mesh that must keep its frame | Nested grids in that frame |
 //!
 //! A [`Surface`] holds the faces and the other attributes. It is welded, [ordered](order_faces) and
-//! [`Encoded`] as accessors. An [`InstanceRounder`] does the same for the transforms of a batch.
+//! [`Encoded`] as accessors. An [`InstanceRounder`] does the same for the transforms of a batch,
+//! [`round_morphs`] for morph targets, and a [`CurveBudget`] for the keys of an animation.
 //!
 //! ```
 //! use glam::DVec3;
@@ -26,13 +27,17 @@
 
 mod accessors;
 mod attributes;
+mod curves;
 mod instances;
+mod morphs;
 mod points;
 mod surface;
 
 pub use accessors::{Encoded, Positions, short_vectors};
 pub use attributes::{RoundedColumn, SRGB_SLOPE, srgb};
+pub use curves::{Curve, CurveBudget, FittedCurve, Interpolation, Quantity};
 pub use instances::{Instance, InstanceRounder};
+pub use morphs::{MorphOffsets, RoundedMorphs, round_morphs};
 pub use points::*;
 pub use surface::face_order::order_faces;
 pub use surface::{Column, Surface, flat_faces};

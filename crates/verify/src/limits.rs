@@ -53,6 +53,8 @@ pub(crate) struct Limits {
     tolerance: f64,
     /// What rounding may add to that, and again to any pose, as a share of the scene's size.
     rounding: f64,
+    /// How far an animation may move a point, as a share of the radius of what moves with it.
+    motion: f64,
     max_error: f64,
     /// For normals and tangents.
     pub degrees: f64,
@@ -65,7 +67,9 @@ pub(crate) struct Limits {
     /// For the weights of joints and of morph targets.
     pub weight: f64,
     /// How far an animated node's axes may turn.
-    pub motion_degrees: f64,
+    motion_degrees: f64,
+    /// The same for a node that carries a camera or a light.
+    fixture_degrees: f64,
     /// Whether a flat triangle may lose its normals.
     pub allows_flat_faces: bool,
     /// Whether it may then tilt any way. Otherwise only a sliver may.
@@ -93,6 +97,22 @@ pub(crate) struct PartLimits {
     pub usual_distance: f64,
 }
 
+/// How far an animation may take one node from its path.
+#[derive(Clone, Copy)]
+pub(crate) struct PathLimits {
+    /// For its origin and the points that it carries, in the world.
+    pub distance: f64,
+    /// For its axes.
+    pub degrees: f64,
+}
+
+impl PathLimits {
+    /// The distance for a point with this largest coordinate.
+    pub fn distance_at(&self, largest_placed: f64) -> f64 {
+        self.distance + OWN_ROUNDING * largest_placed
+    }
+}
+
 /// The lengths of a part that its limits follow from.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct PartLengths {
@@ -108,6 +128,7 @@ impl Limits {
     const EXACT: Self = Self {
         tolerance: 1e-4,
         rounding: 0.0,
+        motion: 0.0,
         max_error: f64::INFINITY,
         degrees: 1.5,
         glossy_degrees: 1.5,
@@ -115,6 +136,7 @@ impl Limits {
         colour: 1.0 / 255.0,
         weight: 1e-6,
         motion_degrees: 1e-3,
+        fixture_degrees: 1e-3,
         allows_flat_faces: false,
         allows_tilted_flat_faces: false,
         allows_vertex_colours: false,
@@ -131,7 +153,9 @@ impl Limits {
         glossy_degrees: Self::EXACT.degrees + 0.25,
         uv: Self::EXACT.uv + 5e-4,
         weight: 2.0 / 255.0,
-        motion_degrees: 0.1,
+        motion: 1.0 / 500.0,
+        motion_degrees: 0.5,
+        fixture_degrees: 0.1,
         allows_flat_faces: true,
         allows_vertex_colours: true,
         allows_instance_colours: true,
@@ -180,9 +204,21 @@ impl Limits {
         (distance_at_rest + self.rounding * scene_size).min(self.max_error.max(distance_at_rest))
     }
 
-    /// How far an animation's keys may displace a point with this largest coordinate.
-    pub fn motion(&self, scene_size: f64, largest_placed: f64) -> f64 {
-        ((self.rounding + NOISE) * scene_size).min(self.max_error)
-            + OWN_ROUNDING * largest_placed.max(scene_size)
+    /// Whether an animation's keys may differ by more than noise.
+    pub fn allows_fitted_keys(&self) -> bool {
+        self.motion > 0.0
+    }
+
+    /// For a node or a morph, where all that moves with it has this radius.
+    pub fn of_motion(&self, radius: f64, scene_size: f64) -> PathLimits {
+        let distance = (self.motion * radius + NOISE * scene_size).min(self.max_error);
+        PathLimits { distance: distance + OWN_ROUNDING * scene_size, degrees: self.motion_degrees }
+    }
+
+    /// For a camera or a light. Its error shows across the whole picture, so the bound on motion is
+    /// too wide for it.
+    pub fn of_fixture(&self, scene_size: f64) -> PathLimits {
+        let distance = ((self.rounding + NOISE) * scene_size).min(self.max_error);
+        PathLimits { distance: distance + OWN_ROUNDING * scene_size, degrees: self.fixture_degrees }
     }
 }

@@ -16,7 +16,7 @@ use crate::comparison::Deviation;
 use crate::progress::Listener;
 
 /// Skins are drawn at no more moments than this, spread over the animations. Their joints' paths
-/// and their weights are compared in full elsewhere, so this only shows what the two add up to.
+/// and their weights are compared in full elsewhere, so this only shows what the vertices add.
 const MOST_SKIN_POSES: usize = 12;
 /// The moments of one animation, as shares of its length.
 const SKIN_MOMENTS: [f64; 3] = [0.37, 0.71, 1.0];
@@ -150,7 +150,7 @@ impl<'a> SceneCheck<'a> {
         let nodes = Both::from_fn(|side| self.nodes(&self.at_rest[side], side, roots[side]));
         let parts = Both::from_fn(|side| self.at_rest[side].parts(&nodes[side]));
         let (drawings, size) = self.draw(parts, least_size);
-        fixtures::check(nodes.as_ref().map(Vec::as_slice), self.limits.motion(size, 0.0))
+        fixtures::check(nodes.as_ref().map(Vec::as_slice), self.limits.of_fixture(size).distance)
             .into_result()?;
         Ok((drawings, size))
     }
@@ -251,7 +251,11 @@ impl<'a> SceneCheck<'a> {
             .flat_map(|share| animations.clone().map(move |animation| (animation, share)));
         let pose = |(animation, share): (&AnimationPair, f64)| {
             let time = share * animation.length;
-            let pose = |side| Pose::animated(self.moving, self.models[side], side, animation, time);
+            // Fitted keys have a wider bound than vertices, and would hide what has happened to those.
+            let keys_of = |side| if self.limits.allows_fitted_keys() { Side::Old } else { side };
+            let pose = |side| {
+                Pose::animated(self.moving, self.models[side], keys_of(side), animation, time)
+            };
             SkinPose { animation: animation.index, time, poses: Both::from_fn(pose) }
         };
         moments.take(MOST_SKIN_POSES).map(pose).collect()

@@ -1,7 +1,10 @@
 //! The scenes of the browser tests, in which every part is large enough to see.
 
+mod arm;
 mod house;
 mod pitfalls;
+
+pub use arm::arm;
 
 use fastrand::Rng;
 use glam::{DAffine3, DVec3};
@@ -30,6 +33,7 @@ pub fn exhibits() -> Vec<(&'static str, Gltf)> {
         ("beams", pitfalls::beams()),
         ("colours", pitfalls::colours()),
         ("flat-faces", pitfalls::flat_faces()),
+        ("arm", arm()),
     ]
 }
 

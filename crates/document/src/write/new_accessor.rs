@@ -21,6 +21,8 @@ pub enum Usage {
     Positions,
     /// Another vertex attribute. The number keeps unlike data apart, which compresses better.
     Vertices(u8),
+    /// The times of keyframes, which also get their bounds written.
+    Times,
     /// Data that is not drawn directly, such as that of instances, numbered likewise.
     Other(u8),
 }
@@ -57,8 +59,8 @@ impl NewAccessor {
         let stored = |value: f32| {
             if format.component == ComponentType::F32 { value } else { (value * unit).round() }
         };
-        let bounds =
-            (usage == Usage::Positions).then(|| ValueRange::of(&values, width).map(stored));
+        let bounds = matches!(usage, Usage::Positions | Usage::Times)
+            .then(|| ValueRange::of(&values, width).map(stored));
         let words = if format.component == ComponentType::F32 {
             bytemuck::cast_vec(values)
         } else {

@@ -6,7 +6,7 @@
 //! | Normals and tangents | 1.5° | 1°; 0.25° on smooth glossy surfaces |
 //! | UVs, after their texture transform | 0.0001 | 0.0005 |
 //! | Colours as they are drawn, in sRGB | 1/255 | |
-//! | Animation keys | | `size / 2^15` and 0.1°, in any pose |
+//! | Motion | | 1/500 of the radius of what moves, and 0.5°, at every moment |
 //!
 //! Three rules hold on top of that, beyond `noise`: thin parts keep their section, seams stay shut,
 //! and layers keep half their gap. The [survey](crate::survey) finds where they apply, and [`shares`]
@@ -39,8 +39,12 @@ pub(crate) const UNSEEN_ANGLE: f32 = 2.0 * f32::EPSILON;
 /// Under a node of this anisotropy, [`UNSEEN_ANGLE`] takes a third of the budget. A part under such a
 /// node counts as flattened.
 pub(crate) const MOST_ANISOTROPY: f64 = 32768.0;
-/// How far rounded animation keys may turn a node.
-pub(crate) const KEY_ANGLE: f64 = 0.1_f64.to_radians();
+/// Fitted animations may move a point by the radius of what moves with it over this.
+const MOTION_STEPS: f64 = 500.0;
+/// How far fitted animations may turn a node.
+pub(crate) const MOTION_ANGLE: f64 = 0.5_f64.to_radians();
+/// How far they may change a morph weight, which also blends normals and colours.
+pub(crate) const MORPH_WEIGHT: f64 = 1.0 / 255.0;
 /// The gentlest slope of the sRGB curve, which it has at white.
 const LEAST_SRGB_SLOPE: f32 = 1.055 / 2.4;
 
@@ -309,11 +313,6 @@ impl ErrorBudget {
         self.least_layer_gap.into()
     }
 
-    /// How far rounding the keys of animations may move the part, in the world.
-    pub fn for_keys(&self) -> f64 {
-        shares::KEYS * (f64::from(self.size_at_rest) / SCENE_STEPS).min(ceiling(self.radius()))
-    }
-
     /// Whether there is room to store the part's vertices in another frame.
     pub fn allows_rounding(&self) -> bool {
         self.distance > self.reserve
@@ -328,6 +327,11 @@ impl ErrorBudget {
 /// The most that rounding may move a point of something with this radius.
 pub(crate) fn ceiling(radius: f64) -> f64 {
     radius / RADII
+}
+
+/// How far fitted animations may move a point of something with this radius.
+pub(crate) fn for_motion(radius: f64) -> f64 {
+    if radius.is_finite() { radius / MOTION_STEPS } else { 0.0 }
 }
 
 /// How far each of two layers with this gap may move.

@@ -1,7 +1,7 @@
 //! The share of an error budget that each step may spend, in the order in which they are spent.
 //!
 //! Most steps measure what they have used, and the next may use only what remains. Their shares decide
-//! only how small the output is. The shares for thin parts, seams, layers, deformed meshes and keys are
+//! only how small the output is. The shares for thin parts, seams, layers, deformed meshes and motion are
 //! different: nothing measures their sum, so each group must add up to no more than its rule allows.
 
 /// Matching leaves the distance divided by this for rounding the new vertices and transforms.
@@ -44,5 +44,10 @@ pub const STORED_POINTS: f64 = 0.45;
 /// The share of the budget that the positions of a skinned or morphed mesh get. The rest is for its
 /// morph targets and its weights.
 pub const DEFORMED_VERTICES: f64 = 0.5;
-/// The share of what quantizing adds that the keys of the animations that move a part may use.
-pub(super) const KEYS: f64 = 0.4;
+/// What all morph targets together get, as a share of what the positions get.
+pub const MORPH_TARGETS: f64 = 0.5;
+/// The share of the bound on motion that the moments which are measured may use. The rest is for the
+/// moments between them.
+pub const MOTION: f64 = 0.95;
+/// The share of the bound on motion that morph weights take from that, in a file that animates any.
+pub const MORPH_WEIGHTS: f64 = 0.25;

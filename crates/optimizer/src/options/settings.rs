@@ -63,6 +63,8 @@ pub(crate) struct Capabilities {
     pub add_second_table: bool,
     /// Leave the parts that stay nodes out of the identity table.
     pub omit_rows_of_nodes: bool,
+    /// Store the keys of rotations as normalized integers, in the codec's quaternion filter.
+    pub filter_rotation_keys: bool,
 }
 
 impl Capabilities {
@@ -98,6 +100,7 @@ impl Capabilities {
             batch_outermost: unless(Fault::FramesBareMeshes),
             add_second_table: unless(Fault::UsesOneTable),
             omit_rows_of_nodes: unless(Fault::PicksOnlyFeatures),
+            filter_rotation_keys: unless(Fault::NeedsFloatKeys),
         }
     }
 

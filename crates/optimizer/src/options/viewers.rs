@@ -35,6 +35,8 @@ pub(crate) enum Fault {
     UsesOneTable,
     /// A part without a feature ID can be neither picked nor styled.
     PicksOnlyFeatures,
+    /// Keyframes in normalized integers are read as the integers themselves.
+    NeedsFloatKeys,
 }
 
 /// As seen in three.js r188, Babylon.js 9.39, CesiumJS 1.140 and model-viewer 4.4.
@@ -53,6 +55,7 @@ fn viewers_with(fault: Fault) -> &'static [Viewer] {
         Fault::IgnoresInstanceColours => &[Cesium],
         Fault::UsesOneTable => &[Cesium],
         Fault::PicksOnlyFeatures => &[Cesium],
+        Fault::NeedsFloatKeys => &[Cesium],
     }
 }
 

@@ -6,12 +6,12 @@ use meshtwin_core::geometry::thickness::Unwelded;
 use meshtwin_core::grouping::OrderedMap;
 use meshtwin_core::{Deviation, Shape};
 use meshtwin_document::{ComponentType, Document, Format, NewAccessor, Slot, Type, Usage};
-use meshtwin_rounding::{Column, EvenGrid, Geometry, grid_step, short_vectors};
+use meshtwin_rounding::{Column, EvenGrid, Geometry};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::flattened::FlattenedMesh;
-use super::keys;
+use super::motion::morphs;
 use super::outline::Outline;
 use super::staying::{Roundable, StayingMesh};
 use crate::index::{Lookup, MeshId};
@@ -19,7 +19,6 @@ use crate::options::Settings;
 use crate::plan::Plan;
 use crate::scene::{Scene, core_primitives};
 
-const TARGETS: Usage = Usage::Vertices(u8::MAX - 1);
 const WEIGHTS: Usage = Usage::Vertices(u8::MAX - 2);
 
 /// The meshes that stay, each rounded in the way that suits it.
@@ -44,7 +43,7 @@ pub(super) fn round<'a>(
         return all;
     }
     let (roundable, morph_weight) =
-        (&Roundable::new(scene, plan), keys::largest_morph_weight(scene.document));
+        (&Roundable::new(scene, plan), morphs::largest_weight(scene.document));
     let may_round_weights = settings.max_error.is_none();
     let round = |mesh: &StayingMesh| {
         let flattened = FlattenedMesh::new(scene, mesh, roundable, &settings.can);
@@ -105,37 +104,17 @@ impl MeshRounder<'_> {
                 };
                 rounded.accessors.extend(new.map(|accessor| (slot, accessor)));
             }
-            for (name, slot) in primitive.targets.iter().flat_map(|target| target.iter()) {
-                let limit = match name {
-                    "POSITION" => self.mesh.limit.distance,
-                    "NORMAL" | "TANGENT" => self.mesh.limit.angle.into(),
-                    _ => continue,
-                };
-                if may_round(slot) && document.format(slot).shape == Type::Vec3 {
-                    let step =
-                        grid_step(limit / 2.0 / morph_weight / primitive.targets.len() as f64);
-                    let filtered = short_vectors(
-                        &vectors(document, slot),
-                        std::iter::repeat(DVec3::splat(step)),
-                    );
-                    rounded
-                        .accessors
-                        .insert(slot, NewAccessor::filtered(TARGETS, Type::Vec3, filtered));
-                }
-            }
             // The same indices, marked as such so that they compress as indices.
             let outline = Outline::of(document, primitive);
             rounded
                 .accessors
                 .extend(outline.map(|outline| (outline.slot, Outline::accessor(outline.ends))));
-            if !primitive.targets.is_empty() {
-                // Not measured, but at most the limit for the vertices, and half for all targets.
-                moved.distance = moved.distance.max(1.5 * self.mesh.limit.distance);
-                moved.angle = moved.angle.max(1.5 * self.mesh.limit.angle);
-            }
         }
+        let (targets, morphed) =
+            morphs::round_targets(document, self.mesh, self.roundable, morph_weight);
+        rounded.accessors.extend(targets);
         if !rounded.accessors.is_empty() {
-            rounded.deviation = self.mesh.budget.mesh_to_world.apply(moved);
+            rounded.deviation = self.mesh.budget.mesh_to_world.apply(moved + morphed);
         }
         rounded
     }

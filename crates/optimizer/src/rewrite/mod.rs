@@ -7,7 +7,7 @@
 //! 4. The meshes that are [`staying`] are [`flattened`] or rounded [`in_place`].
 //! 5. The [`writer`] adds it all in a fixed order, with the [`nodes`] and the [`identity`] table. It
 //!    rounds no geometry.
-//! 6. The [`keys`] of animations are rounded.
+//! 6. The keys of animations are fitted to the bound on [`motion`].
 //!
 //! The modules here turn budgets into the plain numbers that [`meshtwin_rounding`] takes.
 
@@ -15,10 +15,10 @@ mod batches;
 mod flattened;
 mod identity;
 mod in_place;
-mod keys;
 mod lattice;
 mod merged;
 mod meshes;
+mod motion;
 mod nodes;
 mod outline;
 mod prepared;
@@ -97,8 +97,9 @@ pub(crate) fn rewrite<'a>(
     }
     let mut rewritten = writer.finish(table);
     if can.quantize {
+        let at_rest = rewritten.deviation;
         rewritten.deviation =
-            rewritten.deviation + keys::round(scene, settings, &mut rewritten.edit);
+            at_rest + motion::fit(scene, settings, at_rest.distance, &mut rewritten.edit);
     }
     Ok(rewritten)
 }

@@ -4,6 +4,7 @@
 //! show that it takes them the same way on both sides ([`paths`]), and that morph [`weights`]
 //! follow the same curves.
 
+mod bound;
 mod curves;
 mod estimate;
 mod paths;
@@ -31,9 +32,10 @@ pub(super) fn check<'a>(
         return Findings::default();
     }
     let rig = Rig::new(models, moving);
+    let path_limits = bound::path_limits(models.old, &rig, limits, scene_size);
     let morph_reaches = weights::morph_reaches(models.old, moving);
     let first = moving.animations.par_iter().find_map_first(|animation| {
-        let moved = paths::check(&rig, animation, limits, scene_size);
+        let moved = paths::check(&rig, animation, &path_limits);
         let morphed = weights::check(moving, &morph_reaches, animation, limits, scene_size);
         moved.and(morphed).into_result().err()
     });

@@ -5,11 +5,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::curves::CurveGaps;
 use super::estimate::PathEstimate;
-use super::rig::{Rig, RigNode};
+use super::rig::Rig;
 use crate::OrderedMap;
 use crate::comparison::Change;
 use crate::findings::Findings;
-use crate::limits::Limits;
+use crate::limits::PathLimits;
 use crate::model::{AnimatedProperty, moments_of};
 use crate::sides::Both;
 use crate::world::AnimationPair;
@@ -17,13 +17,8 @@ use crate::world::AnimationPair;
 const TRANSFORM: [AnimatedProperty; 3] =
     [AnimatedProperty::Translation, AnimatedProperty::Rotation, AnimatedProperty::Scale];
 
-pub(super) fn check(
-    rig: &Rig,
-    animation: &AnimationPair,
-    limits: &Limits,
-    scene_size: f64,
-) -> Findings {
-    let check = PathCheck { rig, animation, limits, scene_size };
+pub(super) fn check(rig: &Rig, animation: &AnimationPair, limits: &[PathLimits]) -> Findings {
+    let check = PathCheck { rig, animation, limits };
     let mut trees = check.doubtful_trees().into_values();
     trees.find_map(|doubtful| check.follow(&doubtful).err()).unwrap_or_default()
 }
@@ -31,8 +26,8 @@ pub(super) fn check(
 struct PathCheck<'r> {
     rig: &'r Rig<'r>,
     animation: &'r AnimationPair<'r>,
-    limits: &'r Limits,
-    scene_size: f64,
+    /// The limits of each node, by its number.
+    limits: &'r [PathLimits],
 }
 
 impl PathCheck<'_> {
@@ -79,8 +74,8 @@ impl PathCheck<'_> {
                 .and_then(|parent| parent.of_child(self.rig, number, self.animation, &mut gaps));
             let reach = node.load.iter().map(|point| point.length()).fold(0.0, f64::max);
             let is_clear = estimate.is_some_and(|estimate| {
-                estimate.gap_at(reach) <= self.limits.motion(self.scene_size, 0.0)
-                    && estimate.turn.to_degrees() <= self.limits.motion_degrees
+                estimate.gap_at(reach) <= self.limits[number].distance
+                    && estimate.turn.to_degrees() <= self.limits[number].degrees
             });
             if !is_clear {
                 trees.entry(top).or_default().push(number);
@@ -108,7 +103,7 @@ impl PathCheck<'_> {
             }
             let mut findings = Findings::default();
             for &number in doubtful {
-                if let Some(point) = self.stray_point(&self.rig.nodes[number], worlds[&number]) {
+                if let Some(point) = self.stray_point(number, worlds[&number]) {
                     let name = self.rig.moving.transformed.pairs[number].old.name();
                     findings.note(name, Change::Motion, point);
                 }
@@ -134,19 +129,20 @@ impl PathCheck<'_> {
     }
 
     /// A point of the node's load that the two sides put apart, or its origin if its axes turn.
-    fn stray_point(&self, node: &RigNode, worlds: Both<DAffine3>) -> Option<DVec3> {
+    fn stray_point(&self, number: usize, worlds: Both<DAffine3>) -> Option<DVec3> {
+        let (node, limits) = (&self.rig.nodes[number], self.limits[number]);
         let (old, new) = (worlds.old, worlds.new * node.old_to_new);
         let has_turned = |axis: usize| {
             let [ours, theirs] = [old, new].map(|world| world.matrix3.col(axis).try_normalize());
             let chord = ours.zip(theirs).map_or(0.0, |(ours, theirs)| ours.distance(theirs));
-            chord.to_degrees() > self.limits.motion_degrees
+            chord.to_degrees() > limits.degrees
         };
         if !node.parent.are_equal() || old.is_finite() != new.is_finite() {
             return Some(old.translation);
         }
         let stray = node.load.iter().find_map(|&point| {
             let [ours, theirs] = [old, new].map(|world| world.transform_point3(point));
-            let limit = self.limits.motion(self.scene_size, ours.abs().max_element());
+            let limit = limits.distance_at(ours.abs().max_element());
             (ours.distance(theirs) > limit).then_some(ours)
         });
         stray.or((0..3).any(has_turned).then_some(old.translation))

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::comparison::Change;
 use crate::findings::Findings;
+use crate::geometry::Bounds;
 use crate::limits::Limits;
 use crate::model::{AnimatedProperty, CheckedModel, Curve, moments_of};
 use crate::sides::Both;
@@ -16,12 +17,20 @@ struct WeightGap {
     time: f64,
 }
 
+/// The lengths of a morphed part, in the world.
+#[derive(Clone, Default)]
+pub(super) struct MorphReach {
+    /// How far each target moves a point.
+    targets: Vec<f64>,
+    radius: f64,
+}
+
 /// For each node whose weights are animated, how far each target moves a point in the world.
 pub(super) fn morph_reaches<'a>(
     models: &'a [CheckedModel<'a>],
     moving: &'a MovingNodes<'a>,
-) -> Vec<Vec<f64>> {
-    let mut reaches = vec![Vec::new(); moving.morphed.pairs.len()];
+) -> Vec<MorphReach> {
+    let mut reaches = vec![MorphReach::default(); moving.morphed.pairs.len()];
     let pose = Pose::at_rest(moving, models);
     let mut of_meshes = FxHashMap::default();
     for model in models {
@@ -32,12 +41,20 @@ pub(super) fn morph_reaches<'a>(
                 .entry((model.ordinal, part.mesh))
                 .or_insert_with(|| stored_reaches(&part));
             if let Some(number) = part.morph_number {
+                let targets = stored.iter().map(|extent| extent * part.scales().max_element());
                 reaches[number] =
-                    stored.iter().map(|extent| extent * part.scales().max_element()).collect();
+                    MorphReach { targets: targets.collect(), radius: radius_of(&part) };
             }
         }
     }
     reaches
+}
+
+fn radius_of(part: &DrawnPart) -> f64 {
+    let points = part.primitives().iter().flat_map(|primitive| {
+        primitive.used_vertices().map(move |vertex| part.position(primitive, vertex))
+    });
+    Bounds::of(points.filter(|point| point.is_finite())).half().length()
 }
 
 fn stored_reaches(part: &DrawnPart) -> Vec<f64> {
@@ -53,7 +70,7 @@ fn stored_reaches(part: &DrawnPart) -> Vec<f64> {
 
 pub(super) fn check(
     moving: &MovingNodes,
-    reaches: &[Vec<f64>],
+    reaches: &[MorphReach],
     animation: &AnimationPair,
     limits: &Limits,
     scene_size: f64,
@@ -72,8 +89,11 @@ pub(super) fn check(
         };
         let gaps = known.entry((nodes.new.model.ordinal, old.id, new.id));
         let gaps = gaps.or_insert_with(|| weight_gaps(Both { old: &old, new: &new }));
-        for (gap, reach) in gaps.iter().zip(&reaches[number]) {
-            if gap.largest > limits.weight || gap.largest * reach > limits.motion(scene_size, 0.0) {
+        // The errors of all targets may add up at one point.
+        let mut distance_left = limits.of_motion(reaches[number].radius, scene_size).distance;
+        for (gap, reach) in gaps.iter().zip(&reaches[number].targets) {
+            distance_left -= gap.largest * reach;
+            if gap.largest > limits.weight || distance_left < 0.0 {
                 return difference(gap.time);
             }
         }

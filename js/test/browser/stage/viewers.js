@@ -31,6 +31,29 @@ export async function compare(viewer, input, output, view) {
   };
 }
 
+/** A picture at rest, and one with the clip's length for each moment. */
+async function film(viewer, url, view, moments) {
+  const { draw, pose } = await load(viewer, url);
+  const frames = [{ picture: snapshot(await draw(view)) }];
+  for (const { clip, time } of moments) frames.push({ length: pose(clip, time), picture: snapshot(await draw(view)) });
+  return frames;
+}
+
+/** For each moment of a clip, how the two differ, and how far the input has moved since the moment before. */
+export async function comparePlaying(viewer, input, output, view, moments) {
+  const [before, after] = [await film(viewer, input, view, moments), await film(viewer, output, view, moments)];
+  return moments.map((_, index) => {
+    const [was, now] = [before[index + 1], after[index + 1]];
+    return {
+      covered: coverage(was.picture),
+      different: difference(was.picture, now.picture),
+      moved: difference(before[index].picture, was.picture),
+      lengths: [was.length, now.length],
+      png: sideBySide(was.picture, now.picture),
+    };
+  });
+}
+
 export async function pickInCesium(url, view, points) {
   const { pick } = await load('cesium', url);
   return points.map((point) => pick(view, point));

@@ -143,7 +143,7 @@ impl<'a, 'c> Buffers<'a, 'c> {
                 view.set("byteStride", layout.stride);
                 view.set("target", Target::ArrayBuffer);
             }
-            Usage::Other(_) => {}
+            Usage::Times | Usage::Other(_) => {}
         }
         self.views.push(view.to_string());
     }

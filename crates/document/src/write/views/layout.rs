@@ -41,7 +41,9 @@ impl ViewLayout {
             Usage::Positions | Usage::Vertices(_) => (Usage::Positions, usage.stride(format)),
             Usage::Triangles | Usage::Indices => (Usage::Indices, usage.stride(format)),
             // Validators refuse a view that holds both inverse bind matrices and animation keys.
-            Usage::Other(_) => (Usage::Other((format.shape == Type::Mat4).into()), 4),
+            Usage::Times | Usage::Other(_) => {
+                (Usage::Other((format.shape == Type::Mat4).into()), 4)
+            }
         };
         Self { usage, stride, encoding: None, filter: Filter::None }
     }

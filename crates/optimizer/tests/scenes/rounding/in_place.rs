@@ -1,4 +1,4 @@
-//! `web` rounds the parts and animations that keep their vertices and their keys.
+//! `web` rounds the parts that keep their vertices.
 
 use crate::support::*;
 
@@ -90,35 +90,26 @@ fn a_skinned_part() {
     assert_rounded_in_place(&gltf, vertices, Reason::Skinned);
 }
 
-fn has_rounded_keys(result: &Optimized) -> bool {
-    let keys = result.get("accessors", &result.list("animations")[0]["samplers"][0]["output"]);
-    let view = result.get("bufferViews", &keys["bufferView"]);
-    view["extensions"]["EXT_meshopt_compression"]["filter"] == "EXPONENTIAL"
-}
-
-fn turning(keys: impl Iterator<Item = DQuat>) -> Gltf {
-    let (mut gltf, keys) = (ball().0, keys.map(|key| key.to_array()).collect::<Vec<_>>());
-    gltf.animate(json!({ "node": 0, "path": "rotation" }), &keys);
-    gltf
-}
-
 #[test]
-fn keys_are_rounded_unless_the_error_is_capped() {
-    let gltf = turning((0..200).map(|key| DQuat::from_rotation_x(f64::from(key) / 7.0)));
-    let is_rounded = |max_error| {
-        let mut options = options(Preset::Web);
-        options.max_error = max_error;
-        has_rounded_keys(&run_with(&gltf.glb(), &options))
+fn morph_targets_that_move_different_vertices_do_not_share_the_bound() {
+    const TARGETS: usize = 40;
+    let ((mut gltf, vertices), mut rng) = (ball(), Rng::with_seed(1));
+    let mut target = |target: usize| {
+        let size = |vertex: usize| if vertex % TARGETS == target { 0.1 } else { 0.0 };
+        let offsets: Vec<_> =
+            (0..vertices).map(|vertex| (vector(&mut rng) * size(vertex)).to_array()).collect();
+        json!({ "POSITION": gltf.bounded(offsets.clone()), "NORMAL": gltf.floats(offsets) })
     };
-    assert!(is_rounded(None) && !is_rounded(Some(0.001)));
-}
-
-#[test]
-fn a_half_turn_keeps_its_direction() {
-    // Viewers take the shorter way between two keys, and here only the last digits say which it is.
-    let keys = [DQuat::from_xyzw(0.0, 0.0, 0.0, -1.0), DQuat::from_xyzw(1.0, 0.0, 0.0, 1e-10)];
-    let gltf = turning(keys.into_iter().cycle().take(200));
-    assert!(!has_rounded_keys(&run(&gltf, Preset::Web)));
+    let targets: Value = (0..TARGETS).map(&mut target).collect();
+    gltf.json["meshes"][0]["primitives"][0]["targets"] = targets;
+    gltf.json["meshes"][0]["weights"] = json!(vec![1; TARGETS]);
+    let result = run(&gltf, Preset::Web);
+    let target = &result.primitives().next().unwrap()["targets"][0]["POSITION"];
+    let highest = result.get("accessors", target)["max"].as_array().unwrap();
+    // An equal share for each target would take steps of 2^-20.
+    assert!(
+        highest.iter().all(|number| (number.as_f64().unwrap() as f32 * 65536.0).fract() == 0.0)
+    );
 }
 
 #[test]
@@ -129,22 +120,6 @@ fn a_morph_target_with_a_large_weight() {
     gltf.json["meshes"][0]["primitives"][0]["targets"] = json!([{ "POSITION": target }]);
     gltf.json["meshes"][0]["weights"] = json!([100]);
     assert_rounded_in_place(&gltf, vertices, Reason::Morphed);
-}
-
-#[test]
-fn keys_that_also_place_instances_stay_exact() {
-    let ((mut gltf, _), mut rng) = (ball(), Rng::with_seed(1));
-    let keys: Vec<[f64; 3]> = (0..50).map(|_| vector(&mut rng).to_array()).collect();
-    gltf.animate(json!({ "node": 0, "path": "translation" }), &keys);
-    let places = gltf.json["animations"][0]["samplers"][0]["output"].clone();
-    let mesh = gltf.mesh(&rock().transformed(scaling(1e-3, 1e-3, 1e-3)), None);
-    let batch = gltf.node(None, json!({ "mesh": mesh, "scale": [1000, 1000, 1000] }));
-    gltf.extend(
-        &format!("/nodes/{batch}"),
-        INSTANCING,
-        json!({ "attributes": { "TRANSLATION": places } }),
-    );
-    assert!(!has_rounded_keys(&run(&gltf, Preset::Web)));
 }
 
 /// Three boxes in one mesh, each with a feature ID and an outline round its first face.

@@ -3,4 +3,5 @@
 mod bound;
 mod crowds;
 mod in_place;
+mod motion;
 mod pictures;

@@ -54,16 +54,38 @@ fn another_interpolation_of_the_same_keys() {
 
 #[test]
 fn rounded_keys_pass_only_under_web_and_within_its_bound() {
-    // The scene's size is about 6.6, so a point may stray by 2e-4.
+    // The block's radius is 1.15, so a point may stray by 2.3e-3.
     let moved = |error: f64| animated("translation", &[[0.0; 3], [1.0 + error, 0.0, 0.0]]);
-    assert_eq!(change(&moved(0.0), &moved(1e-4), &web()), None);
+    assert_eq!(change(&moved(0.0), &moved(2e-3), &web()), None);
     assert_eq!(change(&moved(0.0), &moved(1e-4), &exact()), Some(Change::Motion));
-    assert_eq!(change(&moved(0.0), &moved(3e-4), &web()), Some(Change::Motion));
+    assert_eq!(change(&moved(0.0), &moved(2.5e-3), &web()), Some(Change::Motion));
 
     // The block's corners are 1.1 from its axis.
     let turned = |error: f64| animated("rotation", &[turn(0.0), turn(90.0 + error)]);
-    assert_eq!(change(&turned(0.0), &turned(0.008), &web()), None);
-    assert_eq!(change(&turned(0.0), &turned(0.02), &web()), Some(Change::Motion));
+    assert_eq!(change(&turned(0.0), &turned(0.1), &web()), None);
+    assert_eq!(change(&turned(0.0), &turned(0.13), &web()), Some(Change::Motion));
+}
+
+#[test]
+fn a_turn_counts_where_it_moves_no_point_far() {
+    let turned = |error: f64| {
+        let mut gltf = scene(Solid::cuboid(0.1, 0.1, 9.0));
+        gltf.animate(json!({ "node": 1, "path": "rotation" }), &[turn(0.0), turn(90.0 + error)]);
+        gltf
+    };
+    assert_eq!(change(&turned(0.0), &turned(0.45), &web()), None);
+    assert_eq!(change(&turned(0.0), &turned(0.55), &web()), Some(Change::Motion));
+}
+
+#[test]
+fn a_camera_has_a_narrower_bound_than_the_part_that_carries_it() {
+    let [before, after] = [0.0, 2e-3].map(|error| {
+        let mut gltf = animated("translation", &[[0.0; 3], [1.0 + error, 0.0, 0.0]]);
+        let lens = json!({ "type": "perspective", "perspective": { "yfov": 1, "znear": 1 } });
+        gltf.json["nodes"][1]["camera"] = gltf.add("cameras", lens).into();
+        gltf
+    });
+    assert_eq!(change(&before, &after, &web()), Some(Change::Motion));
 }
 
 #[test]
@@ -80,8 +102,8 @@ fn small_errors_add_up_along_a_chain() {
         gltf.json["animations"][0]["channels"] = links.into_iter().map(channel).collect();
         gltf
     };
-    assert_eq!(change(&arm(0.0), &arm(4e-5), &web()), None);
-    assert_eq!(change(&arm(0.0), &arm(1e-4), &web()), Some(Change::Motion));
+    assert_eq!(change(&arm(0.0), &arm(1.4e-3), &web()), None);
+    assert_eq!(change(&arm(0.0), &arm(1.7e-3), &web()), Some(Change::Motion));
 }
 
 #[test]

@@ -19,6 +19,8 @@ export async function load(url) {
   shown?.removeAllFromScene();
   shown = await BABYLON.LoadAssetContainerAsync(url, scene);
   shown.addAllToScene();
+  // The loader starts the first clip by itself.
+  scene.stopAllAnimations();
   const { min, max } = scene.getWorldExtends();
   return {
     bounds: { centre: Vector3.Center(min, max).asArray(), radius: Vector3.Distance(min, max) / 2 },
@@ -35,6 +37,14 @@ export async function load(url) {
       await scene.whenReadyAsync();
       scene.render();
       return engine.getRenderingCanvas();
+    },
+    /** Holds a clip at a time, and returns its length. */
+    pose(name, time) {
+      scene.stopAllAnimations();
+      const clip = shown.animationGroups.find((group) => group.name === name);
+      const { framePerSecond } = clip.targetedAnimations[0].animation;
+      clip.start().pause().goToFrame(time * framePerSecond);
+      return (clip.to - clip.from) / framePerSecond;
     },
   };
 }

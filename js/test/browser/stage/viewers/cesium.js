@@ -64,6 +64,15 @@ export async function load(url) {
       render();
       return scene.canvas;
     },
+    /** Holds a clip at a time, and returns its length. */
+    pose(name, time) {
+      model.activeAnimations.removeAll();
+      model.activeAnimations.animateWhilePaused = true;
+      const clip = model.activeAnimations.add({ name, animationTime: (length) => time / length });
+      // A new pose takes one frame to reach the nodes.
+      render();
+      return clip.localStopTime - clip.localStartTime;
+    },
     restyle(style) {
       model.style = new Cesium.Cesium3DTileStyle(style);
       // A style that changes what is translucent takes one frame to set up.

@@ -19,7 +19,9 @@ export function threeViewer(THREE, renderer, loader) {
   }
 
   async function load(url) {
-    const scene = litScene((await loader.loadAsync(url)).scene);
+    const gltf = await loader.loadAsync(url);
+    const scene = litScene(gltf.scene);
+    const mixer = new THREE.AnimationMixer(gltf.scene);
     const { center, radius } = new THREE.Box3().setFromObject(scene).getBoundingSphere(new THREE.Sphere());
     const eye = [center.x, center.y, center.z + radius / Math.sin(FIELD_OF_VIEW / 2)];
     return {
@@ -27,6 +29,13 @@ export function threeViewer(THREE, renderer, loader) {
       draw(view = { eye, target: center.toArray() }) {
         renderer.render(scene, cameraFor(view));
         return renderer.domElement;
+      },
+      /** Holds a clip at a time, and returns its length. */
+      pose(name, time) {
+        const clip = THREE.AnimationClip.findByName(gltf.animations, name);
+        mixer.stopAllAction().clipAction(clip).play();
+        mixer.setTime(time);
+        return clip.duration;
       },
     };
   }

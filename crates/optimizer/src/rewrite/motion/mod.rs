@@ -1,0 +1,110 @@
+//! Makes animations smaller, within the bound on motion.
+//!
+//! 1. The [`rig`] says which nodes move, what [`loads`] they carry, and how far those may stray.
+//! 2. Each [`clip`] gives its curves a tolerance by their lever, and has them fitted.
+//! 3. [`poses`] measures the real displacement along the hierarchy, and the clip tightens the curves
+//!    that are to blame until the bound holds.
+//!
+//! The fitted curves become new accessors, so whatever else reads the old ones still gets them exact.
+//! The targets of [`morphs`] are rounded with their meshes.
+
+mod clip;
+mod curves;
+mod loads;
+pub(super) mod morphs;
+mod poses;
+mod rig;
+
+use meshtwin_core::Deviation;
+use meshtwin_document::{Document, Edit, Kind, Object, Raw};
+use meshtwin_rounding::FittedCurve;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use self::clip::{Clip, FittedClip};
+use self::curves::Curves;
+use self::rig::Rig;
+use crate::options::Settings;
+use crate::scene::Scene;
+
+/// Measuring may pose this many nodes for each key that the file stores. Only clips that share their
+/// keys very often need more, and those past the limit stay as they are.
+const POSES_PER_KEY: usize = 1024;
+/// It may pose this many more, whatever the file stores.
+const FREE_POSES: usize = 1 << 20;
+
+/// Fits every animation. `at_rest` is how far the geometry has been moved already. Returns how much
+/// further anything may have moved and turned.
+pub(super) fn fit(scene: &Scene, settings: &Settings, at_rest: f64, edit: &mut Edit) -> Deviation {
+    let document = scene.document;
+    // An unknown extension may read the keys.
+    if document.animations().is_empty() || document.unknown_extensions().next().is_some() {
+        return Deviation::default();
+    }
+    let Some(curves) = Curves::read(document) else { return Deviation::default() };
+    let rig = Rig::new(scene, &curves, remaining_error(scene, settings, at_rest));
+    let mut poses_left =
+        curves.key_count().saturating_mul(POSES_PER_KEY).saturating_add(FREE_POSES);
+    let mut is_affordable = |clip: &Clip| {
+        poses_left.checked_sub(clip.pose_count()).inspect(|&left| poses_left = left).is_some()
+    };
+    let clips: Vec<Option<Clip>> = (0..document.animations().len())
+        .map(|index| {
+            Some(Clip::new(scene, &rig, &curves, index, settings)).filter(&mut is_affordable)
+        })
+        .collect();
+    let fitted: Vec<Option<FittedClip>> =
+        clips.into_par_iter().map(|clip| clip.map(Clip::fit)).collect();
+
+    let mut writer = ClipWriter { document, edit, times: FxHashMap::default() };
+    let mut deviation = Deviation::default();
+    for (index, clip) in fitted.into_iter().enumerate() {
+        if let Some(clip) = clip.filter(|clip| !clip.curves.is_empty()) {
+            deviation = deviation.max(clip.deviation);
+            writer.write(index, clip.curves);
+        }
+    }
+    deviation
+}
+
+/// What `--max-error` leaves for motion, once the geometry's error has grown with its nodes.
+fn remaining_error(scene: &Scene, settings: &Settings, at_rest: f64) -> f64 {
+    let motions = scene.hierarchy.nodes.iter().filter_map(|node| node.motion);
+    let growth = motions.map(|motion| f64::from(motion.growth)).fold(1.0, f64::max);
+    settings.max_error.map_or(f64::INFINITY, |most| (most - at_rest * growth).max(0.0))
+}
+
+struct ClipWriter<'w, 'a> {
+    document: &'w Document<'w>,
+    edit: &'w mut Edit<'a>,
+    /// The accessor of each list of times so far, by their bits.
+    times: FxHashMap<Vec<u32>, usize>,
+}
+
+impl ClipWriter<'_, '_> {
+    /// Gives each list of samplers its new curve. Samplers keep their places: the channels of one
+    /// clip then repeat those of the last, which compresses better than sharing samplers would.
+    fn write(&mut self, index: usize, curves: Vec<(Vec<usize>, FittedCurve)>) {
+        let original = Object::parse(self.document.text(Kind::Animation, index));
+        let raw: Vec<Raw> = original.get("samplers").unwrap_or_default();
+        let mut samplers: Vec<Object> = raw.into_iter().map(|raw| Object::of(Some(raw))).collect();
+        for (places, fitted) in curves {
+            let bits = fitted.curve.times().iter().map(|time| time.to_bits()).collect();
+            let input =
+                *self.times.entry(bits).or_insert_with(|| self.edit.add_accessor(fitted.times()));
+            let output = self.edit.add_accessor(fitted.values);
+            for place in places {
+                let sampler = &mut samplers[place];
+                sampler.set("input", input);
+                sampler.set("output", output);
+                if sampler.get("interpolation") == Some("LINEAR") {
+                    sampler.remove("interpolation");
+                }
+            }
+        }
+        let texts: Vec<String> = samplers.iter().map(Object::to_string).collect();
+        let mut animation = original.clone();
+        animation.set_text("samplers", format!("[{}]", texts.join(",")));
+        self.edit.replace(Kind::Animation, index, animation.to_string());
+    }
+}
