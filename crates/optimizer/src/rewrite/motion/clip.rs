@@ -14,11 +14,8 @@ use crate::index::NodeId;
 use crate::options::Settings;
 use crate::scene::Scene;
 
-/// A curve starts with this share of the limit. The errors along a chain seldom peak together, so
-/// that is far more than an equal share.
-const FIRST_SHARE: f64 = 0.7;
 /// A curve that is to blame keeps this share of its tolerance.
-const TIGHTENING: f64 = 0.7;
+const TIGHTENING: f64 = 0.75;
 /// A curve is to blame if it does at least this share of what the worst of its chain does.
 const BLAME: f64 = 0.6;
 /// After this many rounds, every curve above a bone that still strays becomes exact.
@@ -248,14 +245,15 @@ impl<'c> Track<'c> {
     }
 }
 
-/// The tolerance at which a bone's curve alone would use its first share of the limit.
+/// The tolerance at which a bone's curve alone would use the whole limit. The errors along a chain
+/// seldom peak together, so most curves end far above an equal share.
 fn first_tolerance(rig: &Rig, index: usize, quantity: Quantity) -> f64 {
     let (bone, lever) = (&rig.bones[index], rig.lever(index, quantity));
-    let distance = FIRST_SHARE * bone.least_limit;
+    let distance = bone.least_limit;
     if distance <= 0.0 {
         0.0
     } else if quantity != Quantity::Translation {
-        (distance / lever).min(FIRST_SHARE * TURN_LIMIT)
+        (distance / lever).min(TURN_LIMIT)
     } else if bone.extent.is_empty() {
         distance / lever
     } else {

@@ -4,6 +4,7 @@
 //! 2. Each [`clip`] gives its curves a tolerance by their lever, and has them fitted.
 //! 3. [`poses`] measures the real displacement along the hierarchy, and the clip tightens the curves
 //!    that are to blame until the bound holds.
+//! 4. The [`writer`] stores equal times, values and samplers once.
 //!
 //! The fitted curves become new accessors, so whatever else reads the old ones still gets them exact.
 //! The targets of [`morphs`] are rounded with their meshes.
@@ -14,16 +15,16 @@ mod loads;
 pub(super) mod morphs;
 mod poses;
 mod rig;
+mod writer;
 
 use meshtwin_core::Deviation;
-use meshtwin_document::{Document, Edit, Kind, Object, Raw};
-use meshtwin_rounding::FittedCurve;
+use meshtwin_document::Edit;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use self::clip::{Clip, FittedClip};
 use self::curves::Curves;
 use self::rig::Rig;
+use self::writer::ClipWriter;
 use crate::options::Settings;
 use crate::scene::Scene;
 
@@ -56,7 +57,7 @@ pub(super) fn fit(scene: &Scene, settings: &Settings, at_rest: f64, edit: &mut E
     let fitted: Vec<Option<FittedClip>> =
         clips.into_par_iter().map(|clip| clip.map(Clip::fit)).collect();
 
-    let mut writer = ClipWriter { document, edit, times: FxHashMap::default() };
+    let mut writer = ClipWriter::new(document, edit);
     let mut deviation = Deviation::default();
     for (index, clip) in fitted.into_iter().enumerate() {
         if let Some(clip) = clip.filter(|clip| !clip.curves.is_empty()) {
@@ -72,39 +73,4 @@ fn remaining_error(scene: &Scene, settings: &Settings, at_rest: f64) -> f64 {
     let motions = scene.hierarchy.nodes.iter().filter_map(|node| node.motion);
     let growth = motions.map(|motion| f64::from(motion.growth)).fold(1.0, f64::max);
     settings.max_error.map_or(f64::INFINITY, |most| (most - at_rest * growth).max(0.0))
-}
-
-struct ClipWriter<'w, 'a> {
-    document: &'w Document<'w>,
-    edit: &'w mut Edit<'a>,
-    /// The accessor of each list of times so far, by their bits.
-    times: FxHashMap<Vec<u32>, usize>,
-}
-
-impl ClipWriter<'_, '_> {
-    /// Gives each list of samplers its new curve. Samplers keep their places: the channels of one
-    /// clip then repeat those of the last, which compresses better than sharing samplers would.
-    fn write(&mut self, index: usize, curves: Vec<(Vec<usize>, FittedCurve)>) {
-        let original = Object::parse(self.document.text(Kind::Animation, index));
-        let raw: Vec<Raw> = original.get("samplers").unwrap_or_default();
-        let mut samplers: Vec<Object> = raw.into_iter().map(|raw| Object::of(Some(raw))).collect();
-        for (places, fitted) in curves {
-            let bits = fitted.curve.times().iter().map(|time| time.to_bits()).collect();
-            let input =
-                *self.times.entry(bits).or_insert_with(|| self.edit.add_accessor(fitted.times()));
-            let output = self.edit.add_accessor(fitted.values);
-            for place in places {
-                let sampler = &mut samplers[place];
-                sampler.set("input", input);
-                sampler.set("output", output);
-                if sampler.get("interpolation") == Some("LINEAR") {
-                    sampler.remove("interpolation");
-                }
-            }
-        }
-        let texts: Vec<String> = samplers.iter().map(Object::to_string).collect();
-        let mut animation = original.clone();
-        animation.set_text("samplers", format!("[{}]", texts.join(",")));
-        self.edit.replace(Kind::Animation, index, animation.to_string());
-    }
 }

@@ -5,7 +5,7 @@ use meshtwin_scenes::arm;
 
 use crate::support::*;
 
-/// The keys of one sampler, as a viewer reads them.
+/// The keys of one channel, as a viewer reads them.
 #[derive(Debug, PartialEq)]
 struct Keys {
     times: Vec<f32>,
@@ -15,7 +15,8 @@ struct Keys {
 fn keys_of(glb: &[u8], animation: usize) -> Vec<Keys> {
     let source = Source::from_bytes(glb);
     let document = Document::read(&source).unwrap();
-    let samplers = document.animations()[animation].samplers.iter();
+    let clip = &document.animations()[animation];
+    let samplers = clip.channels.iter().map(|channel| &clip.samplers[channel.sampler as usize]);
     let keys = samplers.map(|sampler| Keys {
         times: document.floats(sampler.input).data.to_vec(),
         values: document.floats(sampler.output).iter().map(<[f32]>::to_vec).collect(),
@@ -83,8 +84,10 @@ fn constant_channels_keep_one_key_and_the_clip_its_name_and_length() {
     assert_eq!(result.list("animations")[1]["name"], "hold");
     assert_eq!((hold.len(), &hold[0].times[..]), (18, &[0.0, 2.0][..]));
     assert!(hold[1..].iter().all(|keys| keys.times == [0.0]));
+    // All six scales share one sampler, whose accessors the other clip shares too.
     let scales = [0, 1].map(|clip| &result.list("animations")[clip]["samplers"][2]);
     assert_eq!(scales[0], scales[1]);
+    assert_eq!(result.list("animations")[1]["samplers"].as_array().unwrap().len(), 13);
 }
 
 #[test]
