@@ -42,10 +42,8 @@ for (const viewer of ['three', 'three-r160', 'babylon', 'cesium']) {
     }
 
     if (viewer === 'cesium') {
-      test('rotations must still be floats', async () => {
-        const [{ covered, different }] = await play(INTEGERS);
-        assert.ok(different > UNLIKE * covered);
-      });
+      // Read as integers, the quaternions scale the model until CesiumJS cannot divide its depth range.
+      test('rotations must still be floats', () => assert.rejects(play(INTEGERS), /Invalid array length/));
     }
   });
 }
