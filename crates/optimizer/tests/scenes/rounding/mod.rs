@@ -5,3 +5,4 @@ mod crowds;
 mod in_place;
 mod motion;
 mod pictures;
+mod thin_parts;
