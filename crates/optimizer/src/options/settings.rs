@@ -67,6 +67,8 @@ pub(crate) struct Capabilities {
     pub share_sorted_meshes: bool,
     /// Give indices to a primitive that is sorted for blending and has none.
     pub index_sorted_primitives: bool,
+    /// Store the keys of rotations as normalized integers, in the codec's quaternion filter.
+    pub filter_rotation_keys: bool,
 }
 
 impl Capabilities {
@@ -108,6 +110,7 @@ impl Capabilities {
             omit_rows_of_nodes: unless(Fault::PicksOnlyFeatures),
             share_sorted_meshes: unless(Fault::InstancesSharedMeshes),
             index_sorted_primitives: unless(Fault::SortsOnlyIndexed),
+            filter_rotation_keys: unless(Fault::NeedsFloatKeys),
         }
     }
 

@@ -39,6 +39,8 @@ pub(crate) enum Fault {
     InstancesSharedMeshes,
     /// Blended primitives without indices are not sorted.
     SortsOnlyIndexed,
+    /// Keyframes in normalized integers are read as the integers themselves.
+    NeedsFloatKeys,
 }
 
 /// As seen in three.js r188, Babylon.js 9.39, CesiumJS 1.140 and model-viewer 4.4.
@@ -59,6 +61,7 @@ fn viewers_with(fault: Fault) -> &'static [Viewer] {
         Fault::PicksOnlyFeatures => &[Cesium],
         Fault::InstancesSharedMeshes => &[Babylon],
         Fault::SortsOnlyIndexed => &[Babylon],
+        Fault::NeedsFloatKeys => &[Cesium],
     }
 }
 

@@ -11,7 +11,7 @@ use crate::codec::draco::{self, Attribute, Order, Stream};
 use crate::json::{Object, Raw};
 use crate::model::Model;
 use crate::model::elements::Elements;
-use crate::model::extensions::names::{DRACO, OUTLINE};
+use crate::model::extensions::names::{DRACO, MESH_FEATURES, OUTLINE};
 use crate::model::format::Format;
 use crate::model::kind::Kind;
 use crate::model::schema::{Primitive, Slot};
@@ -149,7 +149,16 @@ impl Reader<'_> {
             alpha_mode.as_deref() == Some("BLEND")
                 && !self.edit.unordered_materials.contains(&(material as usize))
         });
+        let feature_sets = extensions.object(MESH_FEATURES);
+        let counts_vertices = |set: Raw| {
+            !Object::of(Some(set)).keys().any(|key| key == "attribute" || key == "texture")
+        };
         let is_free = !shows_order
+            && !feature_sets
+                .get::<Vec<Raw>>("featureIds")
+                .into_iter()
+                .flatten()
+                .any(counts_vertices)
             && primitive.targets.is_empty()
             && (extensions.keys().chain(mesh.object("extensions").keys()))
                 .all(|name| name == OUTLINE || is_indifferent_to_order(self.model, name));

@@ -8,7 +8,6 @@ use meshtwin_document::{Container, Document, Edit, Source};
 
 use crate::support::*;
 
-const DRACO: &str = "KHR_draco_mesh_compression";
 const MESHOPT: &str = "EXT_meshopt_compression";
 const MESHOPT_KHR: &str = "KHR_meshopt_compression";
 
@@ -120,6 +119,29 @@ fn draco_copies_are_found_and_a_unique_stream_is_copied_as_it_is() {
     }
     let result = run(&gltf, Preset::Web);
     assert!(result.requires(DRACO) != result.requires(MESHOPT), "one decoder is enough");
+}
+
+#[test]
+fn draco_input_is_merged_and_leaves_in_the_codec_that_suits_it_or_is_asked_for() {
+    let mut gltf = Gltf::new();
+    for index in 0..8 {
+        let ball = Solid::sphere(40 + index, 30).transformed(at(3.0 * index as f64, 0.0, 0.0));
+        add_draco(&mut gltf, "ball", &ball);
+    }
+    let unasked = run(&gltf, Preset::Web);
+    assert!(unasked.draw_calls() == 1 && unasked.requires(DRACO) && !unasked.requires(MESHOPT));
+
+    let mut options = options(Preset::Web);
+    options.codec = Some(Codec::Meshopt);
+    let asked = run_with(&gltf.glb(), &options);
+    assert!(asked.requires(MESHOPT) && !asked.requires(DRACO));
+    assert!(unasked.bytes.len() < asked.bytes.len());
+}
+
+#[test]
+fn meshopt_input_needs_only_draco_afterwards() {
+    let result = run_with(&with_meshopt(&frame()), &draco_options());
+    assert!(result.requires(DRACO) && !result.file.json.to_string().contains("meshopt"));
 }
 
 #[test]

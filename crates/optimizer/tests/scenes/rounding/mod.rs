@@ -2,6 +2,9 @@
 
 mod bound;
 mod crowds;
+mod draco;
 mod in_place;
+mod motion;
+mod own_axes;
 mod pictures;
 mod thin_parts;
