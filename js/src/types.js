@@ -189,6 +189,8 @@
  * @property {string | URL} [outDir] Only in Node.js. Without it, the files are returned.
  * @property {number | string} [tileSize] Bytes, or text such as `500kB`.
  * @property {[longitude: number, latitude: number, height: number, heading?: number]} [origin]
+ * @property {'m' | 'cm' | 'mm' | 'ft' | 'in'} [units] The unit of the models' coordinates.
+ * @property {'y' | 'z'} [up] The axis that points up in the models.
  */
 
 /** @typedef {Options & TileSettings} TileOptions */

@@ -25,6 +25,7 @@ const TILESETS = {
   // Here a buffer view of the property table comes first in its buffer, where its offset is the default.
   'a house in one tile': [['house'], '--tile-size', '500kB'],
   'a placed house with columns': [['house'], '--origin=-70.65,-33.45,570,30', '--column', 'class', '--column', 'level'],
+  'a house in feet with Z up': [['house'], '--units', 'ft', '--up', 'z'],
   'a house without compression': [['house'], '--preset', 'instance'],
   'a house for three.js': [['house'], '--for', 'three'],
   'a house without names': [['house'], '--drop', 'names'],

@@ -38,6 +38,16 @@ fn tiles_several_inputs_and_verifies_them() {
 }
 
 #[test]
+fn verify_learns_the_units_and_the_up_axis_from_the_tileset() {
+    let folder = Folder::new();
+    folder.run(&format!("{TILE} --units ft --up z --verify"), 0);
+    let tileset: Value = serde_json::from_slice(&folder.read("site/tileset.json")).unwrap();
+    assert_eq!(tileset["asset"]["extras"]["meshtwinInputs"], json!({ "units": "ft", "up": "z" }));
+    folder.run("verify frame.glb site/tileset.json --names", 0).prints(&["same"]);
+    folder.run(&format!("{TILE} --units yd"), 2).says(&["m, cm, mm, ft or in"]);
+}
+
+#[test]
 fn a_revision_removes_only_its_own_stale_tiles() {
     let folder = Folder::new();
     folder.run(TILE, 0);

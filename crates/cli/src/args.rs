@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
-use meshtwin_optimizer::{Options, Origin};
+use meshtwin_optimizer::{Options, Origin, Units, Up};
 
 use crate::host::Host;
 
@@ -131,6 +131,12 @@ pub struct Tile {
     /// Where on the globe the models' origin lies, in degrees and metres
     #[arg(long, value_name = "LON,LAT,HEIGHT[,HEADING]", allow_hyphen_values = true)]
     pub origin: Option<Origin>,
+    /// The unit of the models' coordinates: m, cm, mm, ft or in [default: m]
+    #[arg(long, value_name = "UNIT")]
+    pub units: Option<Units>,
+    /// The axis that points up in the models: y or z
+    #[arg(long, value_name = "AXIS", default_value = "y")]
+    pub up: Up,
     /// Also write a .json report
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,

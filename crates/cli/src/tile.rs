@@ -22,6 +22,7 @@ pub fn run(host: &dyn Host, args: &Tile) -> Result<Status> {
     options.options = args.shaping.options(host);
     (options.options.preset, options.options.verify) = (preset, args.verify);
     (options.tile_size, options.origin) = (args.tile_size.as_u64(), args.origin);
+    (options.units, options.up) = (args.units, args.up);
     options.validate()?;
 
     let tileset = args.out_dir.join("tileset.json");

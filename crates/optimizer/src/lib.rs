@@ -55,7 +55,7 @@ pub use pipeline::{
     optimize, optimize_observed, verify, verify_observed, verify_sets, verify_sets_observed,
 };
 pub use report::{Report, Stage};
-pub use tiles::{FileCounts, Origin, TileOptions, TileReport, TileSummary, TileTarget};
+pub use tiles::{FileCounts, Origin, TileOptions, TileReport, TileSummary, TileTarget, Units, Up};
 pub use tiles::{tile, tile_observed, verify_tileset, verify_tileset_observed};
 
 /// Where a model's files come from and go to, when that is not the disk.

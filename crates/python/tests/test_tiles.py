@@ -9,12 +9,12 @@ def files_in(folder):
 
 
 def test_tile_gives_the_files_of_the_native_command(tmp_path):
-    flags = ["--tile-size", "8kB", "--origin", "5.87,51.84,52,30"]
+    flags = ["--tile-size", "8kB", "--origin", "5.87,51.84,52,30", "--units", "ft", "--up", "z"]
     run(NATIVE, "tile", FRAME, "--out-dir", tmp_path / "native", *flags)
     expected = files_in(tmp_path / "native")
     assert len(expected) > 2
 
-    options = {"tile_size": "8kB", "origin": (5.87, 51.84, 52, 30)}
+    options = {"tile_size": "8kB", "origin": (5.87, 51.84, 52, 30), "units": "ft", "up": "z"}
     tileset = meshtwin.tile(meshtwin.Model(FRAME.read_bytes(), "frame.glb"), **options)
     assert tileset.files == expected
     assert meshtwin.verify(FRAME, tileset, verify_names=True)["same"]

@@ -75,6 +75,9 @@ impl<'m> Matched<'m> {
     /// The candidates are the settings themselves, the same with cheaper draw calls, which merge fewer
     /// copies, and the first milder preset that improves on the input.
     fn best_with_codec(&self, settings: &Settings, begin: Begin) -> Result<Attempt<'m>, Error> {
+        if self.scene.needs_table(settings) {
+            return self.attempt(settings, begin);
+        }
         let Some(first) = self.improvement(settings, begin)? else {
             return self.fallback(settings, begin);
         };
@@ -130,7 +133,7 @@ impl<'m> Matched<'m> {
     fn attempt(&self, settings: &Settings, begin: Begin) -> Result<Attempt<'m>, Error> {
         let Self { scene, survey, .. } = *self;
         let plan = plan(scene, survey, self.catalog, settings, begin(Stage::Plan))?;
-        if has_nothing_to_do(&plan, settings) {
+        if has_nothing_to_do(&plan, settings) && !scene.needs_table(settings) {
             return self.repacked(plan, begin);
         }
         let Rewritten { edit, totals, deviation } =

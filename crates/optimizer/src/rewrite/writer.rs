@@ -295,7 +295,8 @@ impl<'w, 'a> Writer<'w, 'a> {
 
         let mut totals = tally.totals;
         totals.nodes = (is_idle.len() + tree.added - idle.count()) as u64;
-        let needs_features = table.has_rows() && !settings.can.omit_rows_of_nodes;
+        let needs_features =
+            table.has_rows() && !settings.can.omit_rows_of_nodes || scene.needs_table(settings);
         let part_nodes = if needs_features { tree.part_nodes() } else { Vec::new() };
         tree.write(&mut edit, &is_idle);
         let prices = settings.prices();

@@ -42,6 +42,9 @@ pub(crate) struct EstimatedBox {
 }
 
 impl EstimatedBox {
+    pub fn moved(self, offset: DVec3) -> Self {
+        Self { bounds: self.bounds.transformed(&DAffine3::from_translation(offset)), ..self }
+    }
     fn outer(&self) -> Bounds {
         let doubt = self.doubt.as_dvec3();
         Bounds { low: self.bounds.low - doubt, high: self.bounds.high + doubt }

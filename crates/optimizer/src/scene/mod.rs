@@ -35,6 +35,7 @@ use crate::index::{
 use crate::options::Settings;
 
 pub(crate) use hierarchy::Hierarchy;
+pub(crate) use identity::column_types::{ColumnType, ColumnTypes, value_of};
 pub(crate) use identity::labels::has_other_extension;
 pub(crate) use identity::{InputTable, labels, schema};
 pub(crate) use materials::{MaterialKeys, Tints, whitened};
@@ -63,6 +64,8 @@ pub(crate) struct Scene<'a> {
     may_leave_tree: bool,
     /// The table that the identity table must continue. It is empty if a new one may be added.
     pub input_table: InputTable,
+    /// The columns of the site, if this is one of its tiles.
+    pub site_columns: Option<ColumnTypes>,
 }
 
 /// The shape of each unique mesh.
@@ -136,7 +139,20 @@ impl<'a> Scene<'a> {
             sizes,
             may_leave_tree,
             input_table,
+            site_columns: surroundings.columns.clone(),
         }
+    }
+
+    /// Whether this is a tile that must have an identity table even if that makes it larger. CesiumJS
+    /// applies a style to every tile, and throws where it compares a column that is not there.
+    pub fn needs_table(&self, settings: &Settings) -> bool {
+        let can = &settings.can;
+        let has_columns = self.site_columns.as_ref().is_some_and(|columns| !columns.is_empty());
+        has_columns
+            && self.may_leave_tree
+            && can.batch
+            && !can.drop_names
+            && !can.omit_rows_of_nodes
     }
 
     /// One that holds for every part of the mesh.

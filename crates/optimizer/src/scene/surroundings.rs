@@ -2,6 +2,7 @@
 
 use meshtwin_rounding::PrecisePoints;
 
+use super::ColumnTypes;
 use super::materials::Tints;
 
 /// The default is for a model that stands alone.
@@ -13,4 +14,6 @@ pub(crate) struct Surroundings {
     pub points: PrecisePoints,
     /// The blended colours of the whole site.
     pub tints: Tints,
+    /// The columns of the whole site, so that every tile's table has the same schema.
+    pub columns: Option<ColumnTypes>,
 }

@@ -11,7 +11,7 @@ use meshtwin_verify::{Change, Comparison, Difference, PlacedDocument, compare_se
 use rayon::prelude::*;
 use serde::Deserialize;
 
-use super::frames::{Y_UP_TO_Z_UP, shift_of};
+use super::frames::{Convention, Y_UP_TO_Z_UP, shift_of};
 use crate::error::Error;
 use crate::index::{Lookup, NodeId};
 use crate::options::{KeepRules, Options};
@@ -25,7 +25,8 @@ const RIGID: f64 = 1e-9;
 /// refined. It also checks that no tile reaches out of a bounding box, where a viewer would miss it.
 ///
 /// `options` are those that the tiles were made with: see [`TileOptions::options`](crate::TileOptions).
-/// The tileset's place on the globe is ignored. For a tileset in memory, its resolver supplies the tiles.
+/// The tileset itself states the inputs' units and up axis, and distances are in those units. A place
+/// that an origin gave it is ignored. For a tileset in memory, its resolver supplies the tiles.
 pub fn verify_tileset(
     inputs: &[Input],
     tileset: Input,
@@ -43,24 +44,35 @@ pub fn verify_tileset_observed(
 ) -> Result<Comparison, Error> {
     let kept = options.keep_rules()?;
     let wrong = |problem: String| Error::Tileset { path: tileset.name(), problem };
-    let tiles = read(tileset, options).map_err(wrong)?;
+    let ReadTileset { tiles, place, convention } = read(tileset, options).map_err(wrong)?;
     let files = tiles.iter().map(|tile| TileFile::new(tileset, &tile.uri));
     let files: Vec<TileFile> = files.collect::<Result<_, _>>().map_err(wrong)?;
     let all: Vec<Input> = inputs.iter().copied().chain(files.iter().map(TileFile::input)).collect();
 
     with_documents(&all, options, observer, |documents, progress| {
-        let placements = inputs
-            .iter()
-            .map(|_| DAffine3::IDENTITY)
-            .chain(tiles.iter().map(|tile| tile.transform));
-        let mut placed = Vec::new();
-        for ((document, input), transform) in documents.iter().zip(&all).zip(placements) {
+        for (document, input) in documents.iter().zip(&all) {
             document.check_readable().map_err(input.blame())?;
-            placed.push(PlacedDocument {
-                document,
-                placement: Y_UP_TO_Z_UP.inverse() * transform * Y_UP_TO_Z_UP,
-            });
         }
+        // Everything is compared in the frame of the first input with a mesh, where the bound holds.
+        let (models, contents) = documents.split_at(inputs.len());
+        let first = models.iter().find(|model| !model.meshes().is_empty());
+        let reference = first.map_or(DVec3::ZERO, shift_of);
+        // A root that is only moved holds an input's centre, and that is part of what is compared.
+        let is_centre = reference != DVec3::ZERO && place.matrix3 == DMat3::IDENTITY;
+        let root = if is_centre { place.translation } else { DVec3::ZERO };
+        let (to_input, moved) = (convention.to_input(), DAffine3::from_translation);
+        let of_models = models
+            .iter()
+            .map(|model| moved(to_input.transform_vector3(shift_of(model) - reference)));
+        let of_tiles = tiles
+            .iter()
+            .zip(contents)
+            .map(|(tile, content)| to_input * (moved(root - reference) * tile.to_root(content)));
+        let placed: Vec<PlacedDocument> = documents
+            .iter()
+            .zip(of_models.chain(of_tiles))
+            .map(|(document, placement)| PlacedDocument { document, placement })
+            .collect();
         let (before, after) = placed.split_at(inputs.len());
         let mut comparison =
             compare_sets(before, after, &options.allowances(), &progress.listener())?;
@@ -107,9 +119,18 @@ struct PlacedTile {
     boxes: Vec<DAffine3>,
 }
 
-fn read(tileset: Input, options: &Options) -> Result<Vec<PlacedTile>, String> {
+struct ReadTileset {
+    tiles: Vec<PlacedTile>,
+    /// The root's transform, if it is rigid. The tiles' transforms then leave it out.
+    place: DAffine3,
+    convention: Convention,
+}
+
+fn read(tileset: Input, options: &Options) -> Result<ReadTileset, String> {
     #[derive(Deserialize)]
     struct TilesetJson {
+        #[serde(default)]
+        asset: serde_json::Value,
         root: TileJson,
     }
     let contents;
@@ -125,7 +146,7 @@ fn read(tileset: Input, options: &Options) -> Result<Vec<PlacedTile>, String> {
     };
     let text = String::from_utf8_lossy(bytes);
     let text = text.trim_start_matches('\u{FEFF}');
-    let TilesetJson { mut root } =
+    let TilesetJson { asset, mut root } =
         serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
             .map_err(|cause| format!("this is no tileset as meshtwin writes them: {cause}"))?;
     let is_rigid = |matrix: &mut [f64; 16]| {
@@ -133,13 +154,17 @@ fn read(tileset: Input, options: &Options) -> Result<Vec<PlacedTile>, String> {
         (linear.transpose() * linear).abs_diff_eq(DMat3::IDENTITY, RIGID)
             && linear.determinant() > 0.0
     };
-    root.transform.take_if(is_rigid);
+    let place = root.transform.take_if(is_rigid);
+    let place = DAffine3::from_mat4(place.as_ref().map_or(DMat4::IDENTITY, DMat4::from_cols_array));
+    let convention = Option::<Convention>::deserialize(&asset["extras"]["meshtwinInputs"])
+        .map_err(|cause| format!("asset.extras.meshtwinInputs: {cause}"))?
+        .unwrap_or_default();
     root.refine.get_or_insert_default();
 
     let mut tiles = Vec::new();
     let above = PlacedTile { uri: String::new(), transform: DAffine3::IDENTITY, boxes: Vec::new() };
     collect(&root, above, &mut tiles)?;
-    Ok(tiles)
+    Ok(ReadTileset { tiles, place, convention })
 }
 
 fn collect(
@@ -169,11 +194,14 @@ fn collect(
 }
 
 impl PlacedTile {
+    /// From the frame of its glTF to that of the root, as a viewer places it.
+    fn to_root(&self, content: &Document) -> DAffine3 {
+        self.transform * DAffine3::from_translation(shift_of(content)) * Y_UP_TO_Z_UP
+    }
     /// A point at rest that lies outside one of the boxes. Skinned parts are passed over.
     fn outlier(&self, document: &Document, kept: &KeepRules) -> Option<Difference> {
         let hierarchy = Hierarchy::new(document, kept);
-        let to_root =
-            self.transform * DAffine3::from_translation(shift_of(document)) * Y_UP_TO_Z_UP;
+        let to_root = self.to_root(document);
         let holds = |bounds: &Bounds, world: &DAffine3| {
             self.boxes.iter().all(|to_box| {
                 bounds.transformed(&(*to_box * to_root * *world)).reach().cmple(DVec3::ONE).all()

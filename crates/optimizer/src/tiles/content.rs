@@ -5,12 +5,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use meshtwin_document::{Excerpt, ExcerptFile, Source};
 use meshtwin_layout::{TileMaker, Weighed};
 
-use super::items::ItemParts;
 use meshtwin_core::geometry::Bounds;
 
-use super::items::ItemFinder;
+use super::frames::Convention;
+use super::items::{ItemFinder, ItemParts};
 use super::names;
 use super::site::TileSettings;
+use super::standardize::standardized;
 use crate::error::Error;
 use crate::index::PartId;
 use crate::options::Options;
@@ -26,7 +27,7 @@ pub(super) struct TileContent {
     pub file_name: String,
     /// The input's images that it names.
     pub images: Vec<usize>,
-    /// Around all that it draws, in glTF's frame.
+    /// Around all that it draws, in the input's frame.
     pub bounds: Bounds,
     /// What counts towards the tile size: its bytes, and its share of the images'.
     pub weight: f64,
@@ -37,6 +38,7 @@ pub(super) struct ContentMaker<'m> {
     pub input: Input<'m>,
     pub finder: &'m ItemFinder<'m>,
     pub options: &'m Options,
+    pub convention: Convention,
     pub settings: &'m TileSettings,
     pub progress: Progress<'m>,
     pub counts: ItemCounts,
@@ -124,7 +126,11 @@ impl ContentMaker<'_> {
             &surroundings,
             &mut |_| quiet,
         )?;
-        let glb = files.main;
+        let too_large = meshtwin_document::Error::TooLargeForGlb { bytes: files.main.len() as u64 };
+        let glb = standardized(files.main, self.convention)
+            .ok_or(too_large)
+            .map_err(self.input.blame())?;
+        report.after.bytes = glb.len() as u64;
         report.shapes = Vec::new();
         let part = items.clone().map(|item| item.payload.part).min().expect("a tile has an item");
         Ok(TileContent {

@@ -1,9 +1,11 @@
-//! The frames of a tileset: glTF's is Y-up, a tile's is Z-up, and the globe's is Earth-centred.
+//! The frames of a tileset: an input's may have any unit, glTF's is Y-up, a tile's is Z-up, and the globe's is Earth-centred.
 
 use glam::{DAffine3, DMat3, DVec3};
 use meshtwin_document::Document;
 
-use super::options::Origin;
+use serde::{Deserialize, Serialize};
+
+use super::options::{Origin, Units, Up};
 
 /// WGS 84, in metres.
 const EQUATORIAL_RADIUS: f64 = 6_378_137.0;
@@ -13,10 +15,41 @@ const FLATTENING: f64 = 1.0 / 298.257_223_563;
 pub(super) const Y_UP_TO_Z_UP: DAffine3 =
     DAffine3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y, DVec3::ZERO);
 
+pub(super) const CESIUM_RTC: &str = "CESIUM_RTC";
+
+/// What the inputs' coordinates mean. The default is glTF's own: metres, with Y up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Convention {
+    pub units: Units,
+    pub up: Up,
+}
+
+impl Convention {
+    /// From an input's frame to glTF's.
+    pub fn to_gltf(self) -> DAffine3 {
+        let turn = match self.up {
+            Up::Y => DAffine3::IDENTITY,
+            Up::Z => Y_UP_TO_Z_UP.inverse(),
+        };
+        turn * DAffine3::from_scale(DVec3::splat(self.units.metres()))
+    }
+
+    /// From an input's frame to that of its tiles.
+    pub fn to_tiles(self) -> DAffine3 {
+        Y_UP_TO_Z_UP * self.to_gltf()
+    }
+
+    /// From the frame of an input's tiles to its own.
+    pub fn to_input(self) -> DAffine3 {
+        self.to_tiles().inverse()
+    }
+}
+
 /// What `CESIUM_RTC` adds to every point of a model, once they are Z-up.
 pub(super) fn shift_of(document: &Document) -> DVec3 {
     let extensions = document.root().object("extensions");
-    extensions.object("CESIUM_RTC").get("center").map_or(DVec3::ZERO, DVec3::from_array)
+    extensions.object(CESIUM_RTC).get("center").map_or(DVec3::ZERO, DVec3::from_array)
 }
 
 /// From the Z-up frame of the tiles to the globe's.

@@ -5,6 +5,7 @@
 //! 1. [`survey`] turns its scene into [`item`]s: parts, components of huge parts, and tied parts.
 //! 2. [`layout`] arranges those in a tree, guided by an [`estimate`] of their bytes.
 //! 3. [`content`] makes each tile: an excerpt of the input, put through the ordinary pipeline.
+//!    [`standardize`] then brings it into metres, with Y up.
 //!
 //! Then [`tileset`] describes the trees, and [`target`] puts it all in place. [`check`] reads a
 //! tileset back for the verifier.
@@ -17,20 +18,24 @@ mod inputs;
 mod items;
 mod names;
 mod options;
+mod plausibility;
 mod report;
 mod site;
+mod standardize;
 mod target;
 mod tileset;
 
 use std::collections::BTreeSet;
 use std::io;
 
-use meshtwin_document::Source;
+use meshtwin_core::geometry::Bounds;
+use meshtwin_document::{Document, Source};
 use meshtwin_layout::lay_out;
 use meshtwin_report::Stage;
 
 use self::content::{ContentMaker, Tile};
 use self::items::ItemFinder;
+use self::plausibility::{Extent, doubts_about_site};
 use self::report::add_totals;
 use self::site::{Site, TileSettings};
 use self::target::Files;
@@ -43,7 +48,7 @@ use crate::report::PartNames;
 use crate::scene::Scene;
 
 pub use self::check::{verify_tileset, verify_tileset_observed};
-pub use self::options::{Origin, TileOptions};
+pub use self::options::{Origin, TileOptions, Units, Up};
 pub use self::report::{FileCounts, TileReport, TileSummary};
 pub use self::target::TileTarget;
 
@@ -86,20 +91,27 @@ pub fn tile_observed(
     let stopwatch = Stopwatch::new(observer);
     let files = Files::new(target, &options.options)?;
     stopwatch.begin(Stage::Read);
-    let site = Site::of(inputs, &for_each_tile, Progress::new(&|done| stopwatch.hear(done)))?;
+    let site = Site::of(
+        inputs,
+        options.convention(),
+        &for_each_tile,
+        Progress::new(&|done| stopwatch.hear(done)),
+    )?;
     let mut run = TileRun {
+        tiling: options,
         options: &for_each_tile,
         site,
         stopwatch: &stopwatch,
         files,
         tops: Vec::new(),
+        extents: Vec::new(),
         report: TileReport::new(for_each_tile.preset, options.tile_size, input_names),
     };
     for (index, &input) in inputs.iter().enumerate() {
         run.add(index, input)?;
     }
 
-    let TileRun { files, tops, mut report, .. } = run;
+    let TileRun { files, tops, extents, mut report, .. } = run;
     let path = if let [only] = inputs { only.name() } else { None };
     if tops.is_empty() {
         let problem = "nothing is drawn in the default scene, so there is nothing to tile";
@@ -109,7 +121,8 @@ pub fn tile_observed(
         // Without names, an example is only a node's index within some tile.
         report.reasons.iter_mut().for_each(|reason| reason.examples.clear());
     }
-    let text = tileset::text(tops, &report.inputs, options.origin.as_ref());
+    report.warnings.extend(doubts_about_site(&extents, options));
+    let text = tileset::text(Entry::root(tops), &report.inputs, options);
     report.first_bytes += text.len() as u64;
     report.after.bytes = files.size + text.len() as u64;
     if options.options.verify {
@@ -132,21 +145,25 @@ pub fn tile_observed(
 }
 
 struct TileRun<'r> {
+    tiling: &'r TileOptions,
+    /// Those for each tile.
     options: &'r Options,
     site: Site,
     stopwatch: &'r Stopwatch<'r>,
     files: Files<'r>,
     /// The top tile of each input so far.
     tops: Vec<Entry>,
+    extents: Vec<Extent>,
     report: TileReport,
 }
 
 impl TileRun<'_> {
     fn add(&mut self, index: usize, input: Input) -> Result<(), Error> {
-        let listener = |done| self.stopwatch.hear(done);
+        let stopwatch = self.stopwatch;
+        let listener = |done| stopwatch.hear(done);
         let begin = |stage| {
-            self.stopwatch.begin(stage);
-            self.stopwatch.check().map(|()| Progress::new(&listener))
+            stopwatch.begin(stage);
+            stopwatch.check().map(|()| Progress::new(&listener))
         };
         begin(Stage::Read)?;
         let source = input.open(self.options)?;
@@ -157,12 +174,20 @@ impl TileRun<'_> {
             self.report.warn(index, &warning);
         }
 
+        if let scenes @ 2.. = document.scenes().len() {
+            let warning =
+                format!("only its default scene is in the tiles, of the {scenes} that it has");
+            self.report.warn(index, &warning);
+        }
+
         begin(Stage::Parts)?;
+        let site = self.site.seen_from(index);
         let settings = crate::options::Settings::new(self.options)?;
-        let scene = Scene::new(&document, &settings, &self.site.surroundings);
+        let scene = Scene::new(&document, &settings, &site.surroundings);
         document.release_pages();
         let shapes = scene.weld();
-        let settings = &TileSettings::new(&self.site, &scene, &shapes, settings);
+        let settings = &TileSettings::new(&site, &scene, &shapes, settings);
+        drop(site);
         add_totals(&mut self.report.before, scene.totals());
         let finder = ItemFinder::new(&scene, self.report.tile_size);
         let (options, items) = (self.options, finder.items(&shapes));
@@ -174,10 +199,12 @@ impl TileRun<'_> {
         }
 
         let progress = begin(Stage::Rewrite)?;
+        self.check_extent(index, input, &document, &items)?;
         let maker = ContentMaker {
             input,
             finder: &finder,
             options,
+            convention: self.tiling.convention(),
             settings,
             progress,
             counts: Default::default(),
@@ -190,6 +217,26 @@ impl TileRun<'_> {
             }
         };
         self.keep(index, &top, &finder)
+    }
+
+    /// Refuses an origin for an input that has a place, and warns of an implausible size or place.
+    fn check_extent(
+        &mut self,
+        index: usize,
+        input: Input,
+        document: &Document,
+        items: &[items::TileItem],
+    ) -> Result<(), Error> {
+        let bounds = items.iter().fold(Bounds::EMPTY, |all, item| all.union(item.bounds));
+        let bounds = bounds.transformed(&self.tiling.convention().to_tiles());
+        let extent = Extent { bounds, shift: frames::shift_of(document) };
+        if let Some(problem) = self.tiling.origin.and_then(|_| extent.obstacle_to_origin()) {
+            let path = input.name().unwrap_or_else(|| self.report.inputs[index].clone().into());
+            return Err(Error::Tileset { path: Some(path), problem });
+        }
+        extent.doubts(self.tiling).iter().for_each(|doubt| self.report.warn(index, doubt));
+        self.extents.push(extent);
+        Ok(())
     }
 
     fn keep(&mut self, index: usize, top: &Tile, finder: &ItemFinder) -> Result<(), Error> {
@@ -215,6 +262,7 @@ impl TileRun<'_> {
             top,
             index,
             &self.report.inputs[index],
+            self.tiling.convention(),
             frames::shift_of(document),
         ));
         self.report.add(top, index, 0);
@@ -232,9 +280,6 @@ impl TileRun<'_> {
             let warning =
                 format!("{tiles} over the tile size, for what cannot be divided, such as {name:?}");
             self.report.warn(index, &warning);
-        }
-        if is_divisible && document.scenes().len() > 1 {
-            self.report.warn(index, "only its default scene is in the tiles");
         }
         Ok(())
     }

@@ -4,9 +4,11 @@ use std::str::FromStr;
 
 use bytesize::ByteSize;
 use meshtwin_report::Viewer;
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::frames::Convention;
 use crate::error::Error;
 use crate::options::{Detail, Options, TILE_PRESET};
 
@@ -25,18 +27,24 @@ pub struct TileOptions {
     pub tile_size: u64,
     /// Where on the globe the models' origin lies.
     pub origin: Option<Origin>,
+    /// The unit of the models' coordinates. Without one it is the metre, and a size that is
+    /// implausible in metres gets a warning.
+    pub units: Option<Units>,
+    /// The axis that points up in the models.
+    pub up: Up,
 }
 
 impl Default for TileOptions {
     fn default() -> Self {
         let options = Options { preset: TILE_PRESET, ..Options::default() };
-        Self { options, tile_size: 1_000_000, origin: None }
+        Self { options, tile_size: 1_000_000, origin: None, units: None, up: Up::default() }
     }
 }
 
 impl TileOptions {
     /// Reads the keys of [`Options::from_json`], with `tileSize` (a number, or text such as
-    /// `"500kB"`) and `origin` (three or four numbers, as for [`Origin::new`]).
+    /// `"500kB"`), `origin` (three or four numbers, as for [`Origin::new`]), `units` (such as `"mm"`)
+    /// and `up` (`"y"` or `"z"`).
     pub fn from_json(json: &str) -> Result<Self, Error> {
         let mut object: serde_json::Map<_, _> = serde_json::from_str(json)
             .map_err(|cause| wrong("options", format!("are no object: {cause}")))?;
@@ -50,6 +58,9 @@ impl TileOptions {
         if let Some(origin) = object.remove("origin").filter(|origin| !origin.is_null()) {
             this.origin = Some(Origin::of(&Vec::deserialize(origin).unwrap_or_default())?);
         }
+        let mut take = |key| object.remove(key).filter(|value| !value.is_null());
+        this.units = take("units").map(Units::of).transpose()?;
+        this.up = take("up").map(Up::of).transpose()?.unwrap_or_default();
         object.entry("preset").or_insert_with(|| this.options.preset.to_string().into());
         this.options = Options::from_json(&Value::Object(object).to_string())?;
         this.validate()?;
@@ -62,6 +73,10 @@ impl TileOptions {
             return Err(wrong("tile size", "must be 1kB or more; give a unit, as in 500kB"));
         }
         self.options.validate()
+    }
+
+    pub(super) fn convention(&self) -> Convention {
+        Convention { units: self.units.unwrap_or_default(), up: self.up }
     }
 
     /// The options for the run that makes one tile.
@@ -78,6 +93,88 @@ impl TileOptions {
         }
         options
     }
+}
+
+/// The unit of a model's coordinates.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Units {
+    /// `m`, as glTF prescribes.
+    #[default]
+    #[serde(rename = "m")]
+    Metres,
+    /// `cm`.
+    #[serde(rename = "cm")]
+    Centimetres,
+    /// `mm`.
+    #[serde(rename = "mm")]
+    Millimetres,
+    /// `ft`, the international foot.
+    #[serde(rename = "ft")]
+    Feet,
+    /// `in`.
+    #[serde(rename = "in")]
+    Inches,
+}
+
+impl Units {
+    pub(super) fn metres(self) -> f64 {
+        match self {
+            Self::Metres => 1.0,
+            Self::Centimetres => 0.01,
+            Self::Millimetres => 0.001,
+            Self::Feet => 0.3048,
+            Self::Inches => 0.0254,
+        }
+    }
+
+    fn of(value: Value) -> Result<Self, Error> {
+        choice(value, "units", "must be m, cm, mm, ft or in")
+    }
+}
+
+/// Reads `m`, `cm`, `mm`, `ft` or `in`.
+impl FromStr for Units {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::of(text.into())
+    }
+}
+
+/// The axis that points up in a model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Up {
+    /// +Y, as glTF prescribes.
+    #[default]
+    Y,
+    /// +Z, as in most CAD programs. +Y then points north.
+    Z,
+}
+
+impl Up {
+    fn of(value: Value) -> Result<Self, Error> {
+        choice(value, "up axis", "must be y or z")
+    }
+}
+
+/// Reads `y` or `z`.
+impl FromStr for Up {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::of(text.into())
+    }
+}
+
+fn choice<T: DeserializeOwned>(
+    value: Value,
+    option: &'static str,
+    problem: &str,
+) -> Result<T, Error> {
+    T::deserialize(value).map_err(|_| wrong(option, problem))
 }
 
 /// A place on the WGS 84 ellipsoid, and a direction.

@@ -6,9 +6,9 @@ use meshtwin_core::geometry::{Bounds, rounded};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::frames::{Y_UP_TO_Z_UP, on_globe};
+use super::frames::{Convention, on_globe};
 use super::names;
-use super::options::Origin;
+use super::options::TileOptions;
 
 /// The metadata class of the groups, of which each input has one.
 const INPUT_CLASS: &str = "meshtwin_input";
@@ -38,19 +38,55 @@ pub(super) struct Entry {
 
 impl Entry {
     /// The top tile of an input. It also has the input's name, since viewers tell a tile's group
-    /// only once it has been fetched.
-    pub fn top(tile: &Tile, group: usize, name: &str, shift: DVec3) -> Self {
-        Self { extras: Some(json!({ "input": name })), ..Self::new(tile, group, shift) }
+    /// only once it has been fetched. `shift` is the centre of the input's `CESIUM_RTC`.
+    pub fn top(
+        tile: &Tile,
+        group: usize,
+        name: &str,
+        convention: Convention,
+        shift: DVec3,
+    ) -> Self {
+        Self {
+            transform: (shift != DVec3::ZERO)
+                .then(|| DMat4::from_translation(shift).to_cols_array()),
+            extras: Some(json!({ "input": name })),
+            ..Self::new(tile, group, convention)
+        }
     }
 
-    /// `group` is the index of the tile's input, and `shift` is what a viewer adds to its points.
-    fn new(tile: &Tile, group: usize, shift: DVec3) -> Self {
-        let Bounds { low, high } = tile.content.bounds.transformed(&Y_UP_TO_Z_UP);
-        let own = snapped(Bounds { low: low + shift, high: high + shift });
-        let children = tile.children.iter().map(|child| Self::new(child, group, shift)).collect();
+    /// The root over the top tile of each input that draws anything. There must be one.
+    pub fn root(tops: Vec<Self>) -> Self {
+        let tops = match <[Self; 1]>::try_from(tops) {
+            Ok([only]) => return only,
+            Err(tops) => tops,
+        };
+        let whole = tops.iter().fold(Bounds::EMPTY, |all, top| all.union(top.shifted_volume()));
+        let is_shifted = tops.iter().any(|top| top.transform.is_some());
+        let bounding_volume = if is_shifted { snapped(whole) } else { whole };
+        Self { bounding_volume, ..Self::around(Bounds::EMPTY, tops, diagonal(&whole)) }
+    }
+
+    /// What the transform of an input's top tile adds to every point.
+    fn shift(&self) -> DVec3 {
+        self.transform
+            .map_or(DVec3::ZERO, |matrix| DMat4::from_cols_array(&matrix).w_axis.truncate())
+    }
+
+    /// Its box in its parent's frame.
+    fn shifted_volume(&self) -> Bounds {
+        let Bounds { low, high } = self.bounding_volume;
+        Bounds { low: low + self.shift(), high: high + self.shift() }
+    }
+
+    /// `group` is the index of the tile's input.
+    fn new(tile: &Tile, group: usize, convention: Convention) -> Self {
+        let own = snapped(tile.content.bounds.transformed(&convention.to_tiles()));
+        let children =
+            tile.children.iter().map(|child| Self::new(child, group, convention)).collect();
         // An error of zero would keep a viewer from ever fetching children that are mere points.
         let least = if tile.children.is_empty() { 0.0 } else { diagonal(&own) / BOX_STEPS };
-        let largest = tile.children.iter().map(|child| child.largest).fold(0.0, f64::max);
+        let largest = tile.children.iter().map(|child| child.largest).fold(0.0, f64::max)
+            * convention.units.metres();
         Self {
             content: Some(json!({ "uri": names::uri(&tile.content.file_name), "group": group })),
             ..Self::around(own, children, if largest > 0.0 { largest } else { least })
@@ -75,15 +111,16 @@ impl Entry {
     }
 }
 
-/// `tops` has the top tile of each input that draws anything, and must not be empty.
-pub(super) fn text(tops: Vec<Entry>, inputs: &[String], origin: Option<&Origin>) -> String {
-    let whole = tops.iter().fold(Bounds::EMPTY, |all, top| all.union(top.bounding_volume));
-    let mut root = match <[Entry; 1]>::try_from(tops) {
-        Ok([only]) => only,
-        Err(tops) => Entry::around(Bounds::EMPTY, tops, diagonal(&whole)),
-    };
+pub(super) fn text(mut root: Entry, inputs: &[String], options: &TileOptions) -> String {
     root.refine = Some("ADD");
-    root.transform = origin.map(|origin| DMat4::from(on_globe(origin)).to_cols_array());
+    // An input that has a transform of its own takes no origin.
+    if let Some(origin) = &options.origin {
+        root.transform = Some(DMat4::from(on_globe(origin)).to_cols_array());
+    }
+    let mut asset = json!({ "version": "1.1" });
+    if options.convention() != Convention::default() {
+        asset["extras"] = json!({ "meshtwinInputs": options.convention() });
+    }
 
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
@@ -97,10 +134,10 @@ pub(super) fn text(tops: Vec<Entry>, inputs: &[String], origin: Option<&Origin>)
     let class = json!({ "properties": { "input": { "type": "STRING", "required": true } } });
     let group = |name| json!({ "class": INPUT_CLASS, "properties": { "input": name } });
     let tileset = Tileset {
-        asset: json!({ "version": "1.1" }),
+        asset,
         schema: json!({ "id": "meshtwin_tileset", "classes": { INPUT_CLASS: class } }),
         groups: inputs.iter().map(group).collect(),
-        geometric_error: rounded_up(diagonal(&whole)).max(root.geometric_error),
+        geometric_error: rounded_up(diagonal(&root.bounding_volume)).max(root.geometric_error),
         root,
     };
     serde_json::to_string(&tileset).expect("every key is a string") + "\n"

@@ -2,6 +2,8 @@
 
 mod bound;
 mod contents;
+mod frames;
 mod layout;
+mod schema;
 mod support;
 mod verify;

@@ -42,7 +42,13 @@ impl Site {
     /// Tiles the scenes, and checks that the tiles draw them.
     #[track_caller]
     pub fn of(scenes: &[&Gltf]) -> Self {
-        let site = Self::unchecked(scenes, &options()).unwrap();
+        Self::with(scenes, &options())
+    }
+
+    /// Likewise, with other options.
+    #[track_caller]
+    pub fn with(scenes: &[&Gltf], options: &TileOptions) -> Self {
+        let site = Self::unchecked(scenes, options).unwrap();
         let comparison = site.compare().unwrap();
         assert!(comparison.is_same(), "{:?}", comparison.differences);
         site

@@ -42,3 +42,7 @@ class TileOptions(Options, total=False):
     """Bytes, or text such as `"500kB"`."""
     origin: Sequence[float] | None
     """The longitude, latitude and height of the models' origin, and perhaps their heading."""
+    units: Literal["m", "cm", "mm", "ft", "in"] | None
+    """The unit of the models' coordinates."""
+    up: Literal["y", "z"]
+    """The axis that points up in the models."""

@@ -10,7 +10,7 @@ use crate::index::{Lookup, MeshId, NodeId};
 use crate::options::extras;
 use crate::scene::labels::Labels;
 use crate::scene::schema::Properties;
-use crate::scene::{InputTable, Scene, labels, schema};
+use crate::scene::{ColumnType, ColumnTypes, InputTable, Scene, labels, schema, value_of};
 
 /// Stands for a number that a row does not have.
 const NO_NUMBER: f64 = f64::MIN;
@@ -18,6 +18,8 @@ const NO_NUMBER: f64 = f64::MIN;
 pub(super) struct Columns<'c> {
     /// Its rows come first in every column.
     input: &'c InputTable,
+    /// A tile declares these columns, and all the table's own, whether or not it has values for them.
+    site: Option<&'c ColumnTypes>,
     /// For the schema.
     pub properties: Properties,
     /// For the table.
@@ -34,8 +36,12 @@ impl<'c> Columns<'c> {
         edit: &mut Edit,
     ) -> Self {
         let (document, input) = (scene.document, &scene.input_table);
-        let mut this =
-            Self { input, properties: schema::required_properties(), values: Object::default() };
+        let mut this = Self {
+            input,
+            site: scene.site_columns.as_ref(),
+            properties: schema::required_properties(),
+            values: Object::default(),
+        };
         this.add_texts(edit, "name", nodes.iter().map(|&node| scene.name(node)));
         // A row of another's table has no parent, and so holds its own number.
         let earlier = (0..).zip(cells(input, "parent")).map(|(row, parent)| {
@@ -128,19 +134,19 @@ impl<'c> Columns<'c> {
         self.add_strings(edit, id, earlier.map(Cow::from).chain(own.map(Into::into)));
     }
 
-    /// As numbers or booleans if all are, and otherwise as strings.
+    /// As numbers or booleans if all in the site are, and otherwise as strings.
     fn add_values(&mut self, edit: &mut Edit, id: &str, values: Vec<Option<Value>>) {
-        let mut present = values.iter().flatten();
-        let (property, bytes) = if present.clone().next().is_none() {
-            return;
-        } else if present.clone().all(Value::is_number) {
+        let in_site = self.site.and_then(|site| site.get(id));
+        let types = values.iter().flatten().map(ColumnType::of).chain(in_site);
+        let Some(column_type) = types.reduce(ColumnType::join) else { return };
+        let (property, bytes) = if column_type == ColumnType::Number {
             let numbers = values
                 .iter()
                 .map(|value| value.as_ref().and_then(Value::as_f64).unwrap_or(NO_NUMBER));
             let property =
                 json!({ "type": "SCALAR", "componentType": "FLOAT64", "noData": NO_NUMBER });
             (property, numbers.flat_map(f64::to_le_bytes).collect())
-        } else if present.all(Value::is_boolean) {
+        } else if column_type == ColumnType::Boolean {
             let bit = |(place, value): (usize, &Option<Value>)| {
                 u8::from(*value == Some(Value::Bool(true))) << place
             };
@@ -159,13 +165,17 @@ impl<'c> Columns<'c> {
         self.values.set(id, json!({ "values": edit.add_view(bytes) }));
     }
 
-    /// Adds nothing if every string is empty, since a buffer view cannot be.
+    /// Stores nothing if every string is empty, since a buffer view cannot be. In a tile, the
+    /// column's default then stands for them.
     fn add_strings(
         &mut self,
         edit: &mut Edit,
         id: &str,
         strings: impl Iterator<Item = impl AsRef<str>>,
     ) {
+        if self.site.is_some() {
+            self.properties.insert(id.to_owned(), json!({ "type": "STRING", "default": "" }));
+        }
         let (mut values, mut ends) = (Vec::new(), vec![0]);
         for string in strings {
             values.extend(string.as_ref().as_bytes());
@@ -180,7 +190,7 @@ impl<'c> Columns<'c> {
         let offsets =
             ends.into_iter().flat_map(|end| end.to_le_bytes().into_iter().take(size)).collect();
         let (values, offsets) = (edit.add_view(values), edit.add_compressed_view(offsets, size));
-        self.properties.insert(id.to_owned(), json!({ "type": "STRING" }));
+        self.properties.entry(id.to_owned()).or_insert_with(|| json!({ "type": "STRING" }));
         self.values.set(
             id,
             json!({ "values": values, "stringOffsets": offsets, "stringOffsetType": offset_type }),
@@ -192,17 +202,6 @@ impl<'c> Columns<'c> {
 fn cells<'t>(input: &'t InputTable, id: &str) -> impl Iterator<Item = Option<&'t Value>> + use<'t> {
     let column = input.columns.get(id);
     (0..input.count).map(move |row| column?.cells[row].as_ref())
-}
-
-/// From the node's extras, else its mesh's, else those of the ancestor that gives it its name.
-fn value_of(scene: &Scene, node: NodeId, key: &str) -> Option<Value> {
-    let document = scene.document;
-    let holders = [
-        document.node(node).extras,
-        document.mesh_of(node).and_then(|mesh| document.mesh(mesh).extras),
-        scene.hierarchy.nodes[node].named_by.and_then(|named| document.node(named).extras),
-    ];
-    holders.into_iter().find_map(|extras| extras::value(extras, key))
 }
 
 /// The labels of a mesh and of its primitives as one object, or nothing.

@@ -74,6 +74,8 @@ impl InputColumn {
     fn read(document: &Document, property: &Value, stored: &Value, count: usize) -> Option<Self> {
         let mut description = property.as_object()?.clone();
         description.retain(|member, _| !UNDERSTOOD.contains(&member.as_str()));
+        // The tiles of a tileset say that a missing string is empty, which is how it is read anyway.
+        description.retain(|member, value| member != "default" || value != "");
         let is_plain = description.keys().all(|member| DESCRIPTIVE.contains(&member.as_str()))
             && stored.as_object()?.keys().all(|member| UNDERSTOOD.contains(&member.as_str()));
         let view = |member: &str| Some(document.view(stored[member].as_f64()? as usize));

@@ -1,5 +1,6 @@
 //! What names and describes a part, and what the input already has of a table of names.
 
+pub(crate) mod column_types;
 mod input_table;
 pub(crate) mod labels;
 pub(crate) mod schema;

@@ -3,7 +3,7 @@
 //! Only parts whose boxes meet one of another input can have those. Such parts are copied into one
 //! model, a region at a time, and that is surveyed as any other. So only one input is ever open.
 
-use glam::{DMat4, DVec3};
+use glam::{DAffine3, DMat4, DVec3};
 use meshtwin_core::geometry::Bounds;
 use meshtwin_document::{CombinedScene, Source};
 use meshtwin_layout::halves;
@@ -17,9 +17,11 @@ use crate::options::{Options, Settings};
 use crate::pipeline::{Input, read};
 use crate::progress::Progress;
 use crate::scene::{
-    Hierarchy, Part, Scene, Surroundings, Tints, estimated_boxes, placements, scene_size,
+    ColumnTypes, Hierarchy, Part, Scene, Surroundings, Tints, estimated_boxes, placements,
+    scene_size,
 };
 use crate::survey::{BoundsIndex, Survey, meeting, tree_of};
+use crate::tiles::frames::{Convention, shift_of};
 
 /// The parts of one region take about this share of the largest input's bytes.
 const REGION_SHARE: f64 = 0.25;
@@ -32,6 +34,9 @@ struct PlacedPart {
     input: usize,
     node: NodeId,
     mesh: MeshId,
+    /// Where its input's origin lies in the site's frame.
+    offset: DVec3,
+    /// In the site's frame.
     bounds: Bounds,
     /// An estimate of the bytes that a copy of the part takes.
     bytes: f64,
@@ -39,11 +44,13 @@ struct PlacedPart {
 
 pub(super) fn survey(
     inputs: &[Input],
+    convention: Convention,
     options: &Options,
     progress: Progress,
 ) -> Result<Site, Error> {
     let (mut parts, mut boxes, mut largest) = (Vec::new(), Vec::new(), 0);
     let (settings, mut tints) = (Settings::new(options)?, Tints::default());
+    let (mut columns, mut offsets, mut reference) = (ColumnTypes::default(), Vec::new(), None);
     for (index, &input) in inputs.iter().enumerate() {
         progress.reach(index as f32 / inputs.len() as f32 / 2.0)?;
         let source = input.open(options)?;
@@ -51,10 +58,17 @@ pub(super) fn survey(
         document.check_readable().map_err(input.blame())?;
         let scene = Scene::new(&document, &settings, &Surroundings::default());
         let shown = scene.parts.iter().filter(|part| scene.is_in_default_scene(part.node));
-        boxes.extend(shown.clone().flat_map(|part| {
+        // The site's frame is that of the first input with a mesh, so that coordinates stay small.
+        let shift = shift_of(&document);
+        reference = reference.or((!document.meshes().is_empty()).then_some(shift));
+        let offset = convention.to_input().transform_vector3(shift - reference.unwrap_or(shift));
+        offsets.push(offset);
+        let own_boxes = shown.clone().flat_map(|part| {
             estimated_boxes(&document, &scene.hierarchy, part, scene.visible_bounds(part.mesh))
-        }));
-        parts.extend(shown.filter_map(|part| PlacedPart::new(index, &scene, part)));
+        });
+        boxes.extend(own_boxes.map(|estimate| estimate.moved(offset)));
+        parts.extend(shown.filter_map(|part| PlacedPart::new(index, offset, &scene, part)));
+        columns.add(&scene, &settings.columns);
         largest = largest.max(document.size());
         tints.add_all(&scene.materials.tints);
     }
@@ -68,7 +82,12 @@ pub(super) fn survey(
     let touching = touching(&parts, inputs.len());
     let regions = regions(touching.clone(), REGION_BYTES.max(REGION_SHARE * largest as f64));
 
-    let surroundings = Surroundings { size: Some(size), points: PrecisePoints::default(), tints };
+    let surroundings = Surroundings {
+        size: Some(size),
+        points: PrecisePoints::default(),
+        tints,
+        columns: Some(columns),
+    };
     let (mut crowded, mut points) = (Vec::new(), PrecisePoints::default());
     for (index, region) in regions.iter().enumerate() {
         progress.reach(0.5 + index as f32 / regions.len() as f32 / 2.0)?;
@@ -96,11 +115,11 @@ pub(super) fn survey(
             }
         }
     }
-    Ok(Site { surroundings: Surroundings { points, ..surroundings }, crowded })
+    Ok(Site { surroundings: Surroundings { points, ..surroundings }, crowded, offsets })
 }
 
 impl PlacedPart {
-    fn new(input: usize, scene: &Scene, part: &Part) -> Option<Self> {
+    fn new(input: usize, offset: DVec3, scene: &Scene, part: &Part) -> Option<Self> {
         let document = scene.document;
         let slots = document.mesh(part.mesh).primitives.iter().flat_map(|primitive| {
             // Of an accessor that many parts share, only what this one uses is copied.
@@ -120,7 +139,8 @@ impl PlacedPart {
             input,
             node: part.node,
             mesh: part.mesh,
-            bounds,
+            offset,
+            bounds: Bounds { low: bounds.low + offset, high: bounds.high + offset },
             bytes: bytes.sum(),
         })
     }
@@ -176,6 +196,7 @@ fn combine(
         let drawings = own.iter().flat_map(|part| {
             let worlds = placements(&document, &hierarchy, part.node)
                 .into_iter()
+                .map(|world| DAffine3::from_translation(part.offset) * world)
                 .filter(|world| world.is_finite());
             worlds.map(|world| (part.mesh.index(), DMat4::from(world).to_cols_array()))
         });

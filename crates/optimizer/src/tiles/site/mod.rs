@@ -5,6 +5,9 @@
 
 mod contacts;
 
+use std::borrow::Cow;
+
+use glam::{DAffine3, DVec3};
 use meshtwin_core::geometry::Bounds;
 use meshtwin_rounding::{PrecisePoint, PrecisePoints};
 use rustc_hash::FxHashSet;
@@ -14,8 +17,9 @@ use crate::index::PartId;
 use crate::options::{Options, Settings};
 use crate::pipeline::Input;
 use crate::progress::Progress;
-use crate::scene::{Part, Scene, Shapes, Surroundings, Tints, is_visible};
+use crate::scene::{ColumnTypes, Part, Scene, Shapes, Surroundings, Tints, is_visible};
 use crate::survey::Survey;
+use crate::tiles::frames::Convention;
 use crate::tiles::items::TileItem;
 
 /// The site's size and noise are rounded to one of so many steps to a doubling. Otherwise moving an
@@ -28,6 +32,8 @@ pub(super) struct Site {
     /// The site's size, and the points where its inputs touch. It is empty for a single input.
     pub surroundings: Surroundings,
     crowded: Vec<CrowdedPart>,
+    /// Where each input's origin lies in the site's frame. Only `CESIUM_RTC` moves one.
+    offsets: Vec<DVec3>,
 }
 
 /// A part with too many layers near it to list them, so that all its points have a cap.
@@ -39,12 +45,38 @@ struct CrowdedPart {
 
 impl Site {
     /// Measures the site. If there are several inputs, this reads each of them, one at a time.
-    pub fn of(inputs: &[Input], options: &Options, progress: Progress) -> Result<Self, Error> {
+    pub fn of(
+        inputs: &[Input],
+        convention: Convention,
+        options: &Options,
+        progress: Progress,
+    ) -> Result<Self, Error> {
         if inputs.len() == 1 {
             Ok(Self::default())
         } else {
-            contacts::survey(inputs, options, progress)
+            contacts::survey(inputs, convention, options, progress)
         }
+    }
+
+    /// The site in the coordinates of one of its inputs.
+    pub fn seen_from(&self, input: usize) -> Cow<'_, Self> {
+        let Some(&offset) = self.offsets.get(input).filter(|&&offset| offset != DVec3::ZERO) else {
+            return Cow::Borrowed(self);
+        };
+        let mut site = self.clone();
+        site.surroundings.points = PrecisePoints::new(self.surroundings.points.noise);
+        for point in &self.surroundings.points.points {
+            let position = point.position - offset;
+            site.surroundings.points.inherit(&PrecisePoint {
+                position,
+                seam_of: Vec::new(),
+                ..*point
+            });
+        }
+        for part in &mut site.crowded {
+            part.bounds = part.bounds.transformed(&DAffine3::from_translation(-offset));
+        }
+        Cow::Owned(site)
     }
 }
 
@@ -54,6 +86,7 @@ pub(super) struct TileSettings {
     size: f64,
     points: PrecisePoints,
     tints: Tints,
+    columns: ColumnTypes,
     crowded: Vec<CrowdedPart>,
 }
 
@@ -66,7 +99,13 @@ impl TileSettings {
         let sizes =
             shown.map(|part| scene.sizes[scene.hierarchy.scene_set_of(part.node)].in_any_pose);
         let own_size = || rounded_down(sizes.reduce(f64::min).unwrap_or(0.0));
+        let own_columns = || {
+            let mut columns = ColumnTypes::default();
+            columns.add(scene, &settings.columns);
+            columns
+        };
         Self {
+            columns: site.surroundings.columns.clone().unwrap_or_else(own_columns),
             size: site.surroundings.size.unwrap_or_else(own_size),
             crowded: site.crowded.iter().cloned().chain(crowded_parts(scene, &survey)).collect(),
             points: survey.points,
@@ -88,6 +127,7 @@ impl TileSettings {
             size: Some(self.size),
             points: PrecisePoints::new(rounded_down(self.points.noise)),
             tints: self.tints.clone(),
+            columns: Some(self.columns.clone()),
         };
         for point in self.points.points.iter().filter(|point| within.holds(point.position)) {
             // The tile finds a seam that is all its own, and can keep it shut in fewer bytes.
