@@ -14,7 +14,7 @@ const hexOfString = new Map();
 const MOST_STRINGS = 1024;
 
 /** @param {ColorRepresentation} color */
-function hexOf(color) {
+export function hexOf(color) {
   const known = hexOfString.get(color);
   if (known !== undefined) return known;
   const hex = parseHex(color);
@@ -28,6 +28,11 @@ function parseHex(color) {
   parsed.r = NaN;
   if (Number.isNaN(parsed.set(color).r)) throw new TypeError(`${JSON.stringify(color)} is not a colour`);
   return parsed.getHex();
+}
+
+/** @param {number} opacity */
+export function checkOpacity(opacity) {
+  if (!(opacity >= 0 && opacity <= 1)) throw new RangeError(`An opacity must be from 0 to 1, not ${opacity}`);
 }
 
 /**
@@ -146,7 +151,7 @@ export class Part {
   }
 
   set opacity(opacity) {
-    if (!(opacity >= 0 && opacity <= 1)) throw new RangeError(`An opacity must be from 0 to 1, not ${opacity}`);
+    checkOpacity(opacity);
     this.#restyle(this.#hex, opacity);
     for (const child of this.children) child.opacity = opacity;
   }

@@ -1,5 +1,5 @@
 import { TilesRenderer } from '3d-tiles-renderer/three';
-import { Parts } from 'meshtwin/three';
+import { TilesetParts } from 'meshtwin/three';
 import * as THREE from 'three';
 import { MeshoptDecoder } from 'three/addons/libs/meshopt_decoder.module.js';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
@@ -23,6 +23,8 @@ export async function open(url) {
   });
 
   return {
+    tiles,
+    camera,
     async settle(view, isFullyRefined) {
       tiles.errorTarget = isFullyRefined ? FULLY_REFINED : usualError;
       camera.copy(cameraFor(view));
@@ -42,9 +44,9 @@ export async function open(url) {
       const raycaster = new THREE.Raycaster();
       raycaster.setFromCamera(new THREE.Vector3(...point).project(camera), camera);
       const [hit] = raycaster.intersectObject(tiles.group);
-      const { tile } = hit.object.userData;
-      const parts = await Parts.of(tile.engineData.metadata);
-      return { name: parts.pick(hit).name, input: inputOf(tile) };
+      const parts = TilesetParts.of(tiles);
+      await parts.ready();
+      return { name: parts.pick(hit).name, input: inputOf(hit.object.userData.tile) };
     },
     hide: (input) => (hidden = input),
   };
