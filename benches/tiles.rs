@@ -17,7 +17,7 @@ const ROUNDS: usize = 2;
 /// How far a part is moved for the revision.
 const SHIFT: [f64; 3] = [0.5, 0.0, 0.25];
 
-pub const HEADER: &str = "Scene | Tile size | Tiles | Bytes ÷ `web` | First view | Time ÷ `web` | Peak memory | Allowed | Changed by one part";
+pub const HEADER: &str = "Scene | Tile size | Tiles | Bytes ÷ `web` | Top tiles | Site in view | Time ÷ `web` | Peak memory | Allowed | Changed by one part";
 
 pub fn row(model: &Path, folder: &Path) -> Result<Vec<String>> {
     let name = model.file_stem().unwrap_or_default().to_string_lossy().into_owned();
@@ -57,6 +57,7 @@ pub fn row(model: &Path, folder: &Path) -> Result<Vec<String>> {
         report["tiles"].as_array().map_or(0, Vec::len).to_string(),
         format!("{:.2}", bytes / web_bytes as f64),
         format!("{:.1}%", 100.0 * number(&report["firstBytes"])? as f64 / bytes),
+        format!("{:.1}%", 100.0 * number(&report["framingView"]["bytes"])? as f64 / bytes),
         format!("{:.2}", seconds / web_seconds),
         size(peak),
         size(allowed_memory(number(&report["before"]["bytes"])?)),

@@ -211,6 +211,7 @@
  * @property {Totals} before
  * @property {Totals} after
  * @property {number} firstBytes
+ * @property {{ tiles: number, bytes: number, triangles: number }} framingView What the view that frames the site needs.
  * @property {string[]} inputs
  * @property {{ uri: string, input: number, depth: number, bytes: number, drawCalls: number }[]} tiles
  * @property {{ written: number, kept: number, removed: number }} files

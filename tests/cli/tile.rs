@@ -17,9 +17,12 @@ fn tiles_several_inputs_and_verifies_them() {
     let folder = Folder::new();
     folder.write("more/gallery.glb", gallery().glb());
     let flags = "--tile-size 8kB --origin -70.6,-33.4,570 --verify --report report.json";
-    folder
-        .run(&format!("tile frame.glb more --out-dir site {flags}"), 0)
-        .says(&["2 models → site", "tiles"]);
+    folder.run(&format!("tile frame.glb more --out-dir site {flags}"), 0).says(&[
+        "2 models → site",
+        "tiles",
+        "site in view",
+        "triangles drawn",
+    ]);
     let report: Value = serde_json::from_slice(&folder.read("report.json")).unwrap();
     assert_eq!(
         (&report["inputs"], &report["preset"]),

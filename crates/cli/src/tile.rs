@@ -84,7 +84,7 @@ fn check_paths(args: &Tile, models: &[Model], tileset: &Path, options: &Options)
 }
 
 fn summary(title: &str, report: &TileReport) -> String {
-    let TileReport { before, after, tiles, first_bytes, .. } = report;
+    let TileReport { before, after, tiles, first_bytes, framing_view, .. } = report;
     let largest = tiles.iter().map(|tile| tile.bytes).max().unwrap_or(0);
     let levels = tiles.iter().map(|tile| tile.depth + 1).max().unwrap_or(0);
     let layout = match tiles.len() {
@@ -95,7 +95,14 @@ fn summary(title: &str, report: &TileReport) -> String {
             size(largest)
         ),
     };
-    let first_share = 100.0 * *first_bytes as f64 / after.bytes as f64;
+    let with_share = |bytes: u64| {
+        format!("{}, {:.1}% of all", size(bytes), 100.0 * bytes as f64 / after.bytes as f64)
+    };
+    let framed = format!(
+        "{}; {} triangles drawn",
+        with_share(framing_view.bytes),
+        count(framing_view.triangles)
+    );
     let FileCounts { written, kept, removed, .. } = report.files;
     let [written, kept, removed] = [written, kept, removed].map(count);
     let left = report.reasons.iter().filter(|reason| reason.outcome == Outcome::Left);
@@ -105,7 +112,8 @@ fn summary(title: &str, report: &TileReport) -> String {
         figures("stored triangles", count, before.stored_triangles, after.stored_triangles),
         figures("draw calls", count, before.draw_calls, after.draw_calls),
         row("tiles", &layout),
-        row("first view", &format!("{}, {first_share:.1}% of all", size(*first_bytes))),
+        row("top tiles", &with_share(*first_bytes)),
+        row("site in view", &framed),
         row("files", &format!("{written} written, {kept} kept, {removed} removed")),
         row("largest error", &deviation(&report.largest_error)),
         left.map(|reason| {

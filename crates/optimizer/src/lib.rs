@@ -56,7 +56,7 @@ pub use pipeline::{
 };
 pub use report::{Report, Stage};
 pub use tiles::{FileCounts, Origin, TileOptions, TileReport, TileSummary, TileTarget, Units, Up};
-pub use tiles::{tile, tile_observed, verify_tileset, verify_tileset_observed};
+pub use tiles::{ViewCost, tile, tile_observed, verify_tileset, verify_tileset_observed};
 
 /// Where a model's files come from and go to, when that is not the disk.
 pub mod files {

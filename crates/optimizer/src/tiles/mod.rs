@@ -7,8 +7,8 @@
 //! 3. [`content`] makes each tile: an excerpt of the input, put through the ordinary pipeline.
 //!    [`standardize`] then brings it into metres, with Y up.
 //!
-//! Then [`tileset`] describes the trees, and [`target`] puts it all in place. [`check`] reads a
-//! tileset back for the verifier.
+//! Then [`tileset`] describes the trees, [`view`] says what a visitor pays for them, and [`target`]
+//! puts it all in place. [`check`] reads a tileset back for the verifier.
 
 mod check;
 mod content;
@@ -24,8 +24,9 @@ mod site;
 mod standardize;
 mod target;
 mod tileset;
+mod view;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use meshtwin_core::geometry::Bounds;
@@ -40,6 +41,7 @@ use self::report::add_totals;
 use self::site::{Site, TileSettings};
 use self::target::Files;
 use self::tileset::Entry;
+use self::view::TileCost;
 use crate::error::Error;
 use crate::options::{Droppable, Options};
 use crate::pipeline::{Input, Observer, Stopwatch, Unobserved, read, require_same};
@@ -49,7 +51,7 @@ use crate::scene::Scene;
 
 pub use self::check::{verify_tileset, verify_tileset_observed};
 pub use self::options::{Origin, TileOptions, Units, Up};
-pub use self::report::{FileCounts, TileReport, TileSummary};
+pub use self::report::{FileCounts, TileReport, TileSummary, ViewCost};
 pub use self::target::TileTarget;
 
 /// Writes the default scenes of some models as one tileset, in 3D Tiles 1.1.
@@ -105,13 +107,14 @@ pub fn tile_observed(
         files,
         tops: Vec::new(),
         extents: Vec::new(),
+        costs: BTreeMap::new(),
         report: TileReport::new(for_each_tile.preset, options.tile_size, input_names),
     };
     for (index, &input) in inputs.iter().enumerate() {
         run.add(index, input)?;
     }
 
-    let TileRun { files, tops, extents, mut report, .. } = run;
+    let TileRun { files, tops, extents, costs, mut report, .. } = run;
     let path = if let [only] = inputs { only.name() } else { None };
     if tops.is_empty() {
         let problem = "nothing is drawn in the default scene, so there is nothing to tile";
@@ -122,7 +125,10 @@ pub fn tile_observed(
         report.reasons.iter_mut().for_each(|reason| reason.examples.clear());
     }
     report.warnings.extend(doubts_about_site(&extents, options));
-    let text = tileset::text(Entry::root(tops), &report.inputs, options);
+    let root = Entry::root(tops);
+    report.framing_view = view::framing(&root, &costs);
+    let text = tileset::text(root, &report.inputs, options);
+    report.framing_view.bytes += text.len() as u64;
     report.first_bytes += text.len() as u64;
     report.after.bytes = files.size + text.len() as u64;
     if options.options.verify {
@@ -154,6 +160,8 @@ struct TileRun<'r> {
     /// The top tile of each input so far.
     tops: Vec<Entry>,
     extents: Vec<Extent>,
+    /// Of each tile so far, by its URI.
+    costs: BTreeMap<String, TileCost>,
     report: TileReport,
 }
 
@@ -216,7 +224,24 @@ impl TileRun<'_> {
                 as_one_tile(&source, &items, &maker)?
             }
         };
+        self.measure(input, &top, &finder)?;
         self.keep(index, &top, &finder)
+    }
+
+    /// Notes what it takes to show each tile of an input.
+    fn measure(&mut self, input: Input, top: &Tile, finder: &ItemFinder) -> Result<(), Error> {
+        let kept = self.options.keep_rules()?;
+        let texture = |&image: &usize| {
+            let name = finder.textures.file_names.get(image)?.clone()?;
+            Some((name, finder.scene.document.image(image).len() as u64))
+        };
+        for Tile { content, .. } in top.all() {
+            let textures = content.images.iter().filter_map(texture);
+            let cost =
+                TileCost::of(content, textures, self.options, &kept).map_err(input.blame())?;
+            self.costs.insert(names::uri(&content.file_name), cost);
+        }
+        Ok(())
     }
 
     /// Refuses an origin for an input that has a place, and warns of an implausible size or place.

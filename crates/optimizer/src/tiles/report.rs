@@ -29,6 +29,9 @@ pub struct TileReport {
     /// The bytes that a viewer needs before it shows every input: `tileset.json`, and each input's
     /// top tile with its textures.
     pub first_bytes: u64,
+    /// What a viewer at its default settings needs for the view that frames the whole site, in a
+    /// window that is 1080 pixels high.
+    pub framing_view: ViewCost,
     /// The name of each input, which is also that of its group in the tileset.
     pub inputs: Vec<String>,
     /// Each tile, before its descendants.
@@ -64,6 +67,18 @@ pub struct TileSummary {
     pub draw_calls: u64,
 }
 
+/// What a viewer fetches and draws for one view.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ViewCost {
+    /// The tiles that it shows.
+    pub tiles: u64,
+    /// Of those tiles, their textures and `tileset.json`, before any compression by the server.
+    pub bytes: u64,
+    /// The triangles that those tiles draw. Each instance counts.
+    pub triangles: u64,
+}
+
 /// Counts of files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -90,6 +105,7 @@ impl TileReport {
             before: Totals::default(),
             after: Totals::default(),
             first_bytes: 0,
+            framing_view: ViewCost::default(),
             inputs,
             tiles: Vec::new(),
             files: FileCounts::default(),

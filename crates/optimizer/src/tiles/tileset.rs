@@ -24,8 +24,8 @@ pub(super) struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
     transform: Option<[f64; 16]>,
     #[serde(serialize_with = "as_volume")]
-    bounding_volume: Bounds,
-    geometric_error: f64,
+    pub bounding_volume: Bounds,
+    pub geometric_error: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     refine: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -33,7 +33,7 @@ pub(super) struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
     extras: Option<Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    children: Vec<Entry>,
+    pub children: Vec<Entry>,
 }
 
 impl Entry {
@@ -66,8 +66,13 @@ impl Entry {
         Self { bounding_volume, ..Self::around(Bounds::EMPTY, tops, diagonal(&whole)) }
     }
 
+    /// The path of its content from the tileset, if it has any.
+    pub fn uri(&self) -> Option<&str> {
+        self.content.as_ref()?["uri"].as_str()
+    }
+
     /// What the transform of an input's top tile adds to every point.
-    fn shift(&self) -> DVec3 {
+    pub fn shift(&self) -> DVec3 {
         self.transform
             .map_or(DVec3::ZERO, |matrix| DMat4::from_cols_array(&matrix).w_axis.truncate())
     }

@@ -7,3 +7,4 @@ mod layout;
 mod schema;
 mod support;
 mod verify;
+mod view;

@@ -1,0 +1,33 @@
+// Frames a tileset in 3d-tiles-renderer, in the way that the tile report assumes.
+
+import * as THREE from 'three';
+import { until } from './tiles/common.js';
+import { open } from './tiles/three.js';
+
+/** The tiles that the viewer shows, with their bytes and triangles. */
+export async function frame(url) {
+  const text = await (await fetch(url)).text();
+  const { box } = JSON.parse(text).root.boundingVolume;
+  const [centre, radius] = [new THREE.Vector3(box[0], box[2], -box[1]), Math.hypot(box[3], box[7], box[11])];
+  const { tiles, camera } = await open(url);
+  camera.copy(new THREE.PerspectiveCamera(60, 16 / 9, radius / 2, 4 * radius));
+  camera.position.setFromSphericalCoords(2 * radius, Math.PI / 3, 0).add(centre);
+  camera.lookAt(centre);
+  camera.updateMatrixWorld();
+  tiles.group.updateMatrixWorld();
+  tiles.setResolution(camera, 1920, 1080);
+  await until(() => {
+    tiles.update();
+    const { queued, downloading, parsing } = tiles.stats;
+    return tiles.root && queued + downloading + parsing === 0;
+  });
+
+  const cost = { tiles: tiles.visibleTiles.size, bytes: text.length, triangles: 0 };
+  for (const { content, engineData } of tiles.visibleTiles) {
+    cost.bytes += (await (await fetch(new URL(content.uri, new URL(url, location.href)))).blob()).size;
+    engineData.scene.traverse(({ isMesh, geometry, count = 1 }) => {
+      if (isMesh) cost.triangles += (count * (geometry.index ?? geometry.attributes.position).count) / 3;
+    });
+  }
+  return cost;
+}
