@@ -30,6 +30,8 @@ const VIEWS = {
   'off-centre': GRID,
   'colours': GRID,
   'flat-faces': GRID,
+  'turned-root': GRID,
+  'panes': GRID,
   // From near the far ends of the long beams, with their middles well out of sight.
   'beams': { eye: [54, 6, 5], target: [56, 6, 0] },
 };
@@ -44,6 +46,7 @@ const FAULTS = {
   ],
   'babylon': [
     { rule: 'stretched copies have a mesh of their own', scene: 'ellipsoids', preset: 'share', wrong: 'picture' },
+    { rule: 'sorted copies have a mesh of their own', scene: 'panes', preset: 'share', wrong: 'picture' },
     { rule: 'tangents are not stretched', scene: 'stretched-tangents', preset: 'share', wrong: 'picture', also: 'cesium' },
     { rule: 'batches are not sheared', scene: 'stretched-parent', preset: 'instance', wrong: 'picture' },
   ],
@@ -94,6 +97,14 @@ for (const viewer of VIEWERS) {
       }
       test(`${scene} looks the same under web for this viewer alone`, () =>
         assertAlike(scene, optimized(scene, 'web', '--for', viewer)));
+    }
+
+    for (const scene of ['gallery', 'house', 'tangents', 'colours', 'panes']) {
+      test(`${scene} looks the same in Draco`, async () => {
+        const output = optimized(scene, 'web', '--codec', 'draco');
+        assert.ok(readFileSync(output, 'latin1').includes('KHR_draco_mesh_compression'));
+        await assertAlike(scene, output);
+      });
     }
 
     for (const { rule, scene, preset, wrong, also } of FAULTS[viewer]) {

@@ -33,6 +33,8 @@ pub fn exhibits() -> Vec<(&'static str, Gltf)> {
         ("beams", pitfalls::beams()),
         ("colours", pitfalls::colours()),
         ("flat-faces", pitfalls::flat_faces()),
+        ("turned-root", pitfalls::turned_root()),
+        ("panes", pitfalls::panes()),
         ("arm", arm()),
     ]
 }

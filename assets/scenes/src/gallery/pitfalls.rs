@@ -185,3 +185,33 @@ pub fn beams() -> Gltf {
     }
     gltf
 }
+
+/// Boxes that are all different, and square to a root that is turned.
+pub fn turned_root() -> Gltf {
+    let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(17));
+    let material = gltf.material("grey", GREY);
+    for index in 0..PARTS {
+        let [x, y, z] = (vector(&mut rng).abs() + 0.6).to_array();
+        let placed = Solid::cuboid(x, y, z).transformed(DAffine3::from_translation(place(index)));
+        gltf.part(&format!("part {index}"), &placed, Some(material));
+    }
+    let children = gltf.json["scenes"][0]["nodes"].take();
+    gltf.node(
+        None,
+        json!({ "rotation": DQuat::from_rotation_y(0.5).to_array(), "children": children }),
+    );
+    gltf
+}
+
+/// Copies of a see-through pane, which overlap and take turns in two colours. The nearest is first.
+pub fn panes() -> Gltf {
+    let mut gltf = Gltf::new();
+    let glasses =
+        [[0.1, 0.2, 0.95, 0.7], [0.9, 0.2, 0.1, 0.7]].map(|colour| gltf.material("glass", colour));
+    for index in 0..8 {
+        let step = f64::from(index);
+        let pane = Solid::rod(60, 2.5, 0.05).transformed(at(3.0 + step / 2.0, 3.0, -step));
+        gltf.part(&format!("pane {index}"), &pane, Some(glasses[index as usize % 2]));
+    }
+    gltf
+}

@@ -143,12 +143,12 @@ impl Reader<'_> {
         if primitive.mode != Mode::Triangles || extensions.text(DRACO).is_some() {
             return None;
         }
-        let shows_order = primitive.material.is_some_and(|material| {
-            let alpha_mode =
-                self.object(Kind::Material, material as usize).get::<String>("alphaMode");
-            alpha_mode.as_deref() == Some("BLEND")
-                && !self.edit.unordered_materials.contains(&(material as usize))
+        let blended = primitive.material.map(|material| material as usize).filter(|&material| {
+            self.object(Kind::Material, material).get::<String>("alphaMode").as_deref()
+                == Some("BLEND")
         });
+        let shows_order =
+            blended.is_some_and(|material| !self.edit.unordered_materials.contains(&material));
         let feature_sets = extensions.object(MESH_FEATURES);
         let counts_vertices = |set: Raw| {
             !Object::of(Some(set)).keys().any(|key| key == "attribute" || key == "texture")
@@ -167,8 +167,8 @@ impl Reader<'_> {
             primitive.attributes.iter().map(|(name, slot)| (name.to_owned(), slot)).collect();
         attributes.sort_by_key(|(name, _)| name != "POSITION");
         // A stream always has indices, and Babylon.js sorts only the blended faces that have them.
-        let is_possible =
-            attributes.first()?.0 == "POSITION" && (is_free || primitive.indices.is_some());
+        let is_possible = attributes.first()?.0 == "POSITION"
+            && (blended.is_none() || primitive.indices.is_some());
         let order = if is_free { Order::Free } else { Order::Kept };
         is_possible.then_some(Geometry { attributes, indices: primitive.indices, order, outline })
     }

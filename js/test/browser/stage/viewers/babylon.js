@@ -1,11 +1,12 @@
 import { newCanvas } from '../pictures.js';
-import { FIELD_OF_VIEW, MESHOPT_DECODER, SUN, loadScript } from './common.js';
+import { DRACO_DECODER, FIELD_OF_VIEW, MESHOPT_DECODER, SUN, loadScript } from './common.js';
 
 await loadScript('/js/node_modules/babylonjs/babylon.js');
 await loadScript('/js/node_modules/babylonjs-loaders/babylonjs.loaders.min.js');
 const { BABYLON } = window;
 const { Vector3 } = BABYLON;
 BABYLON.MeshoptCompression.Configuration.decoder.url = MESHOPT_DECODER;
+BABYLON.DracoDecoder.DefaultConfiguration = { wasmUrl: `${DRACO_DECODER}draco_wasm_wrapper.js`, wasmBinaryUrl: `${DRACO_DECODER}draco_decoder.wasm` };
 
 const engine = new BABYLON.Engine(newCanvas(), false, { preserveDrawingBuffer: true });
 // One scene serves every model, since a new one would compile its shaders again.

@@ -15,3 +15,5 @@ export function loadScript(src) {
     document.head.append(Object.assign(document.createElement('script'), { src, onload, onerror }));
   });
 }
+/** The folder of Google's decoder. */
+export const DRACO_DECODER = '/js/node_modules/three/examples/jsm/libs/draco/gltf/';

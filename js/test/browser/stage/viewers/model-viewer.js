@@ -1,6 +1,6 @@
 import { Spherical, Vector3 } from 'three';
 import { HEIGHT, WIDTH } from '../pictures.js';
-import { FIELD_OF_VIEW, MESHOPT_DECODER } from './common.js';
+import { DRACO_DECODER, FIELD_OF_VIEW, MESHOPT_DECODER } from './common.js';
 
 // The other viewers draw without antialiasing here. With it, an edge that moves within the bound
 // gives blends that the other picture does not have. model-viewer has no setting for that.
@@ -9,7 +9,7 @@ HTMLCanvasElement.prototype.getContext = function (type, options) {
   return getContext.call(this, type, { ...options, antialias: false });
 };
 
-self.ModelViewerElement = { meshoptDecoderLocation: MESHOPT_DECODER };
+self.ModelViewerElement = { meshoptDecoderLocation: MESHOPT_DECODER, dracoDecoderLocation: DRACO_DECODER };
 const { ModelViewerElement } = await import('/js/node_modules/@google/model-viewer/dist/model-viewer.min.js');
 // Otherwise it lowers its resolution on a slow machine.
 ModelViewerElement.minimumRenderScale = 1;
