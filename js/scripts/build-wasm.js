@@ -1,4 +1,5 @@
-// Builds crates/wasm into src/meshtwin. It needs Rust with the target wasm32-unknown-unknown.
+// Builds crates/wasm into src/meshtwin. It needs Rust with the target wasm32-unknown-unknown, and clang
+// for libwebp.
 
 import { spawnSync } from 'node:child_process';
 import path from 'node:path';
@@ -7,16 +8,19 @@ import { fileURLToPath } from 'node:url';
 const TARGET = 'wasm32-unknown-unknown';
 
 const folder = fileURLToPath(new URL('../src/meshtwin', import.meta.url));
+// The target has no C library, so libwebp is compiled against the few declarations that it needs.
+const headers = fileURLToPath(new URL('../../crates/textures/wasm-include', import.meta.url));
+const env = { ...process.env, CC_SHELL_ESCAPED_FLAGS: '1', CFLAGS_wasm32_unknown_unknown: `-I${JSON.stringify(headers)}` };
 
 /**
  * Returns what cargo printed. A failure ends the script, with no stack trace to bury cargo's message.
  * @param {string[]} args
  */
 function cargo(...args) {
-  const run = spawnSync('cargo', args, { cwd: folder, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
+  const run = spawnSync('cargo', args, { cwd: folder, env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] });
   if (run.status === 0) return run.stdout;
   if (run.error) console.error(run.error.message);
-  console.error(`\nThe WebAssembly was not built. It needs Rust, and: rustup target add ${TARGET}`);
+  console.error(`\nThe WebAssembly was not built. It needs clang, Rust, and: rustup target add ${TARGET}`);
   process.exit(1);
 }
 
