@@ -10,7 +10,7 @@ use crate::model::is_stream;
 /// A model that was named, or found in a folder.
 pub struct Found {
     pub path: PathBuf,
-    /// Its path below the folder that was searched, or else its file's name.
+    /// The model's path below the folder that was searched, or else its file name.
     pub name: PathBuf,
 }
 
@@ -102,5 +102,5 @@ pub fn is_folder(file_system: &dyn FileSystem, path: &Path) -> bool {
 }
 
 pub fn has_ending(path: &Path, ending: &str) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending))
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(ending))
 }

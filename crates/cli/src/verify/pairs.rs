@@ -10,12 +10,12 @@ use crate::folders::{Listing, has_ending};
 
 pub struct ModelPair {
     pub before: PathBuf,
-    /// It need not exist.
+    /// The path of the result, which need not exist.
     pub after: PathBuf,
 }
 
 pub struct FolderPairs {
-    /// One for each original.
+    /// One pair for each original model.
     pub pairs: Vec<ModelPair>,
     /// The models in the second folder that no original goes with.
     pub unpaired: Vec<PathBuf>,
@@ -29,9 +29,9 @@ impl FolderPairs {
         let originals = Listing::of(file_system, &[before.to_owned()], Some(after));
         let results = Listing::of(file_system, &[after.to_owned()], Some(before));
         let mut unclaimed: BTreeSet<PathBuf> =
-            results.models.into_iter().map(|it| it.name).collect();
+            results.models.into_iter().map(|model| model.name).collect();
         let is_there: Vec<bool> =
-            originals.models.iter().map(|it| unclaimed.remove(&it.name)).collect();
+            originals.models.iter().map(|model| unclaimed.remove(&model.name)).collect();
 
         let mut pairs = Vec::new();
         for (original, is_there) in originals.models.into_iter().zip(is_there) {

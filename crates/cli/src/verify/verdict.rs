@@ -1,6 +1,6 @@
 //! A comparison as text.
 
-use meshtwin_optimizer::{Change, Comparison, Difference};
+use meshtwin_optimizer::{Change, Comparison, Deviation, Difference, report};
 
 use crate::summary;
 use crate::terminal::{BAD, DIM, GOOD};
@@ -10,7 +10,8 @@ const SHOWN: usize = 10;
 
 pub fn describe(comparison: &Comparison) -> String {
     let Some(first) = comparison.differences.first() else {
-        let deviation = summary::deviation(&comparison.largest_deviation);
+        let Deviation { distance, degrees, uv, colour, .. } = comparison.largest_deviation;
+        let deviation = summary::deviation(&report::Deviation { distance, degrees, uv, colour });
         return format!("{GOOD}same{GOOD:#}: the largest deviation is {deviation}\n");
     };
     let mut text = format!("{BAD}different{BAD:#}{}\n", place(first));

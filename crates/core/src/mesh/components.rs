@@ -15,7 +15,7 @@ impl<'a> Shape<'a> {
         self.primitives
             .iter()
             .zip(&self.weld.maps)
-            .map(|(it, map)| splitter.split(it, map))
+            .map(|(primitive, map)| splitter.split(primitive, map))
             .collect()
     }
 }
@@ -72,7 +72,7 @@ impl Splitter {
 
 /// Consecutive faces that are connected.
 struct ConnectedRun {
-    /// Any slot of their component.
+    /// The slot of any vertex in the component that these faces belong to.
     slot: u32,
     faces: Range<u32>,
 }

@@ -3,12 +3,11 @@
 use gltf_json::accessor::ComponentType;
 use rayon::prelude::*;
 
-use super::accessors::PackedAccessors;
-use super::defaults;
 use super::edit::Edited;
-use super::pack::PackedPlace;
-use super::placeholders;
 use super::survivors::Survivors;
+use super::views::accessors::PackedAccessors;
+use super::views::pack::PackedPlace;
+use super::{defaults, placeholders};
 use crate::json::{Object, minified, push_minified};
 use crate::model::Model;
 use crate::model::kind::{Kind, PerKind};
@@ -63,7 +62,7 @@ impl<'e> Renumberer<'e> {
             indices.retain(|&index| index < self.model.objects.count(kind));
         }
         let mut list: Vec<String> =
-            indices.par_chunks(OBJECTS_PER_TASK).map(|it| self.joined(kind, it)).collect();
+            indices.par_chunks(OBJECTS_PER_TASK).map(|chunk| self.joined(kind, chunk)).collect();
         if kind == Kind::Accessor {
             let added = self.accessors.added.iter();
             list.extend(added.map(|(text, at)| minified(&self.located(text.clone(), *at))));
@@ -79,7 +78,7 @@ impl<'e> Renumberer<'e> {
         for &index in indices {
             let text = self.edited.text(kind, index);
             let text =
-                if self.edited.edit.compress { defaults::omit(kind, text) } else { text.into() };
+                if self.edited.edit.recodes() { defaults::omit(kind, text) } else { text.into() };
             match (kind, self.survivors.is_alive[kind][index]) {
                 (Kind::Accessor, true) => self.push_accessor(&mut out, index, &text),
                 (_, true) => self.push_renumbered(&mut out, Some(kind), &text),

@@ -14,7 +14,8 @@ use crate::{edited, json_of, positions, with_document};
 fn encoded(solid: &Solid) -> Vec<u8> {
     let (mut mesh, mut points) = (Mesh::new(), PointAttribute::new());
     let count = solid.positions.len();
-    let floats: Vec<[f32; 3]> = solid.positions.iter().map(|it| it.as_vec3().to_array()).collect();
+    let floats: Vec<[f32; 3]> =
+        solid.positions.iter().map(|position| position.as_vec3().to_array()).collect();
     points.init(GeometryAttributeType::Position, 3, DataType::Float32, false, count);
     points.buffer_mut().write(0, bytemuck::cast_slice(&floats));
     mesh.set_num_points(count);
@@ -70,27 +71,26 @@ fn without_draco_the_data_is_the_same_and_only_meshopt_is_needed() {
         let written = edited(&input, |document, edit| {
             let copy = edit.add(Kind::Mesh, document.text(Kind::Mesh, 0).to_owned());
             edit.replace(Kind::Node, 1, json!({ "mesh": copy }).to_string());
-            edit.remove_draco();
+            edit.set_codec(meshtwin_document::Codec::Meshopt);
         });
-        assert!(
-            positions(&written) == positions(&input) && triangles(&written) == triangles(&input)
-        );
+        assert!(positions(&written) == positions(&input));
+        // meshopt may start a triangle at another of its corners.
+        let from_least =
+            |&[a, b, c]: &[u32; 3]| [[a, b, c], [b, c, a], [c, a, b]].into_iter().min();
+        let faces = |glb| triangles(glb).as_chunks().0.iter().map(from_least).collect::<Vec<_>>();
+        assert_eq!(faces(&written), faces(&input));
         let json = json_of(&written);
         assert!(!json.to_string().contains("draco") && json["meshes"][0] == json["meshes"][1]);
         assert!(json["accessors"][0]["name"] == "points" && json["accessors"][0]["max"].is_array());
 
-        let compressed = edited(&input, |_, edit| {
-            edit.remove_draco();
-            edit.compress();
-        });
-        assert_eq!(json_of(&compressed)["extensionsRequired"], json!([MESHOPT]));
+        assert_eq!(json["extensionsRequired"], json!([MESHOPT]));
     }
 }
 
 #[test]
 fn replacing_a_slot_takes_only_its_primitive_out_of_draco() {
     let input = balls(4).glb();
-    let doubled: Vec<f32> = positions(&input).iter().map(|it| it * 2.0).collect();
+    let doubled: Vec<f32> = positions(&input).iter().map(|coordinate| coordinate * 2.0).collect();
     let written = edited(&input, |document, edit| {
         let slot = document.meshes()[0].primitives[0].attributes.get("POSITION").unwrap();
         edit.replace_accessor(

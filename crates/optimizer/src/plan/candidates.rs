@@ -3,15 +3,15 @@
 use std::borrow::Cow;
 
 use glam::{DQuat, DVec3};
+use meshtwin_core::geometry::{least_turn, mirrors};
+use meshtwin_core::grouping::OrderedSet;
 use meshtwin_core::{Primitive, Shape};
+use meshtwin_report::Reason;
 
 use super::planner::Planner;
 use crate::catalog::{Alignment, Catalog, ClassPart, Level, Section, Submesh};
 use crate::cost::GeometrySize;
-use crate::group::OrderedSet;
 use crate::index::{MeshClassId, MeshId, PrimitiveId, SubmeshId, UniqueMeshId};
-use crate::reason::Reason;
-use crate::transform::{least_turn, mirrors};
 
 /// Geometry that could be stored once, and where it is found.
 #[derive(Clone)]
@@ -88,7 +88,7 @@ impl<'c> Candidate<'c> {
             is_split_off: prototype.level == Level::Component,
             axes: class
                 .axes
-                .filter(|_| locations.iter().any(|it| it.alignment.stretched))
+                .filter(|_| locations.iter().any(|location| location.alignment.stretched))
                 .map(least_turn),
             baked_scale: DVec3::ONE,
             shortfall: (class.cut_short || mesh_class.cut_short).then_some(Reason::SearchLimit),
@@ -150,7 +150,9 @@ impl<'c> Candidate<'c> {
     ) -> impl Iterator<Item = (&'s Location<'c>, ClassPart<'s>)> {
         self.locations.iter().flat_map(|location| {
             let parts = planner.catalog.mesh_classes[location.mesh_class].parts(planner.scene);
-            parts.filter(|it| location.holds_for(it.alignment)).map(move |part| (location, part))
+            parts
+                .filter(|member| location.holds_for(member.alignment))
+                .map(move |part| (location, part))
         })
     }
 

@@ -1,18 +1,19 @@
 //! Sorts the copies of one shape into draw groups, and draws each group in its cheapest way.
 
 use glam::{DAffine3, DVec3};
+use meshtwin_core::geometry::{Bounds, Trs};
+use meshtwin_core::grouping::{OrderedMap, OrderedSet, grouped};
+use meshtwin_report::Reason;
 
 use super::batch_bounds::divide_by_size;
 use super::candidates::Candidate;
 use super::data::{BatchOrigin, DrawGroup, DrawnSection, Placement, ShapeCopy};
-use super::origins::{self, OriginGroup, Tether};
+use super::eligibility::{CopyInspector, Eligibility, StoredForm};
+use super::origins;
+use super::origins::{OriginGroup, OriginRange};
 use super::planner::{Planner, RootSide};
-use super::prospects::{Prospector, Prospects, StoredForm};
-use crate::cost::{Demand, Offer, Way};
-use crate::group::{OrderedMap, OrderedSet, grouped};
+use crate::cost::{CopyGroup, DrawMethod, PricedMethod};
 use crate::index::RootId;
-use crate::reason::Reason;
-use crate::transform::{Bounds, Trs};
 
 /// How all copies of a shape are drawn.
 pub(super) struct PricedGroups {
@@ -44,50 +45,64 @@ pub(super) fn cheapest_drawing<'c>(
     candidate: &Candidate<'c>,
     form: &StoredForm,
 ) -> PricedGroups {
-    let prospector = Prospector::new(planner, candidate, form);
-    let SortedCopies { section_lists, groups } = sort_copies(&prospector);
-    let demand = |(key, copies): (&GroupKey, &Vec<ShapeCopy>)| {
+    let inspector = CopyInspector::new(planner, candidate, form);
+    let SortedCopies { section_lists, groups } = sort_copies(&inspector);
+    let copy_group = |(key, copies): (&GroupKey, &Vec<ShapeCopy>)| {
         let sections = &section_lists[key.sections];
         let merged = key.side.filter(|_| key.may_merge).and_then(|side| {
             let size = candidate.size.scaled(sections.len() as f64 / form.sections.len() as f64);
-            planner.merge_cost(&candidate.primitives, &size, sections.iter().map(|it| it.key), side)
+            planner.merge_cost(
+                &candidate.primitives,
+                &size,
+                sections.iter().map(|section| section.key),
+                side,
+            )
         });
-        Demand {
+        CopyGroup {
             copies: copies.len() as f64,
             draws: sections.len() as f64,
             is_moved: candidate.is_moved(planner.catalog),
             can_batch: key.side.is_some() && key.batch_obstacle.is_none(),
             merged,
-            seam_points: merged.map_or(0.0, |_| prospector.seam_points(&copies[0]) as f64),
+            seam_points: merged.map_or(0.0, |_| inspector.seam_points(&copies[0]) as f64),
         }
     };
-    let demands: Vec<Demand> = groups.iter().map(demand).collect();
+    let copy_groups: Vec<CopyGroup> = groups.iter().map(copy_group).collect();
     // If every copy is merged, the shape need not be stored at all.
-    let stored_once =
-        form.cost + demands.iter().map(|it| planner.prices.cheapest(it).cost).sum::<f64>();
-    let all_merged: Option<f64> = demands.iter().map(|it| Some(it.merged? * it.copies)).sum();
+    let stored_once = form.cost
+        + copy_groups.iter().map(|group| planner.prices.cheapest(group).cost).sum::<f64>();
+    let all_merged: Option<f64> =
+        copy_groups.iter().map(|group| Some(group.merged? * group.copies)).sum();
     let merges_all = all_merged.is_some_and(|cost| cost <= stored_once);
 
     let cost = if merges_all { 0.0 } else { form.cost };
     let mut drawing = PricedGroups { groups: Vec::new(), cost, draws: 0.0 };
-    for ((key, copies), demand) in groups.into_iter().zip(demands) {
-        let cheapest = |copies: usize, can_batch: bool| match demand.merged {
-            Some(each) if merges_all => Offer { way: Way::Merge, cost: each * copies as f64 },
-            _ => planner.prices.cheapest(&Demand { copies: copies as f64, can_batch, ..demand }),
+    for ((key, copies), copy_group) in groups.into_iter().zip(copy_groups) {
+        let cheapest = |copies: usize, can_batch: bool| match copy_group.merged {
+            Some(each) if merges_all => {
+                PricedMethod { method: DrawMethod::Merge, cost: each * copies as f64 }
+            }
+            _ => planner.prices.cheapest(&CopyGroup {
+                copies: copies as f64,
+                can_batch,
+                ..copy_group
+            }),
         };
         let clusters = match key.side {
-            Some(side) if cheapest(copies.len(), demand.can_batch).way == Way::Batch => {
+            Some(side)
+                if cheapest(copies.len(), copy_group.can_batch).method == DrawMethod::Batch =>
+            {
                 batches_of(planner, side.root, &form.bounds, copies)
             }
             _ => vec![OriginGroup { origin: DVec3::ZERO, items: copies }],
         };
         for cluster in clusters {
-            let (mut key, mut offer) = (key, cheapest(cluster.items.len(), demand.can_batch));
-            if offer.way == Way::Batch && !prospector.has_usable_bounds(&cluster.items) {
+            let (mut key, mut priced) = (key, cheapest(cluster.items.len(), copy_group.can_batch));
+            if priced.method == DrawMethod::Batch && !inspector.has_usable_bounds(&cluster.items) {
                 key.batch_obstacle = Some(Reason::OffCentre);
-                offer = cheapest(cluster.items.len(), false);
+                priced = cheapest(cluster.items.len(), false);
             }
-            drawing.add(planner, &key, &section_lists[key.sections], offer, cluster);
+            drawing.add(planner, &key, &section_lists[key.sections], priced, cluster);
         }
     }
     drawing
@@ -105,8 +120,9 @@ fn batches_of(
         false => divide_by_size(planner.scene, bounds, copies),
     };
     let by_origin = |copies: Vec<ShapeCopy>| {
-        let tethered = copies.into_iter().map(|it| (Tether::of_instance(planner, &it), it));
-        origins::divide(planner, root, tethered.collect())
+        let with_ranges =
+            copies.into_iter().map(|copy| (OriginRange::of_instance(planner, &copy), copy));
+        origins::divide(planner, root, with_ranges.collect())
     };
     by_size.into_iter().flat_map(by_origin).collect()
 }
@@ -115,7 +131,7 @@ impl PricedGroups {
     /// What keeps every copy out of a batch, whatever a draw call costs.
     pub fn common_obstacle(&self) -> Option<Reason> {
         let obstacle = |group: &DrawGroup| match group.placement {
-            Placement::Shared(reason) => reason.filter(|&it| it != Reason::FewCopies),
+            Placement::Shared(reason) => reason.filter(|&reason| reason != Reason::FewCopies),
             Placement::Batched(_) | Placement::Merged => None,
         };
         let first = obstacle(self.groups.first()?)?;
@@ -127,22 +143,22 @@ impl PricedGroups {
         planner: &Planner,
         key: &GroupKey,
         sections: &[DrawnSection],
-        offer: Offer,
+        priced: PricedMethod,
         cluster: OriginGroup<ShapeCopy>,
     ) {
         let (can, mut copies) = (&planner.settings.can, cluster.items);
-        self.cost += offer.cost;
-        let placement = match (offer.way, key.side) {
-            (Way::Batch, Some(RootSide { root, mirrored })) => {
-                if can.compress {
-                    copies.sort_by_cached_key(|it| {
-                        (it.key, compression_order(&it.in_root(planner.scene)))
+        self.cost += priced.cost;
+        let placement = match (priced.method, key.side) {
+            (DrawMethod::Batch, Some(RootSide { root, mirrored })) => {
+                if can.encoding.compresses() {
+                    copies.sort_by_cached_key(|copy| {
+                        (copy.key, compression_order(&copy.in_root(planner.scene)))
                     });
                 }
                 self.draws += sections.len() as f64;
                 Placement::Batched(BatchOrigin { root, position: cluster.origin, mirrored })
             }
-            (Way::Merge, _) => Placement::Merged,
+            (DrawMethod::Merge, _) => Placement::Merged,
             _ => {
                 self.draws += sections.len() as f64 * copies.len() as f64;
                 let reason = can.batch.then_some(key.batch_obstacle.unwrap_or(Reason::FewCopies));
@@ -179,29 +195,29 @@ pub(super) fn shared(
 fn compression_order(transform: &DAffine3) -> [i8; 4] {
     /// Rotations that agree to two decimals count as one.
     const STEPS: f64 = 100.0;
-    Trs::nearest(transform).rotation.to_array().map(|it| (it * STEPS).round() as i8)
+    Trs::nearest(transform).rotation.to_array().map(|component| (component * STEPS).round() as i8)
 }
 
 /// A copy is in two groups when only some of its sections can be batched, unless they share seams.
-fn sort_copies(prospector: &Prospector) -> SortedCopies {
-    let Prospector { planner, candidate, form, .. } = *prospector;
+fn sort_copies(inspector: &CopyInspector) -> SortedCopies {
+    let CopyInspector { planner, candidate, form, .. } = *inspector;
     let materials = &planner.scene.materials;
     let (mut sorted, mut sections) = (SortedCopies::default(), Vec::new());
     for (location, part) in candidate.parts(planner) {
-        let copy = prospector.copy(location, part);
-        let Prospects { side, mut obstacle, may_merge } = prospector.prospects(&copy);
+        let copy = inspector.copy(location, part);
+        let Eligibility { side, mut obstacle, may_merge } = inspector.eligibility(&copy);
         let all = form.sections.iter().enumerate().map(|(section, primitives)| DrawnSection {
             section,
             key: materials.of_primitive(part.part.mesh, location.sources[primitives[0]]),
         });
-        let own_obstacle = |it: &DrawnSection| side.and(materials.batch_obstacle(it.key));
-        if planner.catalog.mesh_classes[location.mesh_class].has_seams(planner.scene) {
-            obstacle = all.clone().find_map(|it| own_obstacle(&it)).or(obstacle);
+        let own_obstacle = |drawn: &DrawnSection| side.and(materials.batch_obstacle(drawn.key));
+        if planner.catalog.mesh_classes[location.mesh_class].has_seams() {
+            obstacle = all.clone().find_map(|drawn| own_obstacle(&drawn)).or(obstacle);
         }
-        let obstacle_of = |it: &DrawnSection| own_obstacle(it).or(obstacle);
+        let obstacle_of = |drawn: &DrawnSection| own_obstacle(drawn).or(obstacle);
         for can_batch in [true, false] {
             sections.clear();
-            sections.extend(all.clone().filter(|it| obstacle_of(it).is_none() == can_batch));
+            sections.extend(all.clone().filter(|drawn| obstacle_of(drawn).is_none() == can_batch));
             let Some(&first) = sections.first() else { continue };
             // An instance has one colour, so only a single section can take it from there.
             if let [only] = sections.as_mut_slice() {

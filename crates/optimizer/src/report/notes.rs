@@ -1,10 +1,10 @@
 //! Sentences that explain a result: what a viewer needs, why a figure rose, and why little was gained.
 
 use meshtwin_document::{Category, Mode, names};
+use meshtwin_report::words::{count, counted, list, percent, size};
+use meshtwin_report::{Note, Topic};
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
 
-use super::words::{count, counted, list, percent, size};
 use super::{FinishedRun, MatchKind, Outcome, ReasonCount, Report};
 use crate::index::Lookup;
 use crate::plan::Placement;
@@ -15,37 +15,6 @@ const LITTLE_GAIN_PERCENT: u64 = 10;
 const LEAST_IMAGE_BYTES: u64 = 20_000;
 const CODECS: [&str; 3] = [names::DRACO, names::MESHOPT, names::MESHOPT_KHR];
 const IMAGE_CODECS: [&str; 3] = ["KHR_texture_basisu", "EXT_texture_webp", "EXT_texture_avif"];
-
-/// Something that the figures do not say by themselves.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Note {
-    /// What it is about.
-    pub topic: Topic,
-    /// Whole sentences.
-    pub text: String,
-}
-
-/// What a [`Note`] is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Topic {
-    /// What a viewer must support.
-    Needs,
-    /// Why a total rose.
-    Trade,
-    /// Why the file hardly shrank.
-    LittleGain,
-    /// Images are most of the output.
-    Textures,
-}
-
-impl std::fmt::Display for Topic {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.serialize(f)
-    }
-}
 
 pub(super) fn notes(run: &FinishedRun, report: &Report) -> Vec<Note> {
     let texts = [
@@ -76,7 +45,7 @@ fn needs(report: &Report) -> Option<String> {
 
 fn more_draw_calls(run: &FinishedRun, report: &Report) -> Option<String> {
     let (before, after) = (&report.before, &report.after);
-    let added = after.draw_calls.checked_sub(before.draw_calls).filter(|&it| it > 0)?;
+    let added = after.draw_calls.checked_sub(before.draw_calls).filter(|&calls| calls > 0)?;
     let rise = format!("Draw calls rose by {}", count(added));
     if run.options.cell_size.is_some() {
         return Some(format!(
@@ -84,7 +53,7 @@ fn more_draw_calls(run: &FinishedRun, report: &Report) -> Option<String> {
              that a viewer can skip those out of sight."
         ));
     }
-    let has_pieces = report.shapes.iter().any(|it| it.kinds.contains(&MatchKind::Piece));
+    let has_pieces = report.shapes.iter().any(|shape| shape.kinds.contains(&MatchKind::Piece));
     let cause = match has_pieces {
         true => "Pieces that repeat within large meshes",
         false => "Some repeated shapes",
@@ -98,7 +67,7 @@ fn more_draw_calls(run: &FinishedRun, report: &Report) -> Option<String> {
 
 fn more_bytes(run: &FinishedRun, report: &Report) -> Option<String> {
     let (before, after) = (&report.before, &report.after);
-    let added = after.bytes.checked_sub(before.bytes).filter(|&it| it > 0)?;
+    let added = after.bytes.checked_sub(before.bytes).filter(|&bytes| bytes > 0)?;
     let rise = format!("The file grew by {}", size(added));
     let saved = before.draw_calls.saturating_sub(after.draw_calls);
     Some(if saved > 0 {
@@ -117,7 +86,7 @@ fn more_bytes(run: &FinishedRun, report: &Report) -> Option<String> {
 
 fn more_triangles(run: &FinishedRun, report: &Report) -> Option<String> {
     let added = report.after.stored_triangles.checked_sub(report.before.stored_triangles);
-    let added = added.filter(|&it| it > 0)?;
+    let added = added.filter(|&increase| increase > 0)?;
     let mut groups = run.attempt.plan.shapes.iter().flat_map(|shape| &shape.groups);
     let cause = match groups.any(|group| matches!(group.placement, Placement::Merged)) {
         true => "Small shapes are written out for each copy, so that many share one draw call",
@@ -192,14 +161,15 @@ fn shares_already(run: &FinishedRun) -> bool {
     let (document, before) = (run.scene.document, &run.before);
     let primitives = run.scene.parts.iter().flat_map(|part| &document.mesh(part.mesh).primitives);
     let corner_lists = primitives
-        .filter(|it| it.mode == Mode::Triangles)
-        .filter_map(|it| it.indices.or(it.attributes.get("POSITION")));
+        .filter(|primitive| primitive.mode == Mode::Triangles)
+        .filter_map(|primitive| primitive.indices.or(primitive.attributes.get("POSITION")));
     let drawn: u64 = corner_lists.map(|slot| document.len(slot) as u64 / 3).sum();
     before.batches > 0 || 3 * drawn >= 4 * before.stored_triangles.max(1)
 }
 
 fn textures(run: &FinishedRun) -> Option<String> {
-    let bytes = if_most_of_output(run, Category::Images).filter(|&it| it >= LEAST_IMAGE_BYTES)?;
+    let bytes =
+        if_most_of_output(run, Category::Images).filter(|&bytes| bytes >= LEAST_IMAGE_BYTES)?;
     let remedy = match IMAGE_CODECS.iter().any(|name| run.scene.document.uses(name)) {
         true => "Some are in a compact format already, so fewer pixels may help most",
         false => "Compress them first",

@@ -2,19 +2,19 @@
 
 use glam::{DAffine3, DQuat, DVec3};
 use meshtwin_core::Deviation;
+use meshtwin_core::geometry::{Bounds, Trs, column_lengths, rounded};
 use meshtwin_document::{Edit, Format, NewAccessor, Object, Type, Usage, names};
+use meshtwin_rounding::{Instance, InstanceRounder};
 use serde_json::Value;
 
-use super::instances::{Instance, InstanceRounder};
-use super::meshes::Finish;
+use super::identity::{INSTANCE_ROWS, IdentityTable};
+use super::meshes::MaterialChoice;
 use super::shapes::Rounding;
-use super::table::{INSTANCE_ROWS, IdentityTable};
 use crate::index::MeshId;
+use crate::options::Capabilities;
 use crate::plan::{BatchOrigin, DrawGroup, Placement, ShapeCopy, StoredShape, covering_scale};
-use crate::scene::{INSTANCE_COLOUR, Scene};
-use crate::schema::FEATURE_ID;
-use crate::settings::Capabilities;
-use crate::transform::{Bounds, Trs, column_lengths, rounded};
+use crate::scene::schema::FEATURE_ID;
+use crate::scene::{INSTANCE_COLOUR, Scene, write_transform};
 
 const COLOURS: Usage = Usage::Other(5);
 
@@ -68,7 +68,8 @@ impl Batch {
             features
         });
         let is_tinted =
-            Finish::of(copies.iter().map(|it| group.key_of(it, &group.sections[0]))).is_white;
+            MaterialChoice::of(copies.iter().map(|copy| group.key_of(copy, &group.sections[0])))
+                .is_white;
         attributes.extend(is_tinted.then(|| (INSTANCE_COLOUR, colours(scene, &copies))));
 
         let deviations = copies.iter().zip(rounder.errors()).map(|(copy, error)| {
@@ -85,7 +86,7 @@ impl Batch {
         edit.require_extension(names::INSTANCING);
         let mut node = Object::default();
         node.set("mesh", mesh.index());
-        self.node.write(&mut node);
+        write_transform(&mut node, &self.node);
         node.edit(&["extensions", names::INSTANCING, "attributes"], |attributes| {
             for (name, accessor) in self.attributes {
                 attributes.set(name, edit.add_accessor(accessor));
@@ -120,13 +121,15 @@ fn node_transform(
     let (all, first) = (copies.iter().map(Trs::nearest), Trs::nearest(&copies[0]));
     // Translations along the axes compress well, and a turned node would skew them. CesiumJS also
     // frames a turned node by the wrong corners.
-    let is_one_rotation = !can.compress
+    let is_one_rotation = !can.encoding.compresses()
         && can.outgrow_bare_mesh
-        && all.clone().all(|it| it.rotation.dot(first.rotation).abs() > 1.0 - SAME_ROTATION);
+        && all.clone().all(|trs| trs.rotation.dot(first.rotation).abs() > 1.0 - SAME_ROTATION);
     let rotation = if is_one_rotation { first.rotation } else { DQuat::IDENTITY };
     let unscaled = Trs {
         translation: origin.position,
-        rotation: DQuat::from_array(rotation.to_array().map(|it| rounded(it, ROTATION_DIGITS))),
+        rotation: DQuat::from_array(
+            rotation.to_array().map(|component| rounded(component, ROTATION_DIGITS)),
+        ),
         scale: DVec3::new(if origin.mirrored { -1.0 } else { 1.0 }, 1.0, 1.0),
     };
 
@@ -135,14 +138,15 @@ fn node_transform(
         |size: f64| rounded(size * (1.0 + FREE_SCALE_DIGITS), size * FREE_SCALE_DIGITS);
     let mut size = if all
         .clone()
-        .all(|it| it.scale.abs().abs_diff_eq(DVec3::splat(size), size * SAME_SCALE))
+        .all(|trs| trs.scale.abs().abs_diff_eq(DVec3::splat(size), size * SAME_SCALE))
     {
         size
     } else if can.minds_bare_mesh() {
         // The bare mesh is to be no larger than the smallest copy.
-        let sizes = copies.iter().map(|it| (column_lengths(it.matrix3) * bounds.half()).length());
+        let sizes =
+            copies.iter().map(|copy| (column_lengths(copy.matrix3) * bounds.half()).length());
         Some(rounded_up(sizes.fold(f64::MAX, f64::min) / bounds.half().length()))
-            .filter(|it| it.is_normal())
+            .filter(|size| size.is_normal())
             .unwrap_or(1.0)
     } else {
         1.0
@@ -151,7 +155,7 @@ fn node_transform(
         let to_node = unscaled.matrix().inverse();
         let instances: Vec<DAffine3> = copies.iter().map(|copy| to_node * *copy).collect();
         size = covering_scale(boxes, &instances, size)
-            .filter(|&it| it > size)
+            .filter(|&covering| covering > size)
             .map_or(size, rounded_up);
     }
     Trs { scale: unscaled.scale * size, ..unscaled }

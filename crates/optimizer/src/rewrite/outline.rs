@@ -1,9 +1,8 @@
 //! The edges that `CESIUM_primitive_outline` draws on a primitive.
 
 use meshtwin_document::{Document, NewAccessor, Object, Primitive, Slot, Usage, names};
+use meshtwin_rounding::Surface;
 use rustc_hash::FxHashSet;
-
-use super::surface::Surface;
 
 pub(super) struct Outline {
     pub slot: Slot,
@@ -46,10 +45,11 @@ impl Outline {
             |[from, to]: EndPair| edge(surface.points[from as usize], surface.points[to as usize]);
         let all =
             surface.triangles().iter().flat_map(|&[a, b, c]| [edge(a, b), edge(b, c), edge(c, a)]);
-        let mut edges: Vec<EndPair> = all.filter(|&it| outlined.contains(&on_points(it))).collect();
+        let mut edges: Vec<EndPair> =
+            all.filter(|&edge| outlined.contains(&on_points(edge))).collect();
         edges.sort_unstable();
         edges.dedup();
-        let found: FxHashSet<EndPair> = edges.iter().map(|&it| on_points(it)).collect();
+        let found: FxHashSet<EndPair> = edges.iter().map(|&edge| on_points(edge)).collect();
         (found.len() == outlined.len()).then(|| edges.into_flattened())
     }
 }

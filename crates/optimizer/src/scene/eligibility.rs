@@ -1,25 +1,18 @@
 //! Decides which parts may be changed at all.
 
-use glam::DAffine3;
 use meshtwin_core::AttributeKind;
+use meshtwin_core::geometry::Bounds;
 use meshtwin_document::{
     ComponentType, Document, Kind, Mesh, Object, Primitive, Slot, Type, names,
 };
+use meshtwin_report::Reason;
 use rayon::prelude::*;
 
 use super::hierarchy::Hierarchy;
-use super::labels::has_other_extension;
+use super::identity::labels::has_other_extension;
 use super::primitives::{attribute_kind, core_primitive, used_bounds};
-use crate::budget::MOST_ANISOTROPY;
+use super::range::{LARGEST_NUMBER, SMALLEST_RADIUS, is_sound, is_too_large};
 use crate::index::{IndexVec, Lookup, MeshId, NodeId};
-use crate::reason::Reason;
-use crate::transform::{Bounds, anisotropy};
-
-/// Positions and transforms are multiplied into 32-bit floats, and two factors of this size still
-/// fit one.
-pub(super) const LARGEST_NUMBER: f64 = 1e18;
-/// Distances are squared in 32-bit floats too. In a smaller mesh, those that matter would vanish.
-const SMALLEST_RADIUS: f64 = 1e-12;
 
 /// Extensions that mean the same when a node's mesh moves to a child.
 const HARMLESS_ON_NODES: [&str; 5] = [
@@ -87,12 +80,13 @@ pub(super) fn judge_meshes(document: &Document) -> IndexVec<MeshId, MeshVerdict>
         }
         let bounds = match mesh.primitives.is_empty() {
             true => Err(Reason::UnusualData),
-            false => (mesh.primitives.iter())
-                .try_fold(Bounds::EMPTY, |all, it| Ok(all.union(primitive_bounds(document, it)?))),
+            false => (mesh.primitives.iter()).try_fold(Bounds::EMPTY, |all, primitive| {
+                Ok(all.union(primitive_bounds(document, primitive)?))
+            }),
         };
-        let bounds = bounds.and_then(|it| match it.half().length() {
+        let bounds = bounds.and_then(|bounds| match bounds.half().length() {
             radius if radius > 0.0 && radius < SMALLEST_RADIUS => Err(Reason::UnusualData),
-            _ => Ok(it),
+            _ => Ok(bounds),
         });
         let obstacle = mesh_obstacle(document, index, mesh).or(bounds.err());
         MeshVerdict { bounds: bounds.unwrap_or(Bounds::EMPTY), obstacle }
@@ -148,12 +142,13 @@ fn primitive_bounds(document: &Document, primitive: &Primitive) -> Result<Bounds
     {
         return Err(Reason::UnusualData);
     }
-    let faces = core_primitive(document, primitive, |_| false).filter(|it| it.face_count() > 0);
+    let faces =
+        core_primitive(document, primitive, |_| false).filter(|faces| faces.face_count() > 0);
     let faces = faces.ok_or(Reason::UnusualData)?;
     if let Some(tangents) = primitive.attributes.get("TANGENT").map(|slot| document.floats(slot)) {
         // A handedness of NaN has no sign to carry over.
         let has_no_sign =
-            |vertex: u32| tangents.get(vertex as usize).is_some_and(|it| it[3].is_nan());
+            |vertex: u32| tangents.get(vertex as usize).is_some_and(|tangent| tangent[3].is_nan());
         if faces.corners().any(has_no_sign) {
             return Err(Reason::UnusualData);
         }
@@ -173,14 +168,4 @@ pub(super) fn is_comparable(document: &Document, name: &str, slot: Slot) -> bool
         _ => matches!(format.shape, Type::Scalar | Type::Vec2 | Type::Vec3 | Type::Vec4),
     };
     has_its_shape && format.component != ComponentType::U32 && !document.is_unusual(slot)
-}
-
-/// An instance of the input may be flattened, or hold numbers that nothing can be done with.
-pub(super) fn is_sound(world: &DAffine3) -> bool {
-    !is_too_large(*world) && anisotropy(world.matrix3) <= MOST_ANISOTROPY
-}
-
-/// Also true of one with NaN.
-pub(super) fn is_too_large(transform: DAffine3) -> bool {
-    !transform.to_cols_array().iter().all(|number| number.abs() <= LARGEST_NUMBER)
 }

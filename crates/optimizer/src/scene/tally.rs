@@ -1,12 +1,12 @@
 //! Counts what a file stores and draws.
 
 use meshtwin_document::{Document, Mode, Slot};
+use meshtwin_report::Totals;
 use rustc_hash::FxHashSet;
 
 use super::hierarchy::Hierarchy;
 use super::part::Part;
 use crate::index::{IndexVec, Lookup, MeshId, NodeId, PartId, PrimitiveId, RootId, filled};
-use crate::totals::Totals;
 
 /// Totals under construction.
 pub(crate) struct Tally<'a> {
@@ -50,7 +50,9 @@ impl<'a> Tally<'a> {
     fn keep_mesh(&mut self, mesh: MeshId) {
         if !std::mem::replace(&mut self.is_mesh_kept[mesh], true) {
             self.totals.meshes += 1;
-            self.document.primitive_ids(mesh).for_each(|it| self.keep_primitive(mesh, it));
+            self.document
+                .primitive_ids(mesh)
+                .for_each(|primitive| self.keep_primitive(mesh, primitive));
         }
     }
 
