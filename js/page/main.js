@@ -18,6 +18,7 @@ import { Tree } from './tree.js';
 const SAMPLE = new URL('../../assets/frame.glb', import.meta.url);
 const STEPS = {
   read: 'Reading',
+  images: 'Shrinking the images of',
   parts: 'Finding the parts of',
   match: 'Finding copies in',
   plan: 'Planning',
@@ -83,8 +84,13 @@ async function run(pending) {
 
 /** @returns {OptimizeOptions} */
 function chosenOptions() {
-  const { preset, viewer } = /** @type {any} */ (Object.fromEntries(new FormData(form)));
-  return viewer ? { preset, for: [viewer] } : { preset };
+  const { preset, viewer, textures, size } = /** @type {any} */ (Object.fromEntries(new FormData(form)));
+  return {
+    preset,
+    ...(viewer && { for: [viewer] }),
+    ...(textures && { textures }),
+    ...(size && { maxTextureSize: Number(size) }),
+  };
 }
 
 /**

@@ -17,7 +17,7 @@
  */
 
 /** @typedef {'share' | 'instance' | 'web'} Preset */
-/** @typedef {'read' | 'parts' | 'match' | 'plan' | 'rewrite' | 'verify' | 'write' | 'report'} Stage */
+/** @typedef {'read' | 'images' | 'parts' | 'match' | 'plan' | 'rewrite' | 'verify' | 'write' | 'report'} Stage */
 
 /**
  * Each is the flag of the same name, unless it says otherwise.
@@ -27,6 +27,8 @@
  * @property {('unused-attributes' | 'names' | 'blend-order')[]} [drop]
  * @property {number} [tolerance]
  * @property {number} [maxError]
+ * @property {'keep' | 'lossless' | 'high' | 'medium' | 'low'} [textures]
+ * @property {number} [maxTextureSize]
  * @property {string[]} [keep]
  * @property {string[]} [keepWhere]
  * @property {boolean} [keepMaterials]
@@ -136,6 +138,22 @@
  * @property {string[]} lifts The reasons that would then hold for fewer parts.
  */
 
+/** @typedef {{ bytes: number, width: number, height: number, gpuBytes: number }} StoredImage */
+/** @typedef {{ bytesBefore: number, bytesAfter: number, gpuBytesBefore: number, gpuBytesAfter: number }} ImageTotals */
+
+/**
+ * What became of one image.
+ * @typedef {object} Image
+ * @property {number} index
+ * @property {string} name
+ * @property {StoredImage} before
+ * @property {StoredImage} after
+ * @property {'kept' | 'lossless' | 'near-lossless' | 'lossy'} encoding
+ * @property {number | null} sameAs The index of an earlier image whose data it shares.
+ * @property {{ role: 'colour' | 'normal' | 'data', whole: number, worstBlock: number }[]} errors
+ * @property {[x: number, y: number] | null} worstSpot
+ */
+
 /**
  * The JSON report.
  * @typedef {object} Report
@@ -149,6 +167,8 @@
  * @property {string[]} neededExtensions
  * @property {string[]} inputExtensions
  * @property {{ topic: 'needs' | 'trade' | 'little-gain' | 'textures', text: string }[]} notes
+ * @property {ImageTotals} imageTotals
+ * @property {Image[]} images
  * @property {Content[]} contents
  * @property {{ before: number, after: number } | null} download After Brotli. Only `inspect` and the HTML report measure it.
  * @property {Advice[] | null} advice
@@ -208,6 +228,7 @@
  * @property {Totals} before
  * @property {Totals} after
  * @property {number} firstBytes
+ * @property {ImageTotals} imageTotals
  * @property {string[]} inputs
  * @property {{ uri: string, input: number, depth: number, bytes: number, drawCalls: number }[]} tiles
  * @property {{ written: number, kept: number, removed: number }} files

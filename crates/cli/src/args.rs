@@ -195,6 +195,12 @@ pub struct Common {
     /// A distance in scene units that no point may move. It can only tighten the bound
     #[arg(long, value_name = "DISTANCE", allow_negative_numbers = true)]
     max_error: Option<f64>,
+    /// How close images must stay [default: keep, or medium under --preset web]
+    #[arg(long, value_enum, value_name = "LEVEL")]
+    textures: Option<Textures>,
+    /// Scale larger images down to this many pixels a side
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    max_texture_size: Option<u32>,
     /// Also allow buffers and images from this folder, not only from the model's own
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     resource_root: Option<PathBuf>,
@@ -235,7 +241,7 @@ enum Preset {
     /// Copies become GPU instances. For three.js, Babylon.js, CesiumJS and model-viewer. Run it
     /// last: other tools drop the names of instances
     Instance,
-    /// Also merge the rest, quantize and compress. The smallest download. Needs the meshopt
+    /// Also merge the rest, quantize, compress and shrink images. The smallest download. Needs the meshopt
     /// decoder: in model-viewer, set meshoptDecoderLocation
     Web,
 }
@@ -257,6 +263,20 @@ enum Droppable {
     Names,
     /// The order of see-through parts, even where it shows
     BlendOrder,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Textures {
+    /// No image is encoded again
+    Keep,
+    /// WebP, with everything that materials read exact
+    Lossless,
+    /// WebP: colour scores 85 of 100, normals stay within 2°, and data within 3 of 255
+    High,
+    /// WebP: 70, 4° and 6 of 255
+    Medium,
+    /// WebP: 50, 8° and 12 of 255. The loss shows from close up
+    Low,
 }
 
 impl Common {
@@ -289,6 +309,14 @@ impl Common {
         options.label_extensions = self.label_extension.clone();
         options.tolerance = self.tolerance;
         options.max_error = self.max_error;
+        options.textures = self.textures.map(|level| match level {
+            Textures::Keep => meshtwin_optimizer::Textures::Keep,
+            Textures::Lossless => meshtwin_optimizer::Textures::Lossless,
+            Textures::High => meshtwin_optimizer::Textures::High,
+            Textures::Medium => meshtwin_optimizer::Textures::Medium,
+            Textures::Low => meshtwin_optimizer::Textures::Low,
+        });
+        options.max_texture_size = self.max_texture_size;
         options.file_system = host.file_system();
         options.resource_root = self.resource_root.clone();
         options

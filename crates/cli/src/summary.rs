@@ -2,7 +2,9 @@
 
 use bytesize::ByteSize;
 use meshtwin_optimizer::Report;
-use meshtwin_optimizer::report::{Advice, Deviation, Outcome, ReasonCount, Shape};
+use meshtwin_optimizer::report::{
+    Advice, Deviation, ImageRole, ImageTotals, Outcome, ReasonCount, Shape,
+};
 use thousands::Separable;
 
 use crate::terminal::{BOLD, DIM, GOOD, plain};
@@ -59,12 +61,39 @@ fn totals(title: &str, report: &Report) -> String {
         format!("{BOLD}{}{BOLD:#}\n", plain(title)),
         figures("bytes", size, before.bytes, after.bytes),
         download.unwrap_or_default(),
+        image_figures(&report.image_totals),
         figures("stored triangles", count, before.stored_triangles, after.stored_triangles),
         figures("meshes", count, before.meshes, after.meshes),
         figures("draw calls", count, before.draw_calls, after.draw_calls),
         row("largest error", &error),
+        worst_images(report),
     ]
     .concat()
+}
+
+/// Nothing for a model without images.
+pub fn image_figures(totals: &ImageTotals) -> String {
+    let rows = [
+        ("images", totals.bytes_before, totals.bytes_after),
+        ("their GPU memory", totals.gpu_bytes_before, totals.gpu_bytes_after),
+    ];
+    let rows = rows.into_iter().filter(|&(_, before, _)| before > 0);
+    rows.map(|(label, before, after)| figures(label, size, before, after)).collect()
+}
+
+/// The worst measure in each role, among the images that have lost anything.
+fn worst_images(report: &Report) -> String {
+    let worst = |role: ImageRole| {
+        let lossy = report.images.iter().filter(|image| image.worst_spot.is_some());
+        let errors = lossy.flat_map(|image| &image.errors).filter(|error| error.role == role);
+        let sign = if role == ImageRole::Colour { -1.0 } else { 1.0 };
+        errors.max_by(|a, b| (sign * a.whole).total_cmp(&(sign * b.whole))).map(ToString::to_string)
+    };
+    let texts: Vec<String> = [ImageRole::Colour, ImageRole::Normal, ImageRole::Data]
+        .into_iter()
+        .filter_map(worst)
+        .collect();
+    if texts.is_empty() { String::new() } else { row("worst images", &texts.join(", ")) }
 }
 
 pub fn figures(label: &str, show: fn(u64) -> String, before: u64, after: u64) -> String {
@@ -198,11 +227,15 @@ fn advice_rows(report: &Report, advice: &Advice) -> String {
         figures.push(figure(format!("{} after Brotli", size(then)), now.after, then));
     }
     figures.push(figure(counted(then.draw_calls, "draw call"), now.draw_calls, then.draw_calls));
+    // What this flag gains most, GPU memory, is in no figure.
+    let effect =
+        advice.flags.starts_with("--max-texture-size").then(|| row("  effect", &advice.effect));
     format!(
-        "  {BOLD}{}{BOLD:#}\n  {:<LABEL_WIDTH$}{}\n{}",
+        "  {BOLD}{}{BOLD:#}\n  {:<LABEL_WIDTH$}{}\n{}{}",
         advice.flags,
         "  gives",
         figures.join(", "),
+        effect.unwrap_or_default(),
         row("  risk", &advice.risk)
     )
 }

@@ -101,6 +101,7 @@ fn summary(title: &str, report: &TileReport) -> String {
     [
         format!("{BOLD}{}{BOLD:#}\n", plain(title)),
         figures("bytes", size, before.bytes, after.bytes),
+        crate::summary::image_figures(&report.image_totals),
         figures("stored triangles", count, before.stored_triangles, after.stored_triangles),
         figures("draw calls", count, before.draw_calls, after.draw_calls),
         row("tiles", &layout),

@@ -1,6 +1,7 @@
 //! The crate's front: a model that has been read, and everything that can be asked of it.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::error::Error;
 use crate::excerpt::{self, CombinedScene, Excerpt, ExcerptFile};
@@ -46,7 +47,7 @@ impl<'a> Document<'a> {
         write::edited(&self.model, edit, container)
     }
 
-    /// The document as it is, with nothing moved or dropped. Only URIs change, where the
+    /// The document as it is, with nothing moved, dropped or replaced. Only URIs change, where the
     /// container needs them to.
     pub fn unchanged(&'a self, container: &Container) -> Result<Output<'a>, Error> {
         write::unchanged(&self.model, container)
@@ -289,6 +290,22 @@ impl Document<'_> {
         self.model.data.storage.image(index)
     }
 
+    /// Gives an image a new PNG, JPEG or WebP file in every [`Self::output`] and excerpt, with the
+    /// textures and the extension that the format needs. [`Self::image`] still returns the original.
+    pub fn replace_image(&mut self, index: usize, bytes: Arc<[u8]>) {
+        self.model.data.storage.new_images.0.insert(index, bytes);
+    }
+
+    /// Whether any image has been replaced.
+    pub fn has_new_images(&self) -> bool {
+        !self.model.data.storage.new_images.0.is_empty()
+    }
+
+    /// The bytes that an output holds for an image: its replacement, or else its own.
+    pub fn written_image(&self, index: usize) -> &[u8] {
+        self.model.data.storage.written_image(index)
+    }
+
     /// The URIs of the images that are on a network. They are never fetched, and stay as they are.
     pub fn remote_images(&self) -> impl Iterator<Item = &str> {
         self.model.data.storage.images.iter().filter_map(|image| match image {
@@ -334,6 +351,11 @@ impl Document<'_> {
     /// The images of a texture: its own source, and those that its extensions offer in other formats.
     pub fn images_of_texture(&self, texture: usize) -> Vec<usize> {
         excerpt::images_of_texture(&self.model, texture)
+    }
+
+    /// The media type of [`Self::written_image`], unless its data is not at hand.
+    pub fn written_image_type(&self, index: usize) -> Option<&'static str> {
+        self.model.data.storage.new_images.media_type(index).or(self.image_type(index))
     }
 
     /// The media type of an image, unless its data is not at hand.

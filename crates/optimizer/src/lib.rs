@@ -9,7 +9,7 @@
 //! - [`tile`] cuts one or more models into a 3D Tiles tileset.
 //! - [`verify`] compares what two files draw, without the code that optimizes them.
 //!
-//! Inside, data flows one way: read, scene, survey, match, plan, rewrite, write.
+//! Inside, data flows one way: read, images, scene, survey, match, plan, rewrite, write.
 //!
 //! ```
 //! use meshtwin_optimizer::{Input, Options, Preset, optimize_bytes, verify};
@@ -32,6 +32,7 @@ mod budget;
 mod catalog;
 mod cost;
 mod error;
+mod images;
 mod index;
 mod options;
 mod pipeline;
@@ -49,7 +50,7 @@ pub use error::Error;
 pub use meshtwin_document::Error as ModelError;
 pub use meshtwin_report::Reason;
 pub use meshtwin_verify::{Change, Comparison, Deviation, Difference};
-pub use options::{Detail, Droppable, Options, Preset, Viewer};
+pub use options::{Detail, Droppable, Options, Preset, Textures, Viewer};
 pub use pipeline::{Input, Observer, OutputFiles, PlacedModel, Target};
 pub use pipeline::{
     optimize, optimize_observed, verify, verify_observed, verify_sets, verify_sets_observed,

@@ -49,3 +49,20 @@ impl fmt::Display for Viewer {
         self.serialize(f)
     }
 }
+
+/// How close images must stay. Each level but the first makes them the smallest WebP within its bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Textures {
+    /// No image is encoded again.
+    Keep,
+    /// Everything that materials read stays exact.
+    Lossless,
+    /// Colour scores 85 in SSIMULACRA2, normals stay within 2°, and data within 3 of 255.
+    High,
+    /// Colour scores 70, normals stay within 4°, and data within 6 of 255.
+    Medium,
+    /// Colour scores 50, normals stay within 8°, and data within 12 of 255.
+    Low,
+}

@@ -168,6 +168,8 @@ impl Totals {
 pub enum Stage {
     /// Parsing, decoding and checking the input.
     Read,
+    /// Encoding the images, if any are to be.
+    Images,
     /// Finding the parts and their bounds.
     Parts,
     /// Finding the copies.

@@ -17,6 +17,7 @@
 mod choices;
 mod entries;
 mod findings;
+mod images;
 mod json;
 mod page;
 pub mod pictures;
@@ -25,9 +26,10 @@ pub mod words;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::choices::{Preset, Viewer};
+pub use self::choices::{Preset, Textures, Viewer};
 pub use self::entries::*;
 pub use self::findings::*;
+pub use self::images::*;
 pub use self::json::ReadError;
 pub use self::reason::Reason;
 
@@ -61,6 +63,12 @@ pub struct Report {
     pub input_extensions: Vec<String>,
     /// No part changed by more than this.
     pub largest_error: Deviation,
+    /// The bytes and the GPU memory of all images.
+    #[serde(default)]
+    pub image_totals: ImageTotals,
+    /// Each image whose data is at hand.
+    #[serde(default)]
+    pub images: Vec<Image>,
     /// What a viewer needs, why a total rose, and why little was gained.
     #[serde(default)]
     pub notes: Vec<Note>,

@@ -55,6 +55,7 @@ mod batch;
 mod bound;
 #[cfg(all(target_family = "wasm", target_os = "unknown"))]
 mod c_runtime;
+mod close_up;
 mod decode;
 mod error;
 mod sample;
@@ -67,6 +68,7 @@ mod webp;
 
 pub use batch::{Cancelled, DEFAULT_MEMORY_BUDGET, Job, Outcome, shrink_all};
 pub use bound::{BLOCK_SIDE, Errors, Level, RoleError, Spot};
+pub use close_up::close_ups;
 pub use decode::{MOST_DECODED_TEXELS, Size, decode, dimensions, gpu_bytes, pixel_digest};
 pub use error::Error;
 pub use shrink::{MOST_ENCODED_TEXELS, Options, Replacement, shrink};

@@ -82,6 +82,8 @@ pub struct Difference {
     pub name: String,
     /// What differs.
     pub change: Change,
+    /// For an image, its role and its error.
+    pub detail: Option<String>,
     /// A point in the world where it shows.
     pub position: Option<[f64; 3]>,
     /// The index of the scene. It is 0 unless [`Self::is_in_scene`].
@@ -90,6 +92,13 @@ pub struct Difference {
     pub is_in_scene: bool,
     /// The index of the animation and the time in seconds, unless it shows without one.
     pub moment: Option<(usize, f32)>,
+}
+
+impl Difference {
+    /// What differs, in words.
+    pub fn description(&self) -> String {
+        self.detail.clone().unwrap_or_else(|| self.change.to_string())
+    }
 }
 
 impl Serialize for Difference {
@@ -107,7 +116,7 @@ impl Serialize for Difference {
         let json = DifferenceJson {
             name: &self.name,
             change: self.change,
-            description: self.change.to_string(),
+            description: self.description(),
             position: self.position,
             scene: self.is_in_scene.then_some(self.scene),
             animation: self.moment.map(|(animation, _)| animation),
@@ -147,6 +156,7 @@ pub enum Change {
     Extras,
     MeshName,
     Column,
+    Image,
 }
 
 impl fmt::Display for Change {
@@ -156,6 +166,7 @@ impl fmt::Display for Change {
             Self::Missing => "a face has moved or is missing",
             Self::Facing => "a face is flipped",
             Self::Material => "the material differs",
+            Self::Image => "an image is outside its bound",
             Self::Layout => "a vertex attribute is missing or new",
             Self::Name => "a face belongs to another name",
             Self::Extras => "the extras of its node, an ancestor, its mesh or a primitive differ",

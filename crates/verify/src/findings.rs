@@ -71,6 +71,7 @@ impl Findings {
             let difference = Difference {
                 name: name.text.to_owned(),
                 change,
+                detail: None,
                 position: position.into().map(Into::into),
                 scene: 0,
                 is_in_scene: false,

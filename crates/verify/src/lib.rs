@@ -4,7 +4,7 @@
 //! so that it can catch the optimizer's mistakes.
 //!
 //! 1. `limits` turns the [`Allowances`] into what may differ.
-//! 2. `model` reads each file, and `world` places its parts.
+//! 2. `images` holds each changed image to its bound. `model` then reads each file, and `world` places its parts.
 //! 3. For each of the `scenes`, the `surface` of each side must lie on the other's, and the `rules`
 //!    for thin parts, seams, layers and blending must hold.
 //! 4. `motion` compares the animations.
@@ -27,6 +27,7 @@ mod comparison;
 mod findings;
 mod fixtures;
 mod geometry;
+mod images;
 mod limits;
 mod model;
 mod motion;
@@ -44,6 +45,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use self::findings::{Findings, Stop};
+use self::images::ImageIdentities;
 use self::limits::Limits;
 use self::model::{CheckedModel, ColumnKeys, Name, check_nodes};
 use self::scenes::{SceneCheck, SceneRoots};
@@ -51,7 +53,7 @@ use self::sides::Both;
 use self::world::MovingNodes;
 
 pub use self::comparison::{Change, Comparison, Deviation, Difference};
-pub use self::limits::Allowances;
+pub use self::limits::{Allowances, ImageLevel};
 pub use self::progress::{Cancelled, Listener};
 
 /// Keeps the order of first appearance, so that no hash order reaches a result.
@@ -77,10 +79,20 @@ pub fn compare_documents(
         let differences = Findings::of(&Name::NONE, Change::Structure).into_differences();
         return Ok(Comparison { differences, ..Comparison::default() });
     }
+    let images = ImageIdentities::find(Both { old: &[before], new: &[after] }, allowed, progress)?;
+    if !images.differences.is_empty() {
+        return Ok(Comparison { differences: images.differences, ..Comparison::default() });
+    }
     let keys = column_keys(allowed, &[before], &[after]);
     let models = Both::in_parallel(|side| {
-        CheckedModel::new(side as usize, documents[side], DAffine3::IDENTITY, &Limits::new(allowed))
-            .with_labels(keys.as_ref())
+        CheckedModel::new(
+            side as usize,
+            documents[side],
+            DAffine3::IDENTITY,
+            &Limits::new(allowed),
+            &images,
+        )
+        .with_labels(keys.as_ref())
     });
     let models = models.as_ref();
     let mut comparison = compare(models.map(std::slice::from_ref), allowed, progress, |check| {
@@ -115,9 +127,14 @@ pub fn compare_sets<'a>(
 ) -> Result<Comparison, Cancelled> {
     let documents =
         [before, after].map(|side| Vec::from_iter(side.iter().map(|placed| placed.document)));
+    let images =
+        ImageIdentities::find(Both { old: &documents[0], new: &documents[1] }, allowed, progress)?;
+    if !images.differences.is_empty() {
+        return Ok(Comparison { differences: images.differences, ..Comparison::default() });
+    }
     let keys = column_keys(allowed, &documents[0], &documents[1]);
     let read = |(index, placed): (usize, &PlacedDocument<'a>)| {
-        CheckedModel::new(index, placed.document, placed.placement, &Limits::new(allowed))
+        CheckedModel::new(index, placed.document, placed.placement, &Limits::new(allowed), &images)
             .with_labels(keys.as_ref())
     };
     let models: Vec<CheckedModel> = before.par_iter().chain(after).enumerate().map(read).collect();

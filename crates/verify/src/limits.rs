@@ -10,6 +10,21 @@ pub(crate) const OWN_ROUNDING: f64 = 64.0 * f64::EPSILON;
 /// Neither noise nor rounding may move a point by more than this share of its part's radius.
 const MOST_OF_RADIUS: f64 = 0.01;
 
+/// How close an image must stay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageLevel {
+    /// Every pixel is equal.
+    Exact,
+    /// Every channel that is read is equal.
+    Lossless,
+    /// The strictest bound that allows loss.
+    High,
+    /// The bound of the `web` preset.
+    Medium,
+    /// The loosest bound.
+    Low,
+}
+
 /// What the new file was allowed to change.
 #[derive(Clone, Debug)]
 pub struct Allowances {
@@ -29,6 +44,10 @@ pub struct Allowances {
     pub dropping_names: bool,
     /// The keys of the extras that must each have a column in the identity table.
     pub columns: Vec<String>,
+    /// How close images must stay.
+    pub images: ImageLevel,
+    /// An image with a longer side may have been scaled down to this, and is then compared at that size.
+    pub max_image_size: Option<u32>,
 }
 
 impl Default for Allowances {
@@ -43,6 +62,8 @@ impl Default for Allowances {
             dropping_blend_order: false,
             dropping_names: false,
             columns: Vec::new(),
+            images: ImageLevel::Exact,
+            max_image_size: None,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Tells the user who forgot a flag that the file was made with. A hint is given only after
 //! comparing again has shown it to be true.
 
-use meshtwin_optimizer::{Change, Comparison, Droppable, Options, Preset, Viewer};
+use meshtwin_optimizer::{Change, Comparison, Droppable, Options, Preset, Textures, Viewer};
 
 const WIDEST_TOLERANCE: f64 = 0.1;
 
@@ -13,6 +13,7 @@ enum Flag {
     WithoutCesium,
     DropUnused,
     DropBlendOrder,
+    Textures,
 }
 
 impl Flag {
@@ -21,6 +22,7 @@ impl Flag {
             Self::Tolerance => "a wider --tolerance",
             Self::Web => "--preset web",
             Self::WithoutCesium => "a --for without cesium",
+            Self::Textures => "a lower --textures",
             Self::DropUnused => "--drop unused-attributes",
             Self::DropBlendOrder => "--drop blend-order",
         }
@@ -31,6 +33,7 @@ impl Flag {
             Self::Tolerance => options.tolerance >= WIDEST_TOLERANCE,
             Self::Web => options.preset == Preset::Web,
             Self::WithoutCesium => !options.viewers.contains(&Viewer::Cesium),
+            Self::Textures => options.textures == Some(Textures::Low),
             Self::DropUnused => options.drop.contains(&Droppable::UnusedAttributes),
             Self::DropBlendOrder => options.drop.contains(&Droppable::BlendOrder),
         }
@@ -41,6 +44,7 @@ impl Flag {
             Self::Tolerance => options.tolerance = WIDEST_TOLERANCE,
             Self::Web => options.preset = Preset::Web,
             Self::WithoutCesium => options.viewers = vec![Viewer::Three],
+            Self::Textures => options.textures = Some(Textures::Low),
             Self::DropUnused => options.drop.push(Droppable::UnusedAttributes),
             Self::DropBlendOrder => options.drop.push(Droppable::BlendOrder),
         }
@@ -59,8 +63,14 @@ pub fn missing_flags(
     let suits = |&flag: &Flag| {
         !flag.is_set(options) && (flag != Flag::Tolerance || have_moved.clone().count() > 1)
     };
-    let all =
-        [Flag::Tolerance, Flag::Web, Flag::WithoutCesium, Flag::DropUnused, Flag::DropBlendOrder];
+    let all = [
+        Flag::Textures,
+        Flag::Tolerance,
+        Flag::Web,
+        Flag::WithoutCesium,
+        Flag::DropUnused,
+        Flag::DropBlendOrder,
+    ];
     let mut flags: Vec<Flag> = all.into_iter().filter(suits).collect();
     let suffice = |flags: &[Flag]| {
         let mut wider = options.clone();

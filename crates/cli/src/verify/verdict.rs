@@ -3,7 +3,7 @@
 use meshtwin_optimizer::{Change, Comparison, Deviation, Difference, report};
 
 use crate::summary;
-use crate::terminal::{BAD, DIM, GOOD};
+use crate::terminal::{BAD, DIM, GOOD, plain};
 
 /// The most differences that are listed.
 const SHOWN: usize = 10;
@@ -29,14 +29,18 @@ fn place(difference: &Difference) -> String {
             format!("{}, {time:.2} s into animation {animation}", scene.unwrap_or_default())
         }
         (Some(scene), None) => scene,
-        (None, None) if matches!(difference.change, Change::Structure | Change::Motion) => {
+        (None, None)
+            if matches!(difference.change, Change::Structure | Change::Motion | Change::Image) =>
+        {
             String::new()
         }
         (None, None) => " in what no scene shows".to_owned(),
     }
 }
 
-fn row(Difference { name, change, position, .. }: &Difference) -> String {
+fn row(difference: &Difference) -> String {
+    let Difference { name, position, .. } = difference;
+    let change = plain(&difference.description());
     match position {
         Some([x, y, z]) => {
             format!("  {}: {change} {DIM}at ({x:.4}, {y:.4}, {z:.4}){DIM:#}\n", summary::name(name))

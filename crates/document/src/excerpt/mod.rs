@@ -52,7 +52,7 @@ pub struct Excerpt<'e> {
     pub partial: FxHashMap<u32, Vec<FaceRun>>,
     /// Nodes that are wanted for something else: as a camera, a light, a joint or a marker.
     pub others: Vec<u32>,
-    /// For each image, the URI that takes the place of its data.
+    /// For each image, the URI that takes the place of its data. An image that was replaced must have one.
     pub image_uris: &'e [Option<String>],
     /// Whether to copy what describes the file as a whole, such as its extras.
     pub describes_file: bool,
@@ -150,6 +150,17 @@ impl<'c> Copier<'c> {
             if !is_used || is_decoded(name) {
                 Declared::remove(&mut root, name);
             }
+        }
+        let is_now_webp = |&texture: &usize| {
+            self.model
+                .data
+                .storage
+                .new_images
+                .texture(self.model.objects.text(Kind::Texture, texture))
+                .is_some()
+        };
+        if self.new_indices[Kind::Texture].keys().any(is_now_webp) {
+            Declared::Required.add(&mut root, names::WEBP);
         }
         self.renumbered(None, &minified(&root.to_string()))
     }

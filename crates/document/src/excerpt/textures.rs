@@ -61,15 +61,21 @@ fn change_in_extensions(owner: Kind, text: &str, mut change: impl FnMut(usize) -
 
 impl Copier<'_> {
     pub(super) fn material(&mut self, index: usize) -> String {
-        self.with_targets_copied(Kind::Material, index, Kind::Texture)
+        self.with_targets_copied(
+            Kind::Material,
+            self.model.objects.text(Kind::Material, index),
+            Kind::Texture,
+        )
     }
 
     pub(super) fn texture(&mut self, index: usize) -> String {
-        self.with_targets_copied(Kind::Texture, index, Kind::Image)
+        let text = self.model.objects.text(Kind::Texture, index);
+        let changed = self.model.data.storage.new_images.texture(text);
+        self.with_targets_copied(Kind::Texture, changed.as_deref().unwrap_or(text), Kind::Image)
     }
 
-    fn with_targets_copied(&mut self, owner: Kind, index: usize, target: Kind) -> String {
-        let text = self.renumbered(Some(owner), self.model.objects.text(owner, index));
+    fn with_targets_copied(&mut self, owner: Kind, text: &str, target: Kind) -> String {
+        let text = self.renumbered(Some(owner), text);
         change_in_extensions(owner, &text, |index| self.copy(target, index))
     }
 
@@ -78,6 +84,9 @@ impl Copier<'_> {
         if let Some(Some(uri)) = self.excerpt.image_uris.get(index) {
             image.remove("bufferView");
             image.set("uri", uri);
+            if let Some(media_type) = self.model.data.storage.new_images.media_type(index) {
+                image.set("mimeType", media_type);
+            }
         }
         self.renumbered(Some(Kind::Image), &minified(&image.to_string()))
     }

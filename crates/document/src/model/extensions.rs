@@ -24,6 +24,7 @@ pub mod names {
     pub const VARIANTS: &str = "KHR_materials_variants";
     pub const VISIBILITY: &str = "KHR_node_visibility";
     pub const VOLUME: &str = "KHR_materials_volume";
+    pub const WEBP: &str = "EXT_texture_webp";
 }
 
 /// What is made of the extensions in a file.

@@ -8,6 +8,7 @@ pub(crate) mod extensions;
 pub(crate) mod format;
 pub(crate) mod hierarchy;
 pub(crate) mod kind;
+pub(crate) mod new_images;
 pub(crate) mod objects;
 pub(crate) mod roles;
 pub(crate) mod schema;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::compression::Compression;
+use super::new_images::NewImages;
 use super::schema::View;
 use crate::files::resources::Resource;
 
@@ -17,6 +18,7 @@ pub(crate) struct StoredBytes<'a> {
     pub views: Vec<View>,
     pub compressed_views: FxHashMap<usize, CompressedView>,
     pub images: Vec<Image<'a>>,
+    pub new_images: NewImages,
     /// Other files that the root refers to, by their URI.
     pub linked_files: BTreeMap<String, Arc<Resource<'a>>>,
 }
@@ -116,6 +118,11 @@ impl StoredBytes<'_> {
             Some(Image::Elsewhere(Some(uri))) => uri.as_bytes(),
             _ => &[],
         }
+    }
+
+    /// The bytes that an output holds for an image.
+    pub fn written_image(&self, index: usize) -> &[u8] {
+        self.new_images.get(index).unwrap_or(self.image(index))
     }
 
     /// Each separate file once, with its size.

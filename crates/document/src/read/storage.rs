@@ -36,7 +36,14 @@ pub(super) fn load<'a>(
     let images = (0..objects.count(Kind::Image)).map(|index| loader.image(index));
     let images = images.collect::<Result<_, _>>()?;
     let linked_files = loader.linked_files()?;
-    Ok(StoredBytes { buffers, views, compressed_views: FxHashMap::default(), images, linked_files })
+    Ok(StoredBytes {
+        buffers,
+        views,
+        compressed_views: FxHashMap::default(),
+        images,
+        new_images: Default::default(),
+        linked_files,
+    })
 }
 
 /// Opens each file once, however many objects name it.

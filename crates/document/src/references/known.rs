@@ -12,7 +12,6 @@ const WITHOUT_INDICES: &[&str] = &[
     "CESIUM_RTC",
     "EXT_lights_image_based",
     "EXT_texture_avif",
-    "EXT_texture_webp",
     "GODOT_single_root",
     "KHR_materials_anisotropy",
     "KHR_materials_clearcoat",
@@ -41,6 +40,7 @@ const WITHOUT_INDICES: &[&str] = &[
     names::QUANTIZATION,
     names::VISIBILITY,
     names::VOLUME,
+    names::WEBP,
 ];
 
 /// Label extensions describe what carries them, and refer to nothing.

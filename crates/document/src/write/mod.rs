@@ -107,7 +107,8 @@ fn store_whole_views<'a>(
                 buffers.add_numbers(bytes, stride, categories[index])
             }
             NewView::Image(image) => buffers.add_view(
-                Segments::borrowing(model.data.storage.image(image)).marked(Category::Images),
+                Segments::borrowing(model.data.storage.written_image(image))
+                    .marked(Category::Images),
             ),
         }
     }

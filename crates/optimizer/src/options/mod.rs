@@ -6,18 +6,19 @@ mod settings;
 mod viewers;
 
 use std::fmt;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use meshtwin_document::{Disk, FileSystem};
-use meshtwin_verify::Allowances;
+use meshtwin_verify::{Allowances, ImageLevel};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 
 pub(crate) use self::keep::KeepRules;
-pub(crate) use self::settings::{Capabilities, Settings, TILE_PRESET};
-pub use meshtwin_report::{Preset, Viewer};
+pub(crate) use self::settings::{Capabilities, ImageSettings, Settings, TILE_PRESET};
+pub use meshtwin_report::{Preset, Textures, Viewer};
 
 /// Something that an application may not need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +69,11 @@ pub struct Options {
     pub tolerance: f64,
     /// A distance in scene units that no point may move, whatever else would allow it.
     pub max_error: Option<f64>,
+    /// How close images must stay. The default is [`Textures::Medium`] under [`Preset::Web`], and otherwise
+    /// [`Textures::Keep`].
+    pub textures: Option<Textures>,
+    /// Images with a longer side are scaled down to this many pixels.
+    pub max_texture_size: Option<u32>,
     /// Globs for the names of nodes that must stay nodes, with their own transform.
     pub keep: Vec<String>,
     /// Patterns of the form `KEY=GLOB`. Nodes whose extras match one are kept likewise.
@@ -108,6 +114,8 @@ impl Default for Options {
             drop: Vec::new(),
             tolerance: 1e-4,
             max_error: None,
+            textures: None,
+            max_texture_size: None,
             keep: Vec::new(),
             keep_where: Vec::new(),
             keep_materials: false,
@@ -147,6 +155,8 @@ impl Options {
             ("max error", "must be a distance of 0 or more")
         } else if self.cell_size.is_some_and(|size| !size.is_finite() || size <= 0.0) {
             ("cell size", "must be a distance above 0")
+        } else if self.max_texture_size == Some(0) {
+            ("max texture size", "must be 1 or more")
         } else if self.viewers.is_empty() {
             ("list of viewers", "must name at least one")
         } else if self.columns.iter().any(String::is_empty) {
@@ -161,6 +171,18 @@ impl Options {
         self.advise || self.detail >= Detail::Pictures
     }
 
+    pub(crate) fn keeps_names(&self) -> bool {
+        !self.drop.contains(&Droppable::Names)
+    }
+
+    pub(crate) fn image_settings(&self) -> ImageSettings {
+        let of_preset = if self.preset == Preset::Web { Textures::Medium } else { Textures::Keep };
+        ImageSettings {
+            level: self.textures.unwrap_or(of_preset),
+            max_size: self.max_texture_size.and_then(NonZeroU32::new),
+        }
+    }
+
     /// What `verify` lets a file that was made with these options change.
     pub(crate) fn allowances(&self) -> Allowances {
         Allowances {
@@ -172,6 +194,14 @@ impl Options {
             dropping_blend_order: self.drop.contains(&Droppable::BlendOrder),
             dropping_names: !self.verify_names || self.drop.contains(&Droppable::Names),
             columns: self.columns.clone(),
+            images: match self.image_settings().level {
+                Textures::Lossless => ImageLevel::Lossless,
+                Textures::High => ImageLevel::High,
+                Textures::Medium => ImageLevel::Medium,
+                Textures::Low => ImageLevel::Low,
+                _ => ImageLevel::Exact,
+            },
+            max_image_size: self.max_texture_size,
         }
     }
 

@@ -1,7 +1,9 @@
 //! The options, resolved once into plain capabilities. No stage asks which preset or viewer it
 //! serves.
 
-use meshtwin_report::Preset;
+use std::num::NonZeroU32;
+
+use meshtwin_report::{Preset, Textures};
 
 use super::keep::KeepRules;
 use super::viewers::Fault;
@@ -105,6 +107,13 @@ impl Capabilities {
     pub fn minds_bare_mesh(&self) -> bool {
         !self.outgrow_bare_mesh || !self.batch_outermost
     }
+}
+
+/// What may be done to images. Falling back on a milder preset does not change it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ImageSettings {
+    pub level: Textures,
+    pub max_size: Option<NonZeroU32>,
 }
 
 /// All that the stages know of the options.

@@ -4,7 +4,7 @@
 //! better than the input, and no other is made.
 
 use meshtwin_core::Deviation;
-use meshtwin_document::{Breakdown, Category, Container, Edit, Output, deflated_size};
+use meshtwin_document::{Breakdown, Category, Container, Document, Edit, Output, deflated_size};
 use meshtwin_report::{Stage, Totals};
 
 use super::input::Input;
@@ -37,6 +37,7 @@ pub(super) struct Matched<'m> {
     pub survey: &'m Survey,
     pub catalog: &'m Catalog<'m>,
     pub container: &'m Container,
+    /// The input, with its new images.
     pub before: Totals,
 }
 
@@ -152,7 +153,7 @@ impl<'m> Matched<'m> {
         let document = self.scene.document;
         // Leaving base64 behind saves a quarter, so an output this small needs no closer look.
         let is_clearly_smaller = after.bytes < self.before.bytes * 2 / 3;
-        if document.is_in(self.container) || is_clearly_smaller {
+        if document.has_new_images() || document.is_in(self.container) || is_clearly_smaller {
             return self.before;
         }
         let bytes = document.unchanged(self.container).map_or(u64::MAX, |output| output.size());
@@ -163,8 +164,11 @@ impl<'m> Matched<'m> {
     fn repacked(&self, plan: Plan<'m>, begin: Begin) -> Result<Attempt<'m>, Error> {
         begin(Stage::Rewrite).reach(0.0)?;
         let document = self.scene.document;
-        let mut output = self.output(Edit::new(document))?;
-        if document.is_in(self.container) && output.size() + LEAST_GAIN > self.before.bytes {
+        let mut output = self.output(repacking(document))?;
+        if !document.has_new_images()
+            && document.is_in(self.container)
+            && output.size() + LEAST_GAIN > self.before.bytes
+        {
             let unchanged = document.unchanged(self.container).map_err(self.input.blame())?;
             if unchanged.size() <= output.size() + LEAST_GAIN {
                 output = unchanged;
@@ -173,6 +177,26 @@ impl<'m> Matched<'m> {
         let after = Totals { bytes: output.size(), ..self.before };
         Ok(Attempt { plan, output, after, deviation: Deviation::default() })
     }
+}
+
+/// The totals of the input, had only its images been replaced. What they save must not make an attempt
+/// look better than it is.
+pub(super) fn with_new_images(
+    input: Totals,
+    document: &Document,
+    container: &Container,
+) -> Result<Totals, meshtwin_document::Error> {
+    if !document.has_new_images() {
+        return Ok(input);
+    }
+    Ok(Totals { bytes: document.output(repacking(document), container)?.size(), ..input })
+}
+
+/// The edit that changes nothing but stores equal images once.
+fn repacking<'d>(document: &Document<'d>) -> Edit<'d> {
+    let mut edit = Edit::new(document);
+    edit.deduplicate();
+    edit
 }
 
 fn has_nothing_to_do(plan: &Plan, settings: &Settings) -> bool {

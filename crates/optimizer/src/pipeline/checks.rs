@@ -152,8 +152,8 @@ pub(super) fn check_output(
 pub(crate) fn require_same(comparison: &Comparison, path: Option<PathBuf>) -> Result<(), Error> {
     let problem = match comparison.differences.first() {
         None => return Ok(()),
-        Some(first) if first.name.is_empty() => first.change.to_string(),
-        Some(first) => format!("{}: {}", first.name, first.change),
+        Some(first) if first.name.is_empty() => first.description(),
+        Some(first) => format!("{}: {}", first.name, first.description()),
     };
     Err(Error::Different { path, problem })
 }

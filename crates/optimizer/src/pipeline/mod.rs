@@ -6,6 +6,9 @@ mod input;
 mod observer;
 mod target;
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use meshtwin_document::{Container, Document, Source, StagedFiles};
 use meshtwin_report::Stage;
 
@@ -13,6 +16,7 @@ use self::attempts::{Begin, Matched};
 use self::checks::{Original, check_output};
 use crate::catalog;
 use crate::error::Error;
+use crate::images::ImagePlan;
 use crate::options::{Options, Settings};
 use crate::progress::Progress;
 use crate::report::{FinishedRun, Measured, Report, add_advice, alternatives, describe};
@@ -89,10 +93,18 @@ pub(crate) fn stages<'o, 'l>(
     surroundings: &Surroundings,
     begin: &mut dyn FnMut(Stage) -> Progress<'l>,
 ) -> Result<(Report, StagedFiles<'o>), Error> {
-    let document = input::read(source, options).map_err(input.blame())?;
+    let mut document = input::read(source, options).map_err(input.blame())?;
+    let images = Rc::new(ImagePlan::new(&document, options.image_settings(), begin)?);
+    images.apply_to(&mut document);
     let container = target.container(&document);
-    let job =
-        OpenedJob { input, document: &document, container: &container, options, surroundings };
+    let job = OpenedJob {
+        input,
+        document: &document,
+        images: &images,
+        container: &container,
+        options,
+        surroundings,
+    };
     let (mut report, alternatives, files) = job.with_result(settings, begin, |run, begin| {
         let output = &run.attempt.output;
         if options.verify {
@@ -112,11 +124,24 @@ pub(crate) fn stages<'o, 'l>(
     drop(document);
 
     if let Some((alternatives, progress)) = alternatives {
+        // Images are encoded once for each of their settings, however many runs share those.
+        let image_plans = RefCell::new(vec![(options.image_settings(), images)]);
         add_advice(&mut report, alternatives, progress, |options, progress| {
-            let document = input::read(source, options).map_err(input.blame())?;
+            let mut document = input::read(source, options).map_err(input.blame())?;
+            let (wanted, mut plans) = (options.image_settings(), image_plans.borrow_mut());
+            let images = match plans.iter().find(|(settings, _)| *settings == wanted) {
+                Some((_, plan)) => Rc::clone(plan),
+                None => {
+                    let plan = Rc::new(ImagePlan::new(&document, wanted, &mut |_| progress)?);
+                    plans.push((wanted, Rc::clone(&plan)));
+                    plan
+                }
+            };
+            images.apply_to(&mut document);
             let job = OpenedJob {
                 input,
                 document: &document,
+                images: &images,
                 container: &container,
                 options,
                 surroundings,
@@ -133,6 +158,8 @@ pub(crate) fn stages<'o, 'l>(
 struct OpenedJob<'j> {
     input: Input<'j>,
     document: &'j Document<'j>,
+    /// It has been applied to the document.
+    images: &'j ImagePlan,
     container: &'j Container,
     options: &'j Options,
     surroundings: &'j Surroundings,
@@ -146,7 +173,7 @@ impl OpenedJob<'_> {
         begin: Begin<'_, 'l>,
         finish: impl FnOnce(&FinishedRun, Begin<'_, 'l>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let Self { input, document, container, options, surroundings } = self;
+        let Self { input, document, images, container, options, surroundings } = self;
         begin(Stage::Parts).reach(0.0)?;
         let scene = Scene::new(document, settings, surroundings);
         let progress = begin(Stage::Match);
@@ -158,9 +185,17 @@ impl OpenedJob<'_> {
         progress.reach(0.25)?;
         let catalog = catalog::find_copies(&scene, &survey, shapes, settings, progress)?;
         document.release_pages();
-        let matched =
-            Matched { input, scene: &scene, survey: &survey, catalog: &catalog, container, before };
+        let baseline =
+            attempts::with_new_images(before, document, container).map_err(input.blame())?;
+        let matched = Matched {
+            input,
+            scene: &scene,
+            survey: &survey,
+            catalog: &catalog,
+            container,
+            before: baseline,
+        };
         let attempt = matched.best_attempt(settings, begin)?;
-        finish(&FinishedRun { options, scene: &scene, before, attempt: &attempt }, begin)
+        finish(&FinishedRun { options, scene: &scene, images, before, attempt: &attempt }, begin)
     }
 }

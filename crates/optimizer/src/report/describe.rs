@@ -9,6 +9,7 @@ use meshtwin_report::words::counted;
 use meshtwin_report::{self as report, Reason, Viewer};
 
 use super::contents::{Weighing, apportion, weigh};
+use super::images::describe_images;
 use super::names::PartNames;
 use super::notes::notes;
 use super::pictures::pictures;
@@ -27,7 +28,7 @@ const UNRESOLVED_COLOUR: f64 = 1e-6;
 
 /// The caller adds the times and the advice.
 pub(crate) fn describe(run: &FinishedRun) -> Report {
-    let FinishedRun { options, scene, before, attempt } = *run;
+    let FinishedRun { options, scene, images, before, attempt } = *run;
     let plan = &attempt.plan;
     let savings = savings(plan, before.bytes.saturating_sub(attempt.after.bytes));
     let ranking = ranking(plan, &savings);
@@ -39,6 +40,10 @@ pub(crate) fn describe(run: &FinishedRun) -> Report {
 
     let mut warnings = warnings(scene, &reasons, options);
     warnings.extend(attempt.output.warnings().map(str::to_owned));
+    warnings.extend(images.warnings(scene.document, options.keeps_names()));
+    let images = describe_images(scene.document, images, options);
+    let mut image_totals = report::ImageTotals::default();
+    image_totals.add(&images);
 
     let input_extensions: Vec<String> =
         scene.document.root().get("extensionsRequired").unwrap_or_default();
@@ -64,6 +69,8 @@ pub(crate) fn describe(run: &FinishedRun) -> Report {
         needed_extensions,
         input_extensions,
         largest_error: upper_bound(&attempt.deviation),
+        image_totals,
+        images,
         notes: Vec::new(),
         contents,
         download,

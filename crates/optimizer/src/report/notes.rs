@@ -2,7 +2,7 @@
 
 use meshtwin_document::{Category, Mode, names};
 use meshtwin_report::words::{count, counted, list, percent, size};
-use meshtwin_report::{Note, Topic};
+use meshtwin_report::{Note, Textures, Topic};
 use rustc_hash::FxHashSet;
 
 use super::{FinishedRun, MatchKind, Outcome, ReasonCount, Report};
@@ -14,7 +14,6 @@ const LITTLE_GAIN_PERCENT: u64 = 10;
 /// Images are worth a note when they are half of the output, and at least this many bytes.
 const LEAST_IMAGE_BYTES: u64 = 20_000;
 const CODECS: [&str; 3] = [names::DRACO, names::MESHOPT, names::MESHOPT_KHR];
-const IMAGE_CODECS: [&str; 3] = ["KHR_texture_basisu", "EXT_texture_webp", "EXT_texture_avif"];
 
 pub(super) fn notes(run: &FinishedRun, report: &Report) -> Vec<Note> {
     let texts = [
@@ -34,12 +33,14 @@ fn needs(report: &Report) -> Option<String> {
         return None;
     }
     let viewer = format!("A viewer with {}", list(needed));
+    let has_new_webp = report.required_extensions.iter().any(|name| name == names::WEBP);
+    let mildest = if has_new_webp { "--preset share --textures keep" } else { "--preset share" };
     Some(if report.required_extensions.is_empty() {
         format!("{viewer}, as the input does.")
     } else if of_input.is_empty() {
-        format!("{viewer}. For any viewer, use --preset share.")
+        format!("{viewer}. For any viewer, use {mildest}.")
     } else {
-        format!("{viewer}. Even --preset share may need the input's {}.", list(of_input))
+        format!("{viewer}. Even {mildest} may need the input's {}.", list(of_input))
     })
 }
 
@@ -76,6 +77,10 @@ fn more_bytes(run: &FinishedRun, report: &Report) -> Option<String> {
             counted(saved, "draw call"),
             size(added.div_ceil(saved)),
             size(run.options.draw_call_cost)
+        )
+    } else if report.image_totals.bytes_after > report.image_totals.bytes_before {
+        format!(
+            "{rise}, because images that --max-texture-size scaled down take more bytes than before."
         )
     } else if run.options.cell_size.is_some() && report.changed {
         format!("{rise}, because --cell-size describes each cube of the scene by itself.")
@@ -170,13 +175,13 @@ fn shares_already(run: &FinishedRun) -> bool {
 fn textures(run: &FinishedRun) -> Option<String> {
     let bytes =
         if_most_of_output(run, Category::Images).filter(|&bytes| bytes >= LEAST_IMAGE_BYTES)?;
-    let remedy = match IMAGE_CODECS.iter().any(|name| run.scene.document.uses(name)) {
-        true => "Some are in a compact format already, so fewer pixels may help most",
-        false => "Compress them first",
+    let remedy = match run.options.image_settings().level {
+        Textures::Keep => "--textures medium stores PNG and JPEG as WebP, within a measured bound",
+        Textures::Low => "--max-texture-size trades their detail for bytes and GPU memory",
+        _ => "--textures low and --max-texture-size trade their detail for bytes",
     };
     Some(format!(
-        "Images are {} of the result ({}), and meshtwin leaves them as they are. {remedy}: see \
-         \"Textures first\" in meshtwin's docs/recipes.md.",
+        "Images are {} of the result ({}). {remedy}.",
         percent(bytes, run.attempt.after.bytes),
         size(bytes)
     ))

@@ -207,6 +207,7 @@ impl PlacedTile {
         Some(Difference {
             name: self.uri.clone(),
             change: Change::Bounds,
+            detail: None,
             position: Some(point.to_array()),
             scene: 0,
             is_in_scene: true,

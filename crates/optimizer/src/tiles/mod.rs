@@ -36,10 +36,11 @@ use self::site::{Site, TileSettings};
 use self::target::Files;
 use self::tileset::Entry;
 use crate::error::Error;
+use crate::images::ImagePlan;
 use crate::options::{Droppable, Options};
 use crate::pipeline::{Input, Observer, Stopwatch, Unobserved, read, require_same};
 use crate::progress::Progress;
-use crate::report::PartNames;
+use crate::report::{PartNames, describe_images};
 use crate::scene::Scene;
 
 pub use self::check::{verify_tileset, verify_tileset_observed};
@@ -150,11 +151,25 @@ impl TileRun<'_> {
         };
         begin(Stage::Read)?;
         let source = input.open(self.options)?;
-        let document = read(&source, self.options).map_err(input.blame())?;
+        let mut document = read(&source, self.options).map_err(input.blame())?;
         document.check_readable().map_err(input.blame())?;
         self.files.spare(input, &document);
         if let Some(warning) = document.warning_of_misnamed_files() {
             self.report.warn(index, &warning);
+        }
+
+        // Tiles only name their images. An input that stays one tile holds its own, and shrinks them itself.
+        if document.obstacle_to_excerpts().is_none() {
+            let mut begin = |stage| {
+                self.stopwatch.begin(stage);
+                Progress::new(&listener)
+            };
+            let images = ImagePlan::new(&document, self.options.image_settings(), &mut begin)?;
+            images.apply_to(&mut document);
+            self.report.image_totals.add(&describe_images(&document, &images, self.options));
+            for warning in images.warnings(&document, self.options.keeps_names()) {
+                self.report.warn(index, &warning);
+            }
         }
 
         begin(Stage::Parts)?;
@@ -202,7 +217,7 @@ impl TileRun<'_> {
         self.report.first_bytes += top.content.glb.len() as u64;
         for image in images {
             let (Some(Some(name)), bytes) =
-                (finder.textures.file_names.get(image), document.image(image))
+                (finder.textures.file_names.get(image), document.written_image(image))
             else {
                 continue;
             };

@@ -5,7 +5,7 @@ use meshtwin_report::Preset;
 use serde::Serialize;
 
 use super::names;
-use crate::report::{Deviation, ReasonCount, StageTime, Totals};
+use crate::report::{Deviation, ImageTotals, ReasonCount, StageTime, Totals};
 
 /// The version of the JSON. It rises only when a field changes its meaning or goes.
 const VERSION: u32 = 1;
@@ -29,6 +29,8 @@ pub struct TileReport {
     /// The bytes that a viewer needs before it shows every input: `tileset.json`, and each input's
     /// top tile with its textures.
     pub first_bytes: u64,
+    /// The bytes and the GPU memory of the inputs' images.
+    pub image_totals: ImageTotals,
     /// The name of each input, which is also that of its group in the tileset.
     pub inputs: Vec<String>,
     /// Each tile, before its descendants.
@@ -90,6 +92,7 @@ impl TileReport {
             before: Totals::default(),
             after: Totals::default(),
             first_bytes: 0,
+            image_totals: ImageTotals::default(),
             inputs,
             tiles: Vec::new(),
             files: FileCounts::default(),
@@ -108,6 +111,7 @@ impl TileReport {
         let uri = names::uri(&tile.content.file_name);
         self.tiles.push(TileSummary { uri, input, depth, bytes, draw_calls });
         add_totals(&mut self.after, Totals { bytes: 0, ..report.after });
+        self.image_totals.add(&report.images);
         self.largest_error = self.largest_error.max(report.largest_error);
         for name in &report.required_extensions {
             if !self.required_extensions.contains(name) {

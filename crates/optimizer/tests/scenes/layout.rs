@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::support::PRESETS;
 
-const STAGES: [&str; 7] = ["scene", "survey", "catalog", "plan", "rewrite", "report", "pipeline"];
+const STAGES: [&str; 8] =
+    ["images", "scene", "survey", "catalog", "plan", "rewrite", "report", "pipeline"];
 
 /// Each source file beneath a folder of the crate, without its comments and its tests.
 fn sources(folder: &str) -> Vec<(PathBuf, String)> {

@@ -1,6 +1,7 @@
 //! Optimizes small scenes that are built in code, and checks each result with `verify`.
 
 mod counts;
+mod images;
 mod input;
 mod layout;
 mod pipeline;

@@ -14,6 +14,8 @@ class Options(TypedDict, total=False):
     drop: Sequence[Literal["unused-attributes", "names", "blend-order"]]
     tolerance: float
     max_error: float | None
+    textures: Literal["keep", "lossless", "high", "medium", "low"] | None
+    max_texture_size: int | None
     keep: Sequence[str]
     keep_where: Sequence[str]
     keep_materials: bool

@@ -4,6 +4,7 @@
 //! as text by the script.
 
 mod glossary;
+mod images;
 mod lookup;
 mod overview;
 mod remedies;
@@ -24,6 +25,7 @@ pub(super) fn page(report: &Report, title: &str) -> Result<String, fmt::Error> {
     overview::write(&mut body, report)?;
     remedies::write_advice(&mut body, report)?;
     savings::write(&mut body, report)?;
+    images::write(&mut body, report)?;
     remedies::write_reasons(&mut body, report)?;
     lookup::write_form(&mut body, report)?;
     let glossary = glossary::for_text(&body)?;
@@ -94,7 +96,7 @@ fn prose(text: &str) -> String {
     let mut words = text.split(' ');
     let mut html = Vec::new();
     while let Some(word) = words.next() {
-        let value = if word == "--preset" { words.next() } else { None };
+        let value = if matches!(word, "--preset" | "--textures") { words.next() } else { None };
         let phrase = value.map_or(word.to_owned(), |value| format!("{word} {value}"));
         let flag = phrase.trim_end_matches(['.', ',']);
         html.push(match phrase.starts_with("--") {

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::animation::Keyframes;
 use super::content::{canonical, digest, objects_in, resolve};
+use crate::images::ImageIdentities;
 
 /// A material with a lower roughness is glossy.
 const GLOSSY_ROUGHNESS: f64 = 0.3;
@@ -160,9 +161,14 @@ pub(super) struct MaterialReader {
 
 impl MaterialReader {
     /// `finds_gloss` says whether the comparison depends on gloss, which may take decoding images.
-    pub fn new(document: &Document, keyframes: &Keyframes, finds_gloss: bool) -> Self {
+    pub fn new(
+        document: &Document,
+        keyframes: &Keyframes,
+        images: &ImageIdentities,
+        finds_gloss: bool,
+    ) -> Self {
         let smoothest_texels = vec![OnceLock::new(); document.count(Kind::Image)];
-        let textures = textures(document);
+        let textures = textures(document, images);
         let material = |index: usize| {
             let content = canonical(document.text(Kind::Material, index));
             let is_glossy = finds_gloss && is_glossy(&content, document, &smoothest_texels);
@@ -242,12 +248,12 @@ fn is_glossy(material: &Value, document: &Document, smoothest_texels: &[OnceLock
             )
 }
 
-/// Each texture, with its sampler and a digest of its image in place of their indices.
-fn textures(document: &Document) -> Vec<Value> {
+/// Each texture, with its sampler and the identity of its image in place of their indices.
+fn textures(document: &Document, identities: &ImageIdentities) -> Vec<Value> {
     let image = |index: usize| match document.image(index) {
         // An image on a server is known by its address alone.
         [] => canonical(document.text(Kind::Image, index)),
-        bytes => json!(digest(bytes).to_string()),
+        bytes => json!(identities.of(digest(bytes)).to_string()),
     };
     let images: Vec<Value> = (0..document.count(Kind::Image)).into_par_iter().map(image).collect();
     let contents = |kind: Kind| {
@@ -255,6 +261,17 @@ fn textures(document: &Document) -> Vec<Value> {
     };
     let samplers: Vec<Value> = contents(Kind::Sampler).collect();
     let resolved = |mut texture: Value| {
+        // A viewer that has the extension shows a lone WebP source as it does any other.
+        let source = texture["extensions"][names::WEBP]["source"].clone();
+        let is_lone = texture["source"].is_null()
+            && texture["extensions"] == json!({ names::WEBP: { "source": source } });
+        if is_lone
+            && document.uses(names::WEBP)
+            && let Value::Object(members) = &mut texture
+        {
+            members.remove("extensions");
+            members.insert("source".to_owned(), source);
+        }
         resolve(&mut texture, "source", &images);
         resolve(&mut texture, "sampler", &samplers);
         if let Value::Object(members) = &mut texture {

@@ -26,6 +26,7 @@ use self::material::MaterialReader;
 pub(super) use self::names::{Name, Names, Row};
 use self::outline::outlined_edges;
 pub(super) use self::primitive::{Meaning, MorphWeights, OtherAttribute, StoredPrimitive};
+use super::images::ImageIdentities;
 use super::limits::Limits;
 
 pub(super) struct CheckedModel<'a> {
@@ -53,10 +54,15 @@ impl<'a> CheckedModel<'a> {
         document: &'a Document<'a>,
         placement: DAffine3,
         limits: &Limits,
+        images: &ImageIdentities,
     ) -> Self {
         let (names, keyframes) = (Names::new(document), Keyframes::new(document));
-        let materials =
-            MaterialReader::new(document, &keyframes, limits.glossy_degrees < limits.degrees);
+        let materials = MaterialReader::new(
+            document,
+            &keyframes,
+            images,
+            limits.glossy_degrees < limits.degrees,
+        );
         let primitives = |mesh: &'a Mesh<'a>| {
             let read = |primitive| {
                 StoredPrimitive::new(document, primitive, materials.of(primitive), &names)

@@ -11,6 +11,8 @@ mod thickness;
 mod topology;
 mod union_find;
 
+pub(crate) use self::union_find::JoinedSets;
+
 use self::thickness::{ComponentLink, ThicknessCheck};
 use self::topology::Topologies;
 use super::findings::Findings;

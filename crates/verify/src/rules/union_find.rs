@@ -1,6 +1,6 @@
 //! Sets of numbers that can be joined. The matcher has its own, which this check must not share.
 
-pub(super) struct JoinedSets {
+pub(crate) struct JoinedSets {
     parents: Vec<u32>,
 }
 

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::files::resources::{image_type, quoted_data_uri};
 use crate::json::Object;
 use crate::model::Model;
+use crate::model::extensions::names::WEBP;
 use crate::model::kind::Kind;
 use crate::model::storage::Image;
 use crate::write::edit::{Edit, Edited, NewView};
@@ -13,7 +14,7 @@ use crate::write::equal::first_equals;
 use crate::write::file::draft::{ESCAPED_IN_URIS, FileDraft};
 use crate::write::file::output::Container;
 
-/// Whether the output's buffers can take images.
+/// Whether the output's buffers can take images. If they cannot, no image is replaced.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Views {
     MayBeAdded,
@@ -27,24 +28,35 @@ pub(crate) fn place<'a>(
     views: Views,
 ) {
     let is_glb = draft.container == Container::Glb;
-    let first_equal = first_equal_images(model, edit, is_glb && views == Views::MayBeAdded);
+    let first_equal = first_equal_images(model, edit, views, is_glb);
     let repeats = first_equal.iter().enumerate().filter(|&(index, &first)| first != index);
     let repeated: FxHashSet<usize> = repeats.map(|(_, &first)| first).collect();
     for (index, &first) in first_equal.iter().enumerate() {
         if first == index {
             // Images can share a view, but not a data URI.
             let prefers_view = views == Views::MayBeAdded && (is_glb || repeated.contains(&index));
-            place_one(model, edit, draft, index, prefers_view);
+            match model.data.storage.new_images.get(index).filter(|_| views == Views::MayBeAdded) {
+                Some(bytes) => place_new(model, edit, draft, index, bytes, prefers_view),
+                None => place_one(model, edit, draft, index, prefers_view),
+            }
         } else {
             share_place(model, edit, index, first);
+        }
+    }
+    for index in (0..model.objects.count(Kind::Texture)).filter(|_| views == Views::MayBeAdded) {
+        if let Some(text) =
+            model.data.storage.new_images.texture(model.objects.text(Kind::Texture, index))
+        {
+            edit.replace(Kind::Texture, index, text);
+            edit.require_extension(WEBP);
         }
     }
 }
 
 /// For each image, the first whose data it can share.
-fn first_equal_images(model: &Model, edit: &Edit, embeds_files: bool) -> Vec<usize> {
+fn first_equal_images(model: &Model, edit: &Edit, views: Views, is_glb: bool) -> Vec<usize> {
     let storage = &model.data.storage;
-    let images = (0..storage.images.len()).map(|index| (index, storage.image(index)));
+    let images = (0..storage.images.len()).map(|index| (index, storage.written_image(index)));
     // An unknown extension may refer to the view that an image would give up.
     if edit.deduplicates && model.extensions.unknown.is_empty() {
         let content = |(index, bytes)| match storage.images[index] {
@@ -53,9 +65,11 @@ fn first_equal_images(model: &Model, edit: &Edit, embeds_files: bool) -> Vec<usi
         };
         return first_equals(images.map(content));
     }
-    // Images that name one file have its bytes at one address.
+    // Images that name one file, or share a replacement, have its bytes at one address.
     let file = |(index, bytes): (usize, &[u8])| match storage.images[index] {
-        Image::Loaded(_) if embeds_files => Ok(bytes.as_ptr()),
+        _ if views == Views::Fixed => Err(index),
+        _ if storage.new_images.get(index).is_some() => Ok(bytes.as_ptr()),
+        Image::Loaded(_) if is_glb => Ok(bytes.as_ptr()),
         _ => Err(index),
     };
     first_equals(images.map(file))
@@ -93,6 +107,35 @@ fn place_one<'a>(
             text.set_text("uri", quoted_data_uri(media_type, bytes));
         }
     }
+    edit.replace(Kind::Image, index, text.to_string());
+}
+
+/// Stores a replacement as its original was stored, as far as the container allows.
+fn place_new<'a>(
+    model: &'a Model,
+    edit: &mut Edit,
+    draft: &mut FileDraft<'a>,
+    index: usize,
+    bytes: &'a [u8],
+    prefers_view: bool,
+) {
+    let media_type = image_type(bytes).unwrap_or("application/octet-stream");
+    let mut text = Object::parse(model.objects.text(Kind::Image, index));
+    text.remove("uri");
+    text.remove("bufferView");
+    match (&model.data.storage.images[index], &draft.container) {
+        (Image::Loaded(resource), Container::Separate { .. })
+            if let Some(path) = &resource.path =>
+        {
+            let ending = media_type.trim_start_matches("image/");
+            text.set("uri", draft.copy_image(&path.with_extension(ending), bytes));
+        }
+        (Image::Loaded(_), _) if !prefers_view => {
+            text.set_text("uri", quoted_data_uri(media_type, bytes))
+        }
+        _ => text.set("bufferView", edit.push_view(NewView::Image(index))),
+    }
+    text.set("mimeType", media_type);
     edit.replace(Kind::Image, index, text.to_string());
 }
 

@@ -47,7 +47,7 @@ impl Alternative {
         Self { options, flags, effect, risk, extends_previous: false }
     }
 
-    fn explained(self, effect: impl Into<String>, risk: impl Into<String>) -> Self {
+    pub(super) fn explained(self, effect: impl Into<String>, risk: impl Into<String>) -> Self {
         Self { effect: effect.into(), risk: risk.into(), ..self }
     }
 }
@@ -59,9 +59,12 @@ pub(crate) fn alternatives(run: &FinishedRun, report: &Report) -> Vec<Alternativ
     let could_shrink = other_than_images * 100 >= after.bytes * LEAST_BYTES_PERCENT;
     let could_quicken = after.draw_calls > LEAST_DRAW_CALLS;
     let is_frozen = |reason| matches!(reason, Reason::BlockingExtension | Reason::SharedNode);
-    if !could_shrink && !could_quicken || report.reasons.iter().any(|count| is_frozen(count.reason))
-    {
+    if report.reasons.iter().any(|count| is_frozen(count.reason)) {
         return Vec::new();
+    }
+    let for_images = super::images::alternatives(options, report);
+    if !could_shrink && !could_quicken {
+        return for_images;
     }
     let trades = options.preset != Preset::Share;
     let presets = [
@@ -79,7 +82,7 @@ pub(crate) fn alternatives(run: &FinishedRun, report: &Report) -> Vec<Alternativ
         free_draw_calls(options).filter(|_| trades && could_shrink),
         without_keep(options, report).filter(|_| could_quicken),
     ];
-    let presets = presets.into_iter().flatten();
+    let presets = presets.into_iter().flatten().chain(for_images);
     presets.chain(viewer_choices(options, report)).chain(others.into_iter().flatten()).collect()
 }
 
@@ -108,7 +111,7 @@ fn web(options: &Options) -> Option<Alternative> {
     let alternative =
         Alternative::new(options, "--preset web", |changed| changed.preset = Preset::Web);
     (options.preset != Preset::Web).then_some(alternative.explained(
-        "Rounds and compresses the geometry, and merges parts that never move.",
+        "Rounds and compresses the geometry and any images, and merges parts that never move.",
         "The viewer needs the meshopt decoder, and points move by up to 1/32,768 of the scene's \
          size. Parts to be moved by name need --keep.",
     ))

@@ -1,6 +1,7 @@
 //! Finds the flags that would help this model, by running with each and measuring the result.
 
 mod alternatives;
+mod images;
 
 use meshtwin_report::{Advice, Reason};
 

@@ -51,11 +51,14 @@ impl<'d> Roughness<'d> {
         images.into_iter().map(|image| self.smoothest_in(image)).fold(1.0, f64::min)
     }
 
-    /// An image that cannot be decoded may hold a mirror.
+    /// An image that cannot be decoded may hold a mirror. One that is replaced counts by the smoother of
+    /// its two forms.
     fn smoothest_in(&self, image: usize) -> f64 {
+        let least_in =
+            |bytes| decode_image(bytes).ok()?.pixels().map(|texel| texel[ROUGHNESS_CHANNEL]).min();
+        let (old, new) = (self.document.image(image), self.document.written_image(image));
         let least = || {
-            let pixels = decode_image(self.document.image(image)).ok()?;
-            pixels.pixels().map(|texel| texel[ROUGHNESS_CHANNEL]).min()
+            if std::ptr::eq(old, new) { least_in(old) } else { least_in(old).min(least_in(new)) }
         };
         let known = self.smoothest_texels.get(image);
         known.map_or(0.0, |known| *known.get_or_init(|| f64::from(least().unwrap_or(0)) / 255.0))

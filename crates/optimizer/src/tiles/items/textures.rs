@@ -17,8 +17,12 @@ pub(in crate::tiles) struct Textures {
 impl Textures {
     pub fn new(scene: &Scene, tile_size: u64) -> Self {
         let document = scene.document;
-        let name =
-            |image| Some(names::of_texture(document.image(image), document.image_type(image)?));
+        let name = |image| {
+            Some(names::of_texture(
+                document.written_image(image),
+                document.written_image_type(image)?,
+            ))
+        };
         let file_names: Vec<_> =
             (0..document.count(Kind::Image)).into_par_iter().map(name).collect();
         if file_names.is_empty() {
@@ -34,7 +38,7 @@ impl Textures {
             }
         }
         let share = |&image: &usize| {
-            let bytes = document.image(image).len() as u64;
+            let bytes = document.written_image(image).len() as u64;
             // No division of its faces would bring such an image within the size.
             let counted = if bytes > tile_size { tile_size / 2 } else { bytes };
             counted as f64 / faces[image].max(1) as f64

@@ -74,7 +74,6 @@ fn images_are_pointed_out_when_they_are_most_of_the_result() {
         gltf.add("textures", json!({ "source": image }));
         note(&gltf, Preset::Instance, Topic::Textures)
     };
-    assert!(with_image(200_000).unwrap().contains("Textures first"));
-    assert!(include_str!("../../../../../docs/recipes.md").contains("## Textures first"));
+    assert!(with_image(200_000).unwrap().contains("--textures medium"));
     assert_eq!(with_image(5000), None);
 }
