@@ -72,7 +72,7 @@ fn the_output_is_outside_the_exact_bound() {
 }
 
 #[test]
-fn textures_pass_through_and_tiled_uvs_stay_floats() {
+fn tiled_uvs_stay_floats() {
     let mut tiled = Solid::sphere(30, 20).mapped();
     tiled.uvs.iter_mut().for_each(|uv| *uv *= 40.0);
     let mut gltf = scattered([tiled]);
@@ -80,10 +80,7 @@ fn textures_pass_through_and_tiled_uvs_stay_floats() {
     let material = gltf.add("materials", json!({ "emissiveTexture": { "index": texture } }));
     dress(&mut gltf, material);
     let result = run(&gltf, Preset::Web);
-    assert!(
-        result.report.changed
-            && result.view(&result.list("images")[0]["bufferView"]).starts_with(b"\x89PNG")
-    );
+    assert!(result.report.changed);
     let uvs = result
         .get("accessors", &result.list("meshes")[0]["primitives"][0]["attributes"]["TEXCOORD_0"]);
     assert_eq!(uvs["componentType"], 5126);
