@@ -40,7 +40,11 @@ fn a_texture_is_written_once_and_named_only_by_the_tiles_that_use_it() {
     let mut users: Vec<usize> = textures.map(|name| site.tiles_with(name).len()).collect();
     users.sort_unstable();
     assert!(users.len() == 2 && users[0] == 1 && users[1] >= 3, "{users:?}");
-    assert!(site.tiles_with("PNG").is_empty() && site.tiles_with("RIFF").is_empty() && site.report.warnings.is_empty());
+    assert!(
+        site.tiles_with("PNG").is_empty()
+            && site.tiles_with("RIFF").is_empty()
+            && site.report.warnings.is_empty()
+    );
 }
 
 #[test]
