@@ -43,10 +43,11 @@ use self::target::Files;
 use self::tileset::Entry;
 use self::view::TileCost;
 use crate::error::Error;
+use crate::images::ImagePlan;
 use crate::options::{Droppable, Options};
 use crate::pipeline::{Input, Observer, Stopwatch, Unobserved, read, require_same};
 use crate::progress::Progress;
-use crate::report::PartNames;
+use crate::report::{PartNames, describe_images};
 use crate::scene::Scene;
 
 pub use self::check::{verify_tileset, verify_tileset_observed};
@@ -175,7 +176,7 @@ impl TileRun<'_> {
         };
         begin(Stage::Read)?;
         let source = input.open(self.options)?;
-        let document = read(&source, self.options).map_err(input.blame())?;
+        let mut document = read(&source, self.options).map_err(input.blame())?;
         document.check_readable().map_err(input.blame())?;
         self.files.spare(input, &document);
         if let Some(warning) = document.warning_of_misnamed_files() {
@@ -186,6 +187,20 @@ impl TileRun<'_> {
             let warning =
                 format!("only its default scene is in the tiles, of the {scenes} that it has");
             self.report.warn(index, &warning);
+        }
+
+        // Tiles only name their images. An input that stays one tile holds its own, and shrinks them itself.
+        if document.obstacle_to_excerpts().is_none() {
+            let mut begin = |stage| {
+                stopwatch.begin(stage);
+                Progress::new(&listener)
+            };
+            let images = ImagePlan::new(&document, self.options.image_settings(), &mut begin)?;
+            images.apply_to(&mut document);
+            self.report.image_totals.add(&describe_images(&document, &images, self.options));
+            for warning in images.warnings(&document, self.options.keeps_names()) {
+                self.report.warn(index, &warning);
+            }
         }
 
         begin(Stage::Parts)?;
@@ -224,24 +239,7 @@ impl TileRun<'_> {
                 as_one_tile(&source, &items, &maker)?
             }
         };
-        self.measure(input, &top, &finder)?;
         self.keep(index, &top, &finder)
-    }
-
-    /// Notes what it takes to show each tile of an input.
-    fn measure(&mut self, input: Input, top: &Tile, finder: &ItemFinder) -> Result<(), Error> {
-        let kept = self.options.keep_rules()?;
-        let texture = |&image: &usize| {
-            let name = finder.textures.file_names.get(image)?.clone()?;
-            Some((name, finder.scene.document.image(image).len() as u64))
-        };
-        for Tile { content, .. } in top.all() {
-            let textures = content.images.iter().filter_map(texture);
-            let cost =
-                TileCost::of(content, textures, self.options, &kept).map_err(input.blame())?;
-            self.costs.insert(names::uri(&content.file_name), cost);
-        }
-        Ok(())
     }
 
     /// Refuses an origin for an input that has a place, and warns of an implausible size or place.
@@ -268,13 +266,14 @@ impl TileRun<'_> {
         let (document, tiles) = (finder.scene.document, top.all());
         for Tile { content, .. } in &tiles {
             self.files.add(&content.file_name, &content.glb)?;
+            self.costs.insert(names::uri(&content.file_name), TileCost::of(content, finder));
         }
         let images: BTreeSet<usize> =
             tiles.iter().flat_map(|tile| &tile.content.images).copied().collect();
         self.report.first_bytes += top.content.glb.len() as u64;
         for image in images {
             let (Some(Some(name)), bytes) =
-                (finder.textures.file_names.get(image), document.image(image))
+                (finder.textures.file_names.get(image), document.written_image(image))
             else {
                 continue;
             };

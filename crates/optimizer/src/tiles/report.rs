@@ -5,7 +5,7 @@ use meshtwin_report::Preset;
 use serde::Serialize;
 
 use super::names;
-use crate::report::{Deviation, ReasonCount, StageTime, Totals};
+use crate::report::{Deviation, ImageTotals, ReasonCount, StageTime, Totals};
 
 /// The version of the JSON. It rises only when a field changes its meaning or goes.
 const VERSION: u32 = 1;
@@ -32,6 +32,8 @@ pub struct TileReport {
     /// What a viewer at its default settings needs for the view that frames the whole site, in a
     /// window that is 1080 pixels high.
     pub framing_view: ViewCost,
+    /// The bytes and the GPU memory of the inputs' images.
+    pub image_totals: ImageTotals,
     /// The name of each input, which is also that of its group in the tileset.
     pub inputs: Vec<String>,
     /// Each tile, before its descendants.
@@ -106,6 +108,7 @@ impl TileReport {
             after: Totals::default(),
             first_bytes: 0,
             framing_view: ViewCost::default(),
+            image_totals: ImageTotals::default(),
             inputs,
             tiles: Vec::new(),
             files: FileCounts::default(),
@@ -124,6 +127,7 @@ impl TileReport {
         let uri = names::uri(&tile.content.file_name);
         self.tiles.push(TileSummary { uri, input, depth, bytes, draw_calls });
         add_totals(&mut self.after, Totals { bytes: 0, ..report.after });
+        self.image_totals.add(&report.images);
         self.largest_error = self.largest_error.max(report.largest_error);
         for name in &report.required_extensions {
             if !self.required_extensions.contains(name) {

@@ -3,17 +3,12 @@
 use std::collections::BTreeMap;
 
 use glam::DVec3;
-use meshtwin_core::Topology;
 use meshtwin_core::geometry::Bounds;
-use meshtwin_document::{Document, Source};
 
 use super::content::TileContent;
+use super::items::ItemFinder;
 use super::report::ViewCost;
 use super::tileset::Entry;
-use crate::index::{Lookup, NodeId};
-use crate::options::{KeepRules, Options};
-use crate::pipeline::read;
-use crate::scene::{Hierarchy, core_primitives, placements};
 
 /// CesiumJS and `3d-tiles-renderer` both refine a tile whose error covers more pixels than this.
 const MOST_PIXELS_OF_ERROR: f64 = 16.0;
@@ -33,34 +28,17 @@ pub(super) struct TileCost {
 }
 
 impl TileCost {
-    /// `textures` has the name and the size of each image that the tile does not hold itself.
-    pub fn of(
-        content: &TileContent,
-        textures: impl Iterator<Item = (String, u64)>,
-        options: &Options,
-        kept: &KeepRules,
-    ) -> Result<Self, meshtwin_document::Error> {
-        let source = Source::from_bytes(&content.glb[..]).with_images_unread();
+    pub fn of(content: &TileContent, finder: &ItemFinder) -> Self {
+        let texture = |&image: &usize| {
+            let name = finder.textures.file_names.get(image)?.clone()?;
+            Some((name, finder.scene.document.written_image(image).len() as u64))
+        };
         let glb = (content.file_name.clone(), content.glb.len() as u64);
-        let triangles = drawn_triangles(&read(&source, options)?, kept);
-        Ok(Self { files: textures.chain([glb]).collect(), triangles })
+        Self {
+            files: content.images.iter().filter_map(texture).chain([glb]).collect(),
+            triangles: content.report.after.drawn_triangles,
+        }
     }
-}
-
-/// Those of the default scene. Each instance counts.
-fn drawn_triangles(document: &Document, kept: &KeepRules) -> u64 {
-    let hierarchy = Hierarchy::new(document, kept);
-    let of_node = |node: NodeId| {
-        let primitives = core_primitives(document, document.mesh_of(node)?);
-        let surfaces =
-            primitives.iter().filter(|primitive| primitive.topology == Topology::Triangles);
-        let triangles: usize = surfaces.map(|primitive| primitive.face_count()).sum();
-        Some(triangles as u64 * placements(document, &hierarchy, node).len() as u64)
-    };
-    let is_shown = |&node: &NodeId| {
-        hierarchy.is_in_scene(hierarchy.nodes[node].root, document.default_scene())
-    };
-    document.top_down().filter(is_shown).filter_map(of_node).sum()
 }
 
 /// The cost of the tiles, without `tileset.json`. `costs` has each tile's, by its URI.

@@ -23,11 +23,15 @@ export async function frame(url) {
   });
 
   const cost = { tiles: tiles.visibleTiles.size, bytes: text.length, triangles: 0 };
+  const files = new Set();
   for (const { content, engineData } of tiles.visibleTiles) {
-    cost.bytes += (await (await fetch(new URL(content.uri, new URL(url, location.href)))).blob()).size;
+    const address = new URL(content.uri, new URL(url, location.href));
+    files.add(address.href);
+    for (const { uri } of engineData.metadata.parser.json.images ?? []) files.add(new URL(uri, address).href);
     engineData.scene.traverse(({ isMesh, geometry, count = 1 }) => {
       if (isMesh) cost.triangles += (count * (geometry.index ?? geometry.attributes.position).count) / 3;
     });
   }
+  for (const file of files) cost.bytes += (await (await fetch(file)).blob()).size;
   return cost;
 }
