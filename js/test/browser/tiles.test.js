@@ -5,7 +5,7 @@ import { after, before, describe, test } from 'node:test';
 import { address, savePicture, stage } from '../support/browser.js';
 import { ELEMENTS } from '../support/house.js';
 import { original } from '../support/models.js';
-import { tileset } from '../support/tilesets.js';
+import { tileset, variant } from '../support/tilesets.js';
 
 /** The share of the covered pixels that may differ. */
 const ALIKE = 0.005;
@@ -18,6 +18,23 @@ const VIEWS = [
   ['house', { eye: [13, 1, 4], target: [12, 2, 0] }],
   ['beams', { eye: [54, 6, 5], target: [56, 6, 0] }],
 ];
+
+/** Puts the scene under a new node. */
+function transform(json, node) {
+  json.scenes[0].nodes = [json.nodes.push({ ...node, children: json.scenes[0].nodes }) - 1];
+}
+
+const IN_MILLIMETRES = variant('house', 'house-mm', (json) =>
+  transform(json, { scale: [1000, 1000, 1000], rotation: [Math.SQRT1_2, 0, 0, Math.SQRT1_2] }));
+const CENTRED = variant('house', 'house-rtc', (json) => {
+  transform(json, { translation: [-100, -300, 200] });
+  json.extensions = { ...json.extensions, CESIUM_RTC: { center: [100, 200, 300] } };
+  json.extensionsUsed = [...(json.extensionsUsed ?? []), 'CESIUM_RTC'];
+});
+const MIXED = variant('house', 'house-mixed', ({ nodes }) => {
+  for (const node of nodes) node.extras = { ...node.extras, grade: 1 };
+  Object.assign(nodes.find(({ name }) => name === 'Wall 3').extras, { grade: 'A', note: 'cracked', bearing: true });
+});
 
 for (const viewer of ['cesium', 'three']) {
   describe(`tiles in ${viewer}`, () => {
@@ -37,6 +54,24 @@ for (const viewer of ['cesium', 'three']) {
       test(`fully refined, ${scene} looks like its input from ${view.eye}`, async () => {
         const share = await compare(scene, tileset([scene]), view);
         assert.ok(share <= ALIKE, `${(100 * share).toFixed(1)}% of the picture differs`);
+      });
+    }
+
+    test('models in other units, with Z up or with a centre come out in their place', async () => {
+      for (const path of [tileset([IN_MILLIMETRES], '--units', 'mm', '--up', 'z'), tileset([CENTRED])]) {
+        const share = await compare('house', path, HOUSE);
+        assert.ok(share <= ALIKE, `${(100 * share).toFixed(1)}% of the picture differs in ${path}`);
+      }
+    });
+
+    if (viewer === 'cesium') {
+      test('a style meets every column, with one type, in every tile', async () => {
+        const path = address(tileset([MIXED], '--column', 'grade', '--column', 'note', '--column', 'bearing'));
+        const shown = (condition) => call('styled', viewer, path, HOUSE, condition);
+        // Each of these operators throws for a value of another type.
+        const wall = await shown("${bearing} || regExp('^A').test(${grade}) || regExp('^c').test(${note})");
+        assert.ok(wall > 0);
+        assert.equal(wall, await shown("${name} === 'Wall 3'"));
       });
     }
 

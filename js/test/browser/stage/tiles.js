@@ -2,7 +2,8 @@
 // - `settle(view, isFullyRefined)`: a canvas from that view, once it has all the tiles that it wants;
 // - `fetched()`: the number of tiles so far;
 // - `pick(point)`: the `name` and the `input` of the part at a point;
-// - `hide(input)`.
+// - `hide(input)`;
+// - in CesiumJS, `showOnly(condition)`, with an expression of the styling language.
 
 import { coverage, difference, sideBySide, snapshot } from './pictures.js';
 
@@ -26,6 +27,13 @@ export async function approach(viewer, url, views) {
     steps.push({ covered, fetched: tileset.fetched() });
   }
   return steps;
+}
+
+/** The number of pixels that the parts which meet a condition cover. */
+export async function styled(viewer, url, view, condition) {
+  const tileset = await open(viewer, url);
+  tileset.showOnly(condition);
+  return coverage(snapshot(await tileset.settle(view, true)));
 }
 
 export async function pick(viewer, url, view, points) {

@@ -34,6 +34,7 @@ export async function open(url) {
       const name = picked instanceof Cesium.Cesium3DTileFeature ? picked.getProperty('name') : picked.detail.node.node.name;
       return { name, input: picked.content.group.metadata.getProperty('input') };
     },
+    showOnly: (show) => (tileset.style = new Cesium.Cesium3DTileStyle({ show })),
     hide(input) {
       tileset.root.children = tileset.root.children.filter((top) => top.extras.input !== input);
     },
