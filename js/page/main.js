@@ -84,9 +84,10 @@ async function run(pending) {
 
 /** @returns {OptimizeOptions} */
 function chosenOptions() {
-  const { preset, viewer, textures, size } = /** @type {any} */ (Object.fromEntries(new FormData(form)));
+  const { preset, codec, viewer, textures, size } = /** @type {any} */ (Object.fromEntries(new FormData(form)));
   return {
     preset,
+    ...(codec && preset === 'web' && { codec }),
     ...(viewer && { for: [viewer] }),
     ...(textures && { textures }),
     ...(size && { maxTextureSize: Number(size) }),

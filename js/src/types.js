@@ -172,6 +172,7 @@
  * @property {Image[]} images
  * @property {Content[]} contents
  * @property {{ before: number, after: number } | null} download After Brotli. Only `inspect` and the HTML report measure it.
+ * @property {number | null} outputDownload The output alone after Brotli, which `web` always measures.
  * @property {Advice[] | null} advice
  * @property {string[]} untried
  * @property {Deviation} largestError

@@ -54,13 +54,15 @@ fn totals(title: &str, report: &Report) -> String {
     } else {
         "none: the scene is unchanged".to_owned()
     };
-    let download = report
-        .download
-        .map(|download| figures("after Brotli", size, download.before, download.after));
+    let download = match (report.download, report.output_download) {
+        (Some(both), _) => figures("after Brotli", size, both.before, both.after),
+        (None, Some(after)) => row("after Brotli", &format!("{:>23}", size(after))),
+        (None, None) => String::new(),
+    };
     [
         format!("{BOLD}{}{BOLD:#}\n", plain(title)),
         figures("bytes", size, before.bytes, after.bytes),
-        download.unwrap_or_default(),
+        download,
         image_figures(&report.image_totals),
         figures("stored triangles", count, before.stored_triangles, after.stored_triangles),
         figures("meshes", count, before.meshes, after.meshes),

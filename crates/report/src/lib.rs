@@ -75,9 +75,12 @@ pub struct Report {
     /// What the bytes are for. Empty without `Options::advise`.
     #[serde(default)]
     pub contents: Vec<Content>,
-    /// The sizes after Brotli. `None` without `Options::advise` .
+    /// The sizes after Brotli. `None` without `Options::advise`.
     #[serde(default)]
     pub download: Option<Download>,
+    /// The output's size after Brotli. It is quicker to find than the input's, so `web` always has it.
+    #[serde(default)]
+    pub output_download: Option<u64>,
     /// The flags that were measured to help. `None` without `Options::advise`.
     #[serde(default)]
     pub advice: Option<Vec<Advice>>,

@@ -10,7 +10,7 @@ const LARGEST_WHOLE: u64 = 24 << 20;
 const SAMPLE: u64 = 8 << 20;
 const BLOCK: u64 = 1 << 20;
 
-/// The size of all of a model's files after Brotli. `None` without the `brotli` feature.
+/// The size of all of a model's files after Brotli.
 pub(super) fn download_size(model: &Breakdown) -> Option<u64> {
     let size: u64 = Category::ALL.iter().map(|&category| model.size(category)).sum();
     if size > LARGEST_WHOLE {

@@ -8,6 +8,7 @@ use meshtwin_core::{Deviation, Topology};
 use meshtwin_report::words::counted;
 use meshtwin_report::{self as report, Reason, Viewer};
 
+use super::brotli::download_size;
 use super::contents::{Weighing, apportion, weigh};
 use super::images::describe_images;
 use super::names::PartNames;
@@ -16,6 +17,7 @@ use super::pictures::pictures;
 use super::{FinishedRun, MatchKind, Outcome, ReasonCount, Report};
 use crate::catalog::Level;
 use crate::index::{IndexVec, PartId, ShapeId};
+use crate::options::Preset;
 use crate::options::{Detail, Droppable, Options};
 use crate::plan::{Placement, Plan, ShapeCopy, StoredShape};
 use crate::scene::{Part, Scene};
@@ -53,6 +55,10 @@ pub(crate) fn describe(run: &FinishedRun) -> Report {
     let Weighing { contents, download } =
         if options.wants_advice() { weigh(run) } else { Weighing::default() };
 
+    let weigh_output =
+        || (options.preset == Preset::Web).then(|| download_size(&attempt.output.breakdown()))?;
+    let output_download = download.map(|download| download.after).or_else(weigh_output);
+
     let column = |(key, id): (&str, String)| report::Column { key: key.to_owned(), id };
     let report = Report {
         version: report::VERSION,
@@ -74,6 +80,7 @@ pub(crate) fn describe(run: &FinishedRun) -> Report {
         notes: Vec::new(),
         contents,
         download,
+        output_download,
         advice: None,
         untried: Vec::new(),
         shapes: ranking.iter().map(describe).collect(),
