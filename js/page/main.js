@@ -83,8 +83,8 @@ async function run(pending) {
 
 /** @returns {OptimizeOptions} */
 function chosenOptions() {
-  const { preset, viewer } = /** @type {any} */ (Object.fromEntries(new FormData(form)));
-  return viewer ? { preset, for: [viewer] } : { preset };
+  const { preset, viewer, simplify } = /** @type {any} */ (Object.fromEntries(new FormData(form)));
+  return { preset, ...(viewer && { for: [viewer] }), ...(simplify && { simplify }) };
 }
 
 /**

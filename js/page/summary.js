@@ -17,6 +17,7 @@ function size(bytes) {
 const TOTALS = /** @type {const} */ ([
   { key: 'bytes', label: 'File size', format: size },
   { key: 'drawCalls', label: 'Draw calls', format: number },
+  { key: 'drawnTriangles', label: 'Drawn triangles', format: number },
   { key: 'storedTriangles', label: 'Stored triangles', format: number },
 ]);
 

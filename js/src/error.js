@@ -3,7 +3,7 @@
  * - `model`: a model cannot be read.
  * - `different`: with `verify: true`, the result does not draw the same as the input.
  * - `too-large`: the model needs more memory than WebAssembly has.
- * - `over-budget`: in the Vite plugin, the result is past `maxBytes` or `maxDrawCalls`.
+ * - `over-budget`: in the Vite plugin, the result is past `maxBytes`, `maxDrawCalls` or `maxTriangles`.
  * - `internal`: meshtwin has a bug.
  * @typedef {'options' | 'model' | 'different' | 'too-large' | 'over-budget' | 'internal'} ErrorCode
  */

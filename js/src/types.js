@@ -27,6 +27,7 @@
  * @property {('unused-attributes' | 'names' | 'blend-order')[]} [drop]
  * @property {number} [tolerance]
  * @property {number} [maxError]
+ * @property {number | `${number}%`} [simplify] A distance in scene units, or a share of the scene such as `'0.1%'`.
  * @property {string[]} [keep]
  * @property {string[]} [keepWhere]
  * @property {boolean} [keepMaterials]
@@ -76,6 +77,7 @@
  * @typedef {object} Totals
  * @property {number} bytes
  * @property {number} storedTriangles
+ * @property {number} drawnTriangles
  * @property {number} meshes
  * @property {number} nodes
  * @property {number} batches

@@ -16,6 +16,7 @@ import { QUERY, findAddresses } from './vite/addresses.js';
  * @typedef {object} Budget
  * @property {number} [maxBytes] A larger result fails the build.
  * @property {number} [maxDrawCalls] So does one that needs more draw calls.
+ * @property {number} [maxTriangles] So does one that draws more triangles.
  */
 
 /** @typedef {import('./types.js').LibraryOptions & Budget} PluginOptions */
@@ -24,13 +25,13 @@ import { QUERY, findAddresses } from './vite/addresses.js';
  * @param {PluginOptions} [pluginOptions] For every model. `?preset=share&meshtwin` overrides the preset for one.
  * @returns {Plugin}
  */
-export default function meshtwin({ maxBytes, maxDrawCalls, ...options } = {}) {
-  for (const [name, limit] of Object.entries({ maxBytes, maxDrawCalls })) {
+export default function meshtwin({ maxBytes, maxDrawCalls, maxTriangles, ...options } = {}) {
+  for (const [name, limit] of Object.entries({ maxBytes, maxDrawCalls, maxTriangles })) {
     if (limit !== undefined && !(typeof limit === 'number' && limit >= 0)) {
       throw new MeshtwinError('options', `${name} must be a number of 0 or more`);
     }
   }
-  const create = () => createPlugin(options, { maxBytes, maxDrawCalls });
+  const create = () => createPlugin(options, { maxBytes, maxDrawCalls, maxTriangles });
   // A build bundles each worker with plugins of its own.
   return { ...create(), config: () => ({ worker: { plugins: () => [create()] } }) };
 }
@@ -40,7 +41,7 @@ export default function meshtwin({ maxBytes, maxDrawCalls, ...options } = {}) {
  * @param {Budget} budget
  * @returns {Plugin}
  */
-function createPlugin(options, { maxBytes, maxDrawCalls }) {
+function createPlugin(options, { maxBytes, maxDrawCalls, maxTriangles }) {
   let cacheFolder = '';
 
   /**
@@ -58,6 +59,7 @@ function createPlugin(options, { maxBytes, maxDrawCalls }) {
     for (const warning of result.warnings) context.warn(`${model}: ${warning}`);
     checkBudget(model, result.after.bytes, 'bytes', 'maxBytes', maxBytes);
     checkBudget(model, result.after.drawCalls, 'draw calls', 'maxDrawCalls', maxDrawCalls);
+    checkBudget(model, result.after.drawnTriangles, 'drawn triangles', 'maxTriangles', maxTriangles);
     return result.file;
   }
 

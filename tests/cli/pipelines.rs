@@ -55,6 +55,10 @@ fn a_result_over_budget_is_written_and_exits_3() {
     folder
         .run("optimize frame.glb -o out.glb --max-draw-calls 1 -q", 3)
         .says(&["--max-draw-calls"]);
+    folder.run("optimize frame.glb -o out.glb --simplify 0.1% --verify --max-triangles 13108", 0);
+    folder
+        .run("optimize frame.glb -o out.glb --max-triangles 13107 -q", 3)
+        .says(&["13,108 drawn triangles", "--max-triangles"]);
     folder.run("optimize frame.glb absent.glb --out-dir out --max-bytes 1kB", 1);
     assert!(folder.path("big.glb").exists());
 }

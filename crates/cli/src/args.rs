@@ -115,6 +115,9 @@ pub struct Budget {
     /// The most draw calls that the result may need
     #[arg(long, value_name = "N")]
     pub max_draw_calls: Option<u64>,
+    /// The most triangles that the result may draw
+    #[arg(long, value_name = "N")]
+    pub max_triangles: Option<u64>,
 }
 
 #[derive(Args)]
@@ -195,6 +198,9 @@ pub struct Common {
     /// A distance in scene units that no point may move. It can only tighten the bound
     #[arg(long, value_name = "DISTANCE", allow_negative_numbers = true)]
     max_error: Option<f64>,
+    /// Remove triangles while no surface moves further than this, as in 0.002 or 0.1% of the scene
+    #[arg(long, value_name = "DISTANCE", allow_negative_numbers = true)]
+    simplify: Option<meshtwin_optimizer::Distance>,
     /// Also allow buffers and images from this folder, not only from the model's own
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     resource_root: Option<PathBuf>,
@@ -289,6 +295,7 @@ impl Common {
         options.label_extensions = self.label_extension.clone();
         options.tolerance = self.tolerance;
         options.max_error = self.max_error;
+        options.simplify = self.simplify;
         options.file_system = host.file_system();
         options.resource_root = self.resource_root.clone();
         options

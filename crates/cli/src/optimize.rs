@@ -98,6 +98,7 @@ pub fn check_budget(host: &dyn Host, budget: &Budget, name: &str, result: &Total
     let limits = [
         ("--max-bytes", "bytes", budget.max_bytes.map(|limit| limit.as_u64()), result.bytes),
         ("--max-draw-calls", "draw calls", budget.max_draw_calls, result.draw_calls),
+        ("--max-triangles", "drawn triangles", budget.max_triangles, result.drawn_triangles),
     ];
     let mut status = Status::Done;
     for (flag, unit, limit, found) in limits {

@@ -60,6 +60,7 @@ fn totals(title: &str, report: &Report) -> String {
         figures("bytes", size, before.bytes, after.bytes),
         download.unwrap_or_default(),
         figures("stored triangles", count, before.stored_triangles, after.stored_triangles),
+        figures("drawn triangles", count, before.drawn_triangles, after.drawn_triangles),
         figures("meshes", count, before.meshes, after.meshes),
         figures("draw calls", count, before.draw_calls, after.draw_calls),
         row("largest error", &error),

@@ -49,7 +49,7 @@ pub use error::Error;
 pub use meshtwin_document::Error as ModelError;
 pub use meshtwin_report::Reason;
 pub use meshtwin_verify::{Change, Comparison, Deviation, Difference};
-pub use options::{Detail, Droppable, Options, Preset, Viewer};
+pub use options::{Detail, Distance, Droppable, Options, ParseDistanceError, Preset, Viewer};
 pub use pipeline::{Input, Observer, OutputFiles, PlacedModel, Target};
 pub use pipeline::{
     optimize, optimize_observed, verify, verify_observed, verify_sets, verify_sets_observed,

@@ -131,6 +131,9 @@ pub struct Totals {
     pub bytes: u64,
     /// Triangles in the file. Those that several meshes share count once.
     pub stored_triangles: u64,
+    /// Triangles in the default scene, with every copy counted. It is 0 in a report that lacks it.
+    #[serde(default)]
+    pub drawn_triangles: u64,
     /// Meshes in the file.
     pub meshes: u64,
     /// Nodes in the file.

@@ -51,7 +51,7 @@ use self::sides::Both;
 use self::world::MovingNodes;
 
 pub use self::comparison::{Change, Comparison, Deviation, Difference};
-pub use self::limits::Allowances;
+pub use self::limits::{Allowances, Simplification};
 pub use self::progress::{Cancelled, Listener};
 
 /// Keeps the order of first appearance, so that no hash order reaches a result.

@@ -10,6 +10,15 @@ pub(crate) const OWN_ROUNDING: f64 = 64.0 * f64::EPSILON;
 /// Neither noise nor rounding may move a point by more than this share of its part's radius.
 const MOST_OF_RADIUS: f64 = 0.01;
 
+/// How far a simplified surface may lie from the original, in either direction.
+#[derive(Clone, Copy, Debug)]
+pub enum Simplification {
+    /// In scene units.
+    Distance(f64),
+    /// As a share of the scene's size.
+    OfSize(f64),
+}
+
 /// What the new file was allowed to change.
 #[derive(Clone, Debug)]
 pub struct Allowances {
@@ -19,6 +28,8 @@ pub struct Allowances {
     pub tolerance: f64,
     /// A distance in scene units that no point may move, whatever else would allow it.
     pub max_error: Option<f64>,
+    /// Whether triangles may have been removed, and within what distance.
+    pub simplification: Option<Simplification>,
     /// Whether rounding may also move a base colour to the instances, which not every viewer reads.
     pub instance_colours: bool,
     /// Whether UVs and tangents that no material reads may change or go.
@@ -38,6 +49,7 @@ impl Default for Allowances {
             rounding: false,
             tolerance: Limits::EXACT.tolerance,
             max_error: None,
+            simplification: None,
             instance_colours: false,
             dropping_unread_attributes: false,
             dropping_blend_order: false,
@@ -54,6 +66,7 @@ pub(crate) struct Limits {
     /// What rounding may add to that, and again to any pose, as a share of the scene's size.
     rounding: f64,
     max_error: f64,
+    pub simplification: Option<Simplification>,
     /// For normals and tangents.
     pub degrees: f64,
     /// The same on a smooth face with a glossy material.
@@ -85,6 +98,8 @@ pub(crate) struct Limits {
 pub(crate) struct PartLimits {
     /// How far its points may move.
     pub distance: f64,
+    /// How far its surface may move if it is simplified. It is zero if that is not allowed.
+    pub simplified: f64,
     /// How far the exporter's rounding, and this check's, may have moved them.
     pub noise: f64,
     /// The part of that which comes of its own numbers, however large the scene is.
@@ -109,6 +124,7 @@ impl Limits {
         tolerance: 1e-4,
         rounding: 0.0,
         max_error: f64::INFINITY,
+        simplification: None,
         degrees: 1.5,
         glossy_degrees: 1.5,
         uv: 1e-4,
@@ -147,6 +163,7 @@ impl Limits {
         Self {
             tolerance: allowed.tolerance,
             max_error: allowed.max_error.unwrap_or(f64::INFINITY),
+            simplification: allowed.simplification,
             allows_instance_colours: of_preset.allows_instance_colours && allowed.instance_colours,
             keeps_unread_attributes: !allowed.dropping_unread_attributes,
             keeps_blend_order: !allowed.dropping_blend_order,
@@ -167,8 +184,18 @@ impl Limits {
                 + (limits.rounding * size).min(most);
             bound.min(limits.max_error) + own_rounding
         };
+        let simplified = self.simplification.map_or(0.0, |simplification| {
+            let asked = match simplification {
+                Simplification::Distance(distance) => distance,
+                Simplification::OfSize(share) => share * scene_size,
+            };
+            // A distance that rounding could use up is added to the bound.
+            let usual = distance(self);
+            asked.max(usual + asked.min(usual)).min(self.max_error) + own_rounding
+        });
         PartLimits {
             distance: distance(self),
+            simplified,
             noise: noise + own_rounding,
             own_noise: NOISE * lengths.largest_stored.max(2.0 * lengths.radius),
             usual_distance: distance(&Self::WEB),

@@ -236,7 +236,7 @@ impl<'a> SceneCheck<'a> {
         drawings.old.set_limits(|at_rest, lengths| {
             let posed = self.limits.of_part(lengths, size);
             let distance = self.limits.deformed(posed.distance.max(at_rest.distance), size);
-            PartLimits { distance, ..posed }
+            PartLimits { distance, simplified: posed.simplified.max(at_rest.simplified), ..posed }
         });
         self.surfaces(drawings.as_ref(), None)
     }

@@ -116,6 +116,7 @@ test('the development server reloads when the buffer of a model changes', async 
 test('a budget or a bad model fails the build with the name of the file', async () => {
   await assert.rejects(build(config({ maxBytes: 1000 })), /plant\.gltf: over budget.*maxBytes allows 1,000/);
   await assert.rejects(build(config({ maxDrawCalls: 0 })), /plant\.gltf: over budget.*draw calls/);
+  await assert.rejects(build(config({ simplify: '0.1%', maxTriangles: 0 })), /over budget.*drawn triangles/);
   write('plant.bin', bin.subarray(0, 100));
   await assert.rejects(build(config()), /plant\.gltf: buffers\[0\].*cut short/);
 });

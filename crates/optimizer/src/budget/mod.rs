@@ -8,6 +8,8 @@
 //! | Colours as they are drawn, in sRGB | 1/255 | |
 //! | Animation keys | | `size / 2^15` and 0.1°, in any pose |
 //!
+//! Simplifying gets what those leave of the distance that was asked for.
+//!
 //! Three rules hold on top of that, beyond `noise`: thin parts keep their section, seams stay shut,
 //! and layers keep half their gap. The [survey](crate::survey) finds where they apply, and [`shares`]
 //! divides the budget among the steps.
@@ -162,6 +164,10 @@ pub(crate) struct ErrorBudget {
     distance: f64,
     /// The distance that quantizing may add to the budget.
     quantization: f64,
+    /// How far simplifying may move the surface at rest, with all other steps, and how far any step
+    /// may. Both are in the world.
+    simplified: f32,
+    cap: f32,
     /// The part of the distance that matching must leave for rounding.
     reserve: f64,
     /// How far the exporter's own rounding may have moved a point.
@@ -199,6 +205,10 @@ impl ErrorBudget {
         Self {
             distance: distance / scale,
             quantization: quantization / scale,
+            simplified: settings.simplify.map_or(0.0, |distance| {
+                (distance.in_scene(part.scene.at_rest) / f64::from(motion.growth)) as f32
+            }),
+            cap: cap as f32,
             reserve: (distance / scale / shares::RESERVE_DIVISOR)
                 .max(shares::RESERVE_ROUNDINGS * F32_ROUNDING * part.mesh_radius),
             noise: noise / scale,
@@ -272,6 +282,15 @@ impl ErrorBudget {
             limit.uv += QUANTIZED_UV / self.mesh_to_world.uv;
         }
         limit
+    }
+
+    /// How far simplifying may move the surface: what the other steps leave of the distance that was
+    /// asked for. A distance that they would use up is added to theirs, so that flat regions still fall.
+    pub fn for_simplifying(&self, can: &Capabilities) -> f64 {
+        let scale = self.mesh_to_world.distance;
+        let [asked, cap] = [self.simplified, self.cap].map(|length| f64::from(length) / scale);
+        let others = self.total(can).distance;
+        shares::SIMPLIFYING * (asked - others).max(asked.min(others)).min(cap - others).max(0.0)
     }
 
     /// The deviation that all rounds of matching may use together.

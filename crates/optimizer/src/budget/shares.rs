@@ -23,6 +23,10 @@ pub(super) const MATCHED_THICKNESS: f64 = 0.01;
 pub(super) const SEAM: f64 = 0.9;
 /// The share of the gap between two layers by which each may move. Together they leave half of it.
 pub const OF_LAYER_GAP: f64 = 0.25;
+/// The share of its distance that simplifying may use. The rest is for the f32 in which it is held.
+pub(super) const SIMPLIFYING: f64 = 0.9999;
+/// The share of a thickness by which matching and simplifying may change it together.
+pub const SIMPLIFIED_THICKNESS: f64 = 4.0 * MATCHED_THICKNESS;
 /// The share of the remaining angle within which directions that nearly agree are welded.
 pub const WELDING: f32 = 1.0 / 16.0;
 /// The share of the remaining angle by which a normal may differ from its face's, if that is to count

@@ -1,5 +1,6 @@
 //! What the caller can choose.
 
+mod distance;
 pub(crate) mod extras;
 mod keep;
 mod settings;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 
+pub use self::distance::{Distance, ParseDistanceError};
 pub(crate) use self::keep::KeepRules;
 pub(crate) use self::settings::{Capabilities, Settings, TILE_PRESET};
 pub use meshtwin_report::{Preset, Viewer};
@@ -68,6 +70,8 @@ pub struct Options {
     pub tolerance: f64,
     /// A distance in scene units that no point may move, whatever else would allow it.
     pub max_error: Option<f64>,
+    /// Removes triangles, as long as no surface moves by more than this.
+    pub simplify: Option<Distance>,
     /// Globs for the names of nodes that must stay nodes, with their own transform.
     pub keep: Vec<String>,
     /// Patterns of the form `KEY=GLOB`. Nodes whose extras match one are kept likewise.
@@ -108,6 +112,7 @@ impl Default for Options {
             drop: Vec::new(),
             tolerance: 1e-4,
             max_error: None,
+            simplify: None,
             keep: Vec::new(),
             keep_where: Vec::new(),
             keep_materials: false,
@@ -145,6 +150,8 @@ impl Options {
             ("tolerance", "must be a ratio from 0 to 0.1")
         } else if self.max_error.is_some_and(|error| !error.is_finite() || error < 0.0) {
             ("max error", "must be a distance of 0 or more")
+        } else if self.simplify.is_some_and(|distance| !distance.is_valid()) {
+            ("distance to simplify by", "must be above 0, and at most 100% of the scene")
         } else if self.cell_size.is_some_and(|size| !size.is_finite() || size <= 0.0) {
             ("cell size", "must be a distance above 0")
         } else if self.viewers.is_empty() {
@@ -167,6 +174,7 @@ impl Options {
             rounding: self.preset == Preset::Web,
             tolerance: self.tolerance,
             max_error: self.max_error,
+            simplification: self.simplify.map(Distance::for_verifier),
             instance_colours: !self.viewers.contains(&Viewer::Cesium),
             dropping_unread_attributes: self.drop.contains(&Droppable::UnusedAttributes),
             dropping_blend_order: self.drop.contains(&Droppable::BlendOrder),

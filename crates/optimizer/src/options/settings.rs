@@ -7,7 +7,7 @@ use super::keep::KeepRules;
 use super::viewers::Fault;
 use crate::cost::{Encoding, Prices};
 use crate::error::Error;
-use crate::options::{Droppable, Options};
+use crate::options::{Distance, Droppable, Options};
 
 /// Tiles are for streaming, so they are compressed unless the caller says otherwise.
 pub(crate) const TILE_PRESET: Preset = Preset::Web;
@@ -113,6 +113,7 @@ pub(crate) struct Settings {
     pub can: Capabilities,
     pub tolerance: f64,
     pub max_error: Option<f64>,
+    pub simplify: Option<Distance>,
     pub kept: KeepRules,
     pub columns: Vec<String>,
     pub draw_call_cost: u64,
@@ -130,6 +131,7 @@ impl Settings {
             can: Capabilities::of(options.preset, options),
             tolerance: options.tolerance,
             max_error: options.max_error,
+            simplify: options.simplify,
             kept: options.keep_rules()?,
             columns: options.columns.clone(),
             draw_call_cost: options.draw_call_cost,

@@ -132,6 +132,12 @@ impl<'m> Matched<'m> {
         if !settings.can.encoding.compresses() || settings.cell_size.is_some() {
             return false;
         }
+        // Another candidate would be simplified all over again, and is unlikely to beat half the triangles.
+        if attempt.plan.is_simplified()
+            && 2 * attempt.after.stored_triangles <= self.before.stored_triangles
+        {
+            return false;
+        }
         let images = attempt.output.breakdown().size(Category::Images);
         let [before, after] =
             [self.before, attempt.after].map(|totals| totals.bytes.saturating_sub(images));
@@ -143,7 +149,8 @@ impl<'m> Matched<'m> {
         if !settings.can.trade {
             return after.bytes < before.bytes && after.draw_calls <= before.draw_calls;
         }
-        let was_asked_for = settings.cell_size.is_some() && !attempt.plan.shapes.is_empty();
+        let was_asked_for = settings.cell_size.is_some() && !attempt.plan.shapes.is_empty()
+            || attempt.plan.is_simplified();
         was_asked_for || after.cost(settings.draw_call_cost) < before.cost(settings.draw_call_cost)
     }
 

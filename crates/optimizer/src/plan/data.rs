@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use glam::{DAffine3, DVec3};
-use meshtwin_core::geometry::Bounds;
+use meshtwin_core::geometry::{Bounds, largest_stretch};
 use meshtwin_core::{Deviation, Primitive, Shape};
 use meshtwin_report::Reason;
 
@@ -33,7 +33,9 @@ pub(crate) struct LeftPrimitive {
 /// Geometry that is stored once.
 pub(crate) struct StoredShape<'c> {
     pub primitives: Cow<'c, [Primitive<'c>]>,
-    /// The same, welded, unless they are the remainder of a split section.
+    /// How far simplifying has moved them, in the units of the shape as stored.
+    pub simplified: Option<f64>,
+    /// The same, welded, unless they are simplified or the remainder of a split section.
     pub welded: Option<&'c Shape<'c>>,
     /// The mesh that they come from, and the primitive of it that each one is or is part of.
     pub mesh: MeshId,
@@ -150,6 +152,25 @@ impl Plan<'_> {
     pub fn left_of_changed(&self, scene: &Scene, part: &Part) -> Option<&[LeftPrimitive]> {
         let left = &self.left[part.unique_mesh.ok()?];
         (left.len() < scene.document.mesh(part.mesh).primitives.len()).then_some(left)
+    }
+
+    pub fn is_simplified(&self) -> bool {
+        self.shapes.iter().any(|shape| shape.simplified.is_some())
+    }
+
+    /// How far any surface may have moved in the world, if all steps but simplifying have moved none
+    /// further than `others`.
+    pub fn distance_with_simplifying(&self, others: f64, scene: &Scene, can: &Capabilities) -> f64 {
+        let simplified = self.shapes.iter().filter_map(|shape| Some((shape, shape.simplified?)));
+        let of_copies = simplified.flat_map(|(shape, distance)| {
+            shape.copies().map(move |copy| {
+                let budget = &scene.parts[copy.part].budget;
+                let scale = budget.mesh_to_world.distance;
+                distance * largest_stretch(copy.transform.matrix3) * scale
+                    + others.min(budget.total(can).distance * scale)
+            })
+        });
+        of_copies.fold(others, f64::max)
     }
 
     pub fn copy(&self, merged: MergedSection) -> &ShapeCopy {

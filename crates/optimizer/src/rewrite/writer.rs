@@ -20,7 +20,7 @@ use crate::catalog::Level;
 use crate::index::{Lookup, MeshId, NodeId};
 use crate::options::Settings;
 use crate::plan::{DrawGroup, Merge, Placement, Plan, ShapeCopy, Storage, StoredShape};
-use crate::scene::{Scene, Tally, write_transform};
+use crate::scene::{Drawn, Scene, Tally, write_transform};
 
 pub(crate) struct Rewritten<'a> {
     pub edit: Edit<'a>,
@@ -87,7 +87,8 @@ impl<'w, 'a> Writer<'w, 'a> {
                 let text = self.texts.subset(part.mesh, left.iter().map(|left| left.source));
                 subsets.insert(part.mesh, self.add_mesh(text));
             }
-            self.tally.draw_at_node(part.node, left.len());
+            let drawn = self.tally.of_primitives(part.mesh, left.iter().map(|left| left.source));
+            self.tally.draw_at_node(part.node, drawn);
             self.tree.replace_mesh(part.node, subsets.get(&part.mesh).copied());
         }
     }
@@ -130,6 +131,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         built: BuiltShape,
         batches: Vec<Option<Batch>>,
     ) {
+        let sections = self.drawn_sections(shape, &built);
         let geometries: Vec<Vec<Object>> = match shape.storage {
             Storage::Original => {
                 let original = |&source: &_| {
@@ -146,6 +148,8 @@ impl<'w, 'a> Writer<'w, 'a> {
             }
         };
         for (group, batch) in shape.groups.iter().zip(batches) {
+            let each = group.sections.iter().filter_map(|drawn| sections.get(drawn.section));
+            let drawn = each.copied().fold(Drawn::default(), Drawn::and);
             match (group.placement, batch) {
                 (Placement::Batched(origin), Some(batch)) => {
                     let entry = MeshEntry {
@@ -156,13 +160,28 @@ impl<'w, 'a> Writer<'w, 'a> {
                     let mesh = self.add_mesh_of(group, &geometries, entry);
                     self.deviation = self.deviation.max(batch.deviation);
                     self.tally.totals.batches += 1;
-                    self.tally.draw_in_root(origin.root, draw_calls(group, &geometries));
+                    self.tally.draw_in_root(origin.root, drawn.instanced(group.copies.len()));
                     let text = batch.add_to(&mut self.edit, mesh);
                     self.tree.attach(&mut self.edit, origin.root, text);
                 }
-                (Placement::Shared(_), _) => self.share(shape, group, &built.rounding, &geometries),
+                (Placement::Shared(_), _) => {
+                    self.share(shape, group, &built.rounding, &geometries, drawn)
+                }
                 _ => {}
             }
+        }
+    }
+
+    /// What drawing each section of a shape takes. The list is empty if all its copies are merged.
+    fn drawn_sections(&self, shape: &StoredShape, built: &BuiltShape) -> Vec<Drawn> {
+        let original = |&source: &_| self.tally.of_primitives(shape.mesh, [source].into_iter());
+        let rebuilt = |all: &Vec<Encoded>| {
+            let each = all.iter().map(|encoded| Drawn::one_call(encoded.triangles as u64));
+            each.fold(Drawn::default(), Drawn::and)
+        };
+        match shape.storage {
+            Storage::Original => shape.sources.iter().map(original).collect(),
+            Storage::Rebuilt(_) => built.encoded.iter().map(rebuilt).collect(),
         }
     }
 
@@ -212,6 +231,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         group: &DrawGroup,
         rounding: &Rounding,
         geometries: &Geometries,
+        drawn: Drawn,
     ) {
         let (scene, can, document) = (self.scene, &self.settings.can, self.scene.document);
         let (common_name, bounds) = (self.common_mesh_name(group), rounding.bounds(shape));
@@ -237,7 +257,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             };
             let mesh =
                 *meshes.entry(entry).or_insert_with(|| self.add_mesh_of(group, geometries, entry));
-            self.tally.draw_at_node(part.node, draw_calls(group, geometries));
+            self.tally.draw_at_node(part.node, drawn);
             self.drawings.push(NodeDrawing {
                 copy,
                 mesh,
@@ -248,6 +268,7 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     pub fn add_merged(&mut self, merge: &Merge, merged: MergedMesh) {
+        self.tally.draw_in_root(merge.root, Drawn::one_call(merged.encoded.triangles as u64));
         let mut geometry = self.add_geometry(merged.encoded);
         if let Some(features) = merged.features {
             self.edit.use_extension(names::MESH_FEATURES);
@@ -264,7 +285,6 @@ impl<'w, 'a> Writer<'w, 'a> {
         node.set("mesh", self.add_mesh(text).index());
         write_transform(&mut node, &merged.node);
         self.deviation = self.deviation.max(merged.deviation);
-        self.tally.draw_in_root(merge.root, 1);
         self.tree.attach(&mut self.edit, merge.root, node.to_string());
     }
 
@@ -303,8 +323,4 @@ impl<'w, 'a> Writer<'w, 'a> {
         edit.deduplicate();
         Rewritten { edit, totals, deviation }
     }
-}
-
-fn draw_calls(group: &DrawGroup, geometries: &Geometries) -> usize {
-    group.sections.iter().map(|drawn| geometries[drawn.section].len()).sum()
 }

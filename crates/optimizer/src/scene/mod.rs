@@ -43,7 +43,7 @@ pub(crate) use part::Part;
 pub(crate) use placements::{INSTANCE_COLOUR, instances, placements};
 pub(crate) use primitives::{Layout, attribute_kind, core_primitives};
 pub(crate) use surroundings::Surroundings;
-pub(crate) use tally::Tally;
+pub(crate) use tally::{Drawn, Tally};
 pub(crate) use unique_meshes::UniqueMesh;
 pub(crate) use visibility::is_visible;
 

@@ -1,12 +1,33 @@
 //! Counts what a file stores and draws.
 
-use meshtwin_document::{Document, Mode, Slot};
+use meshtwin_document::{Document, Mode, Primitive, Slot};
 use meshtwin_report::Totals;
 use rustc_hash::FxHashSet;
 
 use super::hierarchy::Hierarchy;
 use super::part::Part;
 use crate::index::{IndexVec, Lookup, MeshId, NodeId, PartId, PrimitiveId, RootId, filled};
+
+/// What drawing something takes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Drawn {
+    pub calls: u64,
+    pub triangles: u64,
+}
+
+impl Drawn {
+    pub fn one_call(triangles: u64) -> Self {
+        Self { calls: 1, triangles }
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self { calls: self.calls + other.calls, triangles: self.triangles + other.triangles }
+    }
+
+    pub fn instanced(self, copies: usize) -> Self {
+        Self { triangles: self.triangles * copies as u64, ..self }
+    }
+}
 
 /// Totals under construction.
 pub(crate) struct Tally<'a> {
@@ -43,8 +64,12 @@ impl<'a> Tally<'a> {
 
     pub fn keep_part(&mut self, part: &Part) {
         self.keep_mesh(part.mesh);
-        self.totals.batches += u64::from(self.document.node(part.node).instances().is_some());
-        self.draw_at_node(part.node, self.document.mesh(part.mesh).primitives.len());
+        let instances = self.document.node(part.node).instances();
+        self.totals.batches += u64::from(instances.is_some());
+        let lengths = instances.iter().flat_map(|attributes| attributes.iter());
+        let copies = lengths.map(|(_, slot)| self.document.len(slot)).min().unwrap_or(1);
+        let drawn = self.of_primitives(part.mesh, self.document.primitive_ids(part.mesh));
+        self.draw_at_node(part.node, drawn.instanced(copies));
     }
 
     fn keep_mesh(&mut self, mesh: MeshId) {
@@ -65,21 +90,33 @@ impl<'a> Tally<'a> {
             Some(first) => *first != positions && self.other_pairs.insert((faces, positions)),
             unseen => unseen.replace(positions).is_none(),
         };
-        let corners = if is_new { self.document.len(faces) as u64 } else { 0 };
-        self.totals.stored_triangles += match primitive.mode {
+        self.totals.stored_triangles += if is_new { self.triangles(primitive) } else { 0 };
+    }
+
+    fn triangles(&self, primitive: &Primitive) -> u64 {
+        let Some(positions) = primitive.attributes.get("POSITION") else { return 0 };
+        let corners = self.document.len(primitive.indices.unwrap_or(positions)) as u64;
+        match primitive.mode {
             Mode::Triangles => corners / 3,
             Mode::TriangleStrip | Mode::TriangleFan => corners.saturating_sub(2),
             _ => 0,
-        };
+        }
     }
 
-    pub fn draw_at_node(&mut self, node: NodeId, primitives: usize) {
-        self.draw_in_root(self.hierarchy.nodes[node].root, primitives);
+    /// What drawing these primitives of the input takes.
+    pub fn of_primitives(&self, mesh: MeshId, ids: impl Iterator<Item = PrimitiveId>) -> Drawn {
+        let each = ids.map(|id| Drawn::one_call(self.triangles(self.document.primitive(mesh, id))));
+        each.fold(Drawn::default(), Drawn::and)
     }
 
-    pub fn draw_in_root(&mut self, root: RootId, primitives: usize) {
+    pub fn draw_at_node(&mut self, node: NodeId, drawn: Drawn) {
+        self.draw_in_root(self.hierarchy.nodes[node].root, drawn);
+    }
+
+    pub fn draw_in_root(&mut self, root: RootId, drawn: Drawn) {
         if self.hierarchy.is_in_scene(root, self.default_scene) {
-            self.totals.draw_calls += primitives as u64;
+            self.totals.draw_calls += drawn.calls;
+            self.totals.drawn_triangles += drawn.triangles;
         }
     }
 }

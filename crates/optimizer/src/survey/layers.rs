@@ -57,6 +57,8 @@ struct PlacedPrimitive<'d> {
     is_double_sided: bool,
     /// How far its points may move, in the world.
     budget: f64,
+    /// The same with simplifying, if that is what the search is for.
+    travel: f64,
     least_gap: f64,
     bounds: Bounds,
     /// Whether it is held as if it had the closest layer. Each of its neighbours may find that out.
@@ -95,13 +97,25 @@ pub(super) fn has_several_colours(scene: &Scene) -> bool {
         || primitives.any(|primitive| primitive.attributes.get("COLOR_0").is_some())
 }
 
-pub(super) fn find(scene: &Scene, drawings: &[Drawing], can: &Capabilities) -> Vec<LayerCorner> {
+/// The step that layers are to be protected from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Threat {
+    Rounding,
+    Simplifying,
+}
+
+pub(super) fn find(
+    scene: &Scene,
+    drawings: &[Drawing],
+    can: &Capabilities,
+    threat: Threat,
+) -> Vec<LayerCorner> {
     if !has_several_colours(scene) {
         return Vec::new();
     }
     let surfaces: Vec<PlacedPrimitive> = drawings
         .par_iter()
-        .flat_map_iter(|drawing| PlacedPrimitive::all_of(scene, drawing, can))
+        .flat_map_iter(|drawing| PlacedPrimitive::all_of(scene, drawing, can, threat))
         .collect();
     let tree = tree_of(surfaces.iter().map(|surface| surface.reach(&surface.bounds)));
     let has_neighbour = |ours: &&PlacedPrimitive| {
@@ -152,9 +166,18 @@ pub(crate) fn meeting<'t>(
 }
 
 impl<'d> PlacedPrimitive<'d> {
-    fn all_of(scene: &Scene, drawing: &'d Drawing, can: &Capabilities) -> Vec<Self> {
+    fn all_of(
+        scene: &Scene,
+        drawing: &'d Drawing,
+        can: &Capabilities,
+        threat: Threat,
+    ) -> Vec<Self> {
         let part = &scene.parts[drawing.part];
         let budget = part.budget.mesh_to_world.apply(part.budget.total(can)).distance;
+        let travel = match threat == Threat::Simplifying && part.may_change() {
+            true => budget + part.budget.for_simplifying(can) * part.budget.mesh_to_world.distance,
+            false => budget,
+        };
         let primitives = drawing.shape.primitives().iter().zip(drawing.keys);
         let surfaces =
             primitives.enumerate().filter(|(_, entry)| entry.0.topology == Topology::Triangles);
@@ -174,6 +197,7 @@ impl<'d> PlacedPrimitive<'d> {
                 material,
                 is_double_sided: scene.materials.traits(key).is_double_sided,
                 budget,
+                travel,
                 least_gap: part.budget.least_layer_gap(),
                 bounds: local.transformed(&drawing.world),
                 is_crowded: AtomicBool::new(false),
@@ -185,13 +209,13 @@ impl<'d> PlacedPrimitive<'d> {
     /// Widens a box of the primitive's faces, so that two boxes meet if their faces are close
     /// enough to matter.
     fn reach(&self, bounds: &Bounds) -> Bounds {
-        bounds.widened(self.budget / shares::OF_LAYER_GAP / 2.0)
+        bounds.widened(self.travel / shares::OF_LAYER_GAP / 2.0)
     }
 
     /// The widest gap to another primitive that rounding both could close by more than the rule
     /// allows.
     fn widest_gap(&self, other: &Self) -> f64 {
-        (self.budget + other.budget) / shares::OF_LAYER_GAP / 2.0
+        (self.travel + other.travel) / shares::OF_LAYER_GAP / 2.0
     }
 
     fn at_closest_layer(&self) -> LayerCorner {
@@ -301,7 +325,7 @@ impl Bundle<'_> {
                             .corners(face.points)
                             .map(|position| LayerCorner { part, position: Some(position), gap });
                         corners.extend(
-                            all.into_iter().filter(|_| budget::for_layer(gap) < surface.budget),
+                            all.into_iter().filter(|_| budget::for_layer(gap) < surface.travel),
                         );
                     }
                 }

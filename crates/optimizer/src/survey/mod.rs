@@ -13,6 +13,7 @@ mod drawings;
 mod layers;
 mod precision;
 mod seams;
+mod wide_layers;
 
 use meshtwin_core::Shape;
 use meshtwin_core::geometry::thickness;
@@ -24,7 +25,8 @@ pub(crate) use self::layers::{BoundsIndex, meeting, tree_of};
 pub(crate) use self::precision::Precision;
 
 use self::drawings::SurveyedMeshes;
-use crate::budget;
+use self::layers::Threat;
+use self::wide_layers::WideLayers;
 use crate::index::{IndexVec, PartId, PrimitiveId, UniqueMeshId, filled};
 use crate::options::Capabilities;
 use crate::scene::{Scene, Shapes, Surroundings, UniqueMesh};
@@ -38,6 +40,8 @@ pub(crate) struct Survey {
     pub points: PrecisePoints,
     /// The precision that each part needs because of those points.
     pub precision: IndexVec<PartId, Precision>,
+    /// The layers that only simplifying could harm, if the scene is to be simplified.
+    pub wide_layers: Option<WideLayers>,
     /// A lower bound on the thickness of each mesh's thinnest component.
     pub thinnest: IndexVec<UniqueMeshId, f64>,
     /// The primitives of each mesh that share an open edge with another of its primitives, in order.
@@ -57,8 +61,14 @@ impl Survey {
             rayon::join(|| SurveyedMeshes::new(scene, shapes), || thinnest_of_each(scene, shapes));
         let may_have_layers = layers::has_several_colours(scene) || surroundings.size.is_some();
         let drawings = meshes.drawings(scene, may_have_layers);
-        let (seam_ends, layer_corners) =
-            rayon::join(|| seams::find(&drawings), || layers::find(scene, &drawings, can));
+        let (seam_ends, layer_corners) = rayon::join(
+            || seams::find(&drawings),
+            || layers::find(scene, &drawings, can, Threat::Rounding),
+        );
+        let wide_layers = (scene.parts.iter().any(|part| part.budget.for_simplifying(can) > 0.0))
+            .then(|| {
+                WideLayers::new(scene, layers::find(scene, &drawings, can, Threat::Simplifying))
+            });
 
         let concerned = seam_ends
             .iter()
@@ -81,19 +91,10 @@ impl Survey {
             parts.extend(Some(end.part.raw()).filter(|part| parts.last() != Some(part)));
             precision[end.part].has_seams = true;
         }
-        for corner in layer_corners {
-            let cap = budget::for_layer(corner.gap);
-            if let Some(position) = corner.position {
-                let point = points.entry(position);
-                point.cap = point.cap.min(cap);
-            }
-            let needs = &mut precision[corner.part];
-            needs.cap = needs.cap.min(cap);
-            needs.is_capped_throughout |= corner.position.is_none();
-        }
+        layer_corners.into_iter().for_each(|corner| corner.add_to(&mut points, &mut precision));
         let borders = meshes.into_borders().into_iter().take(shapes.len());
         let seamed_primitives = borders.map(|borders| borders.seamed_primitives).collect();
-        Self { points, precision, thinnest: thinnest.into(), seamed_primitives }
+        Self { points, precision, wide_layers, thinnest: thinnest.into(), seamed_primitives }
     }
 
     /// How far a whole part may move for the sake of its seams and layers, in the units of its mesh.

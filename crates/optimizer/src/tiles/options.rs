@@ -61,6 +61,12 @@ impl TileOptions {
         if self.tile_size < SMALLEST_TILE {
             return Err(wrong("tile size", "must be 1kB or more; give a unit, as in 500kB"));
         }
+        if self.options.simplify.is_some() {
+            return Err(wrong(
+                "distance to simplify by",
+                "is not for tiles; simplify the models first",
+            ));
+        }
         self.options.validate()
     }
 

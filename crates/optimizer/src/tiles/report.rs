@@ -150,6 +150,7 @@ impl TileReport {
 pub(super) fn add_totals(sum: &mut Totals, more: Totals) {
     sum.bytes += more.bytes;
     sum.stored_triangles += more.stored_triangles;
+    sum.drawn_triangles += more.drawn_triangles;
     sum.meshes += more.meshes;
     sum.nodes += more.nodes;
     sum.batches += more.batches;

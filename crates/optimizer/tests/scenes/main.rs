@@ -8,5 +8,6 @@ mod planning;
 mod random;
 mod reports;
 mod rounding;
+mod simplifying;
 mod support;
 mod verify;

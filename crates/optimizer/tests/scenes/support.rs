@@ -118,6 +118,7 @@ pub fn run_with(input: &[u8], options: &Options) -> Optimized {
         [optimized.triangles(), optimized.draw_calls(), optimized.batches().len() as u64],
         "the report's triangles, draw calls and batches are not the file's"
     );
+    assert_eq!(new.drawn_triangles, counts::drawn_triangles(&optimized.file.json));
     optimized
 }
 

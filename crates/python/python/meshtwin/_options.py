@@ -14,6 +14,8 @@ class Options(TypedDict, total=False):
     drop: Sequence[Literal["unused-attributes", "names", "blend-order"]]
     tolerance: float
     max_error: float | None
+    simplify: float | str | None
+    """A distance in scene units, or a share of the scene such as `"0.1%"`."""
     keep: Sequence[str]
     keep_where: Sequence[str]
     keep_materials: bool

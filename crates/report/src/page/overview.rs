@@ -88,6 +88,13 @@ fn cards(report: &Report) -> Vec<Card> {
         show: count,
     });
     cards.push(Card {
+        label: "Drawn triangles",
+        meaning: "Every copy counts. This is what a phone pays for in each frame.",
+        before: before.drawn_triangles,
+        after: after.drawn_triangles,
+        show: count,
+    });
+    cards.push(Card {
         label: "Stored triangles",
         meaning: "A shape that is stored once counts once.",
         before: before.stored_triangles,

@@ -44,7 +44,7 @@ pub(super) fn check(region: &Region, scene_size: f64) -> Findings {
         return findings;
     }
     // Two faces that move by their bounds keep half of any gap that is twice their sum.
-    let reach = |face: &Face| 2.0 * face.bound();
+    let reach = |face: &Face| 2.0 * face.reach();
     let is_wide =
         |face: &Face, bounds: f64| face.is_triangle() && face.width() >= bounds * face.bound();
     let holders = faces.iter().enumerate().filter(|(_, face)| is_wide(face, 2.0 * INSET_IN_BOUNDS));

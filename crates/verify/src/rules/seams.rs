@@ -107,6 +107,14 @@ impl OpenEdge<'_> {
         let ([from, to], bound) = (self.face.edge(self.corner), self.face.bound());
         let faces = region.counterparts(Side::Old, self.face, Among::All, self.middle());
         let edges = faces.into_iter().flat_map(|face| [0, 1, 2].map(|corner| face.edge(corner)));
-        edges.filter(|[a, b]| a.distance(from).max(b.distance(to)) <= bound).collect()
+        if !region.may_be_simplified(self.face) {
+            return edges.filter(|[a, b]| a.distance(from).max(b.distance(to)) <= bound).collect();
+        }
+        // Simplifying may join the edges of a seam, if it does so on both sides.
+        let passes_by = |&[a, b]: &[DVec3; 2]| {
+            let share = ((self.middle() - a).dot(b - a) / a.distance_squared(b)).clamp(0.0, 1.0);
+            a.lerp(b, share).distance(self.middle()) <= self.face.reach()
+        };
+        edges.filter(passes_by).collect()
     }
 }

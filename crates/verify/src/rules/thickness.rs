@@ -41,7 +41,15 @@ pub(super) fn links(region: &Region, topologies: Both<&Topologies>) -> Vec<Compo
         }
     }
     for side in Side::BOTH {
-        for face in region.unpaired(side).filter(|face| is_ours(face)) {
+        for face in region.unpaired(side).filter(|face| region.may_be_simplified(face)) {
+            let is_closed = topologies[side].is_closed(face);
+            for other in simplified_counterparts(region, side, face, is_closed) {
+                link(Both::seen_from(side, face, other));
+            }
+        }
+        for face in
+            region.unpaired(side).filter(|face| is_ours(face) && !region.may_be_simplified(face))
+        {
             let among = |among: Among| region.counterparts(side, face, among, face.centroid());
             let others = Some(among(Among::Unpaired)).filter(|found| !found.is_empty());
             for other in others.unwrap_or_else(|| among(Among::All)) {
@@ -50,6 +58,28 @@ pub(super) fn links(region: &Region, topologies: Both<&Topologies>) -> Vec<Compo
         }
     }
     links
+}
+
+/// Simplifying may move a face further than its component is from the next, so nearness says little.
+/// But a new face keeps old corners. A closed component that no such corner lies on has vanished.
+fn simplified_counterparts<'r>(
+    region: &'r Region,
+    side: Side,
+    face: &Face,
+    is_closed: bool,
+) -> Vec<&'r Face<'r>> {
+    let point = if side == Side::Old { face.centroid() } else { face.corners[0] };
+    if side == Side::Old && is_closed || !region.bounds.holds(point) {
+        return Vec::new();
+    }
+    let near = region.counterparts(side, face, Among::All, point);
+    let gap = |other: &&Face| other.nearest(point).distance;
+    let touching: Vec<&Face> =
+        near.iter().copied().filter(|other| gap(other) <= other.bound()).collect();
+    match touching.is_empty() {
+        true => near.into_iter().min_by(|a, b| gap(a).total_cmp(&gap(b))).into_iter().collect(),
+        false => touching,
+    }
 }
 
 pub(super) struct ThicknessCheck<'a> {

@@ -57,6 +57,12 @@ impl Topologies {
         &self.meshes[self.parts[part as usize].mesh]
     }
 
+    /// Whether a triangle's component is closed.
+    pub fn is_closed(&self, triangle: &Face) -> bool {
+        let mesh = self.of_part(triangle.address.part);
+        mesh.is_closed[mesh.component_of(triangle) as usize]
+    }
+
     /// The number of a triangle's component among those of the whole drawing.
     #[inline]
     pub fn component_of(&self, triangle: &Face) -> u32 {

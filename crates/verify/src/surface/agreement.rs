@@ -47,6 +47,12 @@ pub(super) enum SampleAt {
         weights: Both<DVec3>,
         uncertainty: f64,
     },
+    /// A point of each face likewise, where the old face's values may have slid by `distance`, even
+    /// if that is further than the face is wide.
+    Slid {
+        weights: Both<DVec3>,
+        distance: f64,
+    },
 }
 
 /// Two faces with the same corners.
@@ -291,6 +297,12 @@ impl AttributeCheck<'_> {
                 at(0).max(at(1)).max(at(2))
             }
             SampleAt::OneCorner(corners) => gap(values.old[corners.old], values.new[corners.new]),
+            SampleAt::Slid { weights, distance } => {
+                let Both { old, new } = Both::from_fn(|side| blend(values[side], weights[side]));
+                let widths = (distance / self.faces.old.width()) as f32;
+                let play = spread(values.old) * widths + old.abs() * 4.0 * f32::EPSILON;
+                gap(old, old.max(new - play).min(new + play))
+            }
             SampleAt::Points { weights, uncertainty } => {
                 let Both { old, new } = Both::from_fn(|side| blend(values[side], weights[side]));
                 let play = Both::from_fn(|side| match spread(values[side]) {

@@ -71,7 +71,9 @@ impl Measurement<'_> {
             pair.and_then(|ids| region.partner(ids.old)).map(|partner| partner.agreement.deviation);
         let face = &region.faces[side][index];
         let may_lie_further = pair_bound.is_none_or(|bound| bound.distance > largest.distance);
+        // A simplified surface has no corner that stands for one that it has lost.
         let may_differ_more = side == Side::Old
+            && (pair.is_some() || !region.may_be_simplified(face))
             && pair_bound.is_none_or(|bound| {
                 bound.distance > face.part.limits.usual_distance || exceeds(bound, largest)
             });
@@ -111,14 +113,14 @@ impl Measurement<'_> {
             let tree = region.tree(others, among);
             let mut search = match nearest {
                 Some(distance) => tree.within(point, distance),
-                None => tree.reaching(point, face.bound()),
+                None => tree.reaching(point, face.reach()),
             };
             while let Some(other) = search.next().map(|index| &region.faces[others][index]) {
                 let distance = other.nearest(point).distance;
                 if distance <= self.largest.distance {
                     return;
                 }
-                if distance < nearest.unwrap_or(face.bound().max(other.bound())) {
+                if distance < nearest.unwrap_or(face.reach().max(other.reach())) {
                     nearest = Some(distance);
                     search.narrow(distance);
                 }

@@ -6,6 +6,7 @@ use glam::DVec3;
 use super::agreement::{FacePair, SampleAt, check_kind, compare_attributes};
 use super::lookalikes::check_lookalikes;
 use super::region::{Among, MOST_LAYERS, Region};
+use super::simplified;
 use crate::comparison::Change;
 use crate::findings::Findings;
 use crate::sides::{Both, Side};
@@ -31,8 +32,12 @@ pub(crate) fn check_unpaired(region: &Region) -> Findings {
     let mut findings = Findings::default();
     for side in Side::BOTH {
         for face in region.unpaired(side) {
-            if !findings.is_settled(face.name) {
-                check_face(region, side, face, &mut findings);
+            if findings.is_settled(face.name) {
+                continue;
+            }
+            match region.may_be_simplified(face) {
+                true => simplified::check_face(region, side, face, &mut findings),
+                false => check_face(region, side, face, &mut findings),
             }
         }
     }

@@ -76,11 +76,16 @@ impl<'a> Region<'a> {
         faces.filter(|face| face.bounds().meets(&self.bounds))
     }
 
-    /// Each face's reach in the tree is its bound.
+    #[inline]
+    pub fn may_be_simplified(&self, face: &Face) -> bool {
+        self.limits.simplification.is_some() && face.can_be_simplified()
+    }
+
+    /// Each face has its own reach in the tree.
     pub fn tree(&self, side: Side, among: Among) -> &BoxTree {
         let entry = |id: usize| {
             let face = &self.faces[side][id];
-            TreeEntry { bounds: face.bounds(), reach: face.bound(), id }
+            TreeEntry { bounds: face.bounds(), reach: face.reach(), id }
         };
         match among {
             Among::Unpaired => self.unpaired_trees[side]
@@ -112,10 +117,10 @@ impl<'a> Region<'a> {
         among: Among,
         point: DVec3,
     ) -> Vec<&Face<'a>> {
-        let near = self.near(side.other(), among, point, face.bound()).take(MOST_COUNTERPARTS);
+        let near = self.near(side.other(), among, point, face.reach()).take(MOST_COUNTERPARTS);
         let is_counterpart = |other: &&Face| {
             let faces = Both::seen_from(side, face, *other);
-            could_become(faces, self.limits) && other.nearest(point).distance <= faces.old.bound()
+            could_become(faces, self.limits) && other.nearest(point).distance <= faces.old.reach()
         };
         let mut found: Vec<&Face> = near.filter(is_counterpart).collect();
         let has_its_name = |other: &&Face| {

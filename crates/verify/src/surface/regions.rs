@@ -69,7 +69,8 @@ impl<'a> Cutout<'a> {
     fn margin(&self, bounds: &Bounds) -> f64 {
         let margin_of = |run: &&NearbyFaces| {
             let limits = self.drawings.old.parts[run.part as usize].limits;
-            let margin = MARGIN_IN_BOUNDS * limits.distance.max(limits.usual_distance);
+            let margin = MARGIN_IN_BOUNDS
+                * limits.distance.max(limits.usual_distance).max(limits.simplified);
             run.bounds.widened(margin).meets(bounds).then_some(margin)
         };
         self.runs.old.iter().filter_map(margin_of).fold(0.0, f64::max)

@@ -103,6 +103,23 @@ impl Face<'_> {
         self.part.limits.distance
     }
 
+    /// Whether it is of a kind that may be simplified. Skins and morphs are not, nor are lines and points.
+    #[inline]
+    pub fn can_be_simplified(&self) -> bool {
+        self.is_triangle() && self.part.skinning.is_none() && self.primitive.target_count() == 0
+    }
+
+    /// How far its surface may move: its bound, or more if it may be simplified.
+    #[inline]
+    pub fn reach(&self) -> f64 {
+        let simplified = self.part.limits.simplified;
+        if simplified > self.bound() && self.can_be_simplified() {
+            simplified
+        } else {
+            self.bound()
+        }
+    }
+
     #[inline]
     pub fn bounds(&self) -> Bounds {
         let [a, b, c] = self.corners;

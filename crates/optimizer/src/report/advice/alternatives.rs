@@ -12,7 +12,7 @@ use meshtwin_report::{Preset, Reason, Viewer};
 
 use super::{LEAST_BYTES_PERCENT, LEAST_DRAW_CALLS};
 use crate::index::{IndexVec, MeshId};
-use crate::options::{Droppable, Options};
+use crate::options::{Distance, Droppable, Options};
 use crate::plan::Placement;
 use crate::report::{FinishedRun, ReasonCount, Report};
 use crate::scene::{Part, Scene, core_primitives};
@@ -28,6 +28,10 @@ const ERROR_PER_DIAGONAL: f64 = 1e-4;
 const RULES_TO_LIFT: usize = 2;
 /// A higher price for a draw call is this many times the present one.
 const PRICE_STEP: u64 = 10;
+
+/// Simplifying is offered at about a pixel of a view that frames the scene, from this many triangles.
+const MODEST_DISTANCE: Distance = Distance::Percent(0.1);
+const MANY_TRIANGLES: u64 = 20_000;
 
 /// Options to try, and how to present them.
 pub(crate) struct Alternative {
@@ -71,6 +75,7 @@ pub(crate) fn alternatives(run: &FinishedRun, report: &Report) -> Vec<Alternativ
         instance(options).filter(|_| could_quicken),
     ];
     let others = [
+        simplified(options).filter(|_| after.drawn_triangles >= MANY_TRIANGLES),
         without_blend_order(run),
         without_unused_attributes(run),
         without_names(run).filter(|_| could_shrink),
@@ -200,6 +205,18 @@ fn without_blend_order(run: &FinishedRun) -> Option<Alternative> {
     Some(dropping(run.options, Droppable::BlendOrder).filter(|_| has_sorted)?.explained(
         "Merges, batches and reorders see-through parts like any others.",
         "A far see-through part may be drawn over a near one, which changes their mixed colour.",
+    ))
+}
+
+fn simplified(options: &Options) -> Option<Alternative> {
+    let flags = format!("--simplify {MODEST_DISTANCE}");
+    let alternative =
+        Alternative::new(options, &flags, |changed| changed.simplify = Some(MODEST_DISTANCE));
+    options.simplify.is_none().then_some(alternative.explained(
+        "Removes the triangles that hardly change the surface.",
+        format!(
+            "Surfaces move by up to {MODEST_DISTANCE} of the scene's size, which shows from close by."
+        ),
     ))
 }
 

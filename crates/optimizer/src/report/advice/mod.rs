@@ -2,6 +2,7 @@
 
 mod alternatives;
 
+use meshtwin_report::words::count;
 use meshtwin_report::{Advice, Reason};
 
 use super::brotli::download_size;
@@ -23,6 +24,8 @@ const LEAST_BYTES: u64 = 1000;
 /// Fewer draw calls count from this percentage and this number.
 const LEAST_DRAW_CALLS_PERCENT: u64 = 20;
 const LEAST_DRAW_CALLS: u64 = 10;
+/// Fewer drawn triangles count from this percentage, unless the download grows.
+const LEAST_TRIANGLES_PERCENT: u64 = 20;
 /// A smaller download may double the draw calls, or add this many.
 const HARMLESS_DRAW_CALLS: u64 = 50;
 
@@ -100,13 +103,21 @@ pub(crate) fn add_advice(
             }
         };
         let score = measured.score();
-        if score.beats(own) && (!alternative.extends_previous || score.beats(previous)) {
+        let is_lighter = score.bytes <= own.bytes && draws_fewer_triangles(report, &measured);
+        if (score.beats(own) || is_lighter)
+            && (!alternative.extends_previous || score.beats(previous))
+        {
             advice.push(advice_from(report, alternative, measured));
         }
         previous = score;
     }
     report.advice = Some(advice);
     Ok(())
+}
+
+fn draws_fewer_triangles(report: &Report, measured: &Measured) -> bool {
+    let (old, new) = (report.after.drawn_triangles, measured.after.drawn_triangles);
+    new < old - old * LEAST_TRIANGLES_PERCENT / 100
 }
 
 fn advice_from(report: &Report, alternative: Alternative, measured: Measured) -> Advice {
@@ -126,7 +137,11 @@ fn advice_from(report: &Report, alternative: Alternative, measured: Measured) ->
         .collect();
     lifts.sort();
     lifts.dedup();
-    let Alternative { flags, effect, risk, .. } = alternative;
+    let Alternative { flags, mut effect, risk, .. } = alternative;
+    if draws_fewer_triangles(report, &measured) {
+        let [old, new] = [report.after, measured.after].map(|totals| count(totals.drawn_triangles));
+        effect += &format!(" It draws {new} triangles in place of {old}.");
+    }
     Advice { flags, effect, risk, after: measured.after, download: measured.download, lifts }
 }
 

@@ -1,5 +1,7 @@
 //! Chooses for each candidate between leaving its copies as they are and storing it once.
 
+mod simplifying;
+
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use meshtwin_core::geometry::{Bounds, least_turn};
 use meshtwin_core::grouping::{OrderedSet, grouped};
@@ -7,6 +9,7 @@ use meshtwin_core::{Primitive, Shape};
 use meshtwin_report::Reason;
 use rayon::prelude::*;
 
+use self::simplifying::{SimplifiedShape, simplified};
 use super::candidates::Candidate;
 use super::data::{LeftPrimitive, LeftPrimitives, Storage, StoredShape};
 use super::eligibility::StoredForm;
@@ -21,6 +24,8 @@ use crate::index::{IndexVec, MaterialKeyId, PrimitiveId, ShapeId, filled};
 const LEAST_GAIN: f64 = 16.0;
 /// New accessors are considered only if they would cost less than this share of the old ones.
 const WORTH_REBUILDING: f64 = 0.9;
+/// A shape that would keep its accessors gets new ones if simplifying leaves this share of its corners.
+const WORTH_SIMPLIFYING: f64 = 0.9;
 
 /// One way to store a candidate and draw its copies.
 struct Proposal {
@@ -51,11 +56,21 @@ pub(super) fn choose<'c>(
             .for_each(|(decision, candidate)| *decision = decide(planner, candidate, &input_cost));
         left = left_primitives(planner, &candidates, &decisions);
     }
-    let shapes = candidates.into_iter().zip(decisions).filter_map(|(candidate, decision)| {
+    // Simplifying comes last, so that it changes no choice between sharing, batching and merging.
+    let simplified: Vec<Option<SimplifiedShape>> = (decisions.par_iter_mut().zip(&candidates))
+        .with_max_len(1)
+        .map(|(decision, candidate)| simplify(planner, candidate, decision))
+        .collect();
+    if simplified.iter().any(Option::is_some) {
+        left = left_primitives(planner, &candidates, &decisions);
+    }
+    let chosen = candidates.into_iter().zip(decisions).zip(simplified);
+    let shapes = chosen.filter_map(|((candidate, decision), simplified)| {
         let Proposal { form, drawing, bytes_saved } = decision.ok()?;
         Some(StoredShape {
-            primitives: candidate.primitives,
-            welded: candidate.shape,
+            simplified: simplified.as_ref().map(|shape| shape.distance),
+            welded: candidate.shape.filter(|_| simplified.is_none()),
+            primitives: simplified.map_or(candidate.primitives, |shape| shape.primitives.into()),
             shortfall: candidate.shortfall,
             mesh: candidate.mesh,
             sources: candidate.sources,
@@ -67,6 +82,30 @@ pub(super) fn choose<'c>(
         })
     });
     (shapes.collect(), left)
+}
+
+/// Simplifies a candidate if that was asked for. One that was to keep its accessors is then rebuilt.
+fn simplify<'c>(
+    planner: &Planner<'_, 'c>,
+    candidate: &Candidate<'c>,
+    decision: &mut Decision,
+) -> Option<SimplifiedShape<'c>> {
+    planner.settings.simplify?;
+    if let Ok(Proposal { form, drawing, .. }) = decision
+        && let Storage::Rebuilt(frame) = form.storage
+    {
+        return simplified(planner, candidate, frame, &drawing.groups);
+    }
+    let form = may_round(planner, candidate).then(|| rebuilt_form(planner, candidate))?;
+    let drawing = groups::cheapest_drawing(planner, candidate, &form);
+    let shape = simplified(planner, candidate, form.storage.frame(), &drawing.groups)?;
+    let corners = |all: &[Primitive]| all.iter().map(Primitive::corner_count).sum::<usize>() as f64;
+    if corners(&shape.primitives) > WORTH_SIMPLIFYING * corners(&candidate.primitives) {
+        return None;
+    }
+    let bytes_saved = decision.as_ref().map_or(0.0, |proposal| proposal.bytes_saved);
+    *decision = Ok(Proposal { form, drawing, bytes_saved });
+    Some(shape)
 }
 
 fn left_primitives(
@@ -130,17 +169,11 @@ fn forms_to_try(
     let may_reuse_accessors = !candidate.is_split_off
         && candidate.baked_scale == DVec3::ONE
         && candidate.axes.is_none_or(|axes| axes == DQuat::IDENTITY);
-    let may_round =
-        || candidate.parts(planner).all(|(_, member)| member.part.budget.allows_rounding());
-    let must_reuse_accessors = may_reuse_accessors && !may_round();
+    let must_reuse_accessors = may_reuse_accessors && !may_round(planner, candidate);
     let stays_packed = is_packed(scene.document, *mesh, sources)
         && !settings.can.encoding.must_recode(scene.document, *mesh, sources);
     // Plain floats are worth keeping only where they are: moved copies want a centred shape.
     let is_worth_keeping = stays_packed || !is_moved && !quantizes;
-    // Some viewers take the bounds of a batch from its bare mesh.
-    let needs_centre = settings.can.batch
-        && settings.can.minds_bare_mesh()
-        && candidate.parts(planner).nth(1).is_some();
     let original =
         (must_reuse_accessors || may_reuse_accessors && is_worth_keeping).then(|| StoredForm {
             storage: Storage::Original,
@@ -150,28 +183,46 @@ fn forms_to_try(
                 + prices.bounds() * sources.len() as f64,
         });
 
+    let could_beat = |rebuilt: &StoredForm, original: &StoredForm| {
+        quantizes
+            || needs_centre(planner, candidate)
+            || rebuilt.cost < original.cost * WORTH_REBUILDING
+            || rebuilt.sections.len() < primitives.len()
+    };
+    let rebuilt = (!must_reuse_accessors).then(|| rebuilt_form(planner, candidate));
+    let rebuilt =
+        rebuilt.filter(|rebuilt| original.as_ref().is_none_or(|kept| could_beat(rebuilt, kept)));
+    original.into_iter().chain(rebuilt)
+}
+
+fn may_round(planner: &Planner, candidate: &Candidate) -> bool {
+    candidate.parts(planner).all(|(_, member)| member.part.budget.allows_rounding())
+}
+
+/// Some viewers take the bounds of a batch from its bare mesh.
+fn needs_centre(planner: &Planner, candidate: &Candidate) -> bool {
+    let can = &planner.settings.can;
+    can.batch && can.minds_bare_mesh() && candidate.parts(planner).nth(1).is_some()
+}
+
+/// The candidate with new accessors.
+fn rebuilt_form(planner: &Planner, candidate: &Candidate) -> StoredForm {
+    let Planner { scene, prices, settings, .. } = planner;
+    let (is_moved, quantizes) = (candidate.is_moved(planner.catalog), settings.can.quantize);
     let sections = sections(planner, candidate);
-    let cost = prices.data(&candidate.size) + prices.accessors(&primitives[0], sections.len());
+    let cost =
+        prices.data(&candidate.size) + prices.accessors(&candidate.primitives[0], sections.len());
     // Viewers sort a blended primitive by the centre of its box, which other axes would move.
     let is_sorted = || {
         candidate
             .parts(planner)
             .any(|(_, drawn_by)| scene.materials.has_sorted_primitive(drawn_by.part.mesh))
     };
-    let could_beat = |original: &StoredForm| {
-        quantizes
-            || needs_centre
-            || cost < original.cost * WORTH_REBUILDING
-            || sections.len() < primitives.len()
+    let (frame, bounds) = match is_moved || quantizes || needs_centre(planner, candidate) {
+        true => centred_frame(candidate, quantizes && !is_sorted()),
+        false => (DAffine3::IDENTITY, bounds_along(candidate, DQuat::IDENTITY)),
     };
-    let rebuilt = (!must_reuse_accessors && original.as_ref().is_none_or(could_beat)).then(|| {
-        let (frame, bounds) = match is_moved || quantizes || needs_centre {
-            true => centred_frame(candidate, quantizes && !is_sorted()),
-            false => (DAffine3::IDENTITY, bounds_along(candidate, DQuat::IDENTITY)),
-        };
-        StoredForm { storage: Storage::Rebuilt(frame), bounds, sections, cost }
-    });
-    original.into_iter().chain(rebuilt)
+    StoredForm { storage: Storage::Rebuilt(frame), bounds, sections, cost }
 }
 
 /// What all copies of a candidate take in the input.

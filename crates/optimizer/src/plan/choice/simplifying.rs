@@ -1,0 +1,127 @@
+//! Simplifies a shape that is to be stored, within what every one of its copies allows.
+
+use std::borrow::Cow;
+
+use glam::{DAffine3, DVec3};
+use meshtwin_core::geometry::{anisotropy, largest_stretch};
+use meshtwin_core::{Deviation, Primitive, Shape};
+use meshtwin_rounding::SRGB_SLOPE;
+use meshtwin_simplify::{Limits, simplify};
+
+use crate::budget::shares;
+use crate::plan::candidates::Candidate;
+use crate::plan::data::{DrawGroup, Placement, ShapeCopy};
+use crate::plan::planner::Planner;
+use crate::survey::Precision;
+
+/// A shape's box is held by its furthest points along its axes, tilted by this much so that a corner
+/// of a flat side wins over the middle of it.
+const TILT: DVec3 = DVec3::new(1.1e-3, 0.7e-3, 1.7e-3);
+
+pub(super) struct SimplifiedShape<'c> {
+    pub primitives: Vec<Primitive<'c>>,
+    /// How far its surface has moved, in the units of the shape as stored.
+    pub distance: f64,
+}
+
+/// `frame` takes the shape as it will be stored to the candidate's primitives. The result is `None` if
+/// no triangle can go.
+pub(super) fn simplified<'c>(
+    planner: &Planner,
+    candidate: &Candidate<'c>,
+    frame: DAffine3,
+    groups: &[DrawGroup],
+) -> Option<SimplifiedShape<'c>> {
+    let copies = || groups.iter().flat_map(|group| &group.copies);
+    let shape = match candidate.shape {
+        Some(shape) => Cow::Borrowed(shape),
+        None => {
+            let budgets = copies().map(|copy| &planner.scene.parts[copy.part].budget);
+            let resolution = budgets.map(|budget| budget.resolution).fold(f64::INFINITY, f64::min);
+            Cow::Owned(Shape::new(candidate.primitives.to_vec(), resolution).ok()?)
+        }
+    };
+
+    let mut limits = Limits::new(Deviation::allowing(f64::INFINITY));
+    limits.thickness = shares::SIMPLIFIED_THICKNESS;
+    limits.caps = vec![f64::INFINITY; shape.points().len()];
+    limits.fixed_primitives = sorted_primitives(planner, candidate);
+    let to_stored = frame.inverse();
+    copies()
+        .for_each(|copy| narrow(&mut limits, planner, &shape, copy, copy.transform * to_stored));
+    // Viewers cull a batch by its shape's box, which the plan has counted on.
+    if groups.iter().any(|group| matches!(group.placement, Placement::Batched(_))) {
+        outermost_points(&shape, to_stored).for_each(|point| limits.caps[point] = 0.0);
+    }
+
+    let result = simplify(&shape, &limits)?;
+    let lists = candidate.primitives.iter().zip(result.indices);
+    Some(SimplifiedShape {
+        primitives: lists.map(|(primitive, indices)| primitive.with_indices(indices)).collect(),
+        distance: result.distance * largest_stretch(to_stored.matrix3),
+    })
+}
+
+/// The primitives that some copy blends in an order that shows.
+fn sorted_primitives(planner: &Planner, candidate: &Candidate) -> Vec<usize> {
+    let materials = &planner.scene.materials;
+    let is_sorted = |&primitive: &usize| {
+        candidate.parts(planner).any(|(location, member)| {
+            let key = materials.of_primitive(member.part.mesh, location.sources[primitive]);
+            materials.needs_own_draw(key)
+        })
+    };
+    (0..candidate.primitives.len()).filter(is_sorted).collect()
+}
+
+/// Tightens the limits to those of one copy, which `to_mesh` lays over its part's mesh.
+fn narrow(
+    limits: &mut Limits,
+    planner: &Planner,
+    shape: &Shape,
+    copy: &ShapeCopy,
+    to_mesh: DAffine3,
+) {
+    let Planner { scene, survey, settings, .. } = planner;
+    let (part, stretch) = (&scene.parts[copy.part], largest_stretch(to_mesh.matrix3));
+    let (budget, total) = (&part.budget, part.budget.total(&settings.can));
+
+    let mut own = budget.for_matching();
+    own.distance = budget.for_simplifying(&settings.can) / stretch;
+    own.angle /= anisotropy(to_mesh.matrix3) as f32;
+    own.colour /= SRGB_SLOPE;
+    limits.deviation = limits.deviation.min(own);
+    limits.moved = limits.moved.max((copy.deviation.distance - budget.noise) / stretch);
+
+    let Some(wide_layers) = &survey.wide_layers else { return };
+    let (precise, wide) = (survey.precision[copy.part], wide_layers.precision[copy.part]);
+    if precise == Precision::NONE && wide == Precision::NONE {
+        return;
+    }
+    // Rounding may use its whole budget on a face of a wide layer.
+    let after_rounding =
+        |cap: f64| (cap / budget.mesh_to_world.distance - total.distance).max(0.0) / stretch;
+    let moved = budget.mesh_to_world.apply(copy.deviation).distance;
+    let overall = after_rounding(wide.overall_cap(moved, &wide_layers.points));
+    limits.deviation.distance = limits.deviation.distance.min(overall);
+
+    let to_world = scene.hierarchy.world(part.node) * to_mesh;
+    for (point, cap) in shape.points().iter().zip(&mut limits.caps) {
+        let position = to_world.transform_point3(point.as_dvec3());
+        // Rounding finds seams and close layers by their points, so those must stay.
+        if precise != Precision::NONE && survey.points.find(position).is_some() {
+            *cap = 0.0;
+        } else if wide != Precision::NONE {
+            *cap = cap.min(after_rounding(wide_layers.cap_at(position)));
+        }
+    }
+}
+
+fn outermost_points(shape: &Shape, to_stored: DAffine3) -> impl Iterator<Item = usize> {
+    let directions = DVec3::AXES.into_iter().flat_map(|axis| [axis + TILT, -axis - TILT]);
+    directions.filter_map(move |direction| {
+        let direction = to_stored.matrix3.transpose() * direction;
+        let reaches = shape.points().iter().map(|point| point.as_dvec3().dot(direction));
+        reaches.enumerate().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(point, _)| point)
+    })
+}
