@@ -1,7 +1,5 @@
 //! Hands one patch to meshoptimizer's simplifier, with the points that it may not remove.
 
-use std::cell::OnceCell;
-
 use glam::DVec3;
 use meshoptimizer_rs::{
     Attributes, Limits, Positions, SimplifyOptions, SimplifySettings, VertexFlags, Workspace,
@@ -12,12 +10,13 @@ use meshtwin_core::geometry::thickness::{Triangle, doubled_area};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cover::slope;
+use crate::layers::Layers;
 use crate::mesh::Mesh;
 use crate::surface::{Face, Surface};
 
 /// The simplifier multiplies the error of an attribute by the size of its triangle. For normals that
-/// is a distance already, and this is its weight.
-const NORMAL_WEIGHT: f32 = 0.5;
+/// is a distance already. The weight is low, since the measurement guards the shading.
+const NORMAL_WEIGHT: f32 = 0.1;
 /// Other attributes are weighted for a triangle that is this many distances wide.
 const USUAL_WIDTH: f32 = 10.0;
 /// A larger weight would turn the simplifier's own rounding into errors.
@@ -29,9 +28,7 @@ const CHANNELS: [(AttributeKind, usize); 3] =
 
 pub(crate) struct Collapser<'c> {
     mesh: &'c Mesh<'c>,
-    triangles: Vec<Triangle>,
-    /// The triangles again, for finding the points near a failure.
-    surface: OnceCell<Surface>,
+    triangles: &'c [Triangle],
     /// The mesh's vertex for each vertex of the patch.
     wedges: Vec<u32>,
     indices: Vec<u32>,
@@ -48,7 +45,7 @@ impl<'c> Collapser<'c> {
     /// Locks the `rim`, and the curved points that may move less far than the simplifier will `aim`.
     pub fn new(
         mesh: &'c Mesh<'c>,
-        triangles: &[Triangle],
+        triangles: &'c [Triangle],
         rim: &FxHashSet<u32>,
         distance: f64,
         aim: f64,
@@ -62,11 +59,10 @@ impl<'c> Collapser<'c> {
         };
         let indices: Vec<u32> = triangles.iter().flatten().map(number).collect();
         let points = wedges.iter().map(|&wedge| mesh.vertex(wedge).point);
-        let is_pinned = |point: &u32| mesh.caps[*point as usize] == 0.0 || rim.contains(point);
+        let is_pinned = |point: &u32| mesh.is_pinned[*point as usize] || rim.contains(point);
         let mut collapser = Self {
             mesh,
-            triangles: triangles.to_vec(),
-            surface: OnceCell::new(),
+            triangles,
             positions: points.clone().map(|point| mesh.points[point as usize].into()).collect(),
             locked: points.filter(is_pinned).collect(),
             wedges,
@@ -83,9 +79,14 @@ impl<'c> Collapser<'c> {
     /// A point with no more than two planes around it lies in a flat region or on a straight crease.
     fn lock_curved_points(&mut self, distance: f64, aim: f64) {
         let mut planes: FxHashMap<u32, Vec<DVec3>> = FxHashMap::default();
-        for &triangle in &self.triangles {
+        for &triangle in self.triangles {
             for point in self.mesh.points_of(triangle) {
-                let limit = self.mesh.caps[point as usize].min(distance);
+                // A point on a crease moves along it, which mostly keeps it in its layer.
+                let layers = self.mesh.layers.get(point as usize);
+                let layers = layers.filter(|_| !self.mesh.is_creased[point as usize]);
+                let rooms = layers.into_iter().flat_map(Layers::iter).map(|layer| layer.room);
+                let limit =
+                    rooms.map(|room| room.max(self.mesh.resolution)).fold(distance, f64::min);
                 if limit >= aim || self.locked.contains(&point) {
                     continue;
                 }
@@ -167,11 +168,10 @@ impl<'c> Collapser<'c> {
         triangles.iter().all(is_of_one_primitive).then_some(triangles)
     }
 
-    /// Locks the corners of the triangle at each of these places. To be `sparing`, it locks only the
-    /// nearest, and none in a triangle that has just had one locked.
-    pub fn lock_near(&mut self, places: &[DVec3], is_sparing: bool) {
+    /// Locks the corners of the patch's triangle at each of these places. If it `is_sparing`, it locks
+    /// only the nearest, and none in a triangle that has just had one locked.
+    pub fn lock_near(&mut self, surface: &Surface, places: &[DVec3], is_sparing: bool) {
         let mesh = self.mesh;
-        let surface = self.surface.get_or_init(|| Surface::new(mesh, &self.triangles));
         let mut fresh = FxHashSet::default();
         for &place in places {
             let has_free_corner = |face: &Face| {

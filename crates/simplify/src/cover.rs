@@ -79,8 +79,11 @@ impl<'c> Coverer<'c> {
                     cuts_left = cuts_left.checked_sub(1).ok_or(middle)?;
                     if !self.cut_along(nearest, limit) {
                         // At a seam or in a thin wall, the nearest face may be of the other side.
-                        let shows = |other: &Face| self.shows(face, other, middle, limit);
-                        let alike = |other: &Face| suits(other) && shows(other);
+                        let shows = |other: &Face| self.shows(face, other, &[middle], limit);
+                        let alike = |other: &Face| {
+                            let gap = || other.nearest(middle).distance_squared;
+                            suits(other) && shows(other) && self.keeps_layer(face, other, gap())
+                        };
                         self.recent = self.surface.nearest(middle, limit, alike).ok_or(middle)?;
                         let nearest = &self.surface.faces[self.recent];
                         found = self.distance_to(face, nearest, limit);
@@ -101,6 +104,11 @@ impl<'c> Coverer<'c> {
     /// The squared distance from the polygon, which is part of `face`, to `other`, if that covers it.
     #[inline]
     fn distance_to(&self, face: &Face, other: &Face, limit: f64) -> Option<f64> {
+        // The distance to the plane is quicker to find, and rules out most faces.
+        let is_off = |&corner: &DVec3| (corner - other.corners[0]).dot(other.normal).abs() > limit;
+        if self.polygon.iter().any(is_off) {
+            return None;
+        }
         let mut furthest = 0.0_f64;
         for &corner in &self.polygon {
             let distance_squared = other.nearest(corner).distance_squared;
@@ -109,15 +117,26 @@ impl<'c> Coverer<'c> {
             }
             furthest = furthest.max(distance_squared);
         }
-        self.polygon
-            .iter()
-            .all(|&corner| self.shows(face, other, corner, limit))
-            .then_some(furthest)
+        let is_alike = self.keeps_layer(face, other, furthest)
+            && self.shows(face, other, &self.polygon, limit);
+        is_alike.then_some(furthest)
     }
 
-    /// Whether `other` has the attributes that `face` has at a point, as far as a move by `limit`
+    /// Whether `other`, at this squared distance, stays within the room that `face` has as a layer.
+    #[inline]
+    fn keeps_layer(&self, face: &Face, other: &Face, distance_squared: f64) -> bool {
+        if self.compare == Compare::Place || face.room == f64::INFINITY {
+            return true;
+        }
+        let (noise, room) = (self.mesh.resolution, face.room.max(self.mesh.resolution));
+        let is_level = |&corner: &DVec3| (corner - face.corners[0]).dot(face.normal).abs() <= room;
+        (face.room >= 0.0 || other.room <= face.room + noise)
+            && (distance_squared <= room * room || other.corners.iter().all(is_level))
+    }
+
+    /// Whether `other` has the attributes that `face` has at these points, as far as a move by `limit`
     /// explains: directions may tilt, and other values may slide.
-    fn shows(&self, face: &Face, other: &Face, point: DVec3, limit: f64) -> bool {
+    fn shows(&self, face: &Face, other: &Face, points: &[DVec3], limit: f64) -> bool {
         if self.compare == Compare::Place || face.width == 0.0 {
             return true;
         }
@@ -129,14 +148,20 @@ impl<'c> Coverer<'c> {
             }
             let values =
                 |face: &Face| face.vertices.map(|vertex| self.mesh.value(vertex, attribute));
-            let ours = values(face);
-            let theirs = blend(values(other), other.nearest(point).weights);
-            let (gap, tolerance) =
-                ((blend(ours, face.weights(point)) - theirs).abs(), self.mesh.tolerance_for(kind));
-            match is_direction(kind) {
-                true => gap.length() <= tolerance + tilt,
-                false => gap.cmple(slope(face, ours) * limit as f32 + tolerance).all(),
+            let (ours, theirs, tolerance) =
+                (values(face), values(other), self.mesh.tolerance_for(kind));
+            let mut gaps = points.iter().map(|&point| {
+                (blend(ours, face.weights(point)) - blend(theirs, other.nearest(point).weights))
+                    .abs()
+            });
+            if !is_direction(kind) {
+                let most = slope(face, ours) * limit as f32 + tolerance;
+                return gaps.all(|gap| gap.cmple(most).all());
             }
+            // If all corners agree well enough, so does any blend of them.
+            let is_near = |gap: Vec4| gap.length_squared() <= (tolerance + tilt).powi(2);
+            ours.iter().all(|&ours| theirs.iter().all(|&theirs| is_near(ours - theirs)))
+                || gaps.all(is_near)
         })
     }
 

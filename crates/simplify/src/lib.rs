@@ -11,6 +11,7 @@
 //! | `patch` | Cuts a piece into patches, and collapses and measures each until it passes |
 //! | `collapse` | Calls meshoptimizer, and locks the points near each failure |
 //! | `cover` | Bounds the distance from one triangle to a surface, at all of its points |
+//! | `layers` | Describes the faces that must keep clear of another surface |
 //! | `surface` | Finds the nearest triangle |
 //!
 //! ```
@@ -33,6 +34,7 @@
 
 mod collapse;
 mod cover;
+mod layers;
 mod mesh;
 mod patch;
 mod pieces;
@@ -41,6 +43,8 @@ mod surface;
 use meshtwin_core::{Deviation, Shape};
 
 use self::mesh::Mesh;
+
+pub use self::layers::{Layer, Layers};
 
 /// How far a shape may change, in its own units.
 #[derive(Clone, Debug)]
@@ -53,9 +57,10 @@ pub struct Limits {
     /// How far earlier steps have moved the surface. What that may have done to a piece's thickness
     /// counts against the share.
     pub moved: f64,
-    /// For each of [`Shape::points`], a tighter distance for the triangles around it. Zero keeps the
-    /// point. The list may be empty.
-    pub caps: Vec<f64>,
+    /// For each of [`Shape::points`], whether it must stay. The list may be empty.
+    pub pinned: Vec<bool>,
+    /// For each of those points, the layers that it is a corner of. The list may be empty.
+    pub layers: Vec<Layers>,
     /// The primitives whose triangles must stay as they are.
     pub fixed_primitives: Vec<usize>,
 }
@@ -67,7 +72,8 @@ impl Limits {
             deviation,
             thickness: 0.04,
             moved: 0.0,
-            caps: Vec::new(),
+            pinned: Vec::new(),
+            layers: Vec::new(),
             fixed_primitives: Vec::new(),
         }
     }

@@ -5,7 +5,7 @@ use meshtwin_core::geometry::thickness::{self, Bulk, Triangle, doubled_area};
 use meshtwin_core::{AttributeKind, Deviation, Primitive, Shape, Topology};
 use rustc_hash::FxHashMap;
 
-use crate::Limits;
+use crate::{Layers, Limits};
 
 /// Vertices are welded if their attributes differ by this share of the limits at most.
 const WELDING: f32 = 0.5;
@@ -15,8 +15,12 @@ const MOST_WEDGES: usize = 32;
 pub(crate) struct Mesh<'m> {
     pub points: &'m [Vec3],
     pub vertices: Vec<Vertex>,
-    /// For each point, a limit on the distance. Zero keeps the point.
-    pub caps: Vec<f64>,
+    /// For each point, whether it must stay.
+    pub is_pinned: Vec<bool>,
+    /// For each point, whether a hard edge, a UV seam or the border of a primitive runs through it.
+    pub is_creased: Vec<bool>,
+    /// For each point, unless the list is empty.
+    pub layers: &'m [Layers],
     pub tolerance: Deviation,
     /// Positions closer than this are one point.
     pub resolution: f64,
@@ -38,13 +42,15 @@ pub(crate) struct Vertex {
 
 impl<'m> Mesh<'m> {
     /// Also returns the triangles, as indices into [`Self::vertices`].
-    pub fn new(shape: &'m Shape<'m>, limits: &Limits) -> (Self, Vec<Triangle>) {
-        let mut caps = limits.caps.clone();
-        caps.resize(shape.points().len(), f64::INFINITY);
+    pub fn new(shape: &'m Shape<'m>, limits: &'m Limits) -> (Self, Vec<Triangle>) {
+        let mut is_pinned = limits.pinned.clone();
+        is_pinned.resize(shape.points().len(), false);
         let mut mesh = Self {
             points: shape.points(),
             vertices: Vec::with_capacity(shape.vertex_count()),
-            caps,
+            is_creased: vec![false; is_pinned.len()],
+            is_pinned,
+            layers: &limits.layers,
             tolerance: limits.deviation,
             resolution: shape.resolution(),
             primitives: shape.primitives(),
@@ -72,7 +78,7 @@ impl<'m> Mesh<'m> {
     }
 
     fn pin(&mut self, point: u32) {
-        self.caps[point as usize] = 0.0;
+        self.is_pinned[point as usize] = true;
     }
 
     fn add_primitive(&mut self, shape: &Shape, primitive: usize, triangles: &mut Vec<Triangle>) {
@@ -119,7 +125,10 @@ impl<'m> Mesh<'m> {
             let own = wedges.take_while(|&wedge| self.vertex(wedge).primitive == primitive);
             match own.take(MOST_WEDGES).find(|&wedge| self.are_alike(vertex, wedge)) {
                 Some(wedge) => self.vertices[vertex as usize].wedge = wedge,
-                None => earlier[vertex as usize] = latest[point as usize].replace(vertex),
+                None => {
+                    earlier[vertex as usize] = latest[point as usize].replace(vertex);
+                    self.is_creased[point as usize] = earlier[vertex as usize].is_some();
+                }
             }
         }
     }

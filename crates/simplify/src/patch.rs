@@ -3,6 +3,8 @@
 //! The points that a patch shares with others stay. Where they are a large part of what is left of
 //! two neighbours, the two are simplified once more as one.
 
+use std::cell::LazyCell;
+
 use glam::DVec3;
 use meshtwin_core::geometry::thickness::Triangle;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::collapse::Collapser;
 use crate::cover::{Compare, Coverer};
 use crate::mesh::Mesh;
-use crate::surface::{Face, Surface, centre, halve};
+use crate::surface::{Surface, centre, halve};
 
 /// The most triangles in a patch.
 const PATCH_SIZE: usize = 4096;
@@ -18,7 +20,7 @@ const PATCH_SIZE: usize = 4096;
 /// between them.
 const TRIANGLES_PER_SHARED_POINT: usize = 16;
 /// The simplifier's error is a mean, so it is asked for this share of the distance.
-const AIM: f64 = 0.6;
+const AIM: f64 = 0.7;
 /// The simplifier works in f32, and cannot tell errors under this share of a patch's size from none.
 const SMALLEST_ERROR: f64 = 1e-3;
 /// The first tries only lock more points. That leaves most triangles as they were, and measured.
@@ -101,12 +103,15 @@ fn improve(
     }
     let original = Surface::new(mesh, original);
     let mut gauge = Gauge::new(mesh, &original, distance);
-    // Flat regions collapse only if the error allows for the simplifier's own rounding. So a second
-    // pass asks for that much, with every curved point locked.
+    // Flat regions collapse only if the error allows for the simplifier's own rounding. So if the
+    // distance is smaller, a first pass asks for that much, with every curved point locked.
     let smallest = SMALLEST_ERROR * 2.0 * original.bounds().half().max_element();
-    for aim in [Some(AIM * distance), (AIM * distance < smallest).then_some(smallest)] {
-        let Some(mut aim) = aim else { continue };
+    let for_flat_regions = (AIM * distance < smallest).then_some(smallest);
+    for mut aim in for_flat_regions.into_iter().chain([AIM * distance]) {
         let mut collapser = Collapser::new(mesh, &best.triangles, rim, distance, aim);
+        // The points near a failure are looked for among those that this pass starts from.
+        let start = LazyCell::new(|| Surface::new(mesh, &best.triangles));
+        let mut passed = None;
         for attempt in 0..MOST_TRIES {
             let is_steady = attempt < STEADY_TRIES;
             aim *= if is_steady { 1.0 } else { GENTLER };
@@ -114,12 +119,18 @@ fn improve(
             let Some(triangles) = triangles else { break };
             match gauge.measure(&triangles) {
                 Ok(distance) => {
-                    best = Approximation { triangles, distance };
+                    passed = Some(Approximation { triangles, distance });
                     break;
                 }
-                Err(failures) => collapser.lock_near(&failures, is_steady),
+                Err(failures) => {
+                    let is_whole = best.triangles.len() == original.faces.len();
+                    let start = if is_whole { &original } else { &*start };
+                    collapser.lock_near(start, &failures, is_steady);
+                }
             }
         }
+        drop(start);
+        best = passed.unwrap_or(best);
     }
     best
 }
@@ -157,7 +168,7 @@ impl<'g> Gauge<'g> {
         let mut coverer = Coverer::new(self.mesh, &new, Compare::PlaceAndAttributes);
         for (index, face) in self.original.faces.iter().enumerate() {
             if self.of_original[index].is_none() {
-                match coverer.cover(face, self.limit_for(face)) {
+                match coverer.cover(face, self.distance) {
                     Ok(distance) => {
                         self.of_original[index] = Some(distance);
                         self.covers.extend(coverer.covers.iter().map(|&new| (index, numbers[new])));
@@ -191,11 +202,5 @@ impl<'g> Gauge<'g> {
             self.of_original[face] = None;
         }
         self.covers.retain(|&(face, _)| self.of_original[face].is_some());
-    }
-
-    fn limit_for(&self, face: &Face) -> f64 {
-        let caps = self.mesh.points_of(face.vertices).map(|point| self.mesh.caps[point as usize]);
-        // A point that only has to stay does not hold the faces around it in place.
-        caps.into_iter().filter(|&cap| cap > 0.0).fold(self.distance, f64::min)
     }
 }

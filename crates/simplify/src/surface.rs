@@ -7,6 +7,8 @@ use meshtwin_core::geometry::thickness::{Triangle, doubled_area, width};
 use crate::mesh::Mesh;
 
 const LEAF_SIZE: usize = 4;
+/// A face that lies straight under a point, within this share of the radius, ends the search.
+const NEAR_ENOUGH: f64 = 0.5;
 
 pub(crate) struct Face {
     pub vertices: Triangle,
@@ -16,6 +18,8 @@ pub(crate) struct Face {
     /// The gradient of each corner's weight, which points away from the opposite edge.
     pub gradients: [DVec3; 3],
     pub width: f64,
+    /// How far it may move along its normal, as for a [`Layer`](crate::Layer).
+    pub room: f64,
     pub primitive: u32,
 }
 
@@ -32,10 +36,15 @@ impl Face {
         let corners @ [a, b, c] = mesh.corners(vertices);
         let area = doubled_area(corners);
         let across = if area == DVec3::ZERO { area } else { area / area.length_squared() };
+        let normal = area.normalize_or_zero();
+        let room_at = |point: u32| {
+            mesh.layers.get(point as usize).map_or(f64::INFINITY, |at| at.room_along(normal))
+        };
         Self {
             vertices,
             corners,
-            normal: area.normalize_or_zero(),
+            normal,
+            room: mesh.points_of(vertices).map(room_at).into_iter().fold(f64::MIN, f64::max),
             gradients: [across.cross(c - b), across.cross(a - c), across.cross(b - a)],
             width: width(corners),
             primitive: mesh.vertex(vertices[0]).primitive,
@@ -117,15 +126,16 @@ impl Surface {
         self.boxes[node]
     }
 
-    /// The index of the nearest face within `radius` that `suits`.
+    /// The index of the nearest face within `radius` that `suits`, or of one that is [`NEAR_ENOUGH`].
     pub fn nearest(
         &self,
         point: DVec3,
         radius: f64,
         suits: impl Fn(&Face) -> bool,
     ) -> Option<usize> {
+        let enough = if radius.is_finite() { (NEAR_ENOUGH * radius).powi(2) } else { 0.0 };
         let mut search =
-            Search { surface: self, point, suits, least: radius * radius, found: None };
+            Search { surface: self, point, suits, enough, least: radius * radius, found: None };
         search.visit(0, 0, self.faces.len());
         search.found
     }
@@ -135,7 +145,9 @@ struct Search<'s, F> {
     surface: &'s Surface,
     point: DVec3,
     suits: F,
-    /// The squared distance to beat.
+    /// The squared distance that is near enough.
+    enough: f64,
+    /// The squared distance to beat. It is negative once the search has ended.
     least: f64,
     found: Option<usize>,
 }
@@ -146,7 +158,11 @@ impl<F: Fn(&Face) -> bool> Search<'_, F> {
             for (face, index) in self.surface.faces[start..end].iter().zip(start..) {
                 let height = (self.point - face.corners[0]).dot(face.normal);
                 if height * height <= self.least && (self.suits)(face) {
-                    let distance_squared = face.nearest(self.point).distance_squared;
+                    let Nearest { weights, distance_squared } = face.nearest(self.point);
+                    if distance_squared <= self.enough && weights.min_element() > 0.0 {
+                        (self.least, self.found) = (-1.0, Some(index));
+                        return;
+                    }
                     if distance_squared <= self.least {
                         (self.least, self.found) = (distance_squared, Some(index));
                     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use glam::{DAffine3, DVec3};
 use meshtwin_core::geometry::{Bounds, largest_stretch};
-use meshtwin_core::{Deviation, Primitive, Shape};
+use meshtwin_core::{AttributeKind, Deviation, Primitive, Shape};
 use meshtwin_report::Reason;
 
 use crate::budget;
@@ -158,19 +158,35 @@ impl Plan<'_> {
         self.shapes.iter().any(|shape| shape.simplified.is_some())
     }
 
-    /// How far any surface may have moved in the world, if all steps but simplifying have moved none
-    /// further than `others`.
-    pub fn distance_with_simplifying(&self, others: f64, scene: &Scene, can: &Capabilities) -> f64 {
-        let simplified = self.shapes.iter().filter_map(|shape| Some((shape, shape.simplified?)));
-        let of_copies = simplified.flat_map(|(shape, distance)| {
-            shape.copies().map(move |copy| {
+    /// The largest deviation in the world, if that of all steps but simplifying is `others`.
+    pub fn with_simplifying(
+        &self,
+        others: Deviation,
+        scene: &Scene,
+        can: &Capabilities,
+    ) -> Deviation {
+        let mut largest = others;
+        for shape in &self.shapes {
+            let Some(distance) = shape.simplified else { continue };
+            let attributes = shape.primitives.iter().flat_map(|primitive| &primitive.attributes);
+            let has = |kind| attributes.clone().any(|attribute| attribute.kind == kind);
+            let (has_uvs, has_colours) = (has(AttributeKind::Uv), has(AttributeKind::Colour));
+            for copy in shape.copies() {
                 let budget = &scene.parts[copy.part].budget;
-                let scale = budget.mesh_to_world.distance;
-                distance * largest_stretch(copy.transform.matrix3) * scale
-                    + others.min(budget.total(can).distance * scale)
-            })
-        });
-        of_copies.fold(others, f64::max)
+                let [total, welding] = [budget.total(can), budget.for_matching()]
+                    .map(|limit| budget.mesh_to_world.apply(limit));
+                let moved = distance * largest_stretch(copy.transform.matrix3);
+                // A face that remains may have taken the attributes of a vertex that is nearly equal.
+                let attributes = total.max(others + welding);
+                largest = largest.max(Deviation {
+                    distance: moved * budget.mesh_to_world.distance + others.min(total).distance,
+                    angle: attributes.angle,
+                    uv: if has_uvs { attributes.uv } else { 0.0 },
+                    colour: if has_colours { attributes.colour } else { 0.0 },
+                });
+            }
+        }
+        largest
     }
 
     pub fn copy(&self, merged: MergedSection) -> &ShapeCopy {

@@ -77,6 +77,8 @@ fn more_bytes(run: &FinishedRun, report: &Report) -> Option<String> {
             size(added.div_ceil(saved)),
             size(run.options.draw_call_cost)
         )
+    } else if run.attempt.plan.is_simplified() {
+        format!("{rise}, because the simplified shapes are compressed less than the input's were.")
     } else if run.options.cell_size.is_some() && report.changed {
         format!("{rise}, because --cell-size describes each cube of the scene by itself.")
     } else {

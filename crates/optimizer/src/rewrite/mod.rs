@@ -96,8 +96,7 @@ pub(crate) fn rewrite<'a>(
         meshes.into_iter().for_each(|mesh| writer.add_merged(merge, mesh));
     }
     let mut rewritten = writer.finish(table);
-    rewritten.deviation.distance =
-        plan.distance_with_simplifying(rewritten.deviation.distance, scene, can);
+    rewritten.deviation = plan.with_simplifying(rewritten.deviation, scene, can);
     if can.quantize {
         rewritten.deviation =
             rewritten.deviation + keys::round(scene, settings, &mut rewritten.edit);

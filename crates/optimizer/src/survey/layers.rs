@@ -43,6 +43,8 @@ pub(super) struct LayerCorner {
     pub position: Option<DVec3>,
     /// The distance to the other layer.
     pub gap: f64,
+    /// Of its face. It is zero for every point of a part.
+    pub normal: DVec3,
 }
 
 /// One primitive of one drawing.
@@ -219,7 +221,12 @@ impl<'d> PlacedPrimitive<'d> {
     }
 
     fn at_closest_layer(&self) -> LayerCorner {
-        LayerCorner { part: self.drawing.part, position: None, gap: self.least_gap }
+        LayerCorner {
+            part: self.drawing.part,
+            position: None,
+            gap: self.least_gap,
+            normal: DVec3::ZERO,
+        }
     }
 
     fn could_sink(&self, other: &Self) -> bool {
@@ -320,10 +327,9 @@ impl Bundle<'_> {
                     }
                     for (surface, face) in [(ours, *face), (theirs, &layer)] {
                         let part = surface.drawing.part;
-                        let all = surface
-                            .drawing
-                            .corners(face.points)
-                            .map(|position| LayerCorner { part, position: Some(position), gap });
+                        let all = surface.drawing.corners(face.points).map(|position| {
+                            LayerCorner { part, position: Some(position), gap, normal: face.normal }
+                        });
                         corners.extend(
                             all.into_iter().filter(|_| budget::for_layer(gap) < surface.travel),
                         );

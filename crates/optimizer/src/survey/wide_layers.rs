@@ -1,7 +1,8 @@
-//! The layers that are safe from rounding, but not from simplifying, which moves surfaces further.
+//! The layers that simplifying could harm. It moves surfaces further than rounding, so they are more.
 
 use glam::DVec3;
 use meshtwin_rounding::PrecisePoints;
+use meshtwin_simplify::{Layer, Layers};
 
 use super::layers::LayerCorner;
 use super::precision::Precision;
@@ -13,6 +14,8 @@ use crate::scene::Scene;
 pub(crate) struct WideLayers {
     /// The corners of their faces, in the world.
     pub points: PrecisePoints,
+    /// For each of those points, its layers. Their room is for all steps together.
+    at_points: Vec<Layers>,
     /// What those ask of each part.
     pub precision: IndexVec<PartId, Precision>,
 }
@@ -20,25 +23,27 @@ pub(crate) struct WideLayers {
 impl WideLayers {
     pub(super) fn new(scene: &Scene, corners: Vec<LayerCorner>) -> Self {
         let noises = corners.iter().map(|corner| scene.parts[corner.part].budget.rule_noise());
-        let mut layers = Self {
-            points: PrecisePoints::new(noises.fold(0.0, f64::max)),
-            precision: filled(Precision::NONE, scene.parts.len()),
-        };
-        corners
-            .into_iter()
-            .for_each(|corner| corner.add_to(&mut layers.points, &mut layers.precision));
-        layers
+        let mut points = PrecisePoints::new(noises.fold(0.0, f64::max));
+        let mut precision = filled(Precision::NONE, scene.parts.len());
+        corners.iter().for_each(|corner| corner.add_to(&mut points, &mut precision));
+        let mut at_points = vec![Layers::default(); points.points.len()];
+        for LayerCorner { position, gap, normal, .. } in corners {
+            if let Some(point) = position.and_then(|position| points.find(position)) {
+                at_points[point].add(Layer { normal, room: budget::for_layer(gap) });
+            }
+        }
+        Self { points, at_points, precision }
     }
 
-    /// How far the faces around a position may move, in the world.
-    pub fn cap_at(&self, position: DVec3) -> f64 {
-        self.points.find(position).map_or(f64::INFINITY, |point| self.points.points[point].cap)
+    /// The layers that have a corner at a position in the world.
+    pub fn at(&self, position: DVec3) -> impl Iterator<Item = Layer> {
+        self.points.find(position).into_iter().flat_map(|point| self.at_points[point].iter())
     }
 }
 
 impl LayerCorner {
     pub(super) fn add_to(
-        self,
+        &self,
         points: &mut PrecisePoints,
         precision: &mut IndexVec<PartId, Precision>,
     ) {

@@ -58,7 +58,7 @@ pub(super) fn choose<'c>(
     }
     // Simplifying comes last, so that it changes no choice between sharing, batching and merging.
     let simplified: Vec<Option<SimplifiedShape>> = (decisions.par_iter_mut().zip(&candidates))
-        .with_max_len(1)
+        .with_max_len(SHAPES_PER_TASK)
         .map(|(decision, candidate)| simplify(planner, candidate, decision))
         .collect();
     if simplified.iter().any(Option::is_some) {

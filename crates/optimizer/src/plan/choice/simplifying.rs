@@ -6,7 +6,7 @@ use glam::{DAffine3, DVec3};
 use meshtwin_core::geometry::{anisotropy, largest_stretch};
 use meshtwin_core::{Deviation, Primitive, Shape};
 use meshtwin_rounding::SRGB_SLOPE;
-use meshtwin_simplify::{Limits, simplify};
+use meshtwin_simplify::{Layer, Limits, simplify};
 
 use crate::budget::shares;
 use crate::plan::candidates::Candidate;
@@ -44,14 +44,22 @@ pub(super) fn simplified<'c>(
 
     let mut limits = Limits::new(Deviation::allowing(f64::INFINITY));
     limits.thickness = shares::SIMPLIFIED_THICKNESS;
-    limits.caps = vec![f64::INFINITY; shape.points().len()];
+    limits.pinned = vec![false; shape.points().len()];
     limits.fixed_primitives = sorted_primitives(planner, candidate);
     let to_stored = frame.inverse();
-    copies()
-        .for_each(|copy| narrow(&mut limits, planner, &shape, copy, copy.transform * to_stored));
+    let is_alone = candidate.parts(planner).nth(1).is_none();
+    for group in groups {
+        // The lattice holds a close layer by the corners that it has in that one copy.
+        let pins_close_layers = !is_alone && matches!(group.placement, Placement::Merged);
+        for copy in &group.copies {
+            let to_mesh = copy.transform * to_stored;
+            narrow(&mut limits, planner, copy, to_mesh);
+            add_seams_and_layers(&mut limits, planner, &shape, copy, to_mesh, pins_close_layers);
+        }
+    }
     // Viewers cull a batch by its shape's box, which the plan has counted on.
     if groups.iter().any(|group| matches!(group.placement, Placement::Batched(_))) {
-        outermost_points(&shape, to_stored).for_each(|point| limits.caps[point] = 0.0);
+        outermost_points(&shape, to_stored).for_each(|point| limits.pinned[point] = true);
     }
 
     let result = simplify(&shape, &limits)?;
@@ -75,24 +83,29 @@ fn sorted_primitives(planner: &Planner, candidate: &Candidate) -> Vec<usize> {
 }
 
 /// Tightens the limits to those of one copy, which `to_mesh` lays over its part's mesh.
-fn narrow(
-    limits: &mut Limits,
-    planner: &Planner,
-    shape: &Shape,
-    copy: &ShapeCopy,
-    to_mesh: DAffine3,
-) {
-    let Planner { scene, survey, settings, .. } = planner;
-    let (part, stretch) = (&scene.parts[copy.part], largest_stretch(to_mesh.matrix3));
-    let (budget, total) = (&part.budget, part.budget.total(&settings.can));
-
+fn narrow(limits: &mut Limits, planner: &Planner, copy: &ShapeCopy, to_mesh: DAffine3) {
+    let Planner { scene, settings, .. } = planner;
+    let (budget, stretch) = (&scene.parts[copy.part].budget, largest_stretch(to_mesh.matrix3));
     let mut own = budget.for_matching();
     own.distance = budget.for_simplifying(&settings.can) / stretch;
     own.angle /= anisotropy(to_mesh.matrix3) as f32;
     own.colour /= SRGB_SLOPE;
     limits.deviation = limits.deviation.min(own);
     limits.moved = limits.moved.max((copy.deviation.distance - budget.noise) / stretch);
+}
 
+/// Adds what one copy's neighbours ask of the shape.
+fn add_seams_and_layers(
+    limits: &mut Limits,
+    planner: &Planner,
+    shape: &Shape,
+    copy: &ShapeCopy,
+    to_mesh: DAffine3,
+    pins_close_layers: bool,
+) {
+    let Planner { scene, survey, settings, .. } = planner;
+    let (part, stretch) = (&scene.parts[copy.part], largest_stretch(to_mesh.matrix3));
+    let (budget, total) = (&part.budget, part.budget.total(&settings.can));
     let Some(wide_layers) = &survey.wide_layers else { return };
     let (precise, wide) = (survey.precision[copy.part], wide_layers.precision[copy.part]);
     if precise == Precision::NONE && wide == Precision::NONE {
@@ -100,19 +113,21 @@ fn narrow(
     }
     // Rounding may use its whole budget on a face of a wide layer.
     let after_rounding =
-        |cap: f64| (cap / budget.mesh_to_world.distance - total.distance).max(0.0) / stretch;
+        |cap: f64| (cap / budget.mesh_to_world.distance - total.distance) / stretch;
     let moved = budget.mesh_to_world.apply(copy.deviation).distance;
     let overall = after_rounding(wide.overall_cap(moved, &wide_layers.points));
     limits.deviation.distance = limits.deviation.distance.min(overall);
 
     let to_world = scene.hierarchy.world(part.node) * to_mesh;
-    for (point, cap) in shape.points().iter().zip(&mut limits.caps) {
+    limits.layers.resize_with(shape.points().len(), Default::default);
+    for (index, point) in shape.points().iter().enumerate() {
         let position = to_world.transform_point3(point.as_dvec3());
-        // Rounding finds seams and close layers by their points, so those must stay.
-        if precise != Precision::NONE && survey.points.find(position).is_some() {
-            *cap = 0.0;
-        } else if wide != Precision::NONE {
-            *cap = cap.min(after_rounding(wide_layers.cap_at(position)));
+        if let Some(precise) = survey.points.find(position).filter(|_| precise != Precision::NONE) {
+            limits.pinned[index] |= pins_close_layers || survey.points.points[precise].is_seam();
+        }
+        for Layer { normal, room } in wide_layers.at(position) {
+            let normal = (to_world.matrix3.transpose() * normal).normalize_or_zero();
+            limits.layers[index].add(Layer { normal, room: after_rounding(room) });
         }
     }
 }
