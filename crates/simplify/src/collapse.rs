@@ -1,12 +1,13 @@
 //! Hands one patch to meshoptimizer's simplifier, with the points that it may not remove.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use meshoptimizer_rs::{
     Attributes, Limits, Positions, SimplifyOptions, SimplifySettings, VertexFlags, Workspace,
     simplify_with_attributes,
 };
 use meshtwin_core::AttributeKind;
-use meshtwin_core::geometry::thickness::{Triangle, doubled_area};
+use meshtwin_core::geometry::Bounds;
+use meshtwin_core::geometry::thickness::{Triangle, doubled_area, width};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cover::slope;
@@ -16,11 +17,13 @@ use crate::surface::{Face, Surface};
 
 /// The simplifier multiplies the error of an attribute by the size of its triangle. For normals that
 /// is a distance already. The weight is low, since the measurement guards the shading.
-const NORMAL_WEIGHT: f32 = 0.1;
+const NORMAL_WEIGHT: f32 = 0.2;
 /// Other attributes are weighted for a triangle that is this many distances wide.
 const USUAL_WIDTH: f32 = 10.0;
-/// A larger weight would turn the simplifier's own rounding into errors.
-const MOST_WEIGHT: f32 = 10.0;
+/// The simplifier works in f32, and cannot tell errors under this share of a patch's size from none.
+pub(crate) const SMALLEST_ERROR: f64 = 1e-3;
+/// Faces are taken for one plane if the sine between them is no larger than this.
+const SAME_PLANE: f64 = 1e-3;
 /// The attributes that the simplifier is told of, each with its number of components. The others
 /// mostly follow these, and are measured all the same.
 const CHANNELS: [(AttributeKind, usize); 3] =
@@ -72,7 +75,7 @@ impl<'c> Collapser<'c> {
             workspace: Workspace::new(Limits { max_bytes: usize::MAX, max_work: u64::MAX }),
         };
         collapser.lock_curved_points(distance, aim);
-        collapser.gather_attributes(distance);
+        collapser.gather_attributes(distance, aim);
         collapser
     }
 
@@ -95,16 +98,24 @@ impl<'c> Collapser<'c> {
                     corners.iter().all(|&corner| (corner - origin).dot(*normal).abs() <= limit)
                 };
                 let normals = planes.entry(point).or_default();
-                if !normals.iter().any(holds) {
-                    normals.extend(doubled_area(corners).try_normalize());
+                let own = doubled_area(corners).normalize_or_zero();
+                let is_parallel = |normal: &DVec3| normal.cross(own).length() <= SAME_PLANE;
+                // The plane of a sliver is mostly rounding.
+                if width(corners) > limit
+                    && !normals.iter().any(|normal| holds(normal) || is_parallel(normal))
+                {
+                    normals.push(own);
                 }
                 self.locked.extend((normals.len() > 2).then_some(point));
             }
         }
     }
 
-    fn gather_attributes(&mut self, distance: f64) {
+    fn gather_attributes(&mut self, distance: f64, aim: f64) {
         let mesh = self.mesh;
+        let bounds = Bounds::of(self.positions.iter().map(|&position| Vec3::from(position).into()));
+        // A larger weight would raise the simplifier's own rounding above its aim.
+        let most_weight = (aim / (SMALLEST_ERROR * 2.0 * bounds.half().max_element())) as f32;
         let find =
             |vertex: u32, kind: AttributeKind| mesh.kinds(vertex).position(|own| own == kind);
         let is_used = |&(kind, _): &(AttributeKind, usize)| {
@@ -124,7 +135,7 @@ impl<'c> Collapser<'c> {
                 let middle = slopes.len() / 2;
                 let usual = *slopes.select_nth_unstable_by(middle, f32::total_cmp).1;
                 let allowed = usual * distance as f32 + mesh.tolerance_for(kind);
-                (USUAL_WIDTH * allowed).recip().min(MOST_WEIGHT)
+                (USUAL_WIDTH * allowed).recip().min(most_weight.max(1.0))
             };
             self.weights.extend(std::iter::repeat_n(weight, width));
         }

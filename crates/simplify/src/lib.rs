@@ -40,11 +40,15 @@ mod patch;
 mod pieces;
 mod surface;
 
+use glam::DMat3;
 use meshtwin_core::{Deviation, Shape};
 
 use self::mesh::Mesh;
 
 pub use self::layers::{Layer, Layers};
+
+/// The share of a measured distance that the arithmetic may have lost.
+const OWN_ROUNDING: f64 = 1e-6;
 
 /// How far a shape may change, in its own units.
 #[derive(Clone, Debug)]
@@ -57,6 +61,8 @@ pub struct Limits {
     /// How far earlier steps have moved the surface. What that may have done to a piece's thickness
     /// counts against the share.
     pub moved: f64,
+    /// The uneven scales at which the shape is drawn. Its pieces keep their section under each.
+    pub stretches: Vec<DMat3>,
     /// For each of [`Shape::points`], whether it must stay. The list may be empty.
     pub pinned: Vec<bool>,
     /// For each of those points, the layers that it is a corner of. The list may be empty.
@@ -72,6 +78,7 @@ impl Limits {
             deviation,
             thickness: 0.04,
             moved: 0.0,
+            stretches: Vec::new(),
             pinned: Vec::new(),
             layers: Vec::new(),
             fixed_primitives: Vec::new(),
@@ -97,10 +104,13 @@ pub fn simplify(shape: &Shape, limits: &Limits) -> Option<Simplified> {
     let welding = if shape.is_exactly_welded() { 0.0 } else { 2.0 * shape.resolution() };
     let distance = Some(limits.deviation.distance - welding).filter(|&distance| distance > 0.0)?;
     let (mesh, triangles) = Mesh::new(shape, limits);
-    let result = pieces::simplify(&mesh, triangles, distance, limits);
+    let result = pieces::simplify(&mesh, triangles, distance / (1.0 + OWN_ROUNDING), limits);
 
     let indices = mesh.indices(&result.triangles, shape, limits);
     let before: usize = shape.primitives().iter().map(|primitive| primitive.corner_count()).sum();
     let after: usize = indices.iter().map(Vec::len).sum();
-    (after < before).then_some(Simplified { indices, distance: result.distance + welding })
+    (after < before).then_some(Simplified {
+        indices,
+        distance: result.distance * (1.0 + OWN_ROUNDING) + welding,
+    })
 }

@@ -9,7 +9,7 @@ use glam::DVec3;
 use meshtwin_core::geometry::thickness::Triangle;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::collapse::Collapser;
+use crate::collapse::{Collapser, SMALLEST_ERROR};
 use crate::cover::{Compare, Coverer};
 use crate::mesh::Mesh;
 use crate::surface::{Surface, centre, halve};
@@ -20,9 +20,7 @@ const PATCH_SIZE: usize = 4096;
 /// between them.
 const TRIANGLES_PER_SHARED_POINT: usize = 16;
 /// The simplifier's error is a mean, so it is asked for this share of the distance.
-const AIM: f64 = 0.7;
-/// The simplifier works in f32, and cannot tell errors under this share of a patch's size from none.
-const SMALLEST_ERROR: f64 = 1e-3;
+const AIM: f64 = 0.85;
 /// The first tries only lock more points. That leaves most triangles as they were, and measured.
 const STEADY_TRIES: usize = 4;
 /// Each later try also asks for this share of the error before it.

@@ -1,5 +1,6 @@
 //! Simplifies each connected piece by itself, so that none vanishes or loses its section.
 
+use glam::DMat3;
 use meshtwin_core::geometry::thickness::{Bulk, Components, Triangle};
 use rayon::prelude::*;
 
@@ -35,11 +36,14 @@ fn simplify_piece(
     mut distance: f64,
     limits: &Limits,
 ) -> Approximation {
-    let before = bulk(mesh, &piece);
-    let share = limits.thickness - 2.0 * limits.moved / before.thickness(mesh.resolution);
+    let stretches = || [DMat3::IDENTITY].into_iter().chain(limits.stretches.iter().copied());
+    let before: Vec<Bulk> = stretches().map(|stretch| bulk(mesh, &piece, stretch)).collect();
+    let is_solid = before[0].is_solid(mesh.resolution);
+    let share = limits.thickness - 2.0 * limits.moved / before[0].thickness(mesh.resolution);
     for _ in 0..MOST_TRIES {
         let result = patch::simplify(mesh, &mut piece, distance);
-        if keeps_section(&before, &bulk(mesh, &result.triangles), share, mesh.resolution) {
+        let after = stretches().map(|stretch| bulk(mesh, &result.triangles, stretch));
+        if before.iter().zip(after).all(|(old, new)| keeps_section(old, &new, share, is_solid)) {
             return result;
         }
         distance = result.distance * GENTLER;
@@ -47,15 +51,15 @@ fn simplify_piece(
     Approximation::exact(&piece)
 }
 
-fn bulk(mesh: &Mesh, triangles: &[Triangle]) -> Bulk {
+fn bulk(mesh: &Mesh, triangles: &[Triangle], stretch: DMat3) -> Bulk {
     let by_points: Vec<Triangle> =
         triangles.iter().map(|&triangle| mesh.points_of(triangle)).collect();
-    Bulk::of(&by_points, |point| mesh.point(point))
+    Bulk::of(&by_points, |point| stretch * mesh.point(point))
 }
 
-fn keeps_section(before: &Bulk, after: &Bulk, share: f64, noise: f64) -> bool {
+fn keeps_section(before: &Bulk, after: &Bulk, share: f64, is_solid: bool) -> bool {
     let is_near = |old: f64, new: f64, share: f64| (new - old).abs() <= share * old.abs();
-    match before.is_solid(noise) {
+    match is_solid {
         // A solid that shrinks evenly loses area twice as fast as thickness.
         true => {
             is_near(before.area, after.area, 2.0 * share)

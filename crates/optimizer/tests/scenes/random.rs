@@ -128,6 +128,20 @@ fn random_scenes_look_the_same_after_every_preset() {
 }
 
 #[test]
+fn random_scenes_stay_within_the_distance_when_simplified() {
+    let (seeds, mut lighter) = (0..30, 0);
+    for seed in seeds.clone() {
+        let input = random_scene(&mut Rng::with_seed(seed)).glb();
+        let mut options = options(PRESETS[seed as usize % 3]);
+        options.simplify = Some(Distance::Percent([0.1, 2.0][seed as usize % 2]));
+        let result = std::panic::catch_unwind(|| run_with(&input, &options));
+        let report = result.unwrap_or_else(|_| panic!("seed {seed}, {options:?}")).report;
+        lighter += u64::from(report.after.drawn_triangles < report.before.drawn_triangles);
+    }
+    assert!(lighter > seeds.end / 3, "{lighter}");
+}
+
+#[test]
 fn the_bytes_are_the_same_at_any_thread_count() {
     for (input, preset) in [large::plant(600), large::boxes(600), frame()]
         .iter()

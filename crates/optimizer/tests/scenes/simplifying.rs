@@ -265,3 +265,34 @@ fn verify_catches_a_seam_that_only_one_side_has_straightened() {
     };
     assert_eq!(changes(&scene(8), &scene(1), 0.05), [Change::Seam]);
 }
+
+#[test]
+fn the_gallery_and_random_crowds_keep_every_rule() {
+    let crowds = (0..6).map(|seed| {
+        let mut rng = Rng::with_seed(seed);
+        let mut gltf = scattered((0..6).map(|_| {
+            let scale = vector(&mut rng).abs() * 3.0 + 0.02;
+            ball().mapped().transformed(scaling(scale.x, scale.y, -scale.z))
+        }));
+        let squeezed = json!({ "scale": [1.0, 0.3 + rng.f64(), 2.0] });
+        adopt(&mut gltf, squeezed);
+        gltf
+    });
+    for (index, gltf) in crowds.chain([gallery()]).enumerate() {
+        let viewers = if index % 2 == 0 { Viewer::ALL } else { &[Viewer::Three][..] };
+        let mut options = options_for(PRESETS[(index + 2) % 3], viewers);
+        options.simplify = Some(Distance::Percent(0.2));
+        let result = run_with(&gltf.glb(), &options);
+        assert!(drawn(&result) < result.report.before.drawn_triangles, "{index}");
+    }
+}
+
+#[test]
+fn the_bytes_are_the_same_at_any_thread_count() {
+    let (input, options) = (alone(&Solid::sphere(100, 50)).glb(), within(Preset::Web, 0.01));
+    let [one, four] = [1, 4].map(|threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| optimize_bytes(&input, &options).unwrap().0)
+    });
+    assert!(one == four);
+}

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use glam::{DAffine3, DVec3};
-use meshtwin_core::geometry::{anisotropy, largest_stretch};
+use glam::{DAffine3, DMat3, DVec3};
+use meshtwin_core::geometry::{anisotropy, is_stretched, largest_stretch};
+use meshtwin_core::grouping::OrderedSet;
 use meshtwin_core::{Deviation, Primitive, Shape};
 use meshtwin_rounding::SRGB_SLOPE;
 use meshtwin_simplify::{Layer, Limits, simplify};
@@ -17,6 +18,9 @@ use crate::survey::Precision;
 /// A shape's box is held by its furthest points along its axes, tilted by this much so that a corner
 /// of a flat side wins over the middle of it.
 const TILT: DVec3 = DVec3::new(1.1e-3, 0.7e-3, 1.7e-3);
+
+/// Proportions that agree to one part in this many are checked as one.
+const PROPORTION_STEPS: f64 = 16.0;
 
 pub(super) struct SimplifiedShape<'c> {
     pub primitives: Vec<Primitive<'c>>,
@@ -47,6 +51,7 @@ pub(super) fn simplified<'c>(
     limits.pinned = vec![false; shape.points().len()];
     limits.fixed_primitives = sorted_primitives(planner, candidate);
     let to_stored = frame.inverse();
+    limits.stretches = distinct_stretches(planner, copies(), to_stored);
     let is_alone = candidate.parts(planner).nth(1).is_none();
     for group in groups {
         // The lattice holds a close layer by the corners that it has in that one copy.
@@ -68,6 +73,27 @@ pub(super) fn simplified<'c>(
         primitives: lists.map(|(primitive, indices)| primitive.with_indices(indices)).collect(),
         distance: result.distance * largest_stretch(to_stored.matrix3),
     })
+}
+
+/// From the shape to the world, for one copy of each proportion that is not the shape's own.
+fn distinct_stretches<'s>(
+    planner: &Planner,
+    copies: impl Iterator<Item = &'s ShapeCopy>,
+    to_stored: DAffine3,
+) -> Vec<DMat3> {
+    let scene = planner.scene;
+    let to_world = copies.map(|copy| {
+        (scene.hierarchy.world(scene.parts[copy.part].node) * copy.transform * to_stored).matrix3
+    });
+    let mut known = OrderedSet::default();
+    let is_new = |linear: &DMat3| {
+        // This is the same for transforms that differ only by a turn and an even scale.
+        let metric = linear.transpose() * *linear / libm::cbrt(linear.determinant().powi(2));
+        known.insert(
+            metric.to_cols_array().map(|element| (element * PROPORTION_STEPS).round() as i64),
+        )
+    };
+    to_world.filter(|&linear| is_stretched(anisotropy(linear))).filter(is_new).collect()
 }
 
 /// The primitives that some copy blends in an order that shows.
