@@ -12,7 +12,7 @@ use crate::comparison::Change;
 use crate::findings::Findings;
 use crate::limits::OWN_ROUNDING;
 use crate::sides::{Both, Side};
-use crate::surface::{Among, Region};
+use crate::surface::{Among, Region, could_become};
 use crate::world::{DrawnScene, Face};
 
 /// The share by which a closed component's thickness may change.
@@ -68,9 +68,20 @@ fn simplified_counterparts<'r>(
     face: &Face,
     is_closed: bool,
 ) -> Vec<&'r Face<'r>> {
-    let point = if side == Side::Old { face.centroid() } else { face.corners[0] };
-    if side == Side::Old && is_closed || !region.bounds.holds(point) {
+    let is_old_solid = side == Side::Old && is_closed;
+    let point = if side == Side::Old && !is_closed { face.centroid() } else { face.corners[0] };
+    if !region.bounds.holds(point) {
         return Vec::new();
+    }
+    if is_old_solid {
+        let keeps_corner = |new: &&Face| {
+            new.corners.iter().any(|corner| corner.distance(point) <= face.bound())
+                && could_become(Both { old: face, new }, region.limits)
+        };
+        return region
+            .near(Side::New, Among::All, point, face.bound())
+            .filter(keeps_corner)
+            .collect();
     }
     let near = region.counterparts(side, face, Among::All, point);
     let gap = |other: &&Face| other.nearest(point).distance;

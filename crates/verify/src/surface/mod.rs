@@ -16,7 +16,7 @@ mod region;
 mod regions;
 mod simplified;
 
-pub(super) use self::agreement::same_face;
+pub(super) use self::agreement::{could_become, same_face};
 pub(super) use self::box_tree::{BoxTree, TreeEntry};
 pub(super) use self::gauge::Gauge;
 pub(super) use self::probes::check_unpaired;
