@@ -9,6 +9,7 @@ pub use serde_json::{Value, json};
 use crate::counts;
 
 pub const PRESETS: [Preset; 3] = [Preset::Share, Preset::Instance, Preset::Web];
+pub const DRACO: &str = "KHR_draco_mesh_compression";
 pub const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 
 /// The options that are shipped, but for the preset.
@@ -21,6 +22,12 @@ pub fn options(preset: Preset) -> Options {
 pub fn options_for(preset: Preset, viewers: &[Viewer]) -> Options {
     let mut options = options(preset);
     options.viewers = viewers.to_vec();
+    options
+}
+
+pub fn draco_options() -> Options {
+    let mut options = options(Preset::Web);
+    options.codec = Some(Codec::Draco);
     options
 }
 

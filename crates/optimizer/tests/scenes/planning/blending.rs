@@ -81,3 +81,27 @@ fn dropping_the_order_is_advised_and_lifts_the_rule() {
     options.drop.push(Droppable::BlendOrder);
     assert_eq!(draw_calls(&rooms, &options), 1);
 }
+
+#[test]
+fn sorted_copies_keep_a_mesh_each_for_babylon() {
+    let rooms = row_of(&rock(), &[BLUE, RED]).glb();
+    let meshes = |viewer| run_with(&rooms, &options_for(Preset::Share, &[viewer])).report.after;
+    assert_eq!((meshes(Viewer::Three).meshes, meshes(Viewer::Babylon).meshes), (2, 12));
+    assert_eq!(meshes(Viewer::Babylon).stored_triangles, 100);
+}
+
+#[test]
+fn sorted_parts_get_no_indices_for_babylon() {
+    let mut rooms = row_of(&Solid::sphere(30, 20), &[BLUE, RED]);
+    for mesh in rooms.json["meshes"].as_array_mut().unwrap() {
+        mesh["primitives"][0].as_object_mut().unwrap().remove("indices");
+    }
+    for accessor in rooms.json["accessors"].as_array_mut().unwrap() {
+        accessor["count"] = (accessor["count"].as_u64().unwrap() / 3 * 3).into();
+    }
+    let has_indices = |options: Options| {
+        run_with(&rooms.glb(), &options).primitives().any(|primitive| primitive["indices"].is_u64())
+    };
+    assert!(has_indices(options_for(Preset::Web, &[Viewer::Three])));
+    assert!(!has_indices(options(Preset::Web)) && !has_indices(draco_options()));
+}
