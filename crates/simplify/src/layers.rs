@@ -9,7 +9,7 @@ const SAME_DIRECTION: f64 = 0.999;
 const PARALLEL: f64 = 0.99;
 
 /// A layer that has a corner at some point.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Layer {
     /// Of unit length, to either side.
     pub normal: DVec3,
@@ -20,7 +20,7 @@ pub struct Layer {
 }
 
 /// The layers that have a corner at one point.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layers(Vec<Layer>);
 
 impl Layers {

@@ -51,7 +51,7 @@ pub use self::layers::{Layer, Layers};
 const OWN_ROUNDING: f64 = 1e-6;
 
 /// How far a shape may change, in its own units.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Limits {
     /// The distance between the two surfaces, and what attributes may differ by on top of what that
     /// distance explains.
@@ -87,7 +87,7 @@ impl Limits {
 }
 
 /// A shape with fewer triangles.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Simplified {
     /// For each primitive, the vertex at each corner. No list is empty.
     pub indices: Vec<Vec<u32>>,

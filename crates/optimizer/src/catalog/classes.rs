@@ -7,6 +7,7 @@ use meshtwin_core::geometry::thickness;
 use meshtwin_core::{Shape, Subject};
 
 use super::alignment::{Alignment, MatchLimits};
+use super::simplified::SimplifiedShapes;
 use crate::index::{
     IndexVec, MeshClassId, MeshId, PartId, PrimitiveId, SubmeshClassId, SubmeshId, UniqueMeshId,
 };
@@ -16,6 +17,7 @@ pub(crate) struct Catalog<'a> {
     pub mesh_classes: IndexVec<MeshClassId, MeshClass>,
     pub submeshes: IndexVec<SubmeshId, Submesh<'a>>,
     pub submesh_classes: IndexVec<SubmeshClassId, SubmeshClass>,
+    pub simplified: SimplifiedShapes,
 }
 
 /// A whole mesh, and those that are rigid copies of it.

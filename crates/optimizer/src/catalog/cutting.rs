@@ -48,7 +48,12 @@ pub(super) fn cut<'a>(
         }
         submeshes.extend(list);
     }
-    Catalog { mesh_classes: classes.into(), submeshes, submesh_classes: IndexVec::new() }
+    Catalog {
+        mesh_classes: classes.into(),
+        submeshes,
+        submesh_classes: IndexVec::new(),
+        simplified: Default::default(),
+    }
 }
 
 /// Cuts one prototype, and numbers its submeshes from zero.
@@ -237,7 +242,7 @@ fn storage_step(document: &Document, mesh: MeshId, source: PrimitiveId, shape: &
 
 /// Puts each component that nothing else resembles back into its section's remainder.
 pub(super) fn rejoin_unique_components(catalog: &mut Catalog) {
-    let Catalog { mesh_classes, submeshes, submesh_classes } = catalog;
+    let Catalog { mesh_classes, submeshes, submesh_classes, .. } = catalog;
     let sections = mesh_classes.raw.par_iter_mut().flat_map_iter(|class| &mut class.sections);
     sections.for_each(|section| {
         let is_unique = |id: &mut SubmeshId| submesh_classes[submeshes[*id].class].size == 1;

@@ -12,6 +12,7 @@ mod alignment;
 mod assemblies;
 mod classes;
 mod cutting;
+mod simplified;
 mod submesh_rounds;
 mod whole_meshes;
 

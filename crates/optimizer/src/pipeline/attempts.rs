@@ -152,7 +152,7 @@ impl<'m> Matched<'m> {
         if !settings.can.encoding.compresses() || settings.cell_size.is_some() {
             return false;
         }
-        // Another candidate would be simplified all over again, and is unlikely to beat half the triangles.
+        // A result with half the triangles is clearly smaller, however the input was compressed.
         if attempt.plan.is_simplified()
             && 2 * attempt.after.stored_triangles <= self.before.stored_triangles
         {

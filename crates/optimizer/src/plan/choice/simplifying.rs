@@ -67,7 +67,10 @@ pub(super) fn simplified<'c>(
         outermost_points(&shape, to_stored).for_each(|point| limits.pinned[point] = true);
     }
 
-    let result = simplify(&shape, &limits)?;
+    let result = match candidate.shape {
+        Some(shape) => planner.catalog.simplified.get(shape, limits)?,
+        None => simplify(&shape, &limits)?,
+    };
     let lists = candidate.primitives.iter().zip(result.indices);
     Some(SimplifiedShape {
         primitives: lists.map(|(primitive, indices)| primitive.with_indices(indices)).collect(),
