@@ -17,6 +17,8 @@ class Options(TypedDict, total=False):
     max_error: float | None
     simplify: float | str | None
     """A distance in scene units, or a share of the scene such as `"0.1%"`."""
+    textures: Literal["keep", "lossless", "high", "medium", "low"] | None
+    max_texture_size: int | None
     keep: Sequence[str]
     keep_where: Sequence[str]
     keep_materials: bool
