@@ -65,6 +65,7 @@ fn totals(title: &str, report: &Report) -> String {
         download,
         image_figures(&report.image_totals),
         figures("stored triangles", count, before.stored_triangles, after.stored_triangles),
+        figures("drawn triangles", count, before.drawn_triangles, after.drawn_triangles),
         figures("meshes", count, before.meshes, after.meshes),
         figures("draw calls", count, before.draw_calls, after.draw_calls),
         row("largest error", &error),

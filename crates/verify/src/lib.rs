@@ -53,7 +53,7 @@ use self::sides::Both;
 use self::world::MovingNodes;
 
 pub use self::comparison::{Change, Comparison, Deviation, Difference};
-pub use self::limits::{Allowances, ImageLevel};
+pub use self::limits::{Allowances, ImageLevel, Simplification};
 pub use self::progress::{Cancelled, Listener};
 
 /// Keeps the order of first appearance, so that no hash order reaches a result.

@@ -9,7 +9,7 @@ use super::keep::KeepRules;
 use super::viewers::Fault;
 use crate::cost::{Encoding, Prices};
 use crate::error::Error;
-use crate::options::{Codec, Droppable, Options};
+use crate::options::{Codec, Distance, Droppable, Options};
 
 /// Tiles are for streaming, so they are compressed unless the caller says otherwise.
 pub(crate) const TILE_PRESET: Preset = Preset::Web;
@@ -135,6 +135,7 @@ pub(crate) struct Settings {
     pub can: Capabilities,
     pub tolerance: f64,
     pub max_error: Option<f64>,
+    pub simplify: Option<Distance>,
     pub kept: KeepRules,
     pub columns: Vec<String>,
     pub draw_call_cost: u64,
@@ -154,6 +155,7 @@ impl Settings {
             can: Capabilities::of(options.preset, options),
             tolerance: options.tolerance,
             max_error: options.max_error,
+            simplify: options.simplify,
             kept: options.keep_rules()?,
             columns: options.columns.clone(),
             draw_call_cost: options.draw_call_cost,

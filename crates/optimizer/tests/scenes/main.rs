@@ -9,5 +9,6 @@ mod planning;
 mod random;
 mod reports;
 mod rounding;
+mod simplifying;
 mod support;
 mod verify;
