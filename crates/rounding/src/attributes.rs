@@ -155,13 +155,8 @@ fn draco_normals(vectors: &[[f32; 4]], bits: u32) -> impl Iterator<Item = [f32; 
 fn uvs(column: &Column, limit: Deviation) -> RoundedColumn {
     let (pairs, step) = (column.values.as_chunks::<2>().0.iter(), 2.0 * f64::from(limit.uv));
     let filtered = Filtered::floats(pairs.map(|uv| uv.map(|coordinate| (coordinate.into(), step))));
-    let mut deviation = Deviation::default();
-    deviation.uv = filtered
-        .decoded()
-        .iter()
-        .zip(&column.values)
-        .map(|(a, b)| (a - b).abs())
-        .fold(0.0, f32::max);
+    let errors = filtered.decoded().into_iter().zip(&column.values).map(|(a, b)| (a - b).abs());
+    let deviation = Deviation { uv: errors.fold(0.0, f32::max), ..Deviation::default() };
     RoundedColumn {
         accessor: NewAccessor::filtered(column.usage(), Type::Vec2, filtered),
         deviation,

@@ -48,6 +48,11 @@ impl Encoding {
         self != Self::Plain
     }
 
+    /// Whether it is meant for a server that compresses, so that the download counts besides the file.
+    pub fn is_served_compressed(self) -> bool {
+        self == Self::Meshopt
+    }
+
     /// Whether a primitive of the input is in a codec that the output cannot keep, since viewers
     /// would then need two decoders.
     pub fn must_recode(self, document: &Document, primitive: &Primitive) -> bool {

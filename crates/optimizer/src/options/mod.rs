@@ -179,7 +179,7 @@ impl Options {
             ("cell size", "must be a distance above 0")
         } else if self.max_texture_size == Some(0) {
             ("max texture size", "must be 1 or more")
-        } else if self.codec.is_some() && self.preset != Preset::Web {
+        } else if self.codec.is_some() && !self.compresses() {
             ("codec", "applies only under the web preset")
         } else if self.viewers.is_empty() {
             ("list of viewers", "must name at least one")
@@ -189,6 +189,10 @@ impl Options {
             return self.keep_rules().map(drop);
         };
         Err(Error::Options { option, problem: problem.to_owned() })
+    }
+
+    pub(crate) fn compresses(&self) -> bool {
+        self.preset == Preset::Web
     }
 
     pub(crate) fn wants_advice(&self) -> bool {

@@ -83,8 +83,10 @@ impl<'m> Matched<'m> {
             return Ok(first);
         }
         let fallback = self.fallback(settings, begin)?;
-        let (most_bytes, input_download) =
-            (fallback.after.bytes, download_size(&self.scene.document.breakdown()));
+        let most_bytes = fallback.after.bytes;
+        let input =
+            settings.can.encoding.is_served_compressed().then(|| self.scene.document.breakdown());
+        let input_download = input.as_ref().and_then(download_size);
         let rank = |attempt: &Attempt| {
             let download = input_download.and_then(|_| download_size(&attempt.output.breakdown()));
             match attempt.after.bytes {

@@ -17,7 +17,6 @@ use super::pictures::pictures;
 use super::{FinishedRun, MatchKind, Outcome, ReasonCount, Report};
 use crate::catalog::Level;
 use crate::index::{IndexVec, PartId, ShapeId};
-use crate::options::Preset;
 use crate::options::{Detail, Droppable, Options};
 use crate::plan::{Placement, Plan, ShapeCopy, StoredShape};
 use crate::scene::{Part, Scene};
@@ -56,7 +55,7 @@ pub(crate) fn describe(run: &FinishedRun) -> Report {
         if options.wants_advice() { weigh(run) } else { Weighing::default() };
 
     let weigh_output =
-        || (options.preset == Preset::Web).then(|| download_size(&attempt.output.breakdown()))?;
+        || options.compresses().then(|| download_size(&attempt.output.breakdown()))?;
     let output_download = download.map(|download| download.after).or_else(weigh_output);
 
     let column = |(key, id): (&str, String)| report::Column { key: key.to_owned(), id };

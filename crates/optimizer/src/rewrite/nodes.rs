@@ -302,9 +302,11 @@ impl NodeDrawing {
         let allowed = self.remaining.distance * shares::DIGITS / to_mesh;
         let angle = f64::from(self.remaining.angle) * shares::DIGITS;
         let trs = Trs::nearest(&exact).shortened(&self.bounds, allowed, angle);
-        let mut error = Deviation::default();
-        error.distance = self.bounds.gap(&trs.matrix(), &exact) * to_mesh;
-        error.angle = angle_gap(trs.matrix().matrix3, exact.matrix3);
+        let error = Deviation {
+            distance: self.bounds.gap(&trs.matrix(), &exact) * to_mesh,
+            angle: angle_gap(trs.matrix().matrix3, exact.matrix3),
+            ..Deviation::default()
+        };
         ShortTransform { trs, error }
     }
 }

@@ -46,8 +46,7 @@ impl<'a> PreparedShape<'a> {
             .map(|section| scene.layout(shape.mesh, shape.source_of(section)));
         let GatheredShape { points, surfaces, spread } =
             GatheredShape::new(&welded, layouts.zip(&shape.sections), frame.inverse());
-        let mut deviation = Deviation::default();
-        deviation.distance = spread;
+        let mut deviation = Deviation { distance: spread, ..Deviation::default() };
 
         let (mut sections, mut is_glossy, mut flat) = (Vec::new(), Vec::new(), Vec::new());
         for (index, mut surface) in surfaces.into_iter().enumerate() {

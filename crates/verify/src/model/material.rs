@@ -223,9 +223,8 @@ impl MaterialReader {
 /// remembers that of each image. One that cannot be decoded counts by its factor alone.
 fn is_glossy(material: &Value, document: &Document, smoothest_texels: &[OnceLock<u8>]) -> bool {
     let smoothest_in = |image: usize| {
-        let greens = || {
-            Some(decode_image(document.image(image)).ok()?.pixels().map(|texel| texel[1]).min()?)
-        };
+        let greens =
+            || decode_image(document.image(image)).ok()?.pixels().map(|texel| texel[1]).min();
         f64::from(*smoothest_texels[image].get_or_init(|| greens().unwrap_or(u8::MAX))) / 255.0
     };
     let is_smooth = |factor: f64, slot: &Value| {

@@ -12,7 +12,6 @@ use glam::{DAffine3, DVec3};
 use meshtwin_core::geometry::Bounds;
 use meshtwin_core::grouping::grouped;
 use meshtwin_document::{Kind, Object, names};
-use meshtwin_layout;
 use meshtwin_layout::{Needs, ShapeUse};
 use rayon::prelude::*;
 

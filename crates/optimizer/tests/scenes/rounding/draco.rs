@@ -25,7 +25,6 @@ fn blended_faces_stay_in_their_order() {
     let glass = gltf.material("glass", [0.2, 0.3, 0.95, 0.8]);
     gltf.part("ball", &Solid::sphere(40, 30).shuffled(&mut Rng::with_seed(1)), Some(glass));
     // Verifying compares the order.
-    std::fs::write("/tmp/w/ball.glb", gltf.glb()).unwrap();
     assert!(run_with(&gltf.glb(), &draco_options()).requires(DRACO));
 }
 
