@@ -28,6 +28,7 @@
  * @property {('unused-attributes' | 'names' | 'blend-order')[]} [drop]
  * @property {number} [tolerance]
  * @property {number} [maxError]
+ * @property {number | `${number}%`} [simplify] A distance in scene units, or a share of the scene such as `'0.1%'`.
  * @property {'keep' | 'lossless' | 'high' | 'medium' | 'low'} [textures]
  * @property {number} [maxTextureSize]
  * @property {string[]} [keep]
@@ -79,6 +80,7 @@
  * @typedef {object} Totals
  * @property {number} bytes
  * @property {number} storedTriangles
+ * @property {number} drawnTriangles
  * @property {number} meshes
  * @property {number} nodes
  * @property {number} batches
@@ -172,6 +174,7 @@
  * @property {Image[]} images
  * @property {Content[]} contents
  * @property {{ before: number, after: number } | null} download After Brotli. Only `inspect` and the HTML report measure it.
+ * @property {number | null} outputDownload The output alone after Brotli, which `web` always measures.
  * @property {Advice[] | null} advice
  * @property {string[]} untried
  * @property {Deviation} largestError

@@ -1,5 +1,6 @@
 //! What the caller can choose.
 
+mod distance;
 pub(crate) mod extras;
 mod keep;
 mod settings;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 
+pub use self::distance::{Distance, ParseDistanceError};
 pub(crate) use self::keep::KeepRules;
 pub(crate) use self::settings::{Capabilities, ImageSettings, Settings, TILE_PRESET};
 pub use meshtwin_report::{Preset, Textures, Viewer};
@@ -83,6 +85,8 @@ pub struct Options {
     pub tolerance: f64,
     /// A distance in scene units that no point may move, whatever else would allow it.
     pub max_error: Option<f64>,
+    /// Removes triangles, as long as no surface moves by more than this.
+    pub simplify: Option<Distance>,
     /// How close images must stay. The default is [`Textures::Medium`] under [`Preset::Web`], and otherwise
     /// [`Textures::Keep`].
     pub textures: Option<Textures>,
@@ -129,6 +133,7 @@ impl Default for Options {
             drop: Vec::new(),
             tolerance: 1e-4,
             max_error: None,
+            simplify: None,
             textures: None,
             max_texture_size: None,
             keep: Vec::new(),
@@ -168,11 +173,13 @@ impl Options {
             ("tolerance", "must be a ratio from 0 to 0.1")
         } else if self.max_error.is_some_and(|error| !error.is_finite() || error < 0.0) {
             ("max error", "must be a distance of 0 or more")
+        } else if self.simplify.is_some_and(|distance| !distance.is_valid()) {
+            ("distance to simplify by", "must be above 0, and at most 100% of the scene")
         } else if self.cell_size.is_some_and(|size| !size.is_finite() || size <= 0.0) {
             ("cell size", "must be a distance above 0")
         } else if self.max_texture_size == Some(0) {
             ("max texture size", "must be 1 or more")
-        } else if self.codec.is_some() && self.preset != Preset::Web {
+        } else if self.codec.is_some() && !self.compresses() {
             ("codec", "applies only under the web preset")
         } else if self.viewers.is_empty() {
             ("list of viewers", "must name at least one")
@@ -182,6 +189,10 @@ impl Options {
             return self.keep_rules().map(drop);
         };
         Err(Error::Options { option, problem: problem.to_owned() })
+    }
+
+    pub(crate) fn compresses(&self) -> bool {
+        self.preset == Preset::Web
     }
 
     pub(crate) fn wants_advice(&self) -> bool {
@@ -206,6 +217,7 @@ impl Options {
             rounding: self.preset == Preset::Web,
             tolerance: self.tolerance,
             max_error: self.max_error,
+            simplification: self.simplify.map(Distance::for_verifier),
             instance_colours: !self.viewers.contains(&Viewer::Cesium),
             dropping_unread_attributes: self.drop.contains(&Droppable::UnusedAttributes),
             dropping_blend_order: self.drop.contains(&Droppable::BlendOrder),

@@ -86,8 +86,10 @@ impl<'m> Matched<'m> {
             return Ok(first);
         }
         let fallback = self.fallback(settings, begin)?;
-        let (most_bytes, input_download) =
-            (fallback.after.bytes, download_size(&self.scene.document.breakdown()));
+        let most_bytes = fallback.after.bytes;
+        let input =
+            settings.can.encoding.is_served_compressed().then(|| self.scene.document.breakdown());
+        let input_download = input.as_ref().and_then(download_size);
         let rank = |attempt: &Attempt| {
             let download = input_download.and_then(|_| download_size(&attempt.output.breakdown()));
             match attempt.after.bytes {
@@ -156,6 +158,12 @@ impl<'m> Matched<'m> {
         if !settings.can.encoding.compresses() || settings.cell_size.is_some() {
             return false;
         }
+        // A result with half the triangles is clearly smaller, however the input was compressed.
+        if attempt.plan.is_simplified()
+            && 2 * attempt.after.stored_triangles <= self.before.stored_triangles
+        {
+            return false;
+        }
         let images = attempt.output.breakdown().size(Category::Images);
         let [before, after] =
             [self.before, attempt.after].map(|totals| totals.bytes.saturating_sub(images));
@@ -167,7 +175,8 @@ impl<'m> Matched<'m> {
         if !settings.can.trade {
             return after.bytes < before.bytes && after.draw_calls <= before.draw_calls;
         }
-        let was_asked_for = settings.cell_size.is_some() && !attempt.plan.shapes.is_empty();
+        let was_asked_for = settings.cell_size.is_some() && !attempt.plan.shapes.is_empty()
+            || attempt.plan.is_simplified();
         was_asked_for || after.cost(settings.draw_call_cost) < before.cost(settings.draw_call_cost)
     }
 

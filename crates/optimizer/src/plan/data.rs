@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use glam::{DAffine3, DVec3};
-use meshtwin_core::geometry::Bounds;
-use meshtwin_core::{Deviation, Primitive, Shape};
+use meshtwin_core::geometry::{Bounds, largest_stretch};
+use meshtwin_core::{AttributeKind, Deviation, Primitive, Shape};
 use meshtwin_report::Reason;
 
 use crate::budget;
@@ -33,7 +33,9 @@ pub(crate) struct LeftPrimitive {
 /// Geometry that is stored once.
 pub(crate) struct StoredShape<'c> {
     pub primitives: Cow<'c, [Primitive<'c>]>,
-    /// The same, welded, unless they are the remainder of a split section.
+    /// How far simplifying has moved them, in the units of the shape as stored.
+    pub simplified: Option<f64>,
+    /// The same, welded, unless they are simplified or the remainder of a split section.
     pub welded: Option<&'c Shape<'c>>,
     /// The mesh that they come from, and the primitive of it that each one is or is part of.
     pub mesh: MeshId,
@@ -150,6 +152,41 @@ impl Plan<'_> {
     pub fn left_of_changed(&self, scene: &Scene, part: &Part) -> Option<&[LeftPrimitive]> {
         let left = &self.left[part.unique_mesh.ok()?];
         (left.len() < scene.document.mesh(part.mesh).primitives.len()).then_some(left)
+    }
+
+    pub fn is_simplified(&self) -> bool {
+        self.shapes.iter().any(|shape| shape.simplified.is_some())
+    }
+
+    /// The largest deviation in the world, if that of all steps but simplifying is `others`.
+    pub fn with_simplifying(
+        &self,
+        others: Deviation,
+        scene: &Scene,
+        can: &Capabilities,
+    ) -> Deviation {
+        let mut largest = others;
+        for shape in &self.shapes {
+            let Some(distance) = shape.simplified else { continue };
+            let attributes = shape.primitives.iter().flat_map(|primitive| &primitive.attributes);
+            let has = |kind| attributes.clone().any(|attribute| attribute.kind == kind);
+            let (has_uvs, has_colours) = (has(AttributeKind::Uv), has(AttributeKind::Colour));
+            for copy in shape.copies() {
+                let budget = &scene.parts[copy.part].budget;
+                let [total, welding] = [budget.total(can), budget.for_matching()]
+                    .map(|limit| budget.mesh_to_world.apply(limit));
+                let moved = distance * largest_stretch(copy.transform.matrix3);
+                // A face that remains may have taken the attributes of a vertex that is nearly equal.
+                let attributes = total.max(others + welding);
+                largest = largest.max(Deviation {
+                    distance: moved * budget.mesh_to_world.distance + others.min(total).distance,
+                    angle: attributes.angle,
+                    uv: if has_uvs { attributes.uv } else { 0.0 },
+                    colour: if has_colours { attributes.colour } else { 0.0 },
+                });
+            }
+        }
+        largest
     }
 
     pub fn copy(&self, merged: MergedSection) -> &ShapeCopy {

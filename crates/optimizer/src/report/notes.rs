@@ -78,6 +78,8 @@ fn more_bytes(run: &FinishedRun, report: &Report) -> Option<String> {
             size(added.div_ceil(saved)),
             size(run.options.draw_call_cost)
         )
+    } else if run.attempt.plan.is_simplified() {
+        format!("{rise}, because the simplified shapes are compressed less than the input's were.")
     } else if report.image_totals.bytes_after > report.image_totals.bytes_before {
         format!(
             "{rise}, because images that --max-texture-size scaled down take more bytes than before."

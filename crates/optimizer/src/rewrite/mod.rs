@@ -96,6 +96,7 @@ pub(crate) fn rewrite<'a>(
         meshes.into_iter().for_each(|mesh| writer.add_merged(merge, mesh));
     }
     let mut rewritten = writer.finish(table);
+    rewritten.deviation = plan.with_simplifying(rewritten.deviation, scene, can);
     if can.quantize {
         let at_rest = rewritten.deviation;
         rewritten.deviation =

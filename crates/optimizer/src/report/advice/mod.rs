@@ -5,6 +5,7 @@ mod images;
 
 use std::collections::BTreeMap;
 
+use meshtwin_report::words::count;
 use meshtwin_report::{Advice, Reason};
 
 use super::brotli::download_size;
@@ -26,6 +27,8 @@ const LEAST_BYTES: u64 = 1000;
 /// Fewer draw calls count from this percentage and this number.
 const LEAST_DRAW_CALLS_PERCENT: u64 = 20;
 const LEAST_DRAW_CALLS: u64 = 10;
+/// Fewer drawn triangles count from this percentage, unless the download grows.
+const LEAST_TRIANGLES_PERCENT: u64 = 20;
 /// A smaller download may double the draw calls, or add this many.
 const HARMLESS_DRAW_CALLS: u64 = 50;
 
@@ -102,13 +105,20 @@ pub(crate) fn add_advice(
             |other: &Measured| measured.score(&alternative).beats(other.score(&alternative));
         let extended = alternative.extends.as_ref().and_then(|flags| earlier.get(flags));
         let flags = alternative.flags.clone();
-        if beats(&own) && extended.is_none_or(beats) {
+        let is_lighter = measured.score(&alternative).bytes <= own.score(&alternative).bytes
+            && draws_fewer_triangles(report, &measured);
+        if (beats(&own) || is_lighter) && extended.is_none_or(beats) {
             advice.push(advice_from(report, alternative, &measured));
         }
         earlier.insert(flags, measured);
     }
     report.advice = Some(advice);
     Ok(())
+}
+
+fn draws_fewer_triangles(report: &Report, measured: &Measured) -> bool {
+    let (old, new) = (report.after.drawn_triangles, measured.after.drawn_triangles);
+    new < old - old * LEAST_TRIANGLES_PERCENT / 100
 }
 
 fn advice_from(report: &Report, alternative: Alternative, measured: &Measured) -> Advice {
@@ -128,7 +138,11 @@ fn advice_from(report: &Report, alternative: Alternative, measured: &Measured) -
         .collect();
     lifts.sort();
     lifts.dedup();
-    let Alternative { flags, effect, risk, .. } = alternative;
+    let Alternative { flags, mut effect, risk, .. } = alternative;
+    if draws_fewer_triangles(report, measured) {
+        let [old, new] = [report.after, measured.after].map(|totals| count(totals.drawn_triangles));
+        effect += &format!(" It draws {new} triangles in place of {old}.");
+    }
     Advice { flags, effect, risk, after: measured.after, download: measured.download, lifts }
 }
 
