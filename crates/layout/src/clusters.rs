@@ -156,7 +156,8 @@ struct Division {
     expected_bytes: f64,
 }
 
-/// Parts the small from the large, halfway between the extremes.
+/// For each item, whether it is among the small. The cut is at the roundest rank in the middle third
+/// of their range. It is `None` if the sizes are alike.
 fn by_size<P>(items: &[TileItem<P>]) -> Option<Vec<bool>> {
     let ranks = items.iter().map(|item| f64::from(rank_of(item.size.max(f64::MIN_POSITIVE))));
     let ends = [ranks.clone().reduce(f64::min)?, ranks.clone().reduce(f64::max)?];

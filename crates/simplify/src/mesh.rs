@@ -41,6 +41,7 @@ pub(crate) struct Vertex {
 }
 
 impl<'m> Mesh<'m> {
+    /// Welds the shape, and pins the vertices that must not move.
     /// Also returns the triangles, as indices into [`Self::vertices`].
     pub fn new(shape: &'m Shape<'m>, limits: &'m Limits) -> (Self, Vec<Triangle>) {
         let mut is_pinned = limits.pinned.clone();

@@ -3,7 +3,7 @@
 //! Such an edge changes one coordinate in place of three, so merged parts compress much better in
 //! that frame. It is read from the geometry, so a turned ancestor and a baked angle are one case.
 
-use glam::{DMat3, DQuat, DVec3};
+use glam::{DAffine3, DMat3, DQuat, DVec3};
 use meshtwin_core::Topology;
 use meshtwin_core::geometry::{Bounds, Trs, anisotropy, is_stretched, least_turn, rounded};
 use meshtwin_core::grouping::grouped;
@@ -24,6 +24,8 @@ const SQUARE: f64 = 1e-3;
 /// A frame takes a node, so it must bring this share of the edges onto an axis, and this number.
 const LEAST_SHARE: f64 = 0.05;
 const LEAST_EDGES: usize = 100;
+/// Viewers frame a model by its meshes' boxes, which a turn makes larger. It may do so by this factor.
+const MOST_GROWTH: f64 = 1.3;
 const ROTATION_DIGITS: f64 = 1e-15;
 
 type Triangle = [DVec3; 3];
@@ -100,7 +102,10 @@ fn best_frame(triangles: &[Triangle]) -> Option<Trs> {
 
     let rotation = least_turn(DQuat::from_mat3(&best?).normalize());
     let bounds = Bounds::of(triangles.iter().flatten().copied());
-    Some(Trs {
+    let in_frame =
+        Bounds::of(triangles.iter().flatten().map(|&corner| rotation.inverse() * corner));
+    let as_viewers_see_it = in_frame.transformed(&DAffine3::from_quat(rotation));
+    (as_viewers_see_it.half().length() <= MOST_GROWTH * bounds.half().length()).then(|| Trs {
         translation: bounds.centre().map(|coordinate| rounded(coordinate, bounds.half().length())),
         rotation: DQuat::from_array(rotation.to_array().map(|part| rounded(part, ROTATION_DIGITS))),
         scale: DVec3::ONE,

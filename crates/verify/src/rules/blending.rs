@@ -157,6 +157,7 @@ fn area<'f>(faces: impl Iterator<Item = Face<'f>>) -> f64 {
     faces.map(|face| face.area_vector().length()).sum()
 }
 
+/// Whether the faces are mostly parallel. A pane is evenly lit, so it cannot clash with itself.
 fn is_pane<'f>(faces: impl Iterator<Item = Face<'f>>) -> bool {
     let areas: Vec<DVec3> = faces.map(|face| face.area_vector()).collect();
     let lengths = areas.iter().map(|area| area.length());

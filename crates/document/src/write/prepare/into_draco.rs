@@ -11,7 +11,7 @@ use crate::codec::draco::{self, Attribute, Order, Stream};
 use crate::json::{Object, Raw};
 use crate::model::Model;
 use crate::model::elements::Elements;
-use crate::model::extensions::names::{DRACO, MESH_FEATURES, OUTLINE};
+use crate::model::extensions::names::{DRACO, MESH_FEATURES, OUTLINE, VARIANTS};
 use crate::model::format::Format;
 use crate::model::kind::Kind;
 use crate::model::schema::{Primitive, Slot};
@@ -143,12 +143,18 @@ impl Reader<'_> {
         if primitive.mode != Mode::Triangles || extensions.text(DRACO).is_some() {
             return None;
         }
-        let blended = primitive.material.map(|material| material as usize).filter(|&material| {
-            self.object(Kind::Material, material).get::<String>("alphaMode").as_deref()
-                == Some("BLEND")
-        });
-        let shows_order =
-            blended.is_some_and(|material| !self.edit.unordered_materials.contains(&material));
+        let mappings = extensions.object(VARIANTS);
+        let mappings = mappings.get::<Vec<Raw>>("mappings").unwrap_or_default();
+        let mut variants =
+            mappings.into_iter().filter_map(|mapping| Object::of(Some(mapping)).get("material"));
+        let has_blended_variant = variants.any(|material| self.is_blended(material));
+        let blended = primitive
+            .material
+            .map(|material| material as usize)
+            .filter(|&own| self.is_blended(own));
+        let shows_order = has_blended_variant
+            || blended.is_some_and(|material| !self.edit.unordered_materials.contains(&material));
+        let outline = extensions.object(OUTLINE).get("indices").map(Slot);
         let feature_sets = extensions.object(MESH_FEATURES);
         let counts_vertices = |set: Raw| {
             !Object::of(Some(set)).keys().any(|key| key == "attribute" || key == "texture")
@@ -160,17 +166,24 @@ impl Reader<'_> {
                 .flatten()
                 .any(counts_vertices)
             && primitive.targets.is_empty()
+            && outline.is_none_or(|ends| {
+                self.with_elements(ends, |all| all.format.can_be_indices()) == Some(true)
+            })
             && (extensions.keys().chain(mesh.object("extensions").keys()))
                 .all(|name| name == OUTLINE || is_indifferent_to_order(self.model, name));
-        let outline = extensions.object(OUTLINE).get("indices").map(Slot).filter(|_| is_free);
+        let outline = outline.filter(|_| is_free);
         let mut attributes: Vec<(String, Slot)> =
             primitive.attributes.iter().map(|(name, slot)| (name.to_owned(), slot)).collect();
         attributes.sort_by_key(|(name, _)| name != "POSITION");
         // A stream always has indices, and Babylon.js sorts only the blended faces that have them.
         let is_possible = attributes.first()?.0 == "POSITION"
-            && (blended.is_none() || primitive.indices.is_some());
+            && (blended.is_none() && !has_blended_variant || primitive.indices.is_some());
         let order = if is_free { Order::Free } else { Order::Kept };
         is_possible.then_some(Geometry { attributes, indices: primitive.indices, order, outline })
+    }
+
+    fn is_blended(&self, material: usize) -> bool {
+        self.object(Kind::Material, material).get::<String>("alphaMode").as_deref() == Some("BLEND")
     }
 
     /// The data that the edit has for an accessor, if it has any.

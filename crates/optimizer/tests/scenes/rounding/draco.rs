@@ -29,6 +29,17 @@ fn blended_faces_stay_in_their_order() {
 }
 
 #[test]
+fn so_do_faces_that_only_a_variant_blends() {
+    let mut gltf = Gltf::new();
+    let [paint, glass] = [1.0, 0.8].map(|alpha| gltf.material("", [0.2, 0.3, 0.95, alpha]));
+    gltf.part("ball", &Solid::sphere(40, 30).shuffled(&mut Rng::with_seed(1)), Some(paint));
+    let mappings = json!({ "mappings": [{ "material": glass, "variants": [0] }] });
+    gltf.extend("/meshes/0/primitives/0", "KHR_materials_variants", mappings);
+    gltf.extend("", "KHR_materials_variants", json!({ "variants": [{ "name": "glass" }] }));
+    assert!(run_with(&gltf.glb(), &draco_options()).requires(DRACO));
+}
+
+#[test]
 fn morph_targets_still_fit_their_vertices() {
     let (mut gltf, ball, mut rng) = (Gltf::new(), Solid::sphere(40, 30), Rng::with_seed(1));
     gltf.part("ball", &ball, None);

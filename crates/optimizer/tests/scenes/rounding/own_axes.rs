@@ -25,3 +25,14 @@ fn a_turn_costs_next_to_nothing_whether_it_is_baked_or_in_a_root() {
     }
     assert!(upright.list("nodes").iter().all(|node| node["children"].is_null()));
 }
+
+#[test]
+fn parts_that_are_askew_to_their_site_get_no_frame_that_viewers_would_take_for_a_larger_model() {
+    let mut gltf = Gltf::new();
+    for index in 0..121 {
+        let place = at(f64::from(index % 11) * 9.0, 0.0, f64::from(index / 11) * 9.0);
+        let house = Solid::cuboid(2.0 + f64::from(index) / 50.0, 3.0, 4.0);
+        gltf.part("", &house.transformed(place * DAffine3::from_rotation_y(0.78)), None);
+    }
+    assert!(run(&gltf, Preset::Web).list("nodes").iter().all(|node| node["children"].is_null()));
+}
