@@ -201,14 +201,14 @@ fn other_codec(options: &Options) -> Option<Alternative> {
         |flags, codec| Alternative::new(options, flags, |changed| changed.codec = Some(codec));
     let alternative = match options.codec {
         Some(Codec::Draco) => with("--codec meshopt", Codec::Meshopt).explained(
-            "Suits a server that compresses .glb files, and decodes faster.",
-            "The viewer needs the meshopt decoder. From another server the download may be larger.",
+            "Makes the smaller download, and decodes faster.",
+            "It suits a server that compresses .glb files. The viewer needs the meshopt decoder.",
         ),
         _ => Alternative { is_for_plain_server: true, ..with("--codec draco", Codec::Draco) }
             .explained(
-                "Makes the smallest file, which suits a server that does not compress .glb files.",
-                "The viewer needs the Draco decoder, which is larger and slower than meshopt's. \
-             Points move as they do under --preset web.",
+                "Makes the smallest file.",
+                "It suits a server that does not compress .glb files. The viewer needs the Draco decoder, \
+             which is larger and slower than meshopt's. Points move as they do under --preset web.",
             ),
     };
     (options.preset == Preset::Web).then_some(alternative)

@@ -62,3 +62,14 @@ fn the_price_of_keeping_many_nodes_is_named() {
     assert_eq!(keeping("copy *").advice_for(Reason::Kept).unwrap().flags, "without --keep");
     assert!(keeping("copy 7").advice_for(Reason::Kept).is_none());
 }
+
+#[test]
+fn draco_is_suggested_for_a_dense_surface_and_a_server_that_does_not_compress() {
+    let mut gltf = Gltf::new();
+    gltf.part("ball", &Solid::sphere(120, 80), None);
+    let report = advised(&gltf.glb(), |options| options.preset = Preset::Web);
+    let advice = report.advice.iter().flatten().find(|advice| advice.flags == "--codec draco");
+    assert!(advice.unwrap().risk.contains("does not compress"));
+    assert_eq!(report.output_download, run(&gltf, Preset::Web).report.output_download);
+    assert!(report.output_download.unwrap() < report.after.bytes);
+}
