@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use fast_image_resize::images::{TypedImage, TypedImageRef};
-use fast_image_resize::pixels::U16x4;
+use fast_image_resize::pixels::U16;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 use image::RgbaImage;
 use image::math::Rect;
@@ -55,23 +55,20 @@ static SRGB: LazyLock<Transfer> = LazyLock::new(|| {
 
 /// An image that is ready to be filtered.
 pub(crate) struct Linear {
-    texels: Vec<U16x4>,
+    /// Red, green, blue and alpha, each filtered alone.
+    channels: [Vec<U16>; 4],
     size: Size,
     usage: Usage,
 }
 
 impl Linear {
     pub fn new(image: &RgbaImage, usage: Usage) -> Self {
-        let tables = transfers(usage).map(|transfer| transfer.to_linear.as_slice());
-        let texels = image
-            .pixels()
-            .map(|texel| {
-                U16x4::new(std::array::from_fn(|channel| {
-                    tables[channel][usize::from(texel[channel])]
-                }))
-            })
-            .collect();
-        Self { texels, size: Size::of(image), usage }
+        let transfers = transfers(usage);
+        let channels = std::array::from_fn(|channel| {
+            let table = &transfers[channel].to_linear;
+            image.pixels().map(|texel| U16::new(table[usize::from(texel[channel])])).collect()
+        });
+        Self { channels, size: Size::of(image), usage }
     }
 
     /// The image at a smaller size, with its normals made unit again.
@@ -109,18 +106,20 @@ impl Linear {
     }
 
     fn resized(&self, size: Size, options: ResizeOptions, filter: FilterType) -> RgbaImage {
-        let source = TypedImageRef::new(self.size.width, self.size.height, &self.texels)
-            .expect("the size is the image's");
-        let mut target = TypedImage::<U16x4>::new(size.width, size.height);
-        let options = options.resize_alg(ResizeAlg::Convolution(filter)).use_alpha(false);
-        Resizer::new()
-            .resize_typed(&source, &mut target, &options)
-            .expect("the region lies within the image");
-        let tables = transfers(self.usage).map(|transfer| transfer.to_stored.as_slice());
+        let options = options.resize_alg(ResizeAlg::Convolution(filter));
+        let (mut resizer, mut target) =
+            (Resizer::new(), TypedImage::<U16>::new(size.width, size.height));
         let mut image = RgbaImage::new(size.width, size.height);
-        for (stored, linear) in image.pixels_mut().zip(target.pixels()) {
-            stored.0 =
-                std::array::from_fn(|channel| tables[channel][usize::from(linear.0[channel])]);
+        for (channel, transfer) in transfers(self.usage).into_iter().enumerate() {
+            let source =
+                TypedImageRef::new(self.size.width, self.size.height, &self.channels[channel])
+                    .expect("the size is the image's");
+            resizer
+                .resize_typed(&source, &mut target, &options)
+                .expect("the region lies within the image");
+            for (stored, linear) in image.pixels_mut().zip(target.pixels()) {
+                stored[channel] = transfer.to_stored[usize::from(linear.0)];
+            }
         }
         image
     }

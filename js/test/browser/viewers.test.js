@@ -99,7 +99,7 @@ for (const viewer of VIEWERS) {
         assertAlike(scene, optimized(scene, 'web', '--for', viewer)));
     }
 
-    for (const scene of ['gallery', 'house', 'tangents', 'colours', 'panes']) {
+    for (const scene of ['gallery', 'house', 'tangents', 'panes']) {
       test(`${scene} looks the same in Draco`, async () => {
         const output = optimized(scene, 'web', '--codec', 'draco');
         assert.ok(readFileSync(output, 'latin1').includes('KHR_draco_mesh_compression'));

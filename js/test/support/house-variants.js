@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { readGlb } from './glb.js';
 import { folder, original } from './models.js';
 
-const FLOAT = 5126;
+const [FLOAT, UNSIGNED_INT] = [5126, 5125];
 
 export const BUILDINGS = [
   { name: 'Town hall', owner: 'The town', point: [-1.6, 2, 0] },
@@ -50,7 +50,7 @@ function editHouse() {
  * glass of a window has few vertices, and the skylight has many.
  */
 export function stainedHouse() {
-  const { json, addAccessor, addPart, save } = editHouse();
+  const { json, addView, addAccessor, addPart, save } = editHouse();
   const glassOf = (baseColorFactor) => json.materials.push({ alphaMode: 'BLEND', pbrMetallicRoughness: { baseColorFactor, metallicFactor: 0 } }) - 1;
   const [blue, yellow] = [[0.4, 0.4, 1, 0.6], [1, 1, 0, 0.6]].map(glassOf);
   for (const { name, mesh } of json.nodes.filter((node) => node.name.startsWith('Window'))) {
@@ -62,7 +62,9 @@ export function stainedHouse() {
   const corner = (column, row) => [x - 0.4 + (0.8 * column) / CELLS, y - 0.4 + (0.8 * row) / CELLS, 0.02 * Math.sin(column * row)];
   const corners = Array.from({ length: CELLS ** 2 }, (_, cell) =>
     [[0, 0], [1, 0], [1, 1], [0, 0], [1, 1], [0, 1]].map(([right, up]) => corner((cell % CELLS) + right, Math.floor(cell / CELLS) + up)));
-  addPart({ name: SKYLIGHT.name, extras: SKYLIGHT.extras }, { attributes: { POSITION: addAccessor('VEC3', corners.flat()) }, material: blue });
+  const inOrder = Uint32Array.from(corners.flat().keys());
+  const indices = json.accessors.push({ bufferView: addView(inOrder), componentType: UNSIGNED_INT, type: 'SCALAR', count: inOrder.length }) - 1;
+  addPart({ name: SKYLIGHT.name, extras: SKYLIGHT.extras }, { attributes: { POSITION: addAccessor('VEC3', corners.flat()) }, indices, material: blue });
   return save('stained.gltf');
 }
 

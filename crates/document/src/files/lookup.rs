@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
 use rustc_hash::FxHashMap;
-use unicode_normalization::UnicodeNormalization;
 
 use crate::files::bytes::Bytes;
 use crate::files::resources::Resource;
@@ -161,7 +161,8 @@ pub(super) fn resolve_near(
 ) -> Result<Option<Resource<'static>>, Refusal> {
     let find = |steps: &[&str]| {
         let path = steps.join("/");
-        [path.clone(), path.nfc().collect(), path.nfd().collect()].into_iter().find_map(|path| {
+        let composed = ComposingNormalizerBorrowed::new_nfc().normalize(&path).into_owned();
+        [path.clone(), composed, decomposed(&path)].into_iter().find_map(|path| {
             let resource = resolve(resolver, &path).ok()?;
             Some(Resource { found_as: Some(path), ..resource })
         })
@@ -209,7 +210,11 @@ fn relative_paths<'s>(
 
 /// A key that is equal for names that differ only in letter case or Unicode form.
 fn folded(name: &str) -> String {
-    name.nfd().flat_map(char::to_lowercase).collect()
+    decomposed(name).chars().flat_map(char::to_lowercase).collect()
+}
+
+fn decomposed(text: &str) -> String {
+    DecomposingNormalizerBorrowed::new_nfd().normalize(text).into_owned()
 }
 
 fn without_dots(path: &Path) -> PathBuf {

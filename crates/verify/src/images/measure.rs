@@ -4,7 +4,7 @@
 //! purpose: a mistake in the encoder's measure must not reach its check.
 
 use fast_image_resize::images::TypedImage;
-use fast_image_resize::pixels::U16x4;
+use fast_image_resize::pixels::U16;
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer};
 use fast_ssim2::{PixelDescriptor, PixelSlice, Ssimulacra2Config, compute_ssimulacra2_with_config};
 use glam::DVec3;
@@ -312,23 +312,21 @@ fn resized(
         };
         (value * 255.0).round() as u8
     };
-    let words = [0, 1, 2, 3]
-        .map(|channel| Vec::from_iter((0..=u8::MAX).map(|byte| widened(channel, byte))));
-    let bytes = [0, 1, 2, 3]
-        .map(|channel| Vec::from_iter((0..=u16::MAX).map(|word| narrowed(channel, word))));
-
-    let wide = image.pixels().map(|texel| {
-        U16x4::new([0, 1, 2, 3].map(|channel| words[channel][usize::from(texel[channel])]))
-    });
-    let source = TypedImage::from_pixels(image.width(), image.height(), wide.collect())
-        .expect("the size is the image's");
-    let mut target = TypedImage::<U16x4>::new(width, height);
-    let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(filter)).use_alpha(false);
-    Resizer::new().resize_typed(&source, &mut target, &options).expect("nothing is cropped");
-    let narrow = target.pixels().iter().flat_map(|texel| {
-        [0, 1, 2, 3].map(|channel| bytes[channel][usize::from(texel.0[channel])])
-    });
-    RgbaImage::from_raw(width, height, narrow.collect()).expect("the size is the target's")
+    let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(filter));
+    let mut result = RgbaImage::new(width, height);
+    for channel in 0..4 {
+        let words = Vec::from_iter((0..=u8::MAX).map(|byte| widened(channel, byte)));
+        let bytes = Vec::from_iter((0..=u16::MAX).map(|word| narrowed(channel, word)));
+        let wide = image.pixels().map(|texel| U16::new(words[usize::from(texel[channel])]));
+        let source = TypedImage::from_pixels(image.width(), image.height(), wide.collect())
+            .expect("the size is the image's");
+        let mut target = TypedImage::<U16>::new(width, height);
+        Resizer::new().resize_typed(&source, &mut target, &options).expect("nothing is cropped");
+        for (texel, word) in result.pixels_mut().zip(target.pixels()) {
+            texel[channel] = bytes[usize::from(word.0)];
+        }
+    }
+    result
 }
 
 /// SSIMULACRA2, without alpha.
