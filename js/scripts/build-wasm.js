@@ -1,5 +1,5 @@
 // Builds crates/wasm into src/meshtwin. It needs Rust with the target wasm32-unknown-unknown, and clang
-// for libwebp.
+// for libwebp and Brotli.
 
 import { spawnSync } from 'node:child_process';
 import path from 'node:path';
@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 const TARGET = 'wasm32-unknown-unknown';
 
 const folder = fileURLToPath(new URL('../src/meshtwin', import.meta.url));
-// The target has no C library, so libwebp is compiled against the few declarations that it needs.
+// The target has no C library, so both are compiled against the few declarations that they need.
 const headers = fileURLToPath(new URL('../../crates/textures/wasm-include', import.meta.url));
 const env = { ...process.env, CC_SHELL_ESCAPED_FLAGS: '1', CFLAGS_wasm32_unknown_unknown: `-I${JSON.stringify(headers)}` };
 

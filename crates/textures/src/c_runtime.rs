@@ -1,4 +1,4 @@
-//! The few functions of C's library that libwebp needs and that `wasm32-unknown-unknown` lacks. Rust's
+//! The few functions of C's library that libwebp and Brotli need and that `wasm32-unknown-unknown` lacks. Rust's
 //! own runtime has the rest, such as `memcpy` and `pow`. The headers are in this crate's `wasm-include`.
 
 #![allow(unsafe_code, reason = "libwebp is written in C, and calls these")]

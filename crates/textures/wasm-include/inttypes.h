@@ -1,3 +1,3 @@
-// What libwebp needs of <inttypes.h> on wasm32-unknown-unknown.
+// What libwebp and Brotli need of <inttypes.h> on wasm32-unknown-unknown.
 #pragma once
 #include <stdint.h>

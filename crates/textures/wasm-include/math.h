@@ -1,10 +1,12 @@
-// What libwebp needs of <math.h> on wasm32-unknown-unknown. Rust's runtime has these.
+// What libwebp and Brotli need of <math.h> on wasm32-unknown-unknown. Rust's runtime has these.
 #pragma once
+#define HUGE_VAL __builtin_huge_val()
 double ceil(double x);
 double fabs(double x);
 double floor(double x);
 double log(double x);
 double log10(double x);
+double log2(double x);
 double pow(double x, double y);
 double rint(double x);
 double round(double x);

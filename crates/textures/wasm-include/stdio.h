@@ -1,4 +1,4 @@
-// What libwebp needs of <stdio.h> on wasm32-unknown-unknown. Only its animation encoder, which is never linked, prints.
+// What libwebp and Brotli need of <stdio.h> on wasm32-unknown-unknown. Only its animation encoder, which is never linked, prints.
 #pragma once
 #include <stddef.h>
 extern struct FILE* stderr;

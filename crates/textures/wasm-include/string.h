@@ -1,4 +1,4 @@
-// What libwebp needs of <string.h> on wasm32-unknown-unknown. Rust's runtime has these.
+// What libwebp and Brotli need of <string.h> on wasm32-unknown-unknown. Rust's runtime has these.
 #pragma once
 #include <stddef.h>
 void* memcpy(void* to, const void* from, size_t size);

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use brotlic::{CompressionMode, Quality, WindowSize};
 use meshtwin_document::{Breakdown, Category};
 
 /// A model up to this size is compressed whole. Of a larger one, each category is sampled.
@@ -31,15 +32,13 @@ pub(super) fn category_size(model: &Breakdown, category: Category) -> Option<u64
     Some((size as f64 * ratio).round() as u64)
 }
 
-fn compressed_size(mut bytes: &[u8]) -> Option<u64> {
+fn compressed_size(bytes: &[u8]) -> Option<u64> {
     /// What web servers commonly use for files that they compress on request.
-    const QUALITY: i32 = 6;
-    let settings = brotli::enc::BrotliEncoderParams {
-        quality: QUALITY,
-        size_hint: bytes.len(),
-        ..Default::default()
-    };
-    brotli::BrotliCompress(&mut bytes, &mut io::sink(), &settings).ok().map(|size| size as u64)
+    const QUALITY: u8 = 6;
+    let quality = Quality::new(QUALITY).ok()?;
+    let mut compressed = vec![0; brotlic::compress_bound(bytes.len(), quality)?];
+    let (window, mode) = (WindowSize::default(), CompressionMode::Generic);
+    brotlic::compress(bytes, &mut compressed, quality, window, mode).ok().map(|size| size as u64)
 }
 
 /// Keeps one block in every `step` of what is written to it.
