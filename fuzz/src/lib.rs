@@ -2,7 +2,7 @@
 
 pub mod mutate;
 
-use meshtwin_document::{Category, Container, Document, Edit, Source};
+use meshtwin_document::{Category, Codec, Container, Document, Edit, Source};
 use meshtwin_optimizer::{Input, Options, Preset, optimize_bytes, verify};
 
 /// Handing tiny inputs to other threads would take most of the time, and blur the coverage.
@@ -27,13 +27,11 @@ pub fn check_reading(bytes: &[u8]) {
 
     let mut edit = Edit::new(&document);
     let is_chosen = |bit: usize| checksum(bytes) >> bit & 1 == 1;
-    let requests = [Edit::compress, Edit::allow_khr_meshopt, Edit::deduplicate, Edit::remove_draco];
-    for (bit, request) in requests.iter().enumerate() {
-        if is_chosen(bit) {
-            request(&mut edit);
-        }
+    edit.set_codec([Codec::AsInput, Codec::Meshopt, Codec::Draco][(checksum(bytes) >> 2) % 3]);
+    if is_chosen(0) {
+        edit.deduplicate();
     }
-    let container = if is_chosen(requests.len()) { Container::Embedded } else { Container::Glb };
+    let container = if is_chosen(1) { Container::Embedded } else { Container::Glb };
     let Ok(output) = document.output(edit, &container) else { return };
     let mut written = Vec::new();
     output.write_to(&mut written).unwrap();
