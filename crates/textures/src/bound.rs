@@ -10,6 +10,9 @@ use crate::{Alpha, Size, Usage};
 pub const BLOCK_SIDE: u32 = 32;
 /// How many times the limit of the whole image a single block may be off.
 const BLOCK_ALLOWANCE: f64 = 3.0;
+/// How many times the limit of data one channel of a colour image may be off. The score hardly
+/// notices a loss of fine detail in hue, which shows once the texture is magnified.
+const COLOUR_ALLOWANCE: f64 = 2.0;
 /// The share of the limit by which a plain block of normals may be off. A highlight on a smooth, glossy
 /// surface shows blotches that a rough one hides.
 const PLAIN_NORMAL_SHARE: f64 = 0.5;
@@ -200,6 +203,10 @@ impl Bound {
             let Some(role) = role else { continue };
             role.whole = error;
             load = load.max(error / limit);
+        }
+        if self.usage.colour {
+            let error = whole.data_error(Usage::data([true; 3]));
+            load = load.max(error / (COLOUR_ALLOWANCE * self.limits.levels));
         }
         Measurement { errors, load }
     }

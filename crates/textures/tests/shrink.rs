@@ -295,3 +295,11 @@ fn a_batch_gives_the_same_at_any_thread_count_and_can_be_cancelled() {
         |share| if share > 0.3 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
     assert!(shrink_all(&jobs, MEDIUM, 0, &stop_halfway).is_err());
 }
+
+#[test]
+fn fine_detail_in_hue_is_not_smeared_away() {
+    let (mut image, mut random) = (grainy(128, 128, 1), fastrand::Rng::with_seed(2));
+    image.pixels_mut().for_each(|texel| texel[2] = texel[2] - 30 + random.u8(..60));
+    let (_, decoded) = shrunk(&image, Usage::COLOUR, MEDIUM);
+    assert!(rms(&image, &decoded, |a, b| a[2].abs_diff(b[2]).into()) <= 12.0);
+}
