@@ -88,13 +88,13 @@ impl FileSystem for Disk {
         if let Some(last) = existing.last() {
             inherit_owner(&file, last);
         }
-        let written = write_buffered(&file, write).and_then(|()| {
+        // The closure takes the file, so that it is closed before it may have to be removed.
+        let written = write_buffered(&file, write).and_then(move |()| {
             let Some(permissions) = permissions else { return Ok(()) };
             file.set_permissions(permissions)?;
             // Some file systems report a full disk only now, and there is something to lose.
             file.sync_data()
         });
-        drop(file);
         written.inspect_err(|_| _ = self.remove(&path))?;
         Ok(path)
     }
