@@ -25,7 +25,7 @@ const SQUARE: f64 = 1e-3;
 const LEAST_SHARE: f64 = 0.05;
 const LEAST_EDGES: usize = 100;
 /// Viewers frame a model by its meshes' boxes, which a turn makes larger. It may do so by this factor.
-const MOST_GROWTH: f64 = 1.3;
+const MOST_GROWTH: f64 = 1.4;
 const ROTATION_DIGITS: f64 = 1e-15;
 
 type Triangle = [DVec3; 3];
