@@ -3,13 +3,14 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
-import { basename, join, relative, sep } from 'node:path';
+import { basename, join } from 'node:path';
 import { after } from 'node:test';
 import { chromium } from 'playwright-core';
-import { ROOT, folder } from './models.js';
+import { pathAt } from './site.js';
+
+export { address } from './site.js';
 
 const SITE = 'http://localhost';
-const SCRATCH = '/scratch/';
 
 export const browser = await chromium.launch({
   executablePath: process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim(),
@@ -21,12 +22,6 @@ after(async () => {
   assert.deepEqual(refused, [], 'a page asked for something from the network');
 });
 
-/** The address of a file in the repository or in the scratch folder. */
-export function address(path) {
-  const [prefix, base] = path.startsWith(folder) ? [SCRATCH, folder] : ['/', ROOT];
-  return prefix + relative(base, path).replaceAll(sep, '/');
-}
-
 /** Answers from disk, and refuses every other site. */
 function serve(route) {
   const url = new URL(route.request().url());
@@ -34,8 +29,7 @@ function serve(route) {
     refused.push(url.href);
     return route.abort();
   }
-  const name = decodeURIComponent(url.pathname);
-  const path = name.startsWith(SCRATCH) ? join(folder, name.slice(SCRATCH.length)) : join(ROOT, name);
+  const path = pathAt(url);
   if (!existsSync(path)) return route.fulfill({ status: 404 });
   return route.fulfill({ path, contentType: basename(path).endsWith('js') ? 'text/javascript' : undefined });
 }
