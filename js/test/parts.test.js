@@ -2,15 +2,18 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { Parts } from 'meshtwin/three';
+import { Parts, TilesetParts } from 'meshtwin/three';
+import { EventDispatcher } from 'three';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 
-/** The parts of a model whose first node is the root, and the parent of all the others. */
-async function partsOf(root, ...children) {
+/** A model whose first node is the root, and the parent of all the others. */
+function modelOf(root, ...children) {
   const nodes = [{ ...root, children: children.map((_, index) => index + 1) }, ...children];
   const json = { asset: { version: '2.0' }, scenes: [{ nodes: [0] }], nodes };
-  return Parts.of(await new GLTFLoader().parseAsync(JSON.stringify(json), ''));
+  return new GLTFLoader().parseAsync(JSON.stringify(json), '');
 }
+
+const partsOf = async (...nodes) => Parts.of(await modelOf(...nodes));
 
 const STOREY = '2O2Fr$t4X7Zf8NOew3FLOH';
 const TYPE = '60f91daf-3dd7-4283-a86d-24137b73f3da-0001fd0b';
@@ -45,4 +48,30 @@ test('a few anonymous children are pieces of their parent, and many are parts', 
   assert.equal((await partsOf({ name: 'Scene' }, ...anonymous(100))).size, 101);
   assert.equal((await partsOf({}, ...anonymous(2))).size, 3);
   assert.equal((await partsOf({ name: 'Door' }, { extras: { id: 2 } })).get(2).name, 'Door');
+});
+
+test('a reason to hide must be named', async () => {
+  const door = (await partsOf({ name: 'Door' })).get('Door');
+  for (const reason of [undefined, true]) assert.throws(() => door.hide(reason), /must be a string/);
+  assert.ok(door.shown);
+});
+
+test('reasons to hide are independent in a tileset, also in a tile that loads later', async () => {
+  const tiles = Object.assign(new EventDispatcher(), { forEachLoadedModel() {} });
+  const parts = TilesetParts.of(tiles);
+  async function loadTile() {
+    const metadata = await modelOf({ name: 'Level 1' }, { name: 'Window', extras: { type: TYPE } }, { name: 'Door' });
+    tiles.dispatchEvent({ type: 'load-model', scene: metadata.scene, tile: { engineData: { metadata } } });
+    await parts.ready();
+  }
+  const shown = () => ['Window', 'Door'].map((name) => parts.getAll(name).map((part) => part.shown));
+  await loadTile();
+  parts.hide('Level 1', 'storey');
+  parts.hide(TYPE, 'type');
+  parts.show(TYPE, 'type');
+  parts.show('Door', 'storey');
+  await loadTile();
+  assert.deepEqual(shown(), [[false, false], [true, true]]);
+  parts.show('Level 1', 'storey');
+  assert.deepEqual(shown(), [[true, true], [true, true]]);
 });

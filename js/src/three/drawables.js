@@ -2,21 +2,27 @@
 // what it draws. Hiding changes the data and not the shader, so that it also holds for shadows,
 // rays and materials that the app puts in.
 
-import { BufferAttribute, BufferGeometry, InstancedBufferAttribute, InstancedMesh, Matrix4, Vector3 } from 'three';
+import { BufferAttribute, InstancedBufferAttribute, Matrix4, Vector3 } from 'three';
+import { keepChangesFromClones, markAsAddition } from './clones.js';
 import { STYLE_ATTRIBUTE, fadedCopyOf, originalOf, singleStyles, teach } from './materials.js';
+import { standInForFaces, standInForInstance, standInForWhole } from './stand-ins.js';
 import { isFaded } from './style.js';
 
-/** @import { Box3, InterleavedBufferAttribute, Intersection, Line, Material, Mesh, Points, TypedArray } from 'three' */
+/** @import { Box3, BufferGeometry, InstancedMesh, InterleavedBufferAttribute, Intersection, Line, Material, Mesh, Points, TypedArray } from 'three' */
 /** @import { Entry } from './tree.js' */
 
 /**
  * @typedef {Mesh<BufferGeometry, Material> | Line<BufferGeometry, Material> | Points<BufferGeometry, Material>} Primitive
  * @typedef {BufferAttribute | InterleavedBufferAttribute} Attribute
+ * @typedef {InstancedMesh<BufferGeometry, Material>} Instances
  * @typedef {object} Drawable
+ * @property {Primitive} object
  * @property {(visible: boolean, start: number, end: number) => void} show
  * @property {(style: number, previous: number, start: number, end: number) => void} paint
  * @property {(box: Box3, start: number, end: number) => void} expand Grows a box in world space.
  * @property {(hit: Intersection) => Entry | undefined} entryAt
+ * @property {(start: number, end: number) => Primitive[]} standIns Ordinary objects that draw a range that is not hidden.
+ * @property {(clone: Primitive) => void} undoIn Takes all hiding and styling out of a clone of the object.
  */
 
 const MATRIX_SIZE = 16;
@@ -26,13 +32,21 @@ const point = new Vector3();
 const matrix = new Matrix4();
 
 /**
+ * By its flag, since an app may hold two copies of three.js, each with a class of its own.
+ * @param {Primitive} object
+ * @returns {object is Instances}
+ */
+export function isInstanced(object) {
+  return 'isInstancedMesh' in object;
+}
+
+/**
  * An object that belongs to one part altogether.
  * @implements {Drawable}
  */
 export class Whole {
   /** @type {number | undefined} */
   style;
-  #object;
   #entry;
   #layers = 0;
 
@@ -41,7 +55,7 @@ export class Whole {
    * @param {Entry} entry
    */
   constructor(object, entry) {
-    this.#object = object;
+    this.object = object;
     this.#entry = entry;
     singleStyles.set(object, this);
     entry.drawings.push({ drawable: this, start: 0, end: 0 });
@@ -52,31 +66,43 @@ export class Whole {
    * @param {boolean} visible
    */
   show(visible) {
-    const { layers } = this.#object;
+    keepChangesFromClones(this);
+    const { layers } = this.object;
     if (!visible) this.#layers = layers.mask;
     layers.mask = visible ? this.#layers : 0;
   }
 
   /** @param {number} style */
   paint(style) {
+    keepChangesFromClones(this);
     this.style = style;
-    const material = originalOf(this.#object.material);
+    const material = originalOf(this.object.material);
     teach(material);
-    this.#object.material = isFaded(style) && !material.transparent ? fadedCopyOf(material) : material;
+    this.object.material = isFaded(style) && !material.transparent ? fadedCopyOf(material) : material;
   }
 
   /** @param {Box3} box */
   expand(box) {
-    const object = this.#object;
+    const { object } = this;
     const { index, attributes } = object.geometry;
     if (!attributes.position) return;
     const vertices = index?.array ?? countTo(attributes.position.count);
-    if (object instanceof InstancedMesh) expandByInstances(box, object, vertices, object.instanceMatrix.array);
+    if (isInstanced(object)) expandByInstances(box, object, vertices, object.instanceMatrix.array);
     else expandByVertices(box, object, vertices, worldMatrixOf(object));
   }
 
   entryAt() {
     return this.#entry;
+  }
+
+  standIns() {
+    return [standInForWhole(this.object)];
+  }
+
+  /** @param {Primitive} clone */
+  undoIn(clone) {
+    clone.material = originalOf(clone.material);
+    if (clone.layers.mask === 0) clone.layers.mask = this.#layers;
   }
 }
 
@@ -92,6 +118,7 @@ class Shared {
   #styles;
   /** @type {Material | undefined} */
   #taughtMaterial;
+  #loadedIndex;
 
   /**
    * @param {Primitive} object
@@ -101,9 +128,15 @@ class Shared {
   constructor(object, ids, rows) {
     // Other objects may draw the same geometry.
     object.geometry = ownCopyOf(object.geometry);
+    this.#loadedIndex = object.geometry.index;
     this.object = object;
     this.ids = ids;
     this.rows = rows;
+  }
+
+  /** @param {Primitive} clone */
+  undoIn(clone) {
+    clone.geometry = ownCopyOf(this.object.geometry).deleteAttribute(STYLE_ATTRIBUTE).setIndex(this.#loadedIndex);
   }
 
   /**
@@ -145,7 +178,7 @@ class Shared {
   #addStyles() {
     const { object } = this;
     const packed = new Int32Array(this.ids.count);
-    const Kind = object instanceof InstancedMesh ? InstancedBufferAttribute : BufferAttribute;
+    const Kind = isInstanced(object) ? InstancedBufferAttribute : BufferAttribute;
     const attribute = new Kind(new Uint8Array(packed.buffer), 4, true);
     object.geometry.setAttribute(STYLE_ATTRIBUTE, attribute);
     return { packed, attribute };
@@ -174,7 +207,7 @@ export class Batch extends Shared {
   #placed;
 
   /**
-   * @param {InstancedMesh<BufferGeometry, Material>} object
+   * @param {Instances} object
    * @param {Attribute} ids
    * @param {Entry[]} rows
    */
@@ -185,6 +218,7 @@ export class Batch extends Shared {
     object.computeBoundingSphere();
     object.computeBoundingBox();
     this.addDrawings(object.count, (instance) => ids.getX(instance));
+    keepChangesFromClones(this);
   }
 
   /**
@@ -219,6 +253,17 @@ export class Batch extends Shared {
   entryAt({ instanceId }) {
     return instanceId === undefined ? undefined : this.rows[this.ids.getX(instanceId)];
   }
+
+  /** @type {Drawable['standIns']} */
+  standIns(start, end) {
+    return Array.from({ length: end - start }, (_, offset) => standInForInstance(this.#instances, start + offset));
+  }
+
+  /** @param {Primitive} clone */
+  undoIn(clone) {
+    super.undoIn(clone);
+    if (this.#placed && isInstanced(clone)) clone.instanceMatrix.set(this.#placed).needsUpdate = true;
+  }
 }
 
 /**
@@ -243,6 +288,7 @@ export class Merged extends Shared {
     this.addDrawings(vertices.length, (position) => ids.getX(vertices[position]));
     this.#index = new BufferAttribute(vertices.slice(), 1);
     object.geometry.setIndex(this.#index);
+    keepChangesFromClones(this);
   }
 
   /**
@@ -276,6 +322,11 @@ export class Merged extends Shared {
     const vertex = face?.a ?? ('isPoints' in this.object ? index : this.#vertices[index]);
     return this.rows[this.ids.getX(vertex)];
   }
+
+  /** @type {Drawable['standIns']} */
+  standIns(start, end) {
+    return [standInForFaces(this.object, this.#vertices.subarray(start, end))];
+  }
 }
 
 /**
@@ -283,7 +334,8 @@ export class Merged extends Shared {
  * @param {BufferGeometry} geometry
  */
 function ownCopyOf(geometry) {
-  const copy = new BufferGeometry();
+  /** @type {BufferGeometry} */
+  const copy = Reflect.construct(geometry.constructor, []);
   return Object.assign(copy, geometry, { uuid: copy.uuid, attributes: { ...geometry.attributes } });
 }
 
@@ -294,11 +346,11 @@ function ownCopyOf(geometry) {
 function twinOf(object) {
   /** @type {Primitive} */
   const twin = Reflect.construct(object.constructor, [object.geometry, object.material, 0]);
-  if (object instanceof InstancedMesh) {
+  if (isInstanced(object)) {
     const { count, instanceMatrix, instanceColor } = object;
     Object.assign(twin, { count, instanceMatrix, instanceColor, boundingSphere: object.boundingSphere });
   }
-  return Object.assign(twin, { layers: object.layers, raycast() {} });
+  return markAsAddition(Object.assign(twin, { layers: object.layers, raycast() {} }));
 }
 
 /** @param {number} count */

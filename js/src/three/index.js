@@ -1,4 +1,4 @@
-// `meshtwin/three`: finds, hides and colours the parts of a model or a tileset in three.js.
+// `meshtwin/three`: finds, hides, colours and moves the parts of a model or a tileset in three.js.
 
 export { Parts } from './parts.js';
 export { TilesetParts } from './tileset-parts.js';

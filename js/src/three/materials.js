@@ -4,7 +4,7 @@
 
 import { PLAIN, UNPACK_GLSL } from './style.js';
 
-/** @import { Material, Object3D, WebGLProgramParametersWithUniforms, WebGLRenderer } from 'three' */
+/** @import { Color, Material, Object3D, WebGLProgramParametersWithUniforms, WebGLRenderer } from 'three' */
 
 export const STYLE_ATTRIBUTE = 'partStyle';
 /** The last of the 16 that every device has. */
@@ -52,16 +52,35 @@ export function fadedCopyOf(material) {
   let copy = fadedCopies.get(material);
   if (!copy) {
     teach(material);
-    const { onBeforeCompile, onBeforeRender, customProgramCacheKey } = material;
-    copy = Object.assign(material.clone(), { onBeforeCompile, onBeforeRender, customProgramCacheKey });
+    copy = copyOf(material);
     copy.transparent = true;
     copy.depthWrite = false;
-    // A copy would not follow the app's later changes to its planes.
-    copy.clippingPlanes = material.clippingPlanes;
     material.addEventListener('dispose', copy.dispose.bind(copy));
     fadedCopies.set(material, copy);
     originals.set(copy, material);
   }
+  return copy;
+}
+
+/**
+ * A copy that gives an ordinary mesh the colour that an instance had.
+ * @param {Material} material
+ * @param {Color} tint
+ */
+export function tintedCopyOf(material, tint) {
+  const copy = /** @type {Material & { color?: Color }} */ (copyOf(material));
+  copy.color?.multiply(tint);
+  return copy;
+}
+
+/**
+ * A clone that keeps the material's hooks, and follows the app's changes to its clipping planes.
+ * @param {Material} material
+ */
+function copyOf(material) {
+  const { onBeforeCompile, onBeforeRender, customProgramCacheKey, clippingPlanes } = material;
+  const copy = Object.assign(material.clone(), { onBeforeCompile, onBeforeRender, customProgramCacheKey, clippingPlanes });
+  if (taught.has(material)) taught.add(copy);
   return copy;
 }
 

@@ -1,35 +1,38 @@
 // Reads the node tree, and hands each object that draws something to its node or its rows.
 
-import { InstancedMesh } from 'three';
-import { Batch, Merged, Whole } from './drawables.js';
+import { adoptClone, isAddition } from './clones.js';
+import { Batch, Merged, Whole, isInstanced } from './drawables.js';
 import { readFeatures } from './features.js';
 import { Entry } from './tree.js';
 
-/** @import { BufferGeometry, Material, Object3D } from 'three' */
-/** @import { GLTF } from 'three/addons/loaders/GLTFLoader.js' */
+/** @import { Object3D } from 'three' */
+/** @import { Model } from './detachment.js' */
 /** @import { Drawable, Primitive } from './drawables.js' */
 /** @import { Features } from './features.js' */
+/** @import { LoadedModel } from './parts.js' */
 /** @import { Table } from './tables.js' */
 
 /**
- * @param {GLTF} gltf
+ * @param {LoadedModel} gltf
  * @param {Map<number, Table>} tables
+ * @param {Object3D} [clone] Its objects are read in place of the model's.
  */
-export async function readNodes(gltf, tables) {
+export async function readNodes(gltf, tables, clone) {
   const { parser } = gltf;
   const features = await readFeatures(parser, tables);
   const { roots, entries } = readTree(parser.json, tables, features);
-  const nodesOfObjects = await findObjects(gltf, [...entries.keys()]);
+  const loaded = await findObjects(gltf, [...entries.keys()]);
+  const nodesOfObjects = clone ? adoptClone(clone, gltf.scenes, loaded) : loaded;
 
-  /** @type {Map<Object3D, Drawable>} */
-  const drawables = new Map();
+  /** @type {Model} */
+  const model = { scenes: clone ? [clone] : [gltf.scene, ...gltf.scenes], nodes: new Map(), drawables: new Map() };
   for (const [nodeObject, index] of nodesOfObjects) {
+    const entry = /** @type {Entry} */ (entries.get(index));
+    model.nodes.set(nodeObject, entry);
     const objects = primitivesOf(nodeObject, nodesOfObjects).slice(0, features[index].length);
-    for (const [position, object] of objects.entries()) {
-      drawables.set(object, drawableOf(object, features[index][position], /** @type {Entry} */ (entries.get(index))));
-    }
+    for (const [position, object] of objects.entries()) model.drawables.set(object, drawableOf(object, features[index][position], entry));
   }
-  return { roots, entries, drawables };
+  return { roots, entries, model };
 }
 
 /**
@@ -42,7 +45,7 @@ function drawableOf(object, features, entryOfNode) {
   if (!features) return new Whole(object, entryOfNode);
   const { ids, rows, isOnePart } = features;
   if (isOnePart) return new Whole(object, rows[ids.getX(0)]);
-  if (object instanceof InstancedMesh) return new Batch(/** @type {InstancedMesh<BufferGeometry, Material>} */ (object), ids, rows);
+  if (isInstanced(object)) return new Batch(object, ids, rows);
   return new Merged(object, ids, rows);
 }
 
@@ -116,7 +119,7 @@ function extrasOfMesh({ extras, primitives }) {
 
 /**
  * The node that each object stands for. `parser.associations` would know only one scene.
- * @param {GLTF} gltf
+ * @param {LoadedModel} gltf
  * @param {number[]} indices
  */
 async function findObjects({ parser, scenes }, indices) {
@@ -144,7 +147,11 @@ async function findObjects({ parser, scenes }, indices) {
 function withDescendants(root) {
   /** @type {Object3D[]} */
   const all = [];
-  root.traverse((object) => all.push(object));
+  const add = (/** @type {Object3D} */ object) => {
+    all.push(object);
+    object.children.filter((child) => !isAddition(child)).forEach(add);
+  };
+  add(root);
   return all;
 }
 

@@ -4,38 +4,56 @@ import { Part } from './part.js';
 import { readTables } from './tables.js';
 import { foldAnonymous, graft } from './tree.js';
 
-/** @import { Intersection, Object3D } from 'three' */
-/** @import { GLTF } from 'three/addons/loaders/GLTFLoader.js' */
-/** @import { Drawable } from './drawables.js' */
+/** @import { Intersection, Material, Object3D, Plane } from 'three' */
+/** @import { Model } from './detachment.js' */
 /** @import { Entry } from './tree.js' */
 
 /**
- * Two `Parts` of one model would undo each other's changes.
- * @type {WeakMap<GLTF['parser'], Promise<Parts>>}
+ * What is used of a loaded model, so that the loaders of three.js and of three-stdlib both fit.
+ * @typedef {{ parser: any, scene: Object3D, scenes: Object3D[] }} LoadedModel
+ */
+
+/**
+ * What is used of a renderer.
+ * @typedef {{ clippingPlanes?: readonly Plane[], localClippingEnabled?: boolean }} Clipping
+ */
+
+/**
+ * Two `Parts` of one model would undo each other's changes. The key is a model's parser, or a clone.
+ * @type {WeakMap<object, Promise<Parts>>}
  */
 const known = new WeakMap();
 
 /** All the parts of one model, whether or not meshtwin has optimized it. */
 export class Parts {
   /**
-   * Reads the parts of every scene in a model. The same model always gives the same `Parts`.
-   * @param {GLTF} gltf What `GLTFLoader` returned.
+   * Reads the parts of every scene in a model, or those of a clone of one scene. The same model or
+   * clone always gives the same `Parts`.
+   * @param {LoadedModel} gltf What `GLTFLoader` returned.
+   * @param {Object3D} [clone] Such as `gltf.scene.clone()`, or the group of drei's `<Gltf>`.
    * @returns {Promise<Parts>}
    */
-  static of(gltf) {
-    const parts = known.get(gltf.parser) ?? Parts.#read(gltf);
-    known.set(gltf.parser, parts);
+  static of(gltf, clone) {
+    // `models.map(Parts.of)` passes an index, which is no clone.
+    const root = typeof clone === 'number' || gltf.scenes.some((scene) => scene === clone) ? undefined : clone;
+    if (root !== undefined && !root?.isObject3D) return Promise.reject(new TypeError('A clone must be an Object3D'));
+    const key = root ?? gltf.parser;
+    const parts = known.get(key) ?? Parts.#read(gltf, root);
+    known.set(key, parts);
     return parts;
   }
 
-  /** @param {GLTF} gltf */
-  static async #read(gltf) {
+  /**
+   * @param {LoadedModel} gltf
+   * @param {Object3D | undefined} clone
+   */
+  static async #read(gltf, clone) {
     const tables = await readTables(gltf.parser);
-    const { roots, entries, drawables } = await readNodes(gltf, tables);
+    const { roots, entries, model } = await readNodes(gltf, tables, clone);
     // A later table was made from the nodes that an earlier one left, so it is nearer to the tree.
     for (const table of [...tables.values()].reverse()) graft(roots, table, entries);
     foldAnonymous(roots);
-    return new Parts(roots, drawables);
+    return new Parts(roots, model);
   }
 
   /** @type {Part[]} */
@@ -47,16 +65,16 @@ export class Parts {
   /**
    * @private
    * @param {Entry[]} roots
-   * @param {Map<Object3D, Drawable>} drawables
+   * @param {Model} model
    */
-  constructor(roots, drawables) {
-    this.#drawables = drawables;
+  constructor(roots, model) {
+    this.#drawables = model.drawables;
     /**
      * The parts without a parent.
      * @readonly
      * @type {readonly Part[]}
      */
-    this.roots = roots.map((entry) => new Part(entry, undefined, this.#all));
+    this.roots = roots.map((entry) => new Part(entry, undefined, model, this.#all));
   }
 
   /** The number of parts, groups such as storeys included. */
@@ -100,15 +118,30 @@ export class Parts {
 
   /**
    * The part that a ray hit or, given all its hits, the nearest part. There is none for a miss, a
-   * hidden part or an object of another model.
+   * hidden part, a point that is clipped away, or an object of another model.
    * @param {Intersection | readonly Intersection[] | null | undefined} hits
+   * @param {Clipping} [renderer] Without it, only the clipping planes of materials count.
    * @returns {Part | undefined}
    */
-  pick(hits) {
+  pick(hits, renderer) {
     for (const hit of [hits ?? []].flat()) {
-      const part = this.#drawables.get(hit.object)?.entryAt(hit)?.part;
-      if (part?.visible) return part;
+      const drawable = this.#drawables.get(hit.object);
+      const entry = drawable?.entryAt(hit)?.owner;
+      if (!drawable || !entry?.part?.shown || entry.detachment?.replaces(drawable)) continue;
+      if (!isClipped(hit, drawable.object.material, renderer)) return entry.part;
     }
     return undefined;
   }
+}
+
+/**
+ * @param {Intersection} hit
+ * @param {Material} material
+ * @param {Clipping} [renderer]
+ */
+function isClipped({ point }, { clippingPlanes, clipIntersection }, renderer) {
+  const cuts = (/** @type {Plane} */ plane) => plane.distanceToPoint(point) < 0;
+  if (renderer?.clippingPlanes?.some(cuts)) return true;
+  if (!clippingPlanes?.length || renderer?.localClippingEnabled === false) return false;
+  return clipIntersection ? clippingPlanes.every(cuts) : clippingPlanes.some(cuts);
 }

@@ -1,8 +1,9 @@
-import { checkOpacity, hexOf } from './part.js';
+import { checkOpacity, checkReason, hexOf } from './part.js';
 import { Parts } from './parts.js';
 
 /** @import { ColorRepresentation, Intersection, Object3D } from 'three' */
 /** @import { Part } from './part.js' */
+/** @import { Clipping } from './parts.js' */
 
 /**
  * What to set on some parts. A member that is left out stays as it is.
@@ -45,8 +46,9 @@ export class TilesetParts {
 
   #tiles;
   /**
-   * For each property of a part, the latest value of each key, in the order in which they were set.
-   * @type {Map<string, Map<string | typeof EVERY_PART, unknown>>}
+   * For each property of a part and each reason to hide, the latest change of each key, in the order in
+   * which they were made.
+   * @type {Map<string, Map<string | typeof EVERY_PART, (part: Part) => void>>}
    */
   #settings = new Map();
   /**
@@ -92,6 +94,26 @@ export class TilesetParts {
   }
 
   /**
+   * As `Part.hide`, for every part that has this key, in all tiles.
+   * @param {string | number} key
+   * @param {string} reason
+   */
+  hide(key, reason) {
+    checkReason(reason);
+    this.#change(String(key), `reason ${reason}`, (part) => part.hide(reason));
+  }
+
+  /**
+   * As `Part.show`, for every part that has this key, in all tiles.
+   * @param {string | number} key
+   * @param {string} reason
+   */
+  show(key, reason) {
+    checkReason(reason);
+    this.#change(String(key), `reason ${reason}`, (part) => part.show(reason));
+  }
+
+  /**
    * The parts with this key in the tiles that are loaded now. A storey has one in each of its tiles.
    * @param {string | number} key
    * @returns {Part[]}
@@ -103,11 +125,12 @@ export class TilesetParts {
   /**
    * The part that a ray hit or, given all its hits, the nearest part that is not hidden.
    * @param {Intersection | readonly Intersection[] | null | undefined} hits
+   * @param {Clipping} [renderer] As for `Parts.pick`.
    * @returns {Part | undefined}
    */
-  pick(hits) {
+  pick(hits, renderer) {
     for (const hit of [hits ?? []].flat()) {
-      const part = this.#loaded.get(hit.object.userData.tile?.engineData.scene)?.pick(hit);
+      const part = this.#loaded.get(hit.object.userData.tile?.engineData.scene)?.pick(hit, renderer);
       if (part) return part;
     }
     return undefined;
@@ -124,13 +147,21 @@ export class TilesetParts {
    */
   #set(key, changes) {
     for (const [property, value] of Object.entries(checked(changes))) {
-      if (value === undefined) continue;
-      const values = this.#settings.get(property) ?? new Map();
-      if (key === EVERY_PART) values.clear();
-      values.delete(key);
-      this.#settings.set(property, values.set(key, value));
-      for (const parts of this.#loaded.values()) apply(parts, key, property, value);
+      if (value !== undefined) this.#change(key, property, (part) => Reflect.set(part, property, value));
     }
+  }
+
+  /**
+   * @param {string | typeof EVERY_PART} key
+   * @param {string} setting What the change sets. It replaces the key's last change of the same setting.
+   * @param {(part: Part) => void} change
+   */
+  #change(key, setting, change) {
+    const changes = this.#settings.get(setting) ?? new Map();
+    if (key === EVERY_PART) changes.clear();
+    changes.delete(key);
+    this.#settings.set(setting, changes.set(key, change));
+    for (const parts of this.#loaded.values()) apply(parts, key, change);
     this.#tiles.dispatchEvent({ type: 'needs-render' });
   }
 
@@ -150,8 +181,8 @@ export class TilesetParts {
       .then((parts) => {
         if (!this.#reading.has(scene)) return;
         this.#loaded.set(scene, parts);
-        for (const [property, values] of this.#settings) {
-          for (const [key, value] of values) apply(parts, key, property, value);
+        for (const changes of this.#settings.values()) {
+          for (const [key, change] of changes) apply(parts, key, change);
         }
       })
       .catch((error) => this.#tiles.dispatchEvent({ type: 'load-error', tile, error, url: tile.content.uri }))
@@ -179,9 +210,8 @@ function checked({ visible, color, opacity, ...others }) {
 /**
  * @param {Parts} parts
  * @param {string | typeof EVERY_PART} key
- * @param {string} property
- * @param {unknown} value
+ * @param {(part: Part) => void} change
  */
-function apply(parts, key, property, value) {
-  for (const part of key === EVERY_PART ? parts.roots : parts.getAll(key)) Reflect.set(part, property, value);
+function apply(parts, key, change) {
+  for (const part of key === EVERY_PART ? parts.roots : parts.getAll(key)) change(part);
 }

@@ -3,9 +3,15 @@
 import { Box3 } from 'three';
 import { guessPairs } from './guess.js';
 
+/** @import { Detachment } from './detachment.js' */
 /** @import { Drawable } from './drawables.js' */
 /** @import { Part } from './part.js' */
 /** @import { Table } from './tables.js' */
+
+/**
+ * A range of what an object draws.
+ * @typedef {{ drawable: Drawable, start: number, end: number }} Drawing
+ */
 
 /** A node that is nothing but a name over more anonymous children than this is a group, not one element. */
 const MOST_PIECES = 16;
@@ -16,12 +22,14 @@ export class Entry {
   children = [];
   /** @type {number[]} */
   nodes = [];
-  /** @type {{ drawable: Drawable, start: number, end: number }[]} */
+  /** @type {Drawing[]} */
   drawings = [];
   /** @type {Entry | undefined} */
   absorbedBy;
   /** @type {Part | undefined} */
   ownPart;
+  /** @type {Detachment | undefined} */
+  detachment;
 
   /**
    * @param {object} data
@@ -43,9 +51,16 @@ export class Entry {
     return this.extras !== undefined || this.extensions !== undefined;
   }
 
-  /** @returns {Part | undefined} */
+  /**
+   * The entry that has taken over this one's drawings, or else this one.
+   * @returns {Entry}
+   */
+  get owner() {
+    return this.absorbedBy?.owner ?? this;
+  }
+
   get part() {
-    return this.ownPart ?? this.absorbedBy?.part;
+    return this.owner.ownPart;
   }
 
   /**

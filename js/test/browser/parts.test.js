@@ -36,6 +36,8 @@ const HOUSES = {
 const SOME = ELEMENTS.filter(({ column }) => column === 3 || column === 6).map(({ name }) => name);
 const each = (names, properties) => names.map((name) => [name, properties]);
 
+const MOVE = { move: { by: [0.9, 0.7, 1], turn: 0.6 } };
+
 /** Changes whose picture is compared with what three.js alone makes of them on the input. */
 const CHANGES = {
   'hiding parts': { changes: each(SOME, { visible: false }) },
@@ -54,6 +56,19 @@ const CHANGES = {
     changes: [['Storey 0', { color: 'red' }], ...each(SOME, { visible: false })],
     ownMaterial: true,
   },
+  'moving parts and their shadows': { changes: each(SOME, MOVE), shadows: true, addsCalls: true },
+  'moving a storey, and changing its parts before and after': {
+    changes: [
+      ['Wall 1', { color: 'red' }], ['Column 1', { visible: false }], ['Column 2', { opacity: 0.4 }], ['Window 4', { visible: false }],
+      ['Storey 0', { move: { by: [0.5, -1, 0], turn: 0.05 } }],
+      ['Wall 2', { visible: false }], ['Column 5', { color: 'lime' }], ['Window 4', { visible: true }],
+    ],
+    addsCalls: true,
+  },
+  'changing parts while they are detached, and putting them back': {
+    changes: [...each(SOME, MOVE), ['Storey 0', { color: 'red' }], ['Railing 3', { visible: false }], ...each(SOME, { attach: true })],
+  },
+  'moving parts and putting them back': { changes: [...each(SOME, MOVE), ['House', { attach: true }]], isUndone: true },
   'undoing everything': {
     changes: [['House', { visible: false, color: 'red', opacity: 0.5 }], ['House', { visible: true, color: null, opacity: 1 }]],
     isUndone: true,
@@ -111,6 +126,45 @@ for (const [version, path] of Object.entries(HOUSES)) {
       }, ELEMENTS);
       const names = (isShown) => ELEMENTS.flatMap((it) => it.points.map(() => (isShown(it) ? it.name : null)));
       assert.deepEqual(picks, { halfHidden: names((it) => it.column % 2 === 0), hitsOnHidden: 0, shown: names(() => true) });
+    });
+
+    test('storeys and classes are hidden independently of each other and of visible', async () => {
+      const steps = await run(path, async ({ Parts, gltf, hitsAt }) => {
+        const parts = await Parts.of(gltf);
+        const [storey, walls] = [parts.get('Storey 0'), [...parts].filter(({ extras }) => extras.class === 'IfcWall')];
+        const steps = [
+          () => storey.hide('storey'),
+          () => walls.forEach((wall) => wall.hide('class')),
+          () => walls.forEach((wall) => wall.show('class')),
+          () => (storey.visible = true),
+          () => walls.forEach((wall) => wall.hide('class')),
+          () => storey.show('storey'),
+          () => (parts.get('Column 1').visible = false),
+          () => parts.get('House').show('class'),
+        ];
+        return steps.map((step) => {
+          step();
+          const drawn = [hitsAt(2, 0), hitsAt(2.1, 4.05)].map((hits) => hits.length > 0);
+          return `${drawn} ${['Column 1', 'Wall 1'].map((name) => parts.get(name).shown)} ${parts.get('Wall 1').visible}`;
+        });
+      });
+      const [none, column, wall] = ['false,false', 'true,false', 'false,true'];
+      assert.deepEqual(steps, [none, none, none, none, none, column, none, wall].map((shown) => `${shown} ${shown} true`));
+    });
+
+    test('what clipping planes cut away is not picked', async () => {
+      const picks = await run(path, async ({ THREE, Parts, gltf, hitsAt }) => {
+        const parts = await Parts.of(gltf);
+        const [keepsLeft, keepsTop] = [new THREE.Plane(new THREE.Vector3(-1, 0, 0), 5), new THREE.Plane(new THREE.Vector3(0, 1, 0), -3)];
+        const pickAll = (renderer) => [[2, 0], [8, 0], [2.1, 4.05], [8.1, 4.05]].flatMap((point) => parts.pick(hitsAt(...point), renderer)?.name ?? []).join();
+        const onMaterials = (properties) => gltf.scene.traverse(({ material }) => material && Object.assign(material, properties));
+        const global = pickAll({ clippingPlanes: [keepsLeft], localClippingEnabled: false });
+        onMaterials({ clippingPlanes: [keepsLeft, keepsTop] });
+        const [local, disabled] = [pickAll(), pickAll({ clippingPlanes: [], localClippingEnabled: false })];
+        onMaterials({ clipIntersection: true });
+        return { global, local, disabled, intersection: pickAll() };
+      });
+      assert.deepEqual(picks, { global: 'Column 1,Wall 1', local: 'Wall 1', disabled: 'Column 1,Column 4,Wall 1,Wall 4', intersection: 'Column 1,Wall 1,Wall 4' });
     });
 
     test("boxes are the input's, and follow the model", async () => {
@@ -223,6 +277,30 @@ for (const name of ['frame-0.1.0.glb', 'frame-0.1.0-web.glb']) {
     assert.deepEqual(await run(fixture(name), listParts), expected);
   });
 }
+
+test("with another copy of three.js, batches behave as the input's nodes do", async () => {
+  const results = await run(HOUSES.instance, async ({ THREE, Parts, url, hitsAt, difference }, input) => {
+    const other = await import('/js/node_modules/three-r185/build/three.module.js');
+    const { GLTFLoader } = await import('/js/node_modules/three-r185/examples/jsm/loaders/GLTFLoader.js');
+    const { threeViewer } = await import('/js/test/browser/stage/viewers/three-scene.js');
+    const { newCanvas, snapshot } = await import('/js/test/browser/stage/pictures.js');
+    const renderer = new other.WebGLRenderer({ canvas: newCanvas() });
+    const { litScene, cameraFor } = threeViewer(other, renderer);
+    const [expected, actual] = await Promise.all([input, url].map(async (model) => {
+      const gltf = await new GLTFLoader().loadAsync(model);
+      const parts = await Parts.of(gltf);
+      parts.get('Column 1').visible = false;
+      parts.get('Column 2').detach().position.y -= 1;
+      Object.assign(parts.get('Column 5'), { color: 'red', opacity: 0.5 });
+      renderer.render(litScene(gltf.scene), cameraFor({ eye: [7, 5, 20], target: [7, 5, 0] }));
+      const picked = parts.pick(hitsAt(6, 0, gltf.scene))?.name;
+      return { isForeign: !(gltf.scene instanceof THREE.Object3D), picked, corner: parts.get('Column 4').box().min, picture: snapshot(renderer.domElement) };
+    }));
+    const { isForeign, picked, corner, picture } = actual;
+    return { isForeign, picked, hasBox: corner.distanceTo(expected.corner) < 0.005, wrong: difference(expected.picture, picture) };
+  }, address(original('house')));
+  assert.deepEqual(results, { isForeign: true, picked: 'Column 3', hasBox: true, wrong: 0 });
+});
 
 test("a miss and another model's object give no part", async () => {
   const results = await run(HOUSES.web, async ({ Parts, loader, url, gltf, hitsAt }, module) => {

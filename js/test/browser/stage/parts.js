@@ -8,7 +8,7 @@ import { cameraFor, litScene, loader, renderer } from './viewers/three.js';
 const camera = cameraFor({ eye: [7, 5, 20], target: [7, 5, 0] });
 renderer.shadowMap.enabled = true;
 
-function draw(model, { shadows }) {
+function draw(model, { shadows, view }) {
   const scene = litScene(model);
   if (shadows) {
     model.traverse((object) => (object.castShadow = object.isMesh));
@@ -17,13 +17,21 @@ function draw(model, { shadows }) {
     const sun = Object.assign(scene.getObjectByName('sun'), { castShadow: true });
     Object.assign(sun.shadow.camera, { left: -20, right: 20, top: 20, bottom: -20, near: -30, far: 30 });
   }
-  renderer.render(scene, camera);
+  renderer.render(scene, view ? cameraFor(view) : camera);
   return { picture: snapshot(renderer.domElement), calls: renderer.info.render.calls };
 }
 
 /** What an app would do to a file in which every part is a node. */
-function changeNodes(model, name, { visible, color, opacity }) {
-  model.getObjectByName(THREE.PropertyBinding.sanitizeNodeName(name)).traverse((object) => {
+function changeNodes(model, name, { visible, color, opacity, move, attach }) {
+  const node = model.getObjectByName(THREE.PropertyBinding.sanitizeNodeName(name));
+  if (move) {
+    // The house's nodes have no transforms, so they must be turned around their middles by hand.
+    const middle = new THREE.Box3().setFromObject(node, true).getCenter(new THREE.Vector3());
+    node.rotation.z = move.turn;
+    node.position.copy(middle).sub(middle.applyEuler(node.rotation)).add(new THREE.Vector3(...move.by));
+  }
+  node.traverse((object) => {
+    if (attach) for (const vector of [object.position, object.rotation]) vector.set(0, 0, 0);
     if (!object.material) return;
     const original = (object.userData.material ??= object.material);
     const material = (object.material = object.material.clone());
@@ -35,6 +43,12 @@ function changeNodes(model, name, { visible, color, opacity }) {
       Object.assign(material, { opacity: original.opacity * opacity, transparent, depthWrite: !transparent });
     }
   });
+}
+
+function changePart(part, { move, attach, ...properties }) {
+  if (move) part.detach().rotateZ(move.turn).position.add(new THREE.Vector3(...move.by));
+  if (attach) part.attach();
+  Object.assign(part, properties);
 }
 
 /** Makes each change, a name and some properties, to both files. A frame is drawn after each. */
@@ -50,7 +64,7 @@ export async function compareChanges(input, output, changes, options = {}) {
   let last = first;
   for (const [name, properties] of changes) {
     changeNodes(reference.scene, name, properties);
-    Object.assign(parts.get(name), properties);
+    changePart(parts.get(name), properties);
     last = draw(gltf.scene, options);
   }
   const expected = draw(reference.scene, options).picture;
@@ -75,6 +89,10 @@ function hitsAt(scene, x, y) {
 /** Runs a test's function, given as text, on a freshly loaded model. */
 export async function run(source, url, argument) {
   const gltf = await loader.loadAsync(url);
-  const tools = { THREE, Parts, loader, url, gltf, hitsAt: (x, y, scene = gltf.scene) => hitsAt(scene, x, y) };
+  const tools = {
+    THREE, Parts, loader, renderer, url, gltf, difference, sideBySide,
+    hitsAt: (x, y, scene = gltf.scene) => hitsAt(scene, x, y),
+    pictureOf: (model, view) => draw(model, { view }).picture,
+  };
   return (0, eval)(source)(tools, argument);
 }
