@@ -9,8 +9,9 @@ import { optimizeCached } from './node/cache.js';
 import { withSlashes } from './node/system.js';
 import { MeshtwinError } from './error.js';
 import { QUERY, findAddresses } from './vite/addresses.js';
+import { summaryOf } from './vite/summary.js';
 
-/** @import { Plugin, Rollup } from 'vite' */
+/** @import { Plugin, ResolvedConfig, Rollup } from 'vite' */
 
 /**
  * @typedef {object} Budget
@@ -31,7 +32,8 @@ export default function meshtwin({ maxBytes, maxDrawCalls, maxTriangles, ...opti
       throw new MeshtwinError('options', `${name} must be a number of 0 or more`);
     }
   }
-  const create = () => createPlugin(options, { maxBytes, maxDrawCalls, maxTriangles });
+  const printed = new Set();
+  const create = () => createPlugin(options, { maxBytes, maxDrawCalls, maxTriangles }, printed);
   // A build bundles each worker with plugins of its own.
   return { ...create(), config: () => ({ worker: { plugins: () => [create()] } }) };
 }
@@ -39,10 +41,12 @@ export default function meshtwin({ maxBytes, maxDrawCalls, maxTriangles, ...opti
 /**
  * @param {import('./types.js').LibraryOptions} options
  * @param {Budget} budget
+ * @param {Set<string>} printed The summaries so far. A model that several modules name gets only one.
  * @returns {Plugin}
  */
-function createPlugin(options, { maxBytes, maxDrawCalls, maxTriangles }) {
-  let cacheFolder = '';
+function createPlugin(options, { maxBytes, maxDrawCalls, maxTriangles }, printed) {
+  /** @type {ResolvedConfig} */
+  let config;
 
   /**
    * Returns the path of the result. From there it is an asset like any other: Vite serves it, names it
@@ -54,7 +58,10 @@ function createPlugin(options, { maxBytes, maxDrawCalls, maxTriangles }) {
   async function optimize(context, model, query) {
     const preset = /** @type {PluginOptions['preset']} */ (new URLSearchParams(query).get('preset') ?? options.preset);
     context.addWatchFile(model);
-    const result = await optimizeCached(cacheFolder, model, { ...options, preset });
+    const result = await optimizeCached(path.join(config.cacheDir, 'meshtwin'), model, { ...options, preset });
+    const summary = summaryOf(withSlashes(path.relative(config.root, model)), result);
+    if (!printed.has(summary)) config.logger.info(summary);
+    printed.add(summary);
     for (const file of result.usedFiles) context.addWatchFile(file);
     for (const warning of result.warnings) context.warn(`${model}: ${warning}`);
     checkBudget(model, result.after.bytes, 'bytes', 'maxBytes', maxBytes);
@@ -66,8 +73,8 @@ function createPlugin(options, { maxBytes, maxDrawCalls, maxTriangles }) {
   return {
     name: 'meshtwin',
 
-    configResolved(config) {
-      cacheFolder = path.join(config.cacheDir, 'meshtwin');
+    configResolved(resolved) {
+      config = resolved;
     },
 
     load: {

@@ -17,9 +17,10 @@ import { withSlashes } from './system.js';
  * @typedef {object} Entry
  * @property {string} result The hash of the result, which names its folder.
  * @property {Record<string, string | null>} uses The hash of each other file of the model, by its relative path.
- * @property {Report['after']} after
- * @property {Report['warnings']} warnings
+ * @property {Summary} summary
  */
+
+/** @typedef {Pick<Report, 'before' | 'after' | 'notes' | 'neededExtensions' | 'viewers' | 'warnings'>} Summary */
 
 /**
  * The WebAssembly's hash stands for the version, and also tells two builds of one version apart.
@@ -31,7 +32,7 @@ let version;
  * @param {string} folder The cache.
  * @param {string} model
  * @param {LibraryOptions} options
- * @returns {Promise<Pick<Entry, 'after' | 'warnings'> & { file: string, usedFiles: string[] }>}
+ * @returns {Promise<Summary & { file: string, usedFiles: string[] }>}
  */
 export async function optimizeCached(folder, model, options) {
   version ??= hashOfFile(WASM);
@@ -42,15 +43,15 @@ export async function optimizeCached(folder, model, options) {
   const beside = (/** @type {string} */ name) => path.resolve(path.dirname(model), name);
 
   let entry = await readEntry(entryFile);
-  if (!entry || !existsSync(fileOf(entry)) || !(await isCurrent(entry, beside))) {
+  if (!entry?.summary || !existsSync(fileOf(entry)) || !(await isCurrent(entry, beside))) {
     const answer = await call('optimize', { model }, { detail: 'summary', ...options, output: 'model.glb' });
-    const { after, warnings } = /** @type {Report} */ (JSON.parse(answer.json));
-    entry = { result: hashOf(answer.data), uses: await hashesOf(answer.pathsUsed, model), after, warnings };
+    const { before, after, notes, neededExtensions, viewers, warnings } = /** @type {Report} */ (JSON.parse(answer.json));
+    const summary = { before, after, notes, neededExtensions, viewers, warnings };
+    entry = { result: hashOf(answer.data), uses: await hashesOf(answer.pathsUsed, model), summary };
     await writeWhole(fileOf(entry), answer.data);
     await writeWhole(entryFile, JSON.stringify(entry));
   }
-  const { after, warnings, uses } = entry;
-  return { after, warnings, file: withSlashes(fileOf(entry)), usedFiles: Object.keys(uses).map(beside) };
+  return { ...entry.summary, file: withSlashes(fileOf(entry)), usedFiles: Object.keys(entry.uses).map(beside) };
 }
 
 /**

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { build, createServer, preview } from 'vite';
+import { build, createLogger, createServer, preview } from 'vite';
 
 import { browser } from '../support/browser.js';
 import { lend, load, native, project, splitFrame, write } from './project.js';
@@ -97,6 +97,23 @@ test('a built app shows the optimized model, and a second build reuses it', asyn
   assert.deepEqual(stamps(), before);
   await build(config({ preset: 'share' }));
   assert.ok(stamps().length > before.length);
+});
+
+test("each build prints the command's saving and what the loader needs, once for a model", async () => {
+  const { stdout, stderr } = native('optimize plant.gltf -o native.glb --preset web');
+  const [, before, after, change] = `${stdout}${stderr}`.match(/bytes +(\S+ \w+) → +(\S+ \w+) +(\S+)/);
+  write('twice.js', "export { default } from './plant.gltf?meshtwin'; console.log(new URL('./plant.gltf?meshtwin', import.meta.url));");
+  // The second build takes the model from the cache.
+  for (let round = 0; round < 2; round++) {
+    const lines = [];
+    const customLogger = { ...createLogger('silent'), info: (line) => lines.push(line) };
+    await build({ ...config({ drawCallCost: 2001 }), customLogger, build: { write: false, rollupOptions: { input: join(project, 'twice.js') } } });
+    const [summary, ...others] = lines.filter((line) => line.startsWith('meshtwin: plant.gltf'));
+    assert.deepEqual(others, []);
+    assert.ok(summary.includes(`${before} → ${after}  ${change}`), summary);
+    assert.match(summary, /draw calls +132 → \d[^]*EXT_meshopt_compression[^]*setMeshoptDecoder/);
+    assert.doesNotMatch(summary, /--/);
+  }
 });
 
 test('the development server reloads when the buffer of a model changes', async (t) => {
