@@ -1,7 +1,7 @@
 // Describes the selected part: its data, what became of it, and why.
 
 import { byId, counted, create } from './dom.js';
-import { labelOf } from './tree.js';
+import { ancestorsOf, labelOf } from './tree.js';
 
 /** @import { Part } from 'meshtwin/three' */
 /** @import { Comparison } from './comparison.js' */
@@ -23,9 +23,7 @@ export function showCard(part, comparison) {
   byId('card').hidden = !part;
   byId('hint').hidden = Boolean(part);
   if (!part || !comparison) return;
-  const ancestors = [];
-  for (let above = part.parent; above; above = above.parent) ancestors.unshift(above.name);
-  byId('path').textContent = ancestors.filter(Boolean).join(' › ');
+  byId('path').textContent = ancestorsOf(part).join(' › ');
   byId('name').textContent = labelOf(part);
   byId('hide').textContent = part.visible ? 'Hide' : 'Show';
 

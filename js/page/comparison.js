@@ -11,7 +11,7 @@ import { pairParts } from './pairs.js';
 
 const SELECTED = '#ff2d78';
 const NO_COPY = '#b8bdc7';
-const FADED = 0.14;
+const FADED = 0.2;
 /** Hues run from orange to violet, well away from the selection's pink. */
 const [LEAST_HUE, HUE_RANGE] = [0.05, 0.7];
 /** The first shape is teal. Steps of the golden ratio keep the later ones apart. */
@@ -104,7 +104,7 @@ export class Comparison {
     const shape = found ?? (stored && this.report.shapes.length + stored.id);
     if (shape === undefined) return NO_COPY;
     const hue = LEAST_HUE + HUE_RANGE * ((FIRST_STEP + shape * GOLDEN_RATIO) % 1);
-    return new Color().setHSL(hue, 0.55, 0.5, SRGBColorSpace);
+    return new Color().setHSL(hue, 0.65, 0.62, SRGBColorSpace);
   }
 
   /** @typedef {{ visible?: boolean, color?: Color | string | null, opacity?: number }} Properties */

@@ -1,14 +1,14 @@
 // Loads models from memory into three.js, with its decoders from this site.
 
 import { Parts } from 'meshtwin/three';
-import { InstancedMesh, Texture } from 'three';
 import { MeshoptDecoder } from 'three/addons/libs/meshopt_decoder.module.js';
 import { DRACOLoader } from 'three/addons/loaders/DRACOLoader.js';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { KTX2Loader } from 'three/addons/loaders/KTX2Loader.js';
+import { pathOf } from './files.js';
 import { readPieces } from './storage.js';
 
-/** @import { BufferGeometry, Material, Mesh, Object3D, WebGLRenderer } from 'three' */
+/** @import { BufferGeometry, InstancedMesh, Material, Mesh, Object3D, WebGLRenderer } from 'three' */
 
 /** @typedef {{ scene: Object3D, parts: Parts, pieces: Awaited<ReturnType<typeof readPieces>> }} Loaded */
 
@@ -46,13 +46,6 @@ export async function load(data, files, renderer) {
   }
 }
 
-/** @param {string} uri */
-function pathOf(uri) {
-  // Some exporters write a bare "%" or Windows' separators.
-  const decoded = uri.replace(/(%[\da-f]{2})+/gi, (escapes) => new URLSearchParams(`_=${escapes}`).get('_') ?? escapes);
-  return decoded.split(/[/\\]/).filter((step) => step !== '.').join('/');
-}
-
 /**
  * Frees what a model holds on the graphics card.
  * @param {Object3D} scene
@@ -61,8 +54,8 @@ export function dispose(scene) {
   scene.traverse((object) => {
     if (!('geometry' in object)) return;
     const { geometry, material } = /** @type {Mesh<BufferGeometry, Material>} */ (object);
-    const textures = Object.values(material).filter((it) => it instanceof Texture);
+    const textures = Object.values(material).filter((value) => value?.isTexture);
     for (const resource of [geometry, material, ...textures]) resource.dispose();
-    if (object instanceof InstancedMesh) object.dispose();
+    if ('isInstancedMesh' in object) /** @type {InstancedMesh} */ (object).dispose();
   });
 }

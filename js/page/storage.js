@@ -1,7 +1,6 @@
 // Reads from a loaded model how it stores and draws each part, so that what the page says is true of the file.
 
 import { Parts } from 'meshtwin/three';
-import { InstancedMesh } from 'three';
 
 /** @import { BufferGeometry, Intersection, Mesh, Object3D } from 'three' */
 /** @import { GLTF } from 'three/addons/loaders/GLTFLoader.js' */
@@ -70,7 +69,7 @@ function primitivesIn(scene) {
 
 /** @param {Mesh} primitive */
 function copiesIn(primitive) {
-  return primitive instanceof InstancedMesh ? primitive.count : 1;
+  return 'isInstancedMesh' in primitive ? primitive.count : 1;
 }
 
 /**
@@ -109,7 +108,7 @@ function trianglesIn({ isMesh, geometry }) {
  * @param {Parts} parts
  */
 function partsDrawnBy(object, parts) {
-  const hits = object instanceof InstancedMesh
+  const hits = 'isInstancedMesh' in object
     ? Array.from({ length: object.count }, (_, instanceId) => ({ object, instanceId }))
     : firstVerticesOfFeatures(object.geometry).map((vertex) => ({ object, face: { a: vertex } }));
   return new Set(hits.flatMap((hit) => parts.pick(/** @type {Intersection} */ (/** @type {unknown} */ (hit))) ?? []));

@@ -1,6 +1,7 @@
 // Shows the report's totals.
 
 import { byId, create } from './dom.js';
+import { withControls, withoutForeignFlags } from './messages.js';
 
 /** @import { Report } from 'meshtwin' */
 
@@ -21,7 +22,7 @@ const TOTALS = /** @type {const} */ ([
   { key: 'storedTriangles', label: 'Stored triangles', format: number },
 ]);
 
-const percent = new Intl.NumberFormat('en', { style: 'percent', signDisplay: 'exceptZero', roundingMode: 'trunc' });
+const percent = new Intl.NumberFormat('en', { style: 'percent', signDisplay: 'exceptZero', roundingMode: 'trunc', maximumFractionDigits: 1 });
 
 /**
  * @param {string} name
@@ -32,12 +33,13 @@ export function showSummary(name, report) {
   byId('totals').replaceChildren(...TOTALS.map(({ key, label, format }) => {
     const [before, after] = [report.before[key], report.after[key]];
     const share = before === 0 ? 1 : after / before;
+    const change = percent.format(before === 0 ? 0 : (after - before) / before);
     const total = create(
       'div',
-      share < 1 ? '' : 'no-gain',
+      change.startsWith('-') ? '' : 'no-gain',
       create('dt', '', label),
       create('dd', 'values', `${format(before)} → `, create('strong', '', format(after))),
-      create('dd', 'change', percent.format(share - 1).replace('-', '−')),
+      create('dd', 'change', change.replace('-', '−')),
       create('dd', 'bar'),
     );
     total.style.setProperty('--share', `${100 * Math.min(share, 1)}%`);
@@ -45,8 +47,8 @@ export function showSummary(name, report) {
   }));
 
   const notes = [
-    ...report.notes.map(({ topic, text }) => (topic === 'needs' ? `Needs: ${text}` : text)),
+    ...report.notes.map(({ topic, text }) => withoutForeignFlags(topic === 'needs' ? `Needs: ${text}` : text)),
     ...report.warnings.map((warning) => `Warning: ${warning}`),
   ];
-  byId('notes').replaceChildren(...notes.map((note) => create('li', '', note)));
+  byId('notes').replaceChildren(...notes.filter(Boolean).map((note) => create('li', '', ...withControls(note))));
 }

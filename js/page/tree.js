@@ -4,7 +4,9 @@ import { byId, counted, create, inputById } from './dom.js';
 
 /** @import { Part, Parts } from 'meshtwin/three' */
 
-const ROW_HEIGHT = matchMedia('(pointer: coarse)').matches ? 38 : 28;
+const TREE_ROW_HEIGHT = matchMedia('(pointer: coarse)').matches ? 38 : 28;
+/** A search result has its path on a second line. */
+const RESULT_ROW_HEIGHT = 44;
 const { compare } = new Intl.Collator(undefined, { numeric: true });
 
 /** @param {Part} part */
@@ -12,12 +14,24 @@ export function labelOf(part) {
   return part.meshName || part.name || '(unnamed)';
 }
 
+/**
+ * The names of a part's ancestors, from the root down.
+ * @param {Part} part
+ */
+export function ancestorsOf(part) {
+  /** @type {string[]} */
+  const names = [];
+  for (let above = part.parent; above; above = above.parent) names.unshift(above.name);
+  // A group without a name has its parent's.
+  return names.filter((name, index) => name && name !== names[index - 1]);
+}
+
 export class Tree {
   #element = byId('tree');
   #search = inputById('search');
   /** @type {Parts | undefined} */
   #parts;
-  /** @type {{ part: Part, depth: number }[]} */
+  /** @type {{ part: Part, depth: number, place?: string }[]} */
   #rows = [];
   /** @type {WeakSet<Part>} */
   #expanded = new WeakSet();
@@ -73,6 +87,10 @@ export class Tree {
     return this.#search.value.trim().toLowerCase();
   }
 
+  get #rowHeight() {
+    return this.#query ? RESULT_ROW_HEIGHT : TREE_ROW_HEIGHT;
+  }
+
   #list() {
     const query = this.#query;
     const all = [...(this.#parts ?? [])];
@@ -81,7 +99,7 @@ export class Tree {
       // What `getAll` finds exactly comes before what merely contains the text.
       const exact = this.#parts?.getAll(this.#search.value.trim()) ?? [];
       const matches = all.filter((part) => searchTextOf(part).includes(query));
-      this.#rows = [...new Set([...exact, ...sorted(matches)])].map((part) => ({ part, depth: 0 }));
+      this.#rows = resultRows([...new Set([...exact, ...sorted(matches)])]);
     } else {
       this.#addRows(this.#parts?.roots ?? [], 0);
     }
@@ -101,10 +119,10 @@ export class Tree {
 
   draw() {
     const { scrollTop, clientHeight } = this.#element;
-    const first = Math.floor(scrollTop / ROW_HEIGHT);
-    const inSight = Array.from({ length: Math.ceil(clientHeight / ROW_HEIGHT) + 1 }, (_, offset) => first + offset);
+    const first = Math.floor(scrollTop / this.#rowHeight);
+    const inSight = Array.from({ length: Math.ceil(clientHeight / this.#rowHeight) + 1 }, (_, offset) => first + offset);
     const indices = [...new Set([...inSight, this.#active])].filter((index) => this.#rows[index]);
-    this.#content.style.height = `${this.#rows.length * ROW_HEIGHT}px`;
+    this.#content.style.height = `${this.#rows.length * this.#rowHeight}px`;
     this.#content.replaceChildren(...indices.map((index) => this.#createRow(index)));
     this.#element.setAttribute('aria-activedescendant', `row-${this.#active}`);
   }
@@ -115,14 +133,16 @@ export class Tree {
 
   /** @param {number} index */
   #createRow(index) {
-    const { part, depth } = this.#rows[index];
+    const { part, depth, place } = this.#rows[index];
     const twisty = create('span', 'twisty');
-    const row = create('div', '', twisty, create('span', 'label', labelOf(part)));
-    Object.assign(row, { id: `row-${index}`, role: 'treeitem', title: labelOf(part), ariaLevel: depth + 1, ariaSelected: part === this.#selected });
+    const label = create('span', 'label', labelOf(part));
+    const row = place === undefined ? create('div', '', twisty, label) : create('div', 'result', label, create('span', 'place quiet', create('bdi', '', place)));
+    const title = [...ancestorsOf(part), labelOf(part)].join(' › ');
+    Object.assign(row, { id: `row-${index}`, role: 'treeitem', title, ariaLevel: depth + 1, ariaSelected: part === this.#selected });
     if (this.#canExpand(part)) row.ariaExpanded = String(this.#expanded.has(part));
     row.classList.toggle('active', index === this.#active);
     row.classList.toggle('unseen', !part.visible);
-    row.style.cssText = `top: ${index * ROW_HEIGHT}px; height: ${ROW_HEIGHT}px; --depth: ${depth}`;
+    row.style.cssText = `top: ${index * this.#rowHeight}px; height: ${this.#rowHeight}px; --depth: ${depth}`;
     row.addEventListener('click', ({ target }) => {
       this.#active = index;
       if (target === twisty && this.#canExpand(part)) this.#toggle(part);
@@ -147,9 +167,9 @@ export class Tree {
   #moveTo(index) {
     this.#active = Math.max(0, Math.min(index, this.#rows.length - 1));
     const element = this.#element;
-    const top = this.#active * ROW_HEIGHT;
-    this.#content.style.height = `${this.#rows.length * ROW_HEIGHT}px`;
-    element.scrollTop = Math.min(top, Math.max(element.scrollTop, top + ROW_HEIGHT - element.clientHeight));
+    const top = this.#active * this.#rowHeight;
+    this.#content.style.height = `${this.#rows.length * this.#rowHeight}px`;
+    element.scrollTop = Math.min(top, Math.max(element.scrollTop, top + this.#rowHeight - element.clientHeight));
     this.draw();
   }
 
@@ -159,7 +179,7 @@ export class Tree {
     const part = this.#rows[active]?.part;
     if (!part) return;
     const [canExpand, isExpanded] = [this.#canExpand(part), this.#expanded.has(part)];
-    const page = Math.floor(this.#element.clientHeight / ROW_HEIGHT);
+    const page = Math.floor(this.#element.clientHeight / this.#rowHeight);
     const parentIndex = () => this.#rows.findIndex((row) => row.part === (part.parent ?? part));
     /** @type {Record<string, (() => void) | undefined>} */
     const actions = {
@@ -179,6 +199,22 @@ export class Tree {
     event.preventDefault();
     action();
   }
+}
+
+/**
+ * Gives each search result its path. Results that would still read alike are numbered.
+ * @param {Part[]} parts
+ */
+function resultRows(parts) {
+  const paths = parts.map(ancestorsOf);
+  // The start that all paths share tells nothing apart, so only its last step is shown.
+  const firstDifference = paths[0]?.findIndex((name, step) => paths.some((path) => path[step] !== name));
+  const shared = firstDifference >= 0 ? firstDifference : paths[0]?.length;
+  const rows = parts.map((part, index) => ({ part, depth: 0, place: paths[index].slice(Math.max(shared - 1, 0)).join(' › ') }));
+  for (const alike of Map.groupBy(rows, ({ part, place }) => `${place}\n${labelOf(part)}`).values()) {
+    if (alike.length > 1) alike.forEach((row, index) => (row.place = `${row.place} (${index + 1} of ${alike.length})`.trim()));
+  }
+  return rows;
 }
 
 /** @param {readonly Part[]} parts */

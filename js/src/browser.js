@@ -6,13 +6,18 @@
 
 /** @import { Bytes, Message, Request } from './protocol.js' */
 
+const RETRY = 'Check your connection, and try again.';
+
 export const cores = globalThis.navigator?.hardwareConcurrency ?? 1;
 
 /** It is not compiled as a stream, which fails on servers that do not know WebAssembly's type. */
 export async function compile() {
-  const response = await fetch(new URL('meshtwin/meshtwin_bg.wasm', import.meta.url));
+  const address = new URL('meshtwin/meshtwin_bg.wasm', import.meta.url);
+  /** @param {unknown} cause */
+  const failToDownload = (cause) => Promise.reject(new Error(`meshtwin's WebAssembly could not be downloaded. ${RETRY}`, { cause }));
+  const response = await fetch(address).catch(failToDownload);
   if (!response.ok) throw new Error(`cannot load ${response.url}: status ${response.status}`);
-  return WebAssembly.compile(await response.arrayBuffer());
+  return WebAssembly.compile(await response.arrayBuffer().catch(failToDownload));
 }
 
 /**
@@ -24,7 +29,7 @@ export async function compile() {
 export function startWorker(request, receive, fail) {
   const worker = new Worker(new URL('meshtwin/worker.js', import.meta.url), { type: 'module' });
   worker.onmessage = (event) => receive(event.data);
-  worker.onerror = (event) => fail(new Error(event.message ?? "cannot load meshtwin's worker"));
+  worker.onerror = (event) => fail(new Error(event.message ?? `meshtwin's worker could not be loaded. ${RETRY}`));
   worker.postMessage(request);
   return () => worker.terminate();
 }

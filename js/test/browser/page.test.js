@@ -106,6 +106,7 @@ function assertBothShow({ before, after }, least) {
 
 const text = (selector) => page.innerText(selector);
 const rows = () => page.getByRole('treeitem').allInnerTexts();
+const downloaded = () => page.$eval('#download', async ({ href, download }) => `${download} ${(await (await fetch(href)).blob()).size}`);
 
 async function find(query) {
   await page.fill('#search', query);
@@ -123,10 +124,31 @@ async function assertTotalsOf(path, ...args) {
 describe('on a desktop', () => {
   usePage({ viewport: { width: 900, height: 560 } });
 
+  test('the welcome says what the page is for, and how to move the camera', async () => {
+    assert.match(await text('#welcome'), /Make 3D models smaller[^]*scroll to zoom/);
+    savePicture('page welcome', (await page.screenshot()).toString('base64'));
+  });
+
+  for (const [what, pattern] of Object.entries({ sample: /\.glb$/, WebAssembly: /meshtwin_bg.*\.wasm$/, worker: /\/worker-.*\.js$/ })) {
+    test(`a failed download of the ${what} is named, with what to do`, async () => {
+      await page.route(pattern, (route) => route.abort());
+      await finishing(() => page.getByText('Try the sample').click());
+      await page.unroute(pattern);
+      assert.match(await text('#error'), new RegExp(`${what} could not be .*Check your connection`));
+    });
+  }
+
   test("the sample opens, with the report's counts", async () => {
     await finishing(() => page.getByText('Try the sample').click());
     await assertTotalsOf(join(ROOT, 'assets/frame.glb'));
     assertBothShow(await seen(ANY), 2000);
+  });
+
+  test("notes offer the page's controls in place of flags", async () => {
+    assert.doesNotMatch(await text('#notes'), /--/);
+    await finishing(() => page.getByRole('button', { name: 'Preset: share' }).click());
+    assert.equal(await page.inputValue('[name=preset]'), 'share');
+    await assertTotalsOf(join(ROOT, 'assets/frame.glb'), '--preset', 'share');
   });
 
   test("a preset and a viewer are applied, and the download is the command's output", async () => {
@@ -143,10 +165,15 @@ describe('on a desktop', () => {
 
   test('a part is found by its GUID, shown on both sides, and described', async () => {
     await find('0House0000000000000023');
-    assert.deepEqual(await rows(), ['Wall 3']);
+    assert.deepEqual(await rows(), ['Wall 3\nStorey 0']);
     assert.match(await text('#card'), /House › Storey 0\s+Wall 3[^]*merged with other parts[^]*class\s+IfcWall/);
     assertBothShow(await seen(PINK), 100);
     savePicture('page on a desktop', (await page.screenshot()).toString('base64'));
+  });
+
+  test('search results show where they are', async () => {
+    await page.fill('#search', 'n 3');
+    assert.deepEqual(await rows(), ['Column 3\nHouse › Storey 0', 'Sign 3\nHouse › Storey 1']);
   });
 
   test('a click on either side selects on both, and a miss clears the selection', async () => {
@@ -216,8 +243,9 @@ describe('on a desktop', () => {
   test('parts that only their places tell apart are paired rightly', async () => {
     await choose(original('namesakes'));
     await page.fill('#search', 'Element');
+    assert.equal(new Set(await rows()).size, (await rows()).length, 'some results read alike');
     for (const index of [0, 3, 5]) {
-      await page.getByRole('treeitem').nth(index).click();
+      for (const key of ['Home', ...Array(index).fill('ArrowDown'), 'Enter']) await page.press('#tree', key);
       const { x, y, paneWidth } = await seen(PINK);
       const selected = await page.getByRole('treeitem', { selected: true }).getAttribute('id');
       await page.keyboard.press('Escape');
@@ -243,6 +271,15 @@ describe('on a desktop', () => {
     assert.equal(await page.locator('main img, main b').count(), 0);
   });
 
+  test('a decoder that cannot be downloaded is named, and the result can still be saved', async () => {
+    const other = await open(address(join(site, 'index.html')));
+    await other.route(/draco_/, (route) => route.abort());
+    await other.setInputFiles('#files', saved('draco', await dracoFiles()));
+    await other.waitForSelector('#download[href]');
+    assert.match(await other.innerText('#error'), /decoder could not be downloaded/);
+    await other.close();
+  });
+
   test('a Draco model opens from a drop of several files', async () => {
     await drop(...saved('draco', await dracoFiles()));
     assert.equal(await text('#error'), '');
@@ -259,26 +296,58 @@ describe('on a desktop', () => {
     }
   });
 
+  test('a texture in a subfolder is matched by its name', async () => {
+    await choose(original('beams'));
+    await choose(...saved('loose', ktx2Files()));
+    assert.deepEqual([await text('#error'), await text('#title')], ['', 'square.gltf']);
+    assertBothShow(await seen(GREEN), 5000);
+  });
+
+  test('a file that could be either of two is not guessed, and the missing ones are named', async () => {
+    const json = JSON.parse(ktx2Files()['square.gltf']);
+    json.images.push({ uri: 'others/all%20green.ktx2' });
+    await choose(...saved('ambiguous', { ...ktx2Files(), 'square.gltf': JSON.stringify(json) }));
+    assert.match(await text('#error'), /^square\.gltf also needs “textures\/all green\.ktx2” and “others\/all green\.ktx2”/);
+    const [chooser] = await Promise.all([page.waitForEvent('filechooser'), page.locator('#error').getByText('Open folder').click()]);
+    assert.equal(await chooser.element().getAttribute('id'), 'folder');
+  });
+
+  test('each of several models can be opened', async () => {
+    await choose(original('house'), original('beams'));
+    assert.match(await text('#choice'), /2 models/);
+    assert.equal(await text('#title'), 'beams.glb');
+    await finishing(() => page.selectOption('#model', 'house.glb'));
+    assert.equal(await text('#title'), 'house.glb');
+    assert.ok(await page.isVisible('#choice'));
+    await choose(original('beams'));
+    assert.ok(await page.isHidden('#choice'));
+  });
+
   const BAD_FILES = {
     'notes.txt': 'Not a model.',
     'empty.glb': '',
     'short.glb': readFileSync(original('house')).subarray(0, 5000),
-    'alone.gltf': ktx2Files()['square.gltf'],
   };
   for (const [name, contents] of Object.entries(BAD_FILES)) {
-    test(`${name} gets the command's own message`, async () => {
+    test(`${name} gets the command's own message, and the open model stays`, async () => {
+      const [totals, download] = [await text('#totals'), await downloaded()];
       const [path] = saved('bad', { [name]: contents });
       const { stderr } = spawnSync(command, ['inspect', name], { cwd: dirname(path), encoding: 'utf8' });
       await drop(path);
       const message = await text('#error');
       assert.ok(message.startsWith(name), message);
-      // The system's own words for a missing file differ from a browser's.
-      const withoutCause = (it) => (name === 'alone.gltf' ? it.slice(0, it.lastIndexOf(':')) : it);
-      assert.equal(withoutCause(`error: ${message}`), withoutCause(stderr.trim()));
-      assert.equal(await page.getAttribute('#download', 'href'), null);
-      assert.ok(await page.isHidden('#totals'));
+      assert.equal(`error: ${message}`, stderr.trim());
+      assert.match(await text('#kept'), /^beams\.glb is still open/);
+      assert.deepEqual([await text('#totals'), await downloaded()], [totals, download]);
+      assertBothShow(await seen(ANY), 2000);
     });
   }
+
+  test('after a wrong file, the controls apply to the open model', async () => {
+    await finishing(() => page.selectOption('[name=preset]', 'web'));
+    assert.match(await downloaded(), /^beams\.web\.glb/);
+    await finishing(() => page.selectOption('[name=preset]', 'instance'));
+  });
 
   test('files without a model among them are refused', async () => {
     await drop(...saved('none', { 'a.bin': 'a', 'b.png': 'b' }));
@@ -293,7 +362,8 @@ describe('on a desktop', () => {
         dataTransfer.items.add(new File([new Uint8Array(bytes)], `${name}.glb`));
         dispatchEvent(new DragEvent('drop', { dataTransfer }));
         // The first is well under way when the second arrives.
-        while (!document.getElementById('step').textContent.includes(name)) await new Promise(requestAnimationFrame);
+        const step = document.getElementById('step');
+        await new Promise((done) => new MutationObserver(() => step.textContent.includes(name) && done()).observe(step, { childList: true }));
       }
     }, files));
     assert.equal(await text('#title'), 'beams.glb');
@@ -389,6 +459,11 @@ describe('on a phone', () => {
     return [...bad.map((it) => it.outerHTML), ...(document.documentElement.scrollWidth > width ? ['the page'] : [])];
   }, WIDTH);
 
+  const outOfSight = () => page.evaluate(() => ['stage', 'card'].filter((id) => {
+    const { top, bottom } = document.getElementById(id).getBoundingClientRect();
+    return top < -1 || bottom > innerHeight + 1;
+  }));
+
   test('everything fits, and the counts are the same', async () => {
     assert.deepEqual(await misfits(), []);
     const [path] = saved('phone', { [`${'a-very-long-name'.repeat(5)}.glb`]: readFileSync(original('house')) });
@@ -406,5 +481,16 @@ describe('on a phone', () => {
     await page.keyboard.press('Escape');
     await page.touchscreen.tap(x, y);
     assert.equal(await text('#name'), 'Wall 4');
+    assert.deepEqual(await outOfSight(), []);
+    savePicture('page after a tap', (await page.screenshot()).toString('base64'));
+  });
+
+  test('a row of the list and Zoom each bring the stage into sight', async () => {
+    for (const target of [page.getByRole('treeitem').first(), page.locator('#zoom')]) {
+      await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
+      assert.deepEqual(await outOfSight(), ['stage']);
+      await target.tap();
+      assert.deepEqual(await outOfSight(), []);
+    }
   });
 });
