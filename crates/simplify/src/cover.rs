@@ -21,17 +21,18 @@ const TILT: f64 = 2.0;
 /// share of that.
 const SMEAR: f64 = 0.25;
 
-/// Whether a cover must also show the attributes of what it covers.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Compare {
+/// What a cover must have in common with what it covers. Each includes the one before.
+#[derive(Clone, Copy)]
+pub(crate) enum Compare<'c> {
     Place,
-    PlaceAndAttributes,
+    PlaceAndFacing,
+    /// Both must be faces of this mesh.
+    PlaceAndAttributes(&'c Mesh<'c>),
 }
 
 pub(crate) struct Coverer<'c> {
-    mesh: &'c Mesh<'c>,
     surface: &'c Surface,
-    compare: Compare,
+    compare: Compare<'c>,
     /// The last face that covered something, which is likely to cover its neighbour too.
     recent: usize,
     /// The corners of the polygons that wait, one after the other.
@@ -44,16 +45,16 @@ pub(crate) struct Coverer<'c> {
 }
 
 impl<'c> Coverer<'c> {
-    pub fn new(mesh: &'c Mesh<'c>, surface: &'c Surface, compare: Compare) -> Self {
+    pub fn new(surface: &'c Surface, compare: Compare<'c>) -> Self {
         let (corners, starts, polygon, covers) = Default::default();
-        Self { mesh, surface, compare, recent: 0, corners, starts, polygon, covers }
+        Self { surface, compare, recent: 0, corners, starts, polygon, covers }
     }
 
     /// An upper bound on the distance from `face` to the surface, or else a point of `face` that may
     /// be past the limit.
     pub fn cover(&mut self, face: &Face, limit: f64) -> Result<f64, DVec3> {
         // Moving by the limit can turn over only a face that is narrower than twice that.
-        let has_facing = face.width > 2.0 * limit;
+        let has_facing = face.width > 2.0 * limit && !matches!(self.compare, Compare::Place);
         let suits = |other: &Face| {
             other.primitive == face.primitive
                 && (!has_facing || other.normal.dot(face.normal) > 0.0)
@@ -125,10 +126,11 @@ impl<'c> Coverer<'c> {
     /// Whether `other`, at this squared distance, stays within the room that `face` has as a layer.
     #[inline]
     fn keeps_layer(&self, face: &Face, other: &Face, distance_squared: f64) -> bool {
-        if self.compare == Compare::Place || face.room == f64::INFINITY {
+        let Compare::PlaceAndAttributes(mesh) = self.compare else { return true };
+        if face.room == f64::INFINITY {
             return true;
         }
-        let (noise, room) = (self.mesh.resolution, face.room.max(self.mesh.resolution));
+        let (noise, room) = (mesh.resolution, face.room.max(mesh.resolution));
         let is_level = |&corner: &DVec3| (corner - face.corners[0]).dot(face.normal).abs() <= room;
         (face.room >= 0.0 || other.room <= face.room + noise)
             && (distance_squared <= room * room || other.corners.iter().all(is_level))
@@ -137,19 +139,18 @@ impl<'c> Coverer<'c> {
     /// Whether `other` has the attributes that `face` has at these points, as far as a move by `limit`
     /// explains: directions may tilt, and other values may slide.
     fn shows(&self, face: &Face, other: &Face, points: &[DVec3], limit: f64) -> bool {
-        if self.compare == Compare::Place || face.width == 0.0 {
+        let Compare::PlaceAndAttributes(mesh) = self.compare else { return true };
+        if face.width == 0.0 {
             return true;
         }
         let tilt = (TILT * limit / face.width.max(SMEAR * other.width)) as f32;
-        self.mesh.kinds(face.vertices[0]).enumerate().all(|(attribute, kind)| {
+        mesh.kinds(face.vertices[0]).enumerate().all(|(attribute, kind)| {
             // No two directions are further apart than 2.
             if is_direction(kind) && tilt >= 2.0 {
                 return true;
             }
-            let values =
-                |face: &Face| face.vertices.map(|vertex| self.mesh.value(vertex, attribute));
-            let (ours, theirs, tolerance) =
-                (values(face), values(other), self.mesh.tolerance_for(kind));
+            let values = |face: &Face| face.vertices.map(|vertex| mesh.value(vertex, attribute));
+            let (ours, theirs, tolerance) = (values(face), values(other), mesh.tolerance_for(kind));
             let mut gaps = points.iter().map(|&point| {
                 (blend(ours, face.weights(point)) - blend(theirs, other.nearest(point).weights))
                     .abs()

@@ -13,6 +13,7 @@
 //! | `cover` | Bounds the distance from one triangle to a surface, at all of its points |
 //! | `layers` | Describes the faces that must keep clear of another surface |
 //! | `surface` | Finds the nearest triangle |
+//! | [`coarse`] | Builds on those to make a whole scene light enough to be seen from afar |
 //!
 //! ```
 //! use meshtwin_core::{Deviation, Indices, Primitive, Shape, Topology, Values};
@@ -32,6 +33,7 @@
 //! # Ok::<(), meshtwin_core::ShapeError>(())
 //! ```
 
+pub mod coarse;
 mod collapse;
 mod cover;
 mod layers;
@@ -69,6 +71,9 @@ pub struct Limits {
     pub layers: Vec<Layers>,
     /// The primitives whose triangles must stay as they are.
     pub fixed_primitives: Vec<usize>,
+    /// Whether the points between the patches of a large piece may go too. That measures the piece
+    /// again at each doubling of the patches.
+    pub joins_patches: bool,
 }
 
 impl Limits {
@@ -82,6 +87,7 @@ impl Limits {
             pinned: Vec::new(),
             layers: Vec::new(),
             fixed_primitives: Vec::new(),
+            joins_patches: true,
         }
     }
 }

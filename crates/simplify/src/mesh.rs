@@ -22,6 +22,8 @@ pub(crate) struct Mesh<'m> {
     /// For each point, unless the list is empty.
     pub layers: &'m [Layers],
     pub tolerance: Deviation,
+    /// See [`Limits::joins_patches`].
+    pub joins_patches: bool,
     /// Positions closer than this are one point.
     pub resolution: f64,
     pub primitives: &'m [Primitive<'m>],
@@ -53,6 +55,7 @@ impl<'m> Mesh<'m> {
             is_pinned,
             layers: &limits.layers,
             tolerance: limits.deviation,
+            joins_patches: limits.joins_patches,
             resolution: shape.resolution(),
             primitives: shape.primitives(),
             needles: Vec::new(),

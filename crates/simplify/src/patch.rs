@@ -15,7 +15,7 @@ use crate::mesh::Mesh;
 use crate::surface::{Surface, centre, halve};
 
 /// The most triangles in a patch.
-const PATCH_SIZE: usize = 4096;
+pub(crate) const PATCH_SIZE: usize = 4096;
 /// Two patches are simplified again as one if they have fewer triangles than this for each point
 /// between them.
 const TRIANGLES_PER_SHARED_POINT: usize = 16;
@@ -76,7 +76,10 @@ fn simplify_within(
     );
     let joined = low.and(high);
     let is_mostly_rim = joined.triangles.len() < TRIANGLES_PER_SHARED_POINT * shared.len();
-    if is_mostly_rim { improve(mesh, triangles, joined, rim, distance) } else { joined }
+    match is_mostly_rim && mesh.joins_patches {
+        true => improve(mesh, triangles, joined, rim, distance),
+        false => joined,
+    }
 }
 
 fn shared_points(mesh: &Mesh, low: &[Triangle], high: &[Triangle]) -> FxHashSet<u32> {
@@ -163,7 +166,7 @@ impl<'g> Gauge<'g> {
         self.forget_all_but(&numbers);
 
         let mut failures = Vec::new();
-        let mut coverer = Coverer::new(self.mesh, &new, Compare::PlaceAndAttributes);
+        let mut coverer = Coverer::new(&new, Compare::PlaceAndAttributes(self.mesh));
         for (index, face) in self.original.faces.iter().enumerate() {
             if self.of_original[index].is_none() {
                 match coverer.cover(face, self.distance) {
@@ -175,7 +178,7 @@ impl<'g> Gauge<'g> {
                 }
             }
         }
-        let mut coverer = Coverer::new(self.mesh, self.original, Compare::Place);
+        let mut coverer = Coverer::new(self.original, Compare::PlaceAndFacing);
         for (face, &number) in new.faces.iter().zip(&numbers) {
             if self.of_new[number].is_none() {
                 let distance = coverer.cover(face, self.distance);

@@ -33,21 +33,31 @@ pub(crate) struct Nearest {
 
 impl Face {
     pub fn new(mesh: &Mesh, vertices: Triangle) -> Self {
-        let corners @ [a, b, c] = mesh.corners(vertices);
-        let area = doubled_area(corners);
-        let across = if area == DVec3::ZERO { area } else { area / area.length_squared() };
-        let normal = area.normalize_or_zero();
+        let bare = Self::bare(mesh.corners(vertices));
         let room_at = |point: u32| {
-            mesh.layers.get(point as usize).map_or(f64::INFINITY, |at| at.room_along(normal))
+            mesh.layers.get(point as usize).map_or(f64::INFINITY, |at| at.room_along(bare.normal))
         };
         Self {
             vertices,
-            corners,
-            normal,
             room: mesh.points_of(vertices).map(room_at).into_iter().fold(f64::MIN, f64::max),
+            primitive: mesh.vertex(vertices[0]).primitive,
+            ..bare
+        }
+    }
+
+    /// A face that belongs to no mesh. A line or a point repeats its last corner.
+    #[inline]
+    pub fn bare(corners: [DVec3; 3]) -> Self {
+        let ([a, b, c], area) = (corners, doubled_area(corners));
+        let across = if area == DVec3::ZERO { area } else { area / area.length_squared() };
+        Self {
+            vertices: Triangle::default(),
+            corners,
+            normal: area.normalize_or_zero(),
+            room: f64::INFINITY,
             gradients: [across.cross(c - b), across.cross(a - c), across.cross(b - a)],
             width: width(corners),
-            primitive: mesh.vertex(vertices[0]).primitive,
+            primitive: 0,
         }
     }
 
@@ -73,7 +83,8 @@ impl Face {
             }
             let (along, offset) =
                 (self.corners[to] - self.corners[from], point - self.corners[from]);
-            let share = (offset.dot(along) / along.length_squared()).clamp(0.0, 1.0);
+            let share = offset.dot(along) / along.length_squared().max(f64::MIN_POSITIVE);
+            let share = share.clamp(0.0, 1.0);
             let distance_squared = offset.distance_squared(along * share);
             if distance_squared < best.distance_squared {
                 let weights = DVec3::AXES[from].lerp(DVec3::AXES[to], share);
@@ -99,13 +110,23 @@ pub(crate) struct Surface {
 
 impl Surface {
     pub fn new(mesh: &Mesh, triangles: &[Triangle]) -> Self {
-        let mut placed: Vec<(DVec3, Triangle)> =
-            triangles.iter().map(|&triangle| (centre(mesh, triangle), triangle)).collect();
+        let placed = triangles.iter().map(|&triangle| (centre(mesh, triangle), triangle));
+        Self::of_placed(placed.collect(), |triangle| Face::new(mesh, triangle))
+    }
+
+    /// A surface of [bare](Face::bare) faces.
+    pub fn bare(faces: impl Iterator<Item = [DVec3; 3]>) -> Self {
+        let placed = faces.map(|corners| (corners.iter().sum::<DVec3>() / 3.0, corners));
+        Self::of_placed(placed.collect(), Face::bare)
+    }
+
+    fn of_placed<T>(mut placed: Vec<(DVec3, T)>, face: impl Fn(T) -> Face) -> Self {
         sort_into_leaves(&mut placed);
-        let faces = placed.into_iter().map(|(_, triangle)| Face::new(mesh, triangle)).collect();
-        let leaves = triangles.len().div_ceil(LEAF_SIZE).next_power_of_two();
+        let count = placed.len();
+        let faces = placed.into_iter().map(|(_, triangle)| face(triangle)).collect();
+        let leaves = count.div_ceil(LEAF_SIZE).next_power_of_two();
         let mut surface = Self { faces, boxes: vec![Bounds::EMPTY; 2 * leaves] };
-        surface.fit(0, 0, triangles.len());
+        surface.fit(0, 0, count);
         surface
     }
 
@@ -197,12 +218,12 @@ pub(crate) fn centre(mesh: &Mesh, triangle: Triangle) -> DVec3 {
 }
 
 /// Reorders triangles, each with its centre, so that the first half lies on one side of a plane.
-pub(crate) fn halve(placed: &mut [(DVec3, Triangle)]) {
+pub(crate) fn halve<T>(placed: &mut [(DVec3, T)]) {
     let axis = Bounds::of(placed.iter().map(|(centre, _)| *centre)).half().max_position();
     placed.select_nth_unstable_by(placed.len() / 2, |a, b| a.0[axis].total_cmp(&b.0[axis]));
 }
 
-fn sort_into_leaves(placed: &mut [(DVec3, Triangle)]) {
+fn sort_into_leaves<T>(placed: &mut [(DVec3, T)]) {
     if placed.len() > LEAF_SIZE {
         halve(placed);
         let (low, high) = placed.split_at_mut(placed.len() / 2);

@@ -30,6 +30,7 @@ impl Bounds {
     }
 
     /// The least box around both.
+    #[inline]
     pub fn union(self, other: Self) -> Self {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }

@@ -216,7 +216,7 @@ impl<'a> Primitive<'a> {
 
     /// The vertices of one face. Lines and points repeat their last corner.
     #[inline(always)]
-    pub(crate) fn face(&self, face: usize) -> [u32; 3] {
+    pub fn face(&self, face: usize) -> [u32; 3] {
         match (self.topology, &self.indices) {
             (Topology::Triangles, Indices::U16(all)) => {
                 let [a, b, c] = all.as_chunks().0[face];
