@@ -157,6 +157,7 @@ pub enum Change {
     MeshName,
     Column,
     Image,
+    CoarseTile,
 }
 
 impl fmt::Display for Change {
@@ -186,6 +187,7 @@ impl fmt::Display for Change {
             Self::Seam => "a seam has opened",
             Self::Layer => "a face has sunk towards a layer beside it",
             Self::Bounds => "the tile reaches out of a bounding box",
+            Self::CoarseTile => "the coarse tile lies further from the model than its error allows",
             Self::BlendOrder => "blended triangles are drawn in another order",
         })
     }

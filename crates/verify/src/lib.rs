@@ -9,6 +9,8 @@
 //!    for thin parts, seams, layers and blending must hold.
 //! 4. `motion` compares the animations.
 //!
+//! For a tileset, `levels` also holds each coarse tile to the tiles that replace it.
+//!
 //! ```
 //! use std::ops::ControlFlow;
 //!
@@ -28,6 +30,7 @@ mod findings;
 mod fixtures;
 mod geometry;
 mod images;
+mod levels;
 mod limits;
 mod model;
 mod motion;
@@ -53,6 +56,7 @@ use self::sides::Both;
 use self::world::MovingNodes;
 
 pub use self::comparison::{Change, Comparison, Deviation, Difference};
+pub use self::levels::{CoarseTile, compare_levels};
 pub use self::limits::{Allowances, ImageLevel, Simplification};
 pub use self::progress::{Cancelled, Listener};
 
@@ -60,6 +64,7 @@ pub use self::progress::{Cancelled, Listener};
 type OrderedMap<K, V> = indexmap::IndexMap<K, V, rustc_hash::FxBuildHasher>;
 
 /// A readable file, and the transform above its roots.
+#[derive(Clone, Copy)]
 pub struct PlacedDocument<'a> {
     /// The file.
     pub document: &'a Document<'a>,

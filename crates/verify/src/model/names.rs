@@ -18,7 +18,7 @@ pub(crate) struct Name<'a> {
 impl<'a> Name<'a> {
     pub const NONE: Self = Self { text: "", digest: 0 };
 
-    pub(super) fn new(text: &'a str) -> Self {
+    pub fn new(text: &'a str) -> Self {
         if text.is_empty() { Self::NONE } else { Self { text, digest: digest(text) } }
     }
 

@@ -22,3 +22,4 @@ pub(super) use self::gauge::Gauge;
 pub(super) use self::probes::check_unpaired;
 pub(super) use self::region::{Among, Region};
 pub(super) use self::regions::map_regions;
+pub(super) use self::simplified::lattice;

@@ -60,7 +60,7 @@ fn scale_of<'r>(region: &'r Region, side: Side, face: &'r Face) -> Option<&'r Fa
 }
 
 /// The weights of the centroid, and of the points of a triangular lattice with so many steps a side.
-fn lattice(steps: u32) -> impl Iterator<Item = DVec3> {
+pub(crate) fn lattice(steps: u32) -> impl Iterator<Item = DVec3> {
     let rows = (0..=steps).flat_map(move |a| (0..=steps - a).map(move |b| [a, b, steps - a - b]));
     let points = rows.map(move |counts| DVec3::from(counts.map(f64::from)) / f64::from(steps));
     std::iter::once(DVec3::splat(1.0 / 3.0)).chain(points)

@@ -33,6 +33,7 @@ impl<'a> ModelNode<'a> {
 }
 
 /// Pairs of nodes. A pair's index is its number.
+#[derive(Default)]
 pub(crate) struct NodePairs<'a> {
     pub pairs: Vec<Both<ModelNode<'a>>>,
     numbers: FxHashMap<(usize, u32), usize>,
@@ -54,6 +55,7 @@ impl<'a> AnimationPair<'a> {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct MovingNodes<'a> {
     /// Joints, and the nodes whose transforms are animated.
     pub transformed: NodePairs<'a>,
