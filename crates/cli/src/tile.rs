@@ -86,12 +86,13 @@ fn check_paths(args: &Tile, models: &[Model], tileset: &Path, options: &Options)
 fn summary(title: &str, report: &TileReport) -> String {
     let TileReport { before, after, tiles, first_bytes, framing_view, .. } = report;
     let largest = tiles.iter().map(|tile| tile.bytes).max().unwrap_or(0);
-    let levels = tiles.iter().map(|tile| tile.depth + 1).max().unwrap_or(0);
+    let coarse = tiles.iter().filter(|tile| tile.distance.is_some()).count();
     let layout = match tiles.len() {
         1 => "1".to_owned(),
         many => format!(
-            "{}, up to {levels} deep; the largest has {}",
+            "{}, of which {} coarse; the largest has {}",
             count(many as u64),
+            count(coarse as u64),
             size(largest)
         ),
     };

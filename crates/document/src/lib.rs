@@ -56,7 +56,9 @@ pub use codec::filter::Filtered;
 pub use codec::image::{MOST_TEXELS, PixelError, decode_image};
 pub use document::Document;
 pub use error::Error;
-pub use excerpt::{CombinedScene, Excerpt, ExcerptFile, FaceRun};
+pub use excerpt::{
+    CombinedScene, Excerpt, ExcerptFile, FaceRun, ImageFile, NewAttribute, NewPrimitive,
+};
 pub use files::disk::Disk;
 pub use files::lock::{FolderLock, remove_abandoned_files};
 pub use files::source::{Resolver, Source};

@@ -1,7 +1,4 @@
-//! About how many bytes some items would take in one tile.
-//!
-//! The layout measures each tile, and corrects these figures by what it finds. So they decide how
-//! often a tile is made twice, and never whether it fits.
+//! About how many bytes and faces some items would take in one tile.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,6 +16,12 @@ pub struct Estimate {
     materials: FxHashSet<u32>,
     /// The bytes that the items bring, without those of the file and the materials.
     pub of_items: f64,
+    /// The faces that are drawn.
+    pub faces: u64,
+    /// Those of one copy of each shape.
+    pub stored_faces: u64,
+    /// The copies of all shapes.
+    pub pieces: u64,
 }
 
 impl Estimate {
@@ -30,9 +33,12 @@ impl Estimate {
 
     pub fn add<P>(&mut self, item: &TileItem<P>) {
         self.of_items += item.label_bytes + item.texture_bytes;
+        self.faces += item.faces;
         self.materials.extend(&item.needs.materials);
         for shape in &item.needs.shapes {
             let known = self.shapes.entry(shape.key).or_insert(ShapeUse { copies: 0, ..*shape });
+            self.stored_faces += if known.copies == 0 { u64::from(shape.faces) } else { 0 };
+            self.pieces += u64::from(shape.copies);
             self.of_items -= known.total();
             known.copies = known.copies.saturating_add(shape.copies);
             self.of_items += known.total();

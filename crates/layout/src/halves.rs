@@ -9,25 +9,44 @@ const SPREADS_PER_DOUBLING: f64 = 2.0;
 
 /// An entry's place along some line, and how much it counts.
 #[derive(Clone, Copy)]
-pub(crate) struct Sample {
-    pub value: f64,
-    pub weight: f64,
+struct Sample {
+    value: f64,
+    weight: f64,
 }
 
-/// For each point, whether it is in the first half. The plane lies across the axis along which the
-/// points spread most. Points that all coincide are halved by their order.
+/// A plane across one of the axes.
+#[derive(Clone, Copy, Debug)]
+pub struct Plane {
+    axis: usize,
+    offset: f64,
+}
+
+impl Plane {
+    /// The plane that halves some points, across the axis along which they spread most. There is none
+    /// if they all coincide.
+    pub fn between(points: &[DVec3], weights: &[f64]) -> Option<Self> {
+        let along = |axis: usize| points.iter().map(move |point| point[axis]);
+        let spreads = [0, 1, 2].map(|axis| coarse_spread(along(axis).collect()));
+        let mut axes = [0, 2, 1];
+        axes.sort_by_key(|&axis| std::cmp::Reverse(spreads[axis]));
+        axes.into_iter().find_map(|axis| {
+            let samples = along(axis).zip(weights).map(|(value, &weight)| Sample { value, weight });
+            Some(Self { axis, offset: threshold(samples.collect())? })
+        })
+    }
+
+    /// Whether a point is in the first half.
+    pub fn is_first(&self, point: DVec3) -> bool {
+        point[self.axis] < self.offset
+    }
+}
+
+/// For each point, whether it is in the first half. Points that all coincide are halved by their order.
 pub fn in_space(points: &[DVec3], weights: &[f64]) -> Vec<bool> {
-    let along = |axis: usize| points.iter().map(move |point| point[axis]);
-    let spreads = [0, 1, 2].map(|axis| coarse_spread(along(axis).collect()));
-    let mut axes = [0, 2, 1];
-    axes.sort_by_key(|&axis| std::cmp::Reverse(spreads[axis]));
-    let halves = |axis: usize| {
-        let samples = along(axis).zip(weights).map(|(value, &weight)| Sample { value, weight });
-        let plane = threshold(samples.collect())?;
-        Some(along(axis).map(|value| value < plane).collect())
-    };
-    let by_order = || (0..points.len()).map(|index| 2 * index < points.len()).collect();
-    axes.into_iter().find_map(halves).unwrap_or_else(by_order)
+    match Plane::between(points, weights) {
+        Some(plane) => points.iter().map(|&point| plane.is_first(point)).collect(),
+        None => (0..points.len()).map(|index| 2 * index < points.len()).collect(),
+    }
 }
 
 fn coarse_spread(values: Vec<f64>) -> i32 {
@@ -35,7 +54,7 @@ fn coarse_spread(values: Vec<f64>) -> i32 {
 }
 
 /// The range of some values, without the tenth at each end. There must be one.
-pub(crate) fn spread(mut values: Vec<f64>) -> f64 {
+fn spread(mut values: Vec<f64>) -> f64 {
     let (outer, last) = (values.len() / 10, values.len() - 1);
     let mut nth = |index: usize| *values.select_nth_unstable_by(index, f64::total_cmp).1;
     nth(last - outer) - nth(outer)
@@ -43,7 +62,7 @@ pub(crate) fn spread(mut values: Vec<f64>) -> f64 {
 
 /// The roundest number that leaves enough weight below it, and enough at or above it. `None` if
 /// all values are equal.
-pub(crate) fn threshold(mut samples: Vec<Sample>) -> Option<f64> {
+fn threshold(mut samples: Vec<Sample>) -> Option<f64> {
     samples.sort_by(|a, b| a.value.total_cmp(&b.value));
     let least = LEAST_SHARE * samples.iter().map(|sample| sample.weight).sum::<f64>();
     let low = value_at(samples.iter(), least)?;

@@ -14,12 +14,12 @@ const RANKS_PER_DOUBLING: f64 = 32.0;
 pub struct TileItem<P> {
     /// What the caller needs to put it there.
     pub payload: P,
-    /// Of two items of one size, the one with the lower number comes first.
-    pub number: u32,
+    /// Where in the tree it may go.
+    pub role: Role,
     /// Its box in the world, in every pose.
     pub bounds: Bounds,
-    /// The diagonal of that box.
-    pub size: f64,
+    /// The triangles, lines and points that it draws.
+    pub faces: u64,
     /// Whether it consists of components that are all much smaller than itself.
     pub is_scattered: bool,
     /// The shapes and materials that it may share with other items.
@@ -30,15 +30,27 @@ pub struct TileItem<P> {
     pub texture_bytes: f64,
 }
 
+/// Where in the tree an item may go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Coarse tiles may stand for it.
+    Ordinary,
+    /// It is drawn in full at any distance.
+    Exact,
+    /// It carries something that matters to the whole site, such as a light. So it is the top tile, which
+    /// stays in every view.
+    Anchor,
+}
+
 impl<P> TileItem<P> {
-    /// Several items as one. There must be at least one.
+    /// Several items as one, which is exact. There must be at least one.
     pub fn joined(items: &[Self], payload: P) -> Self {
         let bounds = items.iter().fold(Bounds::EMPTY, |all, item| all.union(item.bounds));
         Self {
             payload,
-            number: items[0].number,
+            role: Role::Exact,
             bounds,
-            size: 2.0 * bounds.half().length(),
+            faces: items.iter().map(|item| item.faces).sum(),
             is_scattered: false,
             needs: Arc::new(Needs::of_all(items.iter().map(|item| &*item.needs))),
             label_bytes: items.iter().map(|item| item.label_bytes).sum(),

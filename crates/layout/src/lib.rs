@@ -1,18 +1,23 @@
-//! Divides things in space among a tree of tiles of about one size. It knows boxes and byte counts,
-//! and nothing of glTF.
+//! Divides things in space among a tree of tiles with levels of detail. It knows boxes and counts, and
+//! nothing of glTF.
 //!
 //! The caller describes each thing as a [`TileItem`], and implements [`TileMaker`] to turn some items
-//! into a tile. [`lay_out`] chooses by an estimate, and corrects that by what the tiles really weigh.
-//! Large items go near the top, so that a viewer fetches small ones only when it comes close. Copies
-//! of one shape stay together where that pays.
+//! into a tile. [`lay_out`] then works in two passes:
+//!
+//! 1. `leaves` halves the items, as `division` says, until each half fits in a tile.
+//! 2. `levels` walks down those halves, and puts a coarse tile over each that gains from one.
 
-mod clusters;
+mod division;
 mod estimate;
 pub mod halves;
 mod item;
+mod leaves;
+mod levels;
+mod maker;
 mod needs;
 mod tree;
 
-pub use item::{TileItem, rank_of};
+pub use item::{Role, TileItem, rank_of};
+pub use maker::{CoarseLimits, Content, TileMaker};
 pub use needs::{Needs, ShapeUse, label_bytes};
-pub use tree::{Tile, TileMaker, Weighed, lay_out};
+pub use tree::{Budget, Tile, lay_out};

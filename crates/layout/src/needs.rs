@@ -24,13 +24,20 @@ pub struct ShapeUse {
     pub(crate) key: u64,
     /// The bytes of one copy.
     pub(crate) bytes: f32,
+    /// The faces of one copy.
+    pub(crate) faces: u32,
     pub(crate) copies: u32,
 }
 
 impl ShapeUse {
     /// One copy, with this many floats and faces. Copies of one shape should have one `key`.
     pub fn new(key: u64, floats: f64, faces: u32) -> Self {
-        Self { key, bytes: (floats * FLOAT + f64::from(faces) * FACE) as f32, copies: 1 }
+        Self { key, bytes: (floats * FLOAT + f64::from(faces) * FACE) as f32, faces, copies: 1 }
+    }
+
+    /// About how many bytes one copy takes.
+    pub fn bytes(&self) -> f64 {
+        self.bytes.into()
     }
 
     pub(crate) fn total(&self) -> f64 {

@@ -19,8 +19,9 @@ impl CombinedScene {
     pub(crate) fn add(&mut self, model: &Model, drawings: Vec<(usize, [f64; 16])>) {
         // The images are left out, under names that keep them apart.
         let name = |image| Some(format!("{}-{image}", self.tops.len()));
-        let image_uris: Vec<_> = (0..model.objects.count(Kind::Image)).map(name).collect();
-        let excerpt = Excerpt { image_uris: &image_uris, ..Excerpt::default() };
+        let file = |image| name(image).map(|uri| super::ImageFile { uri, new_type: None });
+        let image_files: Vec<_> = (0..model.objects.count(Kind::Image)).map(file).collect();
+        let excerpt = Excerpt { image_files: &image_files, ..Excerpt::default() };
         let mut copier = Copier::new(model, &excerpt, &mut self.draft);
         let node = |(mesh, matrix): (usize, [f64; 16])| {
             let node = json!({ "mesh": copier.copy(Kind::Mesh, mesh), "matrix": matrix });

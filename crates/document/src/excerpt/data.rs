@@ -7,7 +7,7 @@ use gltf_json::accessor::{ComponentType, Type};
 use gltf_json::buffer::Target;
 use serde_json::json;
 
-use super::{Copier, List};
+use super::{Copier, List, NewAttribute};
 use crate::json::{Members, Raw, push_minified};
 use crate::model::data::Data;
 use crate::model::elements::Elements;
@@ -135,6 +135,19 @@ impl Copier<'_> {
         } else {
             ViewUse::Other
         }
+    }
+
+    pub(super) fn add_floats(&mut self, attribute: &NewAttribute) -> usize {
+        let shape = [Type::Scalar, Type::Vec2, Type::Vec3, Type::Vec4][attribute.width - 1];
+        let format = Format::new(ComponentType::F32, shape, false);
+        let elements = Elements::packed(bytemuck::cast_slice(&attribute.values), format);
+        let mut text = self.views.store(ViewUse::Vertices { stride: format.size() }, elements);
+        if attribute.name == "POSITION" {
+            let [least, greatest] =
+                [false, true].map(|greatest| json!(extremes(elements, greatest)));
+            _ = write!(text, r#","min":{least},"max":{greatest}"#);
+        }
+        self.lists[Kind::Accessor].push(&(text + "}"))
     }
 
     pub(super) fn add_indices(&mut self, indices: &[u32]) -> usize {

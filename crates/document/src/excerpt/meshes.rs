@@ -1,10 +1,11 @@
 //! Copies a mesh, or some of its faces with only the vertices that they use.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use gltf_json::mesh::Mode;
 
-use super::{Copier, FaceRun, set_extensions};
+use super::{Copier, FaceRun, NewPrimitive, set_extensions};
 use crate::json::{Object, Raw};
 use crate::model::elements::IndexData;
 use crate::model::extensions::names;
@@ -12,11 +13,12 @@ use crate::model::kind::Kind;
 use crate::model::schema::{Attributes, Primitive};
 
 /// How much of a primitive to copy.
-enum Faces {
+enum Faces<'f> {
     None,
     All,
     /// The vertex at each of their corners.
     These(Vec<u32>),
+    New(&'f NewPrimitive<'f>),
 }
 
 impl Copier<'_> {
@@ -33,7 +35,7 @@ impl Copier<'_> {
             return self.renumbered(Some(Kind::Mesh), text);
         }
         self.rebuilt(index, |this, position, primitive| match compacted[position] {
-            true => Faces::These(this.corners(primitive).into_owned()),
+            true => Faces::These(this.corners(primitive, std::iter::once(0..usize::MAX))),
             false => Faces::All,
         })
     }
@@ -48,10 +50,21 @@ impl Copier<'_> {
             if own.clone().next().is_none() {
                 return Faces::None;
             }
-            let (all, each) = (this.corners(primitive), corners_per_face(primitive.mode));
+            let each = corners_per_face(primitive.mode);
             let ranges =
                 own.map(|run| run.faces.start as usize * each..run.faces.end as usize * each);
-            Faces::These(ranges.flat_map(|range| &all[range]).copied().collect())
+            Faces::These(this.corners(primitive, ranges))
+        });
+        self.lists[Kind::Mesh].push(&text)
+    }
+
+    /// Adds a mesh that has the labels and materials of another, and returns its index.
+    pub(super) fn add_mesh_like(&mut self, mesh: usize, primitives: &[NewPrimitive]) -> usize {
+        let text = self.rebuilt(mesh, |_, position, _| {
+            primitives
+                .get(position)
+                .filter(|new| !new.corners.is_empty())
+                .map_or(Faces::None, Faces::New)
         });
         self.lists[Kind::Mesh].push(&text)
     }
@@ -78,24 +91,31 @@ impl Copier<'_> {
             && Object::of(primitive.extensions).keys().all(is_harmless)
     }
 
-    /// The vertex at each corner of each face.
-    fn corners(&self, primitive: &Primitive) -> Cow<'_, [u32]> {
+    /// The vertex at each of these corners, as far as there are any.
+    fn corners(
+        &self,
+        primitive: &Primitive,
+        ranges: impl Iterator<Item = Range<usize>>,
+    ) -> Vec<u32> {
         let data = &self.model.data;
-        let count = primitive.attributes.get("POSITION").map_or(0, |slot| data.len(slot)) as u32;
+        let count = primitive.attributes.get("POSITION").map_or(0, |slot| data.len(slot));
+        let within = |count: usize| ranges.flat_map(move |range| range.start..range.end.min(count));
         match (data.expanded_indices(primitive), primitive.indices.map(|slot| data.indices(slot))) {
-            (Some(expanded), _) => expanded.into(),
+            (Some(all), _) => within(all.len()).map(|corner| all[corner]).collect(),
             (None, Some(IndexData::U16(all))) => {
-                all.iter().map(|&index| u32::from(index)).collect()
+                within(all.len()).map(|corner| all[corner].into()).collect()
             }
-            (None, Some(IndexData::U32(all))) => all.into(),
-            (None, None) => (0..count).collect(),
+            (None, Some(IndexData::U32(all))) => {
+                within(all.len()).map(|corner| all[corner]).collect()
+            }
+            (None, None) => within(count).map(|corner| corner as u32).collect(),
         }
     }
 
-    fn rebuilt(
+    fn rebuilt<'f>(
         &mut self,
         mesh: usize,
-        choose: impl Fn(&Self, usize, &Primitive) -> Faces,
+        choose: impl Fn(&Self, usize, &Primitive) -> Faces<'f>,
     ) -> String {
         let model = self.model;
         let original = Object::parse(model.objects.text(Kind::Mesh, mesh));
@@ -104,12 +124,10 @@ impl Copier<'_> {
         for (position, (primitive, text)) in
             model.meshes[mesh].primitives.iter().zip(texts).enumerate()
         {
-            let corners = match choose(self, position, primitive) {
-                Faces::None => continue,
-                Faces::All => None,
-                Faces::These(corners) => Some(corners),
-            };
-            primitives.push(self.primitive(primitive, text.get(), corners));
+            let faces = choose(self, position, primitive);
+            if !matches!(faces, Faces::None) {
+                primitives.push(self.primitive(primitive, text.get(), faces));
+            }
         }
         let mut rest = original.clone();
         rest.remove("primitives");
@@ -119,12 +137,7 @@ impl Copier<'_> {
         mesh.to_string()
     }
 
-    fn primitive(
-        &mut self,
-        primitive: &Primitive,
-        text: &str,
-        corners: Option<Vec<u32>>,
-    ) -> String {
+    fn primitive(&mut self, primitive: &Primitive, text: &str, faces: Faces) -> String {
         let (mut rest, mut extensions) = (Object::parse(text), Object::of(primitive.extensions));
         ["attributes", "indices"].iter().for_each(|key| rest.remove(key));
         extensions.remove(names::DRACO);
@@ -137,20 +150,32 @@ impl Copier<'_> {
         let rest = self.renumbered(Some(Kind::Mesh), &format!("{start}{rest}{end}"));
         let mut text = Object::parse(&rest[start.len()..rest.len() - end.len()]);
 
-        let Some(mut corners) = corners else {
-            text.set_text("attributes", self.attributes(&primitive.attributes, None));
-            if let Some(indices) = primitive.indices {
-                text.set("indices", self.copy(Kind::Accessor, indices.index()));
+        let corners = match faces {
+            Faces::None | Faces::All => {
+                text.set_text("attributes", self.attributes(&primitive.attributes, None));
+                if let Some(indices) = primitive.indices {
+                    text.set("indices", self.copy(Kind::Accessor, indices.index()));
+                }
+                return text.to_string();
             }
-            return text.to_string();
+            Faces::These(mut corners) => {
+                let mut vertices = corners.clone();
+                vertices.sort_unstable();
+                vertices.dedup();
+                for corner in &mut corners {
+                    *corner = vertices.partition_point(|vertex| vertex < corner) as u32;
+                }
+                text.set_text(
+                    "attributes",
+                    self.attributes(&primitive.attributes, Some(&vertices)),
+                );
+                Cow::Owned(corners)
+            }
+            Faces::New(new) => {
+                text.set_text("attributes", self.add_attributes(&new.attributes));
+                Cow::Borrowed(&new.corners)
+            }
         };
-        let mut vertices = corners.clone();
-        vertices.sort_unstable();
-        vertices.dedup();
-        for corner in &mut corners {
-            *corner = vertices.partition_point(|vertex| vertex < corner) as u32;
-        }
-        text.set_text("attributes", self.attributes(&primitive.attributes, Some(&vertices)));
         text.set("indices", self.add_indices(&corners));
         match primitive.mode {
             Mode::LineLoop | Mode::LineStrip => text.set("mode", Mode::Lines.as_gl_enum()),

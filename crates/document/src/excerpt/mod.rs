@@ -7,6 +7,7 @@ mod animations;
 mod combined_scene;
 mod data;
 mod meshes;
+mod new_meshes;
 mod objects;
 mod obstacle;
 mod textures;
@@ -19,6 +20,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::combined_scene::CombinedScene;
 use self::data::ExcerptViews;
+pub use self::new_meshes::{NewAttribute, NewPrimitive};
 pub(crate) use self::obstacle::obstacle;
 pub(crate) use self::textures::{images_of_material, images_of_texture};
 use crate::error::Error;
@@ -50,12 +52,23 @@ pub struct Excerpt<'e> {
     pub whole: Vec<u32>,
     /// Nodes that draw only these faces.
     pub partial: FxHashMap<u32, Vec<FaceRun>>,
+    /// Nodes that draw these primitives in place of their mesh's.
+    pub replaced: FxHashMap<u32, Vec<NewPrimitive<'e>>>,
     /// Nodes that are wanted for something else: as a camera, a light, a joint or a marker.
     pub others: Vec<u32>,
-    /// For each image, the URI that takes the place of its data. An image that was replaced must have one.
-    pub image_uris: &'e [Option<String>],
+    /// For each image, the file that takes the place of its data. An image that was replaced must have one.
+    pub image_files: &'e [Option<ImageFile>],
     /// Whether to copy what describes the file as a whole, such as its extras.
     pub describes_file: bool,
+}
+
+/// An image that an excerpt only names.
+#[derive(Clone, Debug)]
+pub struct ImageFile {
+    /// Where it is.
+    pub uri: String,
+    /// Its media type, if it was encoded again.
+    pub new_type: Option<&'static str>,
 }
 
 /// An excerpt under construction. Objects are copied when they are first referred to.
@@ -151,14 +164,7 @@ impl<'c> Copier<'c> {
                 Declared::remove(&mut root, name);
             }
         }
-        let is_now_webp = |&texture: &usize| {
-            self.model
-                .data
-                .storage
-                .new_images
-                .texture(self.model.objects.text(Kind::Texture, texture))
-                .is_some()
-        };
+        let is_now_webp = |&texture: &usize| self.as_webp_texture(texture).is_some();
         if self.new_indices[Kind::Texture].keys().any(is_now_webp) {
             Declared::Required.add(&mut root, names::WEBP);
         }

@@ -24,7 +24,9 @@ impl Copier<'_> {
         let (model, excerpt) = (self.model, self.excerpt);
         let parent = |node: u32| model.hierarchy.parents[node as usize];
         let mut nodes = BTreeSet::new();
-        for &node in excerpt.whole.iter().chain(excerpt.partial.keys()).chain(&excerpt.others) {
+        let drawn =
+            excerpt.whole.iter().chain(excerpt.partial.keys()).chain(excerpt.replaced.keys());
+        for &node in drawn.chain(&excerpt.others) {
             let mut next = Some(node);
             while let Some(node) = next.filter(|&node| nodes.insert(node)) {
                 next = parent(node);
@@ -78,9 +80,13 @@ impl Copier<'_> {
         }
         set_extensions(&mut text, &extensions);
         let text = self.renumbered(Some(Kind::Node), &text.to_string());
-        let Some((mesh, faces)) = node.mesh.zip(excerpt.partial.get(&index)) else { return text };
+        let mesh = match (node.mesh, excerpt.partial.get(&index), excerpt.replaced.get(&index)) {
+            (Some(mesh), Some(faces), _) => self.copy_faces(mesh as usize, faces),
+            (Some(mesh), _, Some(primitives)) => self.add_mesh_like(mesh as usize, primitives),
+            _ => return text,
+        };
         let mut text = Object::parse(&text);
-        text.set("mesh", self.copy_faces(mesh as usize, faces));
+        text.set("mesh", mesh);
         text.to_string()
     }
 

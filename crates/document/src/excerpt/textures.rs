@@ -1,10 +1,11 @@
 //! Follows materials to their textures and images. An edit never renumbers those, so the table of
 //! references does not list their places within extensions.
 
-use super::{Copier, set_extensions};
+use super::{Copier, ImageFile, set_extensions};
 use crate::json::{Object, Whole, minified};
 use crate::model::Model;
 use crate::model::kind::Kind;
+use crate::model::new_images::as_webp_texture;
 use crate::references;
 
 /// The images that a material reads.
@@ -70,8 +71,14 @@ impl Copier<'_> {
 
     pub(super) fn texture(&mut self, index: usize) -> String {
         let text = self.model.objects.text(Kind::Texture, index);
-        let changed = self.model.data.storage.new_images.texture(text);
+        let changed = self.as_webp_texture(index);
         self.with_targets_copied(Kind::Texture, changed.as_deref().unwrap_or(text), Kind::Image)
+    }
+
+    /// The new text of a texture whose image has become WebP.
+    pub(super) fn as_webp_texture(&self, index: usize) -> Option<String> {
+        let new_type = |image: usize| self.excerpt.image_files.get(image)?.as_ref()?.new_type;
+        as_webp_texture(self.model.objects.text(Kind::Texture, index), new_type)
     }
 
     fn with_targets_copied(&mut self, owner: Kind, text: &str, target: Kind) -> String {
@@ -81,10 +88,10 @@ impl Copier<'_> {
 
     pub(super) fn image(&mut self, index: usize) -> String {
         let mut image = Object::parse(self.model.objects.text(Kind::Image, index));
-        if let Some(Some(uri)) = self.excerpt.image_uris.get(index) {
+        if let Some(Some(ImageFile { uri, new_type })) = self.excerpt.image_files.get(index) {
             image.remove("bufferView");
             image.set("uri", uri);
-            if let Some(media_type) = self.model.data.storage.new_images.media_type(index) {
+            if let Some(media_type) = new_type {
                 image.set("mimeType", media_type);
             }
         }

@@ -20,14 +20,22 @@ impl NewImages {
         image_type(self.get(image)?)
     }
 
-    /// The new text of a texture whose `source` has become WebP, which only an extension may name.
+    /// The new text of a texture whose `source` has become WebP.
     pub fn texture(&self, text: &str) -> Option<String> {
-        let mut texture = Object::parse(text);
-        let Whole(source) = texture.get("source")?;
-        (self.media_type(source)? == "image/webp").then(|| {
-            texture.remove("source");
-            texture.edit(&["extensions", WEBP], |extension| extension.set("source", source));
-            texture.to_string()
-        })
+        as_webp_texture(text, |image| self.media_type(image))
     }
+}
+
+/// The new text of a texture if the `new_type` of its `source` is WebP, which only an extension may name.
+pub(crate) fn as_webp_texture(
+    text: &str,
+    new_type: impl Fn(usize) -> Option<&'static str>,
+) -> Option<String> {
+    let mut texture = Object::parse(text);
+    let Whole(source) = texture.get("source")?;
+    (new_type(source)? == "image/webp").then(|| {
+        texture.remove("source");
+        texture.edit(&["extensions", WEBP], |extension| extension.set("source", source));
+        texture.to_string()
+    })
 }

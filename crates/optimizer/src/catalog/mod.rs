@@ -28,6 +28,15 @@ use crate::survey::Survey;
 /// halving the list would leave them all to one core.
 pub(crate) const SHAPES_PER_TASK: usize = 32;
 
+/// Only the first round of [`find_copies`]. The classes have no submeshes.
+pub(crate) fn find_whole_copies<'a>(
+    scene: &Scene<'a>,
+    survey: &Survey,
+    shapes: Shapes<'a>,
+) -> Vec<MeshClass> {
+    whole_meshes::classify(scene, survey, shapes).into_iter().map(|(class, _)| class).collect()
+}
+
 /// `shapes` must be those of [`Scene::weld`].
 pub(crate) fn find_copies<'a>(
     scene: &Scene<'a>,

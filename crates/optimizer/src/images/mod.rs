@@ -20,7 +20,9 @@ use meshtwin_textures::{
 use crate::options::ImageSettings;
 use crate::progress::{Cancelled, Progress};
 
-const WEBP: &str = "image/webp";
+pub(crate) use self::usage::{ImageUses, image_uses};
+
+pub(crate) const WEBP: &str = "image/webp";
 
 /// What becomes of a model's images.
 #[derive(Default)]
@@ -51,7 +53,7 @@ impl ImagePlan {
         if document.count(Kind::Image) == 0 || document.blocking_extension().is_some() {
             return Ok(Self::default());
         }
-        let usages = usage::of_images(document);
+        let usages = image_uses(document).usages;
         let changeable: Vec<usize> =
             (0..usages.len()).filter(|&image| usages[image].is_some()).collect();
         let group = |members: Vec<usize>| {
@@ -136,7 +138,12 @@ impl ImageGroup {
     }
 }
 
-fn options_for(bytes: &[u8], usage: Usage, settings: ImageSettings) -> Option<textures::Options> {
+/// What an image is held to, or `None` if it is not to be encoded again.
+pub(crate) fn options_for(
+    bytes: &[u8],
+    usage: Usage,
+    settings: ImageSettings,
+) -> Option<textures::Options> {
     let at = |level| textures::Options { level, max_size: settings.max_size };
     match settings.level {
         Textures::Lossless => Some(at(Level::Lossless)),

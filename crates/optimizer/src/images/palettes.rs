@@ -14,12 +14,13 @@ const MOST_COVERAGE: f64 = 0.1;
 const SAMPLED_FACES: usize = 1000;
 
 /// One slot's use of an image.
-pub(super) struct Reading {
-    material: usize,
-    image: usize,
-    attribute: String,
+pub(crate) struct Reading {
+    pub material: usize,
+    pub image: usize,
+    /// The set of UVs.
+    pub attribute: String,
     /// What its texture transform multiplies areas by.
-    area_scale: f64,
+    pub area_scale: f64,
 }
 
 impl Reading {

@@ -15,8 +15,15 @@ const OPEN_EXTENSIONS: [&str; 4] = ["KHR_interactivity", "NV_materials_mdl", "VR
 /// The formats that a GPU or a browser decodes, and that meshtwin does not.
 const OTHER_FORMATS: [&str; 3] = ["image/ktx2", "image/avif", "image/vnd-ms.dds"];
 
-/// What is read of each image, or `None` for one that must stay as it is, byte for byte.
-pub(super) fn of_images(document: &Document) -> Vec<Option<Usage>> {
+/// How a model's materials use its images.
+pub(crate) struct ImageUses {
+    /// What is read of each image, or `None` for one that must stay as it is, byte for byte.
+    pub usages: Vec<Option<Usage>>,
+    /// In the order of their materials.
+    pub readings: Vec<Reading>,
+}
+
+pub(crate) fn image_uses(document: &Document) -> ImageUses {
     let parsed =
         |kind, index| serde_json::from_str(document.text(kind, index)).unwrap_or(Value::Null);
     let mut usages: Vec<Option<Usage>> = vec![None; document.count(Kind::Image)];
@@ -66,7 +73,7 @@ pub(super) fn of_images(document: &Document) -> Vec<Option<Usage>> {
             document.image_type(image).is_none_or(|format| OTHER_FORMATS.contains(&format))
         });
     }
-    usages
+    ImageUses { usages, readings }
 }
 
 /// What a slot reads, or `None` if it is unknown. `holder` is the key of the object that has the slot,

@@ -21,7 +21,7 @@ use meshtwin_core::grouping::grouped;
 use meshtwin_rounding::PrecisePoints;
 use rayon::prelude::*;
 
-pub(crate) use self::layers::{BoundsIndex, meeting, tree_of};
+pub(crate) use self::layers::{meeting, tree_of};
 pub(crate) use self::precision::Precision;
 
 use self::drawings::SurveyedMeshes;

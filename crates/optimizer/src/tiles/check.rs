@@ -7,11 +7,14 @@ use glam::{DAffine3, DMat3, DMat4, DVec3};
 use meshtwin_core::Primitive;
 use meshtwin_core::geometry::Bounds;
 use meshtwin_document::{Document, Resolver};
-use meshtwin_verify::{Change, Comparison, Difference, PlacedDocument, compare_sets};
+use meshtwin_verify::{
+    Change, CoarseTile, Comparison, Difference, PlacedDocument, compare_levels, compare_sets,
+};
 use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::frames::{Convention, Y_UP_TO_Z_UP, shift_of};
+use super::tileset::{ERROR_PER_DISTANCE, Refine};
 use crate::error::Error;
 use crate::index::{Lookup, NodeId};
 use crate::options::{KeepRules, Options};
@@ -22,7 +25,8 @@ use crate::scene::{Hierarchy, core_primitives, placements};
 const RIGID: f64 = 1e-9;
 
 /// Compares what the default scenes of `inputs` draw with what a tileset does once it is fully
-/// refined. It also checks that no tile reaches out of a bounding box, where a viewer would miss it.
+/// refined. It also holds each coarse tile to its stated error, and checks that no tile reaches out of a
+/// bounding box, where a viewer would miss it.
 ///
 /// `options` are those that the tiles were made with: see [`TileOptions::options`](crate::TileOptions).
 /// The tileset itself states the inputs' units and up axis, and distances are in those units. A place
@@ -74,8 +78,21 @@ pub fn verify_tileset_observed(
             .map(|(document, placement)| PlacedDocument { document, placement })
             .collect();
         let (before, after) = placed.split_at(inputs.len());
+        let in_full = tiles.iter().zip(after).filter(|(tile, _)| tile.replacement.is_none());
+        let in_full: Vec<PlacedDocument> = in_full.map(|(_, placed)| *placed).collect();
+        let allowed = options.allowances();
         let mut comparison =
-            compare_sets(before, after, &options.allowances(), &progress.listener())?;
+            compare_sets(before, &in_full, &allowed, &progress.within(0.0..0.9).listener())?;
+        if comparison.is_same() {
+            let coarse = tiles.iter().enumerate().filter_map(|(index, tile)| {
+                let Replacement { error, end } = tile.replacement?;
+                let distance = error / ERROR_PER_DISTANCE / convention.units.metres();
+                Some(CoarseTile { name: &tile.uri, index, below: index + 1..end, distance })
+            });
+            let coarse: Vec<CoarseTile> = coarse.collect();
+            comparison.differences =
+                compare_levels(after, &coarse, &allowed, &progress.within(0.9..1.0).listener())?;
+        }
         if comparison.is_same() {
             let both = tiles.par_iter().zip(after);
             comparison.differences =
@@ -92,7 +109,7 @@ struct TileJson {
     bounding_volume: VolumeJson,
     geometric_error: f64,
     transform: Option<[f64; 16]>,
-    refine: Option<String>,
+    refine: Option<Refine>,
     content: Option<ContentJson>,
     #[serde(default)]
     children: Vec<TileJson>,
@@ -117,6 +134,18 @@ struct PlacedTile {
     transform: DAffine3,
     /// For its box and those of its ancestors, from the root's frame to one where the box is ±1.
     boxes: Vec<DAffine3>,
+    /// Its own, or else the one that it inherits.
+    refine: Refine,
+    /// It is `None` for a tile that stays when the tileset is fully refined.
+    replacement: Option<Replacement>,
+}
+
+/// What replaces a coarse tile: those that follow it in the list, up to `end`.
+#[derive(Clone, Copy)]
+struct Replacement {
+    /// The coarse tile's `geometricError`.
+    error: f64,
+    end: usize,
 }
 
 struct ReadTileset {
@@ -159,10 +188,16 @@ fn read(tileset: Input, options: &Options) -> Result<ReadTileset, String> {
     let convention = Option::<Convention>::deserialize(&asset["extras"]["meshtwinInputs"])
         .map_err(|cause| format!("asset.extras.meshtwinInputs: {cause}"))?
         .unwrap_or_default();
-    root.refine.get_or_insert_default();
+    let refine = root.refine.ok_or("root: it lacks `refine`")?;
 
     let mut tiles = Vec::new();
-    let above = PlacedTile { uri: String::new(), transform: DAffine3::IDENTITY, boxes: Vec::new() };
+    let above = PlacedTile {
+        uri: String::new(),
+        transform: DAffine3::IDENTITY,
+        boxes: Vec::new(),
+        refine,
+        replacement: None,
+    };
     collect(&root, above, &mut tiles)?;
     Ok(ReadTileset { tiles, place, convention })
 }
@@ -172,9 +207,7 @@ fn collect(
     mut tile: PlacedTile,
     tiles: &mut Vec<PlacedTile>,
 ) -> Result<(), String> {
-    if json.refine.as_ref().is_some_and(|refine| refine != "ADD") {
-        return Err("only a tileset whose `refine` is ADD can be compared".to_owned());
-    }
+    tile.refine = json.refine.unwrap_or(tile.refine);
     if json.geometric_error <= 0.0 && !json.children.is_empty() {
         return Err(
             "a tile has no geometricError, so no viewer would fetch its children".to_owned()
@@ -187,10 +220,16 @@ fn collect(
     let volume =
         DAffine3::from_mat3_translation(DMat3::from_cols_slice(axes), DVec3::from_slice(centre));
     tile.boxes.push((tile.transform * volume).inverse());
+    let index = tiles.len();
     tiles.extend(
         json.content.iter().map(|content| PlacedTile { uri: content.uri.clone(), ..tile.clone() }),
     );
-    json.children.iter().try_for_each(|child| collect(child, tile.clone(), tiles))
+    json.children.iter().try_for_each(|child| collect(child, tile.clone(), tiles))?;
+    if tile.refine == Refine::Replace && json.content.is_some() && !json.children.is_empty() {
+        tiles[index].replacement =
+            Some(Replacement { error: json.geometric_error, end: tiles.len() });
+    }
+    Ok(())
 }
 
 impl PlacedTile {

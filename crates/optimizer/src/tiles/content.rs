@@ -2,13 +2,13 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use meshtwin_document::{Excerpt, ExcerptFile, Source};
-use meshtwin_layout::{TileMaker, Weighed};
-
 use meshtwin_core::geometry::Bounds;
+use meshtwin_document::{Excerpt, ExcerptFile, Source};
+use meshtwin_layout::{CoarseLimits, Content, TileMaker};
 
+use super::coarse::{self, ImageReducer, SharedShapes};
 use super::frames::Convention;
-use super::items::{ItemFinder, ItemParts};
+use super::items::{ItemFinder, ItemParts, Portion, TileImage, TileItem};
 use super::names;
 use super::site::TileSettings;
 use super::standardize::standardized;
@@ -18,25 +18,28 @@ use crate::options::Options;
 use crate::pipeline::{Input, OutputFiles, Target, stages};
 use crate::progress::Progress;
 use crate::report::Report;
-use crate::tiles::items::{Portion, TileItem};
 
 pub(super) struct TileContent {
     pub glb: Vec<u8>,
     /// The first of its parts.
     pub part: PartId,
     pub file_name: String,
-    /// The input's images that it names.
-    pub images: Vec<usize>,
+    /// The images that it names.
+    pub images: Vec<TileImage>,
     /// Around all that it draws, in the input's frame.
     pub bounds: Bounds,
     /// What counts towards the tile size: its bytes, and its share of the images'.
     pub weight: f64,
+    /// How far it lies from the input, if it is a coarse tile.
+    pub distance: Option<f64>,
     pub report: Report,
 }
 
 pub(super) struct ContentMaker<'m> {
     pub input: Input<'m>,
     pub finder: &'m ItemFinder<'m>,
+    pub shapes: SharedShapes<'m>,
+    pub images: ImageReducer<'m>,
     pub options: &'m Options,
     pub convention: Convention,
     pub settings: &'m TileSettings,
@@ -53,9 +56,13 @@ pub(super) struct ItemCounts {
 
 pub(super) type Tile = meshtwin_layout::Tile<TileContent>;
 
-impl Weighed for TileContent {
+impl Content for TileContent {
     fn weight(&self) -> f64 {
         self.weight
+    }
+
+    fn distance(&self) -> Option<f64> {
+        self.distance
     }
 }
 
@@ -64,34 +71,34 @@ impl TileMaker for ContentMaker<'_> {
     type Content = TileContent;
     type Error = Error;
 
-    /// The top tile of an input also gets what describes the file.
-    fn make(&self, items: &[&TileItem], is_top: bool) -> Result<TileContent, Error> {
-        let items = items.iter().copied();
+    fn leaf(&self, items: &[&TileItem]) -> Result<TileContent, Error> {
         let ItemFinder { scene, textures, .. } = self.finder;
         let node = |part: PartId| scene.parts[part].node.raw();
-        let mut excerpt = Excerpt {
-            image_uris: &textures.file_names,
-            describes_file: is_top,
-            ..Excerpt::default()
-        };
-        for item in items.clone() {
-            excerpt.whole.extend(item.payload.whole_parts().iter().copied().map(node));
-            excerpt.others.extend(item.payload.other_nodes.iter().map(|node| node.raw()));
-            if let Portion::Faces(runs) = &item.payload.portion {
-                excerpt.partial.entry(node(item.payload.part)).or_default().extend_from_slice(runs);
+        let mut excerpt = Excerpt { image_files: &textures.files, ..Excerpt::default() };
+        for TileItem { payload, .. } in items {
+            excerpt.whole.extend(payload.whole_parts().iter().copied().map(node));
+            excerpt.others.extend(payload.other_nodes.iter().map(|node| node.raw()));
+            excerpt.describes_file |= payload.describes_file;
+            if let Portion::Faces { runs, .. } = &payload.portion {
+                excerpt.partial.entry(node(payload.part)).or_default().extend_from_slice(runs);
             }
         }
-        let ExcerptFile { glb, images } =
-            scene.document.excerpt(&excerpt).map_err(self.input.blame())?;
-        scene.document.release_pages();
-        let mut content =
-            self.optimized(&Source::from_bytes(glb).with_images_unread(), items.clone())?;
-        content.weight += items.map(|item| item.texture_bytes).sum::<f64>().floor();
-        Ok(TileContent { images, ..content })
+        let mut content = self.of_excerpt(&excerpt, items, bounds_of(items))?;
+        content.weight += items.iter().map(|item| item.texture_bytes).sum::<f64>().floor();
+        Ok(content)
     }
 
-    fn divided(&self, item: &TileItem) -> Option<Vec<TileItem>> {
-        self.finder.divided(item)
+    fn coarse(
+        &self,
+        items: &[&TileItem],
+        limits: &CoarseLimits,
+    ) -> Result<Option<TileContent>, Error> {
+        self.done(0)?;
+        coarse::make(self, items, limits)
+    }
+
+    fn divided(&self, item: &TileItem, most_bytes: f64, most_faces: u64) -> Option<Vec<TileItem>> {
+        self.finder.divided(item, most_bytes, most_faces)
     }
 
     fn expect(&self, items: usize) {
@@ -105,16 +112,36 @@ impl TileMaker for ContentMaker<'_> {
 }
 
 impl ContentMaker<'_> {
-    /// `source` must draw the items.
-    pub fn optimized<'i>(
+    /// The whole input as one tile, with its images inside.
+    pub fn of_whole_file(&self, source: &Source, items: &[&TileItem]) -> Result<Tile, Error> {
+        let content = self.optimized(source, items, bounds_of(items))?;
+        Ok(Tile { content: Some(content), children: Vec::new() })
+    }
+
+    /// The excerpt must draw the items, or stand for them, within `bounds`.
+    pub fn of_excerpt(
+        &self,
+        excerpt: &Excerpt,
+        items: &[&TileItem],
+        bounds: Bounds,
+    ) -> Result<TileContent, Error> {
+        let document = self.finder.scene.document;
+        let ExcerptFile { glb, images } = document.excerpt(excerpt).map_err(self.input.blame())?;
+        document.release_pages();
+        let content =
+            self.optimized(&Source::from_bytes(glb).with_images_unread(), items, bounds)?;
+        Ok(TileContent { images: images.into_iter().map(TileImage::Full).collect(), ..content })
+    }
+
+    fn optimized(
         &self,
         source: &Source,
-        items: impl Iterator<Item = &'i TileItem> + Clone,
+        items: &[&TileItem],
+        bounds: Bounds,
     ) -> Result<TileContent, Error> {
         // A tile's own progress is too fine to tell, but it should stop when asked to.
         let quiet = self.progress.within(0.0..0.0);
-        let exact = items.clone().fold(Bounds::EMPTY, |all, item| all.union(item.bounds));
-        let (settings, surroundings) = self.settings.of(items.clone(), &exact);
+        let (settings, surroundings) = self.settings.of(self.finder.scene, items, &bounds);
         let mut files = OutputFiles::default();
         let target = Target::Memory { name: Some("tile.glb"), files: &mut files };
         let (mut report, _) = stages(
@@ -132,15 +159,20 @@ impl ContentMaker<'_> {
             .map_err(self.input.blame())?;
         report.after.bytes = glb.len() as u64;
         report.shapes = Vec::new();
-        let part = items.clone().map(|item| item.payload.part).min().expect("a tile has an item");
+        let part = items.iter().map(|item| item.payload.part).min().expect("a tile has an item");
         Ok(TileContent {
             file_name: names::of_tile(&glb),
             images: Vec::new(),
-            bounds: exact.widened(report.largest_error.distance),
+            bounds: bounds.widened(report.largest_error.distance),
             weight: glb.len() as f64,
+            distance: None,
             glb,
             part,
             report,
         })
     }
+}
+
+fn bounds_of(items: &[&TileItem]) -> Bounds {
+    items.iter().fold(Bounds::EMPTY, |all, item| all.union(item.bounds))
 }

@@ -1,9 +1,9 @@
-//! Cuts models into a 3D Tiles tileset that adds smaller and smaller parts as a viewer comes closer.
+//! Cuts models into a 3D Tiles tileset with levels of detail, so that every view shows the whole site.
 //!
 //! [`site`] finds what the bound of each tile depends on in the others. Then, one input at a time:
 //!
-//! 1. [`survey`] turns its scene into [`item`]s: parts, components of huge parts, and tied parts.
-//! 2. [`layout`] arranges those in a tree, guided by an [`estimate`] of their bytes.
+//! 1. [`items`] turns its scene into parts, patches of huge parts, and tied parts.
+//! 2. `meshtwin_layout` divides those among leaves, and asks for [`coarse`] tiles above them.
 //! 3. [`content`] makes each tile: an excerpt of the input, put through the ordinary pipeline.
 //!    [`standardize`] then brings it into metres, with Y up.
 //!
@@ -11,6 +11,7 @@
 //! puts it all in place. [`check`] reads a tileset back for the verifier.
 
 mod check;
+mod coarse;
 mod content;
 mod folder;
 mod frames;
@@ -26,14 +27,15 @@ mod target;
 mod tileset;
 mod view;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io;
 
 use meshtwin_core::geometry::Bounds;
-use meshtwin_document::{Document, Source};
-use meshtwin_layout::lay_out;
+use meshtwin_document::Document;
+use meshtwin_layout::{Budget, lay_out};
 use meshtwin_report::Stage;
 
+use self::coarse::{ImageReducer, SharedShapes};
 use self::content::{ContentMaker, Tile};
 use self::items::ItemFinder;
 use self::plausibility::{Extent, doubts_about_site};
@@ -42,6 +44,7 @@ use self::site::{Site, TileSettings};
 use self::target::Files;
 use self::tileset::Entry;
 use self::view::TileCost;
+use crate::catalog::find_whole_copies;
 use crate::error::Error;
 use crate::images::ImagePlan;
 use crate::options::{Droppable, Options};
@@ -49,6 +52,7 @@ use crate::pipeline::{Input, Observer, Stopwatch, Unobserved, read, require_same
 use crate::progress::Progress;
 use crate::report::{PartNames, describe_images};
 use crate::scene::Scene;
+use crate::survey::Survey;
 
 pub use self::check::{verify_tileset, verify_tileset_observed};
 pub use self::options::{Origin, TileOptions, Units, Up};
@@ -57,8 +61,8 @@ pub use self::target::TileTarget;
 
 /// Writes the default scenes of some models as one tileset, in 3D Tiles 1.1.
 ///
-/// Every face is in exactly one tile, and each tile is a GLB as [`optimize`](crate::optimize) writes
-/// it. The result is the same at any thread count.
+/// Every face is in exactly one leaf, and coarse tiles stand for the leaves from afar. Each tile is a GLB
+/// as [`optimize`](crate::optimize) writes it. The result is the same at any thread count.
 ///
 /// ```
 /// use meshtwin_optimizer::{Input, TileOptions, TileTarget, tile};
@@ -209,12 +213,14 @@ impl TileRun<'_> {
         let scene = Scene::new(&document, &settings, &site.surroundings);
         document.release_pages();
         let shapes = scene.weld();
-        let settings = &TileSettings::new(&site, &scene, &shapes, settings);
-        drop(site);
+        let survey = Survey::new(&scene, &shapes, &settings.can, &site.surroundings);
         add_totals(&mut self.report.before, scene.totals());
         let finder = ItemFinder::new(&scene, self.report.tile_size);
         let (options, items) = (self.options, finder.items(&shapes));
-        drop(shapes);
+        begin(Stage::Match)?;
+        let shapes = SharedShapes::new(&scene, &find_whole_copies(&scene, &survey, shapes));
+        let settings = &TileSettings::new(&site, &scene, survey, settings);
+        drop(site);
         document.release_pages();
         if items.is_empty() {
             self.report.warn(index, "its default scene draws nothing, so it has no tiles");
@@ -226,17 +232,23 @@ impl TileRun<'_> {
         let maker = ContentMaker {
             input,
             finder: &finder,
+            shapes,
+            images: ImageReducer::new(&document, options.image_settings()),
             options,
             convention: self.tiling.convention(),
             settings,
             progress,
             counts: Default::default(),
         };
+        let budget = Budget {
+            tile_size: self.report.tile_size,
+            is_whole_site: self.report.inputs.len() == 1,
+        };
         let top = match document.obstacle_to_excerpts() {
-            None => lay_out(items, &maker, self.report.tile_size)?,
+            None => lay_out(items, &maker, budget)?,
             Some(obstacle) => {
                 self.report.warn(index, &format!("it stays one tile, since {obstacle}"));
-                as_one_tile(&source, &items, &maker)?
+                maker.of_whole_file(&source, &Vec::from_iter(&items))?
             }
         };
         self.keep(index, &top, &finder)
@@ -263,25 +275,19 @@ impl TileRun<'_> {
     }
 
     fn keep(&mut self, index: usize, top: &Tile, finder: &ItemFinder) -> Result<(), Error> {
-        let (document, tiles) = (finder.scene.document, top.all());
-        for Tile { content, .. } in &tiles {
+        let (document, contents) = (finder.scene.document, top.contents());
+        for content in &contents {
             self.files.add(&content.file_name, &content.glb)?;
+            for (name, bytes) in
+                content.images.iter().filter_map(|image| finder.textures.file(document, image))
+            {
+                self.files.add(name, bytes)?;
+            }
             self.costs.insert(names::uri(&content.file_name), TileCost::of(content, finder));
         }
-        let images: BTreeSet<usize> =
-            tiles.iter().flat_map(|tile| &tile.content.images).copied().collect();
-        self.report.first_bytes += top.content.glb.len() as u64;
-        for image in images {
-            let (Some(Some(name)), bytes) =
-                (finder.textures.file_names.get(image), document.written_image(image))
-            else {
-                continue;
-            };
-            self.files.add(name, bytes)?;
-            if top.content.images.contains(&image) {
-                self.report.first_bytes += bytes.len() as u64;
-            }
-        }
+        let coarsest =
+            top.coarsest().into_iter().map(|content| &self.costs[&names::uri(&content.file_name)]);
+        self.report.first_bytes += view::bytes_of(coarsest);
         self.tops.push(Entry::top(
             top,
             index,
@@ -292,11 +298,11 @@ impl TileRun<'_> {
         self.report.add(top, index, 0);
 
         let is_divisible = document.obstacle_to_excerpts().is_none();
-        let over = tiles.iter().filter(|tile| tile.content.weight > self.report.tile_size as f64);
+        let over = contents.iter().filter(|content| content.weight > self.report.tile_size as f64);
         if let Some(largest) =
-            over.clone().max_by_key(|tile| tile.content.weight as u64).filter(|_| is_divisible)
+            over.clone().max_by_key(|content| content.weight as u64).filter(|_| is_divisible)
         {
-            let node = finder.scene.parts[largest.content.part].node;
+            let node = finder.scene.parts[largest.part].node;
             let (count, name) =
                 (over.count(), PartNames::new(finder.scene, self.options).label(node));
             let tiles =
@@ -307,14 +313,4 @@ impl TileRun<'_> {
         }
         Ok(())
     }
-}
-
-fn as_one_tile(
-    source: &Source,
-    items: &[items::TileItem],
-    maker: &ContentMaker,
-) -> Result<Tile, Error> {
-    let content = maker.optimized(source, items.iter())?;
-    let largest = items.iter().map(|item| item.size).fold(0.0, f64::max);
-    Ok(Tile { content, largest, children: Vec::new() })
 }

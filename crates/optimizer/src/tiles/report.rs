@@ -1,6 +1,6 @@
 //! What tiling did.
 
-use super::content::Tile;
+use super::content::{Tile, TileContent};
 use meshtwin_report::Preset;
 use serde::Serialize;
 
@@ -24,10 +24,11 @@ pub struct TileReport {
     pub tile_size: u64,
     /// All inputs.
     pub before: Totals,
-    /// All tiles. The bytes are those of every file, with the textures and `tileset.json`.
+    /// The tiles that draw the inputs in full. The bytes are those of every file, with the coarse tiles,
+    /// the textures and `tileset.json`.
     pub after: Totals,
     /// The bytes that a viewer needs before it shows every input: `tileset.json`, and each input's
-    /// top tile with its textures.
+    /// coarsest tiles with their textures.
     pub first_bytes: u64,
     /// What a viewer at its default settings needs for the view that frames the whole site, in a
     /// window that is 1080 pixels high.
@@ -42,7 +43,7 @@ pub struct TileReport {
     pub files: FileCounts,
     /// The extensions that a viewer needs for the tiles, and did not need for the inputs.
     pub required_extensions: Vec<String>,
-    /// No part changed by more than this.
+    /// No part changed by more than this, where it is drawn in full.
     pub largest_error: Deviation,
     /// Why parts were left alone or not batched, the most common reason first.
     pub reasons: Vec<ReasonCount>,
@@ -67,17 +68,21 @@ pub struct TileSummary {
     pub bytes: u64,
     /// For all that it draws.
     pub draw_calls: u64,
+    /// The triangles that it draws. Each instance counts.
+    pub triangles: u64,
+    /// How far a coarse tile lies from its input, in the input's units. Other tiles have none.
+    pub distance: Option<f64>,
 }
 
 /// What a viewer fetches and draws for one view.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct ViewCost {
-    /// The tiles that it shows.
+    /// The tiles that it fetches, with those that it shows only until their children have arrived.
     pub tiles: u64,
     /// Of those tiles, their textures and `tileset.json`, before any compression by the server.
     pub bytes: u64,
-    /// The triangles that those tiles draw. Each instance counts.
+    /// The triangles that it draws in the end. Each instance counts.
     pub triangles: u64,
 }
 
@@ -122,18 +127,34 @@ impl TileReport {
 
     /// Adds a tile and its descendants, all but their bytes.
     pub(super) fn add(&mut self, tile: &Tile, input: usize, depth: u32) {
-        let report = &tile.content.report;
-        let Totals { bytes, draw_calls, .. } = report.after;
-        let uri = names::uri(&tile.content.file_name);
-        self.tiles.push(TileSummary { uri, input, depth, bytes, draw_calls });
-        add_totals(&mut self.after, Totals { bytes: 0, ..report.after });
-        self.image_totals.add(&report.images);
-        self.largest_error = self.largest_error.max(report.largest_error);
+        tile.content.iter().for_each(|content| self.add_content(content, input, depth));
+        tile.children.iter().for_each(|child| self.add(child, input, depth + 1));
+    }
+
+    fn add_content(&mut self, content: &TileContent, input: usize, depth: u32) {
+        let TileContent { report, distance, .. } = content;
+        let Totals { bytes, draw_calls, drawn_triangles: triangles, .. } = report.after;
+        let uri = names::uri(&content.file_name);
+        self.tiles.push(TileSummary {
+            uri,
+            input,
+            depth,
+            bytes,
+            draw_calls,
+            triangles,
+            distance: *distance,
+        });
         for name in &report.required_extensions {
             if !self.required_extensions.contains(name) {
                 self.required_extensions.push(name.clone());
             }
         }
+        if distance.is_some() {
+            return;
+        }
+        add_totals(&mut self.after, Totals { bytes: 0, ..report.after });
+        self.image_totals.add(&report.images);
+        self.largest_error = self.largest_error.max(report.largest_error);
         report.reasons.iter().for_each(|count| self.add_reason(count));
         for warning in &report.warnings {
             // Each tile says it of its own objects, and once is enough.
@@ -143,7 +164,6 @@ impl TileReport {
                 self.warn(input, warning);
             }
         }
-        tile.children.iter().for_each(|child| self.add(child, input, depth + 1));
     }
 
     fn add_reason(&mut self, count: &ReasonCount) {

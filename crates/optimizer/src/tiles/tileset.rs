@@ -3,12 +3,13 @@
 use super::content::Tile;
 use glam::{DMat4, DVec3};
 use meshtwin_core::geometry::{Bounds, rounded};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::frames::{Convention, on_globe};
 use super::names;
 use super::options::TileOptions;
+use super::view::MOST_PIXELS_OF_ERROR;
 
 /// The metadata class of the groups, of which each input has one.
 const INPUT_CLASS: &str = "meshtwin_input";
@@ -16,6 +17,18 @@ const INPUT_CLASS: &str = "meshtwin_input";
 const BOX_STEPS: f64 = 1024.0;
 /// An error is rounded up, by no more than this share.
 const ERROR_STEP: f64 = 1e-3;
+
+/// A coarse tile's `geometricError` is this many times its distance from the model, so that a viewer at
+/// its default settings replaces it before that spans more than two pixels.
+pub(super) const ERROR_PER_DISTANCE: f64 = MOST_PIXELS_OF_ERROR / 2.0;
+
+/// What a tile's children do to its content.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub(super) enum Refine {
+    Add,
+    Replace,
+}
 
 /// A tile as the tileset describes it.
 #[derive(Serialize)]
@@ -27,7 +40,7 @@ pub(super) struct Entry {
     pub bounding_volume: Bounds,
     pub geometric_error: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    refine: Option<&'static str>,
+    pub refine: Option<Refine>,
     #[serde(skip_serializing_if = "Option::is_none")]
     content: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -63,7 +76,8 @@ impl Entry {
         let whole = tops.iter().fold(Bounds::EMPTY, |all, top| all.union(top.shifted_volume()));
         let is_shifted = tops.iter().any(|top| top.transform.is_some());
         let bounding_volume = if is_shifted { snapped(whole) } else { whole };
-        Self { bounding_volume, ..Self::around(Bounds::EMPTY, tops, diagonal(&whole)) }
+        let root = Self::around(Bounds::EMPTY, tops);
+        Self { bounding_volume, ..root.refined(Refine::Add, diagonal(&whole)) }
     }
 
     /// The path of its content from the tileset, if it has any.
@@ -85,29 +99,51 @@ impl Entry {
 
     /// `group` is the index of the tile's input.
     fn new(tile: &Tile, group: usize, convention: Convention) -> Self {
-        let own = snapped(tile.content.bounds.transformed(&convention.to_tiles()));
+        let content = tile.content.as_ref();
+        let own = content.map_or(Bounds::EMPTY, |content| {
+            snapped(content.bounds.transformed(&convention.to_tiles()))
+        });
         let children =
             tile.children.iter().map(|child| Self::new(child, group, convention)).collect();
-        // An error of zero would keep a viewer from ever fetching children that are mere points.
-        let least = if tile.children.is_empty() { 0.0 } else { diagonal(&own) / BOX_STEPS };
-        let largest = tile.children.iter().map(|child| child.largest).fold(0.0, f64::max)
-            * convention.units.metres();
-        Self {
-            content: Some(json!({ "uri": names::uri(&tile.content.file_name), "group": group })),
-            ..Self::around(own, children, if largest > 0.0 { largest } else { least })
+        let entry = Self {
+            content: content
+                .map(|content| json!({ "uri": names::uri(&content.file_name), "group": group })),
+            ..Self::around(own, children)
+        };
+        let size = diagonal(&entry.bounding_volume);
+        match tile.distance() {
+            Some(distance) => {
+                let leaves =
+                    tile.contents().into_iter().filter(|content| content.distance.is_none());
+                let rounding =
+                    leaves.map(|leaf| leaf.report.largest_error.distance).fold(0.0, f64::max);
+                let error = ERROR_PER_DISTANCE * (distance + rounding) * convention.units.metres();
+                // An error of zero would keep a viewer from ever fetching the children.
+                entry.refined(Refine::Replace, error.max(size / BOX_STEPS))
+            }
+            None if tile.children.is_empty() => entry,
+            // What it lacks is as large as itself, so its children show whenever it does.
+            None => entry.refined(Refine::Add, size),
         }
     }
 
-    fn around(own: Bounds, children: Vec<Self>, error: f64) -> Self {
+    /// No tile may have a smaller error than one below it.
+    fn refined(self, refine: Refine, error: f64) -> Self {
+        let below = self.children.iter().map(|child| child.geometric_error);
+        Self {
+            refine: Some(refine),
+            geometric_error: below.fold(rounded_up(error), f64::max),
+            ..self
+        }
+    }
+
+    fn around(own: Bounds, children: Vec<Self>) -> Self {
         Self {
             transform: None,
             bounding_volume: children
                 .iter()
                 .fold(own, |all, child| all.union(child.bounding_volume)),
-            geometric_error: children
-                .iter()
-                .map(|child| child.geometric_error)
-                .fold(rounded_up(error), f64::max),
+            geometric_error: 0.0,
             refine: None,
             content: None,
             extras: None,
@@ -117,7 +153,7 @@ impl Entry {
 }
 
 pub(super) fn text(mut root: Entry, inputs: &[String], options: &TileOptions) -> String {
-    root.refine = Some("ADD");
+    root.refine.get_or_insert(Refine::Add);
     // An input that has a transform of its own takes no origin.
     if let Some(origin) = &options.origin {
         root.transform = Some(DMat4::from(on_globe(origin)).to_cols_array());

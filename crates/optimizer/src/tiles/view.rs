@@ -8,10 +8,10 @@ use meshtwin_core::geometry::Bounds;
 use super::content::TileContent;
 use super::items::ItemFinder;
 use super::report::ViewCost;
-use super::tileset::Entry;
+use super::tileset::{Entry, Refine};
 
 /// CesiumJS and `3d-tiles-renderer` both refine a tile whose error covers more pixels than this.
-const MOST_PIXELS_OF_ERROR: f64 = 16.0;
+pub(super) const MOST_PIXELS_OF_ERROR: f64 = 16.0;
 /// The pixels that one metre covers at a distance of one metre, in a window that is 1080 pixels high
 /// and spans 60°. That is 540 / tan 30°.
 const FOCAL_LENGTH: f64 = 540.0 * SQRT_3;
@@ -29,9 +29,9 @@ pub(super) struct TileCost {
 
 impl TileCost {
     pub fn of(content: &TileContent, finder: &ItemFinder) -> Self {
-        let texture = |&image: &usize| {
-            let name = finder.textures.file_names.get(image)?.clone()?;
-            Some((name, finder.scene.document.written_image(image).len() as u64))
+        let texture = |image| {
+            let (name, bytes) = finder.textures.file(finder.scene.document, image)?;
+            Some((name.to_owned(), bytes.len() as u64))
         };
         let glb = (content.file_name.clone(), content.glb.len() as u64);
         Self {
@@ -41,37 +41,39 @@ impl TileCost {
     }
 }
 
+/// A texture is fetched once, however many tiles use it.
+pub(super) fn bytes_of<'c>(tiles: impl Iterator<Item = &'c TileCost>) -> u64 {
+    let files: BTreeMap<&String, &u64> = tiles.flat_map(|cost| &cost.files).collect();
+    files.into_values().sum()
+}
+
 /// The cost of the tiles, without `tileset.json`. `costs` has each tile's, by its URI.
 pub(super) fn framing(root: &Entry, costs: &BTreeMap<String, TileCost>) -> ViewCost {
     let site = &root.bounding_volume;
-    let mut shown = Vec::new();
-    select(root, site.centre() + CAMERA * site.half().length(), &mut shown);
-    let shown: Vec<&TileCost> = shown.iter().filter_map(|tile| costs.get(tile.uri()?)).collect();
-    // A texture is fetched once, however many tiles use it.
-    let files: BTreeMap<&String, &u64> = shown.iter().flat_map(|cost| &cost.files).collect();
+    let mut visits = Vec::new();
+    visit(root, site.centre() + CAMERA * site.half().length(), &mut visits);
+    let cost = |visit: &Visit| costs.get(visit.tile.uri()?);
+    let drawn = visits.iter().filter(|visit| !visit.is_replaced).filter_map(cost);
     ViewCost {
-        tiles: shown.len() as u64,
-        bytes: files.into_values().sum(),
-        triangles: shown.iter().map(|cost| cost.triangles).sum(),
+        tiles: visits.iter().filter_map(cost).count() as u64,
+        bytes: bytes_of(visits.iter().filter_map(cost)),
+        triangles: drawn.map(|cost| cost.triangles).sum(),
     }
 }
 
+/// A tile that a viewer fetches. It shows one that is replaced only until the children have arrived.
+struct Visit<'e> {
+    tile: &'e Entry,
+    is_replaced: bool,
+}
+
 /// Adds a tile, and the descendants that a camera calls for. `camera` is in that tile's frame.
-fn select<'e>(tile: &'e Entry, camera: DVec3, shown: &mut Vec<&'e Entry>) {
-    shown.push(tile);
-    let is_too_coarse = |volume: &Bounds, camera: DVec3| {
-        let distance = camera.distance(camera.clamp(volume.low, volume.high));
-        tile.geometric_error * FOCAL_LENGTH > MOST_PIXELS_OF_ERROR * distance
-    };
-    if !is_too_coarse(&tile.bounding_volume, camera) {
-        return;
-    }
-    for child in &tile.children {
-        // Both viewers skip a child if its parent is fine enough in the child's own box, but
-        // `3d-tiles-renderer` does not skip a leaf. This follows the one that fetches more.
-        let camera = camera - child.shift();
-        if child.children.is_empty() || is_too_coarse(&child.bounding_volume, camera) {
-            select(child, camera, shown);
-        }
+fn visit<'e>(tile: &'e Entry, camera: DVec3, visits: &mut Vec<Visit<'e>>) {
+    let Bounds { low, high } = tile.bounding_volume;
+    let distance = camera.distance(camera.clamp(low, high));
+    let is_refined = tile.geometric_error * FOCAL_LENGTH > MOST_PIXELS_OF_ERROR * distance;
+    visits.push(Visit { tile, is_replaced: is_refined && tile.refine == Some(Refine::Replace) });
+    for child in tile.children.iter().filter(|_| is_refined) {
+        visit(child, camera - child.shift(), visits);
     }
 }

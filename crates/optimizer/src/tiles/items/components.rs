@@ -12,6 +12,7 @@ use meshtwin_document::{Document, FaceRun};
 use crate::cost::floats_per_vertex;
 use crate::index::MeshId;
 use crate::scene::core_primitives;
+use meshtwin_layout::ShapeUse;
 
 /// Shapes of so few points are nearly all boxes, whose thin sides would blur their moments.
 const FEW_POINTS: usize = 8;
@@ -19,6 +20,9 @@ const FEW_POINTS: usize = 8;
 const LEAST_VARIANCE: f64 = 1e-8;
 /// Moments count as equal within about this share.
 const MOMENT_STEP: f64 = 0.003;
+
+/// Components of fewer faces than this, such as points and loose triangles, all count as one.
+const FEW_FACES: u8 = 8;
 
 /// Faces that are joined by equal positions, across primitives.
 pub(super) struct MeshComponent {
@@ -28,9 +32,8 @@ pub(super) struct MeshComponent {
     pub floats: f64,
 }
 
-/// Positions closer than `resolution` are one point.
-pub(super) fn of_mesh(document: &Document, mesh: MeshId, resolution: f64) -> Vec<MeshComponent> {
-    match Shape::new(core_primitives(document, mesh), resolution) {
+pub(super) fn of_mesh(document: &Document, mesh: MeshId) -> Vec<MeshComponent> {
+    match Shape::new(core_primitives(document, mesh), 0.0) {
         Ok(shape) => of_shape(&shape),
         Err(_) => vec![unwelded(&core_primitives(document, mesh))],
     }
@@ -38,7 +41,7 @@ pub(super) fn of_mesh(document: &Document, mesh: MeshId, resolution: f64) -> Vec
 
 pub(super) fn of_shape(shape: &Shape) -> Vec<MeshComponent> {
     let (points, primitives) = (shape.points(), 0..shape.primitives().len());
-    let found = Components::new(
+    let found = with_small_ones_joined(
         points.len(),
         primitives.clone().flat_map(|primitive| shape.faces(primitive)),
     );
@@ -56,15 +59,35 @@ pub(super) fn of_shape(shape: &Shape) -> Vec<MeshComponent> {
     }
     for primitive in primitives {
         for (face, corners) in (0..).zip(shape.faces(primitive)) {
-            let (runs, primitive) = (&mut components[found.of(corners)].faces, primitive as u32);
-            match runs.last_mut().filter(|run| run.primitive == primitive && run.faces.end == face)
-            {
-                Some(run) => run.faces.end += 1,
-                None => runs.push(FaceRun { primitive, faces: face..face + 1 }),
-            }
+            components[found.of(corners)].add_face(primitive as u32, face);
         }
     }
     components
+}
+
+fn with_small_ones_joined(
+    points: usize,
+    faces: impl Iterator<Item = [u32; 3]> + Clone,
+) -> Components {
+    let mut found = Components::new(points, faces.clone());
+    if found.count == 1 {
+        return found;
+    }
+    let mut face_counts = vec![0_u8; found.count];
+    for face in faces {
+        face_counts[found.of(face)] = face_counts[found.of(face)].saturating_add(1);
+    }
+    let (mut count, mut of_small_ones) = (0, None);
+    let mut next = || {
+        count += 1;
+        count - 1
+    };
+    let number = |&faces: &u8| {
+        if faces < FEW_FACES { *of_small_ones.get_or_insert_with(&mut next) } else { next() }
+    };
+    let numbers: Vec<u32> = face_counts.iter().map(number).collect();
+    found.of_point.iter_mut().for_each(|component| *component = numbers[*component as usize]);
+    Components { count: count as usize, ..found }
 }
 
 /// All that can be drawn of a mesh that has no faces, or positions that are not finite.
@@ -86,12 +109,35 @@ fn unwelded(primitives: &[Primitive]) -> MeshComponent {
 }
 
 impl MeshComponent {
+    /// The faces of both.
+    pub fn and(mut self, other: Self) -> Self {
+        self.points.extend(other.points);
+        self.faces.extend(other.faces);
+        Self { floats: self.floats + other.floats, ..self }
+    }
+
+    pub fn add_face(&mut self, primitive: u32, face: u32) {
+        match self
+            .faces
+            .last_mut()
+            .filter(|run| run.primitive == primitive && run.faces.end == face)
+        {
+            Some(run) => run.faces.end += 1,
+            None => self.faces.push(FaceRun { primitive, faces: face..face + 1 }),
+        }
+    }
+
+    /// What one copy of it takes in a tile.
+    pub fn shape_use(&self) -> ShapeUse {
+        ShapeUse::new(self.key(), self.floats, self.face_count())
+    }
+
     pub fn face_count(&self) -> u32 {
         self.faces.iter().map(|run| run.faces.len() as u32).sum()
     }
 
     /// Equal for most copies, however they are moved, turned, mirrored, stretched or reordered.
-    pub fn key(&self) -> u64 {
+    fn key(&self) -> u64 {
         let moments = if self.points.len() > FEW_POINTS { self.moments() } else { [0.0; 4] };
         let steps = moments.map(|moment| (libm::log1p(moment) / MOMENT_STEP).round() as u32);
         stable_hash([self.face_count(), self.points.len() as u32].into_iter().chain(steps))

@@ -1,28 +1,33 @@
 //! Turns the default scene of an input into [`TileItem`]s: where each is, and what it needs.
 
 mod components;
+mod cuts;
 mod motion;
 mod parts;
 mod textures;
 mod ties;
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
+use meshtwin_core::Shape;
 use meshtwin_core::geometry::Bounds;
 use meshtwin_core::grouping::grouped;
-use meshtwin_document::{Kind, Object, names};
-use meshtwin_layout::{Needs, ShapeUse};
+use meshtwin_document::{FaceRun, Kind, Object, names};
+use meshtwin_layout::{Needs, Role};
 use rayon::prelude::*;
 
 use self::components::MeshComponent;
+pub(super) use self::cuts::open_cuts;
+use self::cuts::{Cutter, Patch};
 use self::motion::Motions;
 use self::parts::joined;
 pub(super) use self::parts::{ItemParts, Portion, TileItem};
 use crate::index::{IndexVec, Lookup, MeshId, NodeId, PartId, filled};
-use crate::scene::{Scene, Shapes};
+use crate::scene::{Scene, Shapes, core_primitives};
 
-pub(super) use self::textures::Textures;
+pub(super) use self::textures::{ReducedImage, Textures, TileImage};
 
 /// A part is scattered if none of its components reaches this share of its size.
 const SCATTERED: f64 = 1.0 / 8.0;
@@ -42,6 +47,7 @@ struct Geometry<'g> {
     components: &'g [MeshComponent],
     bounds: Bounds,
     needs: Arc<Needs>,
+    faces: u64,
     texture_bytes: f64,
     /// The diagonal of the largest component's box, over that of them all.
     largest_share: f64,
@@ -66,7 +72,7 @@ impl<'s> ItemFinder<'s> {
             let (mesh, first) = (run[0].0, &parts[run[0].1]);
             let components = match first.unique_mesh {
                 Ok(unique) => components::of_shape(&shapes[unique]),
-                Err(_) => components::of_mesh(document, mesh, 0.0),
+                Err(_) => components::of_mesh(document, mesh),
             };
             let geometry = self.geometry(mesh, &components, run.len());
             run.iter().map(|&(_, part)| self.item(part, &geometry)).collect::<Vec<_>>()
@@ -80,27 +86,65 @@ impl<'s> ItemFinder<'s> {
         items
     }
 
-    /// One item for each component of a part, if it has several and may be divided.
-    pub fn divided(&self, item: &TileItem) -> Option<Vec<TileItem>> {
+    /// One item for each component of a part, or for each patch of one that has more than about
+    /// `most_bytes` or `most_faces`. The result is `None` if the part must stay whole.
+    pub fn divided(
+        &self,
+        item: &TileItem,
+        most_bytes: f64,
+        most_faces: u64,
+    ) -> Option<Vec<TileItem>> {
         let part = &self.scene.parts[item.payload.part];
-        let is_free = part.may_change()
-            && self.scene.root_of(part).is_ok()
-            && !self.scene.materials.has_sorted_primitive(part.mesh);
+        let is_free = part.may_change() && self.scene.root_of(part).is_ok();
         if !is_free || !matches!(item.payload.portion, Portion::Whole) {
             return None;
         }
-        let components =
-            Some(components::of_mesh(self.scene.document, part.mesh, part.budget.resolution))
-                .filter(|components| components.len() > 1)?;
-        let of_component = |component: &MeshComponent| {
-            let geometry = self.geometry(part.mesh, std::slice::from_ref(component), 1);
-            let portion = Portion::Faces(component.faces.clone());
-            let whole = self.item(item.payload.part, &geometry);
+        let shape =
+            Shape::new(core_primitives(self.scene.document, part.mesh), part.budget.resolution)
+                .ok()?;
+        let (cutter, mut patches) = (LazyCell::new(|| Cutter::new(&shape)), Vec::new());
+        // Viewers sort a blended primitive as a whole, so it must not be divided among the components.
+        let (materials, mut components) = (&self.scene.materials, components::of_shape(&shape));
+        let is_sorted = |primitive: u32| {
+            materials.needs_own_draw(materials.of_mesh(part.mesh)[primitive as usize])
+        };
+        if materials.has_sorted_primitive(part.mesh) {
+            components = Vec::from_iter(components.into_iter().reduce(MeshComponent::and));
+        }
+        for component in components {
+            let bytes = component.shape_use().bytes() + self.texture_bytes(part.mesh, &component);
+            let faces = f64::from(component.face_count());
+            match (faces * most_bytes / bytes).min(most_faces as f64) {
+                most if most < faces => {
+                    patches.extend(cutter.patches(component, most as usize, is_sorted))
+                }
+                _ => patches.push(Patch { faces: component, cut: Vec::new() }),
+            }
+        }
+        let of_patch = |Patch { faces, cut }| {
+            let whole = self.item(
+                item.payload.part,
+                &self.geometry(part.mesh, std::slice::from_ref(&faces), 1),
+            );
+            let portion = Portion::Faces { runs: faces.faces, cut };
             TileItem { payload: ItemParts { portion, ..whole.payload }, label_bytes: 0.0, ..whole }
         };
-        let mut items: Vec<TileItem> = components.par_iter().map(of_component).collect();
-        items[0].payload.other_nodes = item.payload.other_nodes.clone();
+        let mut items: Vec<TileItem> = patches.into_par_iter().map(of_patch).collect();
+        let [first, _, ..] = items.as_mut_slice() else { return None };
+        first.role = item.role;
+        first.payload.other_nodes = item.payload.other_nodes.clone();
+        first.payload.describes_file = item.payload.describes_file;
         Some(items)
+    }
+
+    /// A component's share of the images that it uses.
+    fn texture_bytes(&self, mesh: MeshId, component: &MeshComponent) -> f64 {
+        let primitives = &self.scene.document.mesh(mesh).primitives;
+        let of_run = |run: &FaceRun| {
+            run.faces.len() as f64
+                * self.textures.bytes_per_face(primitives[run.primitive as usize].material)
+        };
+        component.faces.iter().map(of_run).sum()
     }
 
     fn geometry<'g>(
@@ -109,16 +153,8 @@ impl<'s> ItemFinder<'s> {
         components: &'g [MeshComponent],
         parts: usize,
     ) -> Geometry<'g> {
-        let primitives = &self.scene.document.mesh(mesh).primitives;
         let runs = components.iter().flat_map(|component| &component.faces);
-        let of_textures = runs.clone().map(|run| {
-            run.faces.len() as f64
-                * self.textures.bytes_per_face(primitives[run.primitive as usize].material)
-        });
         let keys = self.scene.materials.of_mesh(mesh);
-        let shape = |component: &MeshComponent| {
-            ShapeUse::new(component.key(), component.floats, component.face_count())
-        };
         let boxes = components
             .iter()
             .map(|component| Bounds::of(component.points.iter().map(|point| point.as_dvec3())));
@@ -130,8 +166,12 @@ impl<'s> ItemFinder<'s> {
         Geometry {
             components,
             bounds,
-            needs: Arc::new(Needs::new(components.iter().map(shape), materials)),
-            texture_bytes: of_textures.sum(),
+            needs: Arc::new(Needs::new(components.iter().map(MeshComponent::shape_use), materials)),
+            faces: components.iter().map(|component| u64::from(component.face_count())).sum(),
+            texture_bytes: components
+                .iter()
+                .map(|component| self.texture_bytes(mesh, component))
+                .sum(),
             largest_share: largest / bounds.half().length(),
             places_points: parts == 1 || parts.saturating_mul(points) <= MOST_PLACED_POINTS,
         }
@@ -158,15 +198,33 @@ impl<'s> ItemFinder<'s> {
         let label =
             self.scene.name(part.node).len() + node.extras.map_or(0, |extras| extras.get().len());
         TileItem {
-            payload: ItemParts { part: id, portion: Portion::Whole, other_nodes: Vec::new() },
-            number: id.raw(),
+            payload: ItemParts {
+                part: id,
+                portion: Portion::Whole,
+                other_nodes: Vec::new(),
+                describes_file: false,
+            },
+            role: if part.may_change() && !self.may_be_hidden(part.node) {
+                Role::Ordinary
+            } else {
+                Role::Exact
+            },
             bounds,
-            size: 2.0 * bounds.half().length(),
+            faces: geometry.faces * instances.unwrap_or(1) as u64,
             is_scattered: geometry.largest_share < SCATTERED,
             needs: geometry.needs.clone(),
             label_bytes: meshtwin_layout::label_bytes(label, instances.unwrap_or(0)),
             texture_bytes: geometry.texture_bytes,
         }
+    }
+
+    /// A part that does not show must not stand for its neighbours.
+    fn may_be_hidden(&self, node: NodeId) -> bool {
+        let document = self.scene.document;
+        let mut line = std::iter::successors(Some(node), |&node| document.parent(node));
+        line.any(|node| {
+            Object::of(document.node(node).extensions).text(names::VISIBILITY).is_some()
+        })
     }
 
     fn join_tied(&self, items: &mut Vec<TileItem>) {
@@ -178,7 +236,7 @@ impl<'s> ItemFinder<'s> {
     }
 
     /// A node that draws nothing goes with what it is tied to, or else with the part before it. A
-    /// camera or a light matters to the whole scene, so it goes with the item that is fetched first.
+    /// camera or a light matters to the whole scene, so it goes with the largest item, which it anchors.
     fn hand_out_other_nodes(&self, items: &mut [TileItem]) {
         let Scene { document, parts, .. } = self.scene;
         let Some(largest) = largest(items) else { return };
@@ -187,6 +245,7 @@ impl<'s> ItemFinder<'s> {
             let node = parts[item.payload.part].node;
             item_of[self.ties[node].unwrap_or(node)] = Some(index);
         }
+        items[largest].payload.describes_file = true;
         let mut latest = largest;
         for (id, node) in item_of.indices().map(|id| (id, document.node(id))) {
             let is_fixture =
@@ -199,7 +258,10 @@ impl<'s> ItemFinder<'s> {
             let holder = match own {
                 _ if !is_wanted => continue,
                 _ if is_tied => own.unwrap_or(largest),
-                _ if is_fixture => largest,
+                _ if is_fixture => {
+                    items[largest].role = Role::Anchor;
+                    largest
+                }
                 None if node.children.is_empty() => latest,
                 _ => {
                     latest = own.unwrap_or(latest);
@@ -222,7 +284,9 @@ impl<'s> ItemFinder<'s> {
 }
 
 fn largest(items: &[TileItem]) -> Option<usize> {
-    (0..items.len()).rev().max_by_key(|&index| meshtwin_layout::rank_of(items[index].size))
+    (0..items.len())
+        .rev()
+        .max_by_key(|&index| meshtwin_layout::rank_of(2.0 * items[index].bounds.half().length()))
 }
 
 impl Geometry<'_> {

@@ -20,7 +20,7 @@ use crate::scene::{
     ColumnTypes, Hierarchy, Part, Scene, Surroundings, Tints, estimated_boxes, placements,
     scene_size,
 };
-use crate::survey::{BoundsIndex, Survey, meeting, tree_of};
+use crate::survey::{Survey, meeting, tree_of};
 use crate::tiles::frames::{Convention, shift_of};
 
 /// The parts of one region take about this share of the largest input's bytes.
@@ -79,7 +79,7 @@ pub(super) fn survey(
     let reach =
         |bounds: &Bounds| size / REACH_STEPS + 8.0 * options.tolerance * bounds.half().length();
     parts.iter_mut().for_each(|part| part.bounds = part.bounds.widened(reach(&part.bounds)));
-    let touching = touching(&parts, inputs.len());
+    let touching = touching(&parts);
     let regions = regions(touching.clone(), REGION_BYTES.max(REGION_SHARE * largest as f64));
 
     let surroundings = Surroundings {
@@ -147,13 +147,10 @@ impl PlacedPart {
 }
 
 /// The parts whose boxes meet one of another input.
-fn touching(parts: &[PlacedPart], inputs: usize) -> Vec<&PlacedPart> {
-    let of_input =
-        |input| tree_of(parts.iter().filter(|part| part.input == input).map(|part| part.bounds));
-    let trees: Vec<BoundsIndex> = (0..inputs).map(of_input).collect();
+fn touching(parts: &[PlacedPart]) -> Vec<&PlacedPart> {
+    let tree = tree_of(parts.iter().map(|part| part.bounds));
     let touches = |part: &&PlacedPart| {
-        let mut others = trees.iter().enumerate().filter(|(input, _)| *input != part.input);
-        others.any(|(_, tree)| meeting(tree, &part.bounds).next().is_some())
+        meeting(&tree, &part.bounds).any(|other| parts[other].input != part.input)
     };
     parts.par_iter().filter(touches).collect()
 }

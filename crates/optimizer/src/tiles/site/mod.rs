@@ -17,10 +17,10 @@ use crate::index::PartId;
 use crate::options::{Options, Settings};
 use crate::pipeline::Input;
 use crate::progress::Progress;
-use crate::scene::{ColumnTypes, Part, Scene, Shapes, Surroundings, Tints, is_visible};
+use crate::scene::{ColumnTypes, Part, Scene, Surroundings, Tints, is_visible};
 use crate::survey::Survey;
 use crate::tiles::frames::Convention;
-use crate::tiles::items::TileItem;
+use crate::tiles::items::{TileItem, open_cuts};
 
 /// The site's size and noise are rounded to one of so many steps to a doubling. Otherwise moving an
 /// outermost part would change the budget, and so the bytes, of every tile.
@@ -91,10 +91,9 @@ pub(super) struct TileSettings {
 }
 
 impl TileSettings {
-    /// Prepares the settings for one input, whose `scene` must have been made with the site's
+    /// Prepares the settings for one input, whose `scene` and `survey` must have been made with the site's
     /// surroundings.
-    pub fn new(site: &Site, scene: &Scene, shapes: &Shapes, settings: Settings) -> Self {
-        let survey = Survey::new(scene, shapes, &settings.can, &site.surroundings);
+    pub fn new(site: &Site, scene: &Scene, survey: Survey, settings: Settings) -> Self {
         let shown = scene.parts.iter().filter(|part| scene.is_in_default_scene(part.node));
         let sizes =
             shown.map(|part| scene.sizes[scene.hierarchy.scene_set_of(part.node)].in_any_pose);
@@ -115,17 +114,21 @@ impl TileSettings {
     }
 
     /// The settings and the surroundings of a tile of these items, which lie within `bounds`.
-    pub fn of<'i>(
+    pub fn of(
         &self,
-        items: impl Iterator<Item = &'i TileItem>,
+        scene: &Scene,
+        items: &[&TileItem],
         bounds: &Bounds,
     ) -> (Settings, Surroundings) {
         let whole: FxHashSet<PartId> =
-            items.flat_map(|item| item.payload.whole_parts()).copied().collect();
+            items.iter().flat_map(|item| item.payload.whole_parts()).copied().collect();
+        let cuts = open_cuts(items);
+        let noises = cuts.keys().map(|&part| scene.parts[part].budget.rule_noise());
+        let noise = noises.fold(self.points.noise, f64::max);
         let within = bounds.widened(self.points.reach());
         let mut surroundings = Surroundings {
             size: Some(self.size),
-            points: PrecisePoints::new(rounded_down(self.points.noise)),
+            points: PrecisePoints::new(rounded_down(noise)),
             tints: self.tints.clone(),
             columns: Some(self.columns.clone()),
         };
@@ -139,6 +142,13 @@ impl TileSettings {
                     seam_of: Vec::new(),
                     ..*point
                 });
+            }
+        }
+        for (part, points) in cuts {
+            let world = scene.hierarchy.world(scene.parts[part].node);
+            for point in points {
+                surroundings.points.entry(world.transform_point3(point.as_dvec3())).is_pinned =
+                    true;
             }
         }
         let caps =

@@ -1,0 +1,84 @@
+//! Puts coarse tiles over the halves that gain from one. The other halves leave no tile, so a tile of a
+//! surface has about four children, and one of a crowded volume about eight.
+
+use meshtwin_core::geometry::Bounds;
+
+use crate::item::TileItem;
+use crate::leaves::{MOST_FACES, Node};
+use crate::maker::{CoarseLimits, Content, TileMaker};
+use crate::tree::Tile;
+
+/// The most faces in a coarse tile. A view that just needs the next level then draws under 300,000.
+pub(crate) const MOST_COARSE_FACES: u64 = 70_000;
+/// A tile need come no nearer to its items than their diagonal over this. That is right to two pixels
+/// where they fill a window of 1080.
+const FINEST_STEPS: f64 = 1024.0;
+/// A tile that lay further from them than their diagonal over this would never be seen.
+const COARSEST_STEPS: f64 = 8.0;
+/// A tile comes at least this many times nearer than the one above it.
+const LEAST_REFINEMENT: f64 = 1.6;
+/// A coarse tile draws at most this share of its items' faces, unless it is there for their textures.
+const MOST_OF_FACES: f64 = 1.0 / 3.0;
+/// It weighs at most this share of their leaves, unless they are too many faces to draw at once.
+const MOST_OF_WEIGHT: f64 = 0.5;
+/// A single leaf of fewer faces than this is light enough at any distance.
+const LIGHT_LEAF: u64 = 16_000;
+
+pub(crate) struct Levels<'l, M> {
+    pub maker: &'l M,
+    pub tile_size: f64,
+}
+
+impl<P: Send + Sync, M: TileMaker<Payload = P>> Levels<'_, M> {
+    /// The tiles that replace a node's part of a tile which lies `above` from its items.
+    pub fn tiles(
+        &self,
+        node: Node<P, M::Content>,
+        above: f64,
+    ) -> Result<Vec<Tile<M::Content>>, M::Error> {
+        let coarse = self.coarse(&node, above)?;
+        let above = coarse.as_ref().and_then(Content::distance).unwrap_or(above);
+        let children = match node {
+            Node::Leaf { items, content } => {
+                self.maker.done(items.len())?;
+                vec![Tile::leaf(content)]
+            }
+            Node::Halves(halves) => {
+                let [first, second] = *halves;
+                let (first, second) =
+                    rayon::join(|| self.tiles(first, above), || self.tiles(second, above));
+                first?.into_iter().chain(second?).collect()
+            }
+        };
+        Ok(if coarse.is_some() { vec![Tile { content: coarse, children }] } else { children })
+    }
+
+    fn coarse(
+        &self,
+        node: &Node<P, M::Content>,
+        above: f64,
+    ) -> Result<Option<M::Content>, M::Error> {
+        let leaves = node.leaves();
+        let items: Vec<&TileItem<P>> = leaves.iter().flat_map(|(items, _)| *items).collect();
+        let weight: f64 = leaves.iter().map(|(_, content)| content.weight()).sum();
+        let faces: u64 = items.iter().map(|item| item.faces).sum();
+        let is_mostly_textures =
+            2.0 * items.iter().map(|item| item.texture_bytes).sum::<f64>() > weight;
+        let diagonal = 2.0
+            * items.iter().fold(Bounds::EMPTY, |all, item| all.union(item.bounds)).half().length();
+
+        let share_of_faces = if is_mostly_textures { 1.0 } else { MOST_OF_FACES };
+        let share_of_weight = if faces > MOST_FACES { f64::INFINITY } else { MOST_OF_WEIGHT };
+        let limits = CoarseLimits {
+            finest: diagonal / FINEST_STEPS,
+            coarsest: (diagonal / COARSEST_STEPS).min(above / LEAST_REFINEMENT),
+            most_faces: MOST_COARSE_FACES.min((share_of_faces * faces as f64) as u64),
+            most_weight: self.tile_size.min(share_of_weight * weight),
+        };
+        let is_light = leaves.len() == 1 && faces < LIGHT_LEAF;
+        if is_light || limits.finest >= limits.coarsest {
+            return Ok(None);
+        }
+        self.maker.coarse(&items, &limits)
+    }
+}

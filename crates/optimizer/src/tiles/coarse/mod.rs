@@ -1,0 +1,157 @@
+//! Makes the coarse tiles, which stand for all the leaves below them.
+//!
+//! [`shapes`] cuts each shape into pieces, once for all its copies. `meshtwin_simplify::coarse` sketches
+//! those at a level, and the sketch is baked into the parts' own nodes, so they keep their names. [`images`]
+//! scales the textures to the level. The result goes through the pipeline as a leaf does, which finds the
+//! copies again.
+
+mod images;
+mod shapes;
+
+use meshtwin_core::geometry::{Bounds, largest_stretch};
+use meshtwin_core::grouping::OrderedMap;
+use meshtwin_document::{Excerpt, NewAttribute, NewPrimitive};
+use meshtwin_layout::CoarseLimits;
+use meshtwin_simplify::coarse::{
+    BakedAttribute, BakedPrimitive, Level, Piece, PlacedPiece, Sketch, sketch,
+};
+
+pub(super) use self::images::ImageReducer;
+use self::shapes::Drawing;
+pub(super) use self::shapes::SharedShapes;
+use super::content::{ContentMaker, TileContent};
+use super::items::{TileImage, TileItem};
+use crate::error::Error;
+use crate::index::{PartId, PrimitiveId};
+
+/// A tile that comes out too heavy is made again, more coarsely, until it has been made so often.
+const MOST_TRIES: usize = 4;
+/// The next try aims for this share of the weight.
+const AIM: f64 = 0.9;
+
+/// The stand-ins of each part, with one primitive for each of its mesh's.
+type BakedParts<'a> = OrderedMap<PartId, Vec<BakedPrimitive<'a>>>;
+
+/// The finest tile that stands for these items within the limits, if any does.
+pub(super) fn make(
+    maker: &ContentMaker,
+    items: &[&TileItem],
+    limits: &CoarseLimits,
+) -> Result<Option<TileContent>, Error> {
+    let scene = maker.finder.scene;
+    let drawings = maker.shapes.drawings(items);
+    let drawn: Vec<(&Drawing, &Piece)> = drawings
+        .iter()
+        .flat_map(|drawing| drawing.pieces.iter().map(move |piece| (drawing, piece)))
+        .collect();
+    let placed = drawn.iter().map(|&(drawing, piece)| {
+        let part = &scene.parts[drawing.part];
+        let key = scene.materials.of_primitive(part.mesh, PrimitiveId::new(piece.main_primitive()));
+        let world = scene.hierarchy.world(part.node) * drawing.copy.to_mesh;
+        PlacedPiece { piece, world, appearance: scene.materials.appearance(key).raw() }
+    });
+    let placed: Vec<PlacedPiece> = placed.collect();
+
+    let [mut finest, coarsest] = [limits.finest, limits.coarsest].map(Level::at_most);
+    let mut most_faces = limits.most_faces as usize;
+    for _ in 0..MOST_TRIES {
+        let Some((level, found)) = finest_sketch(&placed, [finest, coarsest], most_faces) else {
+            break;
+        };
+        let content = bake(maker, items, &drawn, &found, level)?;
+        if content.weight <= limits.most_weight {
+            return Ok(Some(content));
+        }
+        // Each level halves the faces of a surface, and the texels of its images.
+        finest.0 = level.0 + libm::log2(content.weight / limits.most_weight).ceil() as i32;
+        let share = AIM * limits.most_weight / content.glb.len() as f64;
+        most_faces = most_faces.min((share * found.faces as f64) as usize);
+    }
+    Ok(None)
+}
+
+/// The finest level mostly fits. So this takes longer and longer steps from there, and then halves them.
+fn finest_sketch(
+    pieces: &[PlacedPiece],
+    [finest, coarsest]: [Level; 2],
+    most_faces: usize,
+) -> Option<(Level, Sketch)> {
+    let (mut too_fine, mut step, mut best) = (finest.0 - 1, 1, None::<(Level, Sketch)>);
+    loop {
+        let level = match &best {
+            None => Level(too_fine + step).min(coarsest),
+            Some((fits, _)) => Level(too_fine + (fits.0 - too_fine) / 2),
+        };
+        if level.0 <= too_fine {
+            return best;
+        }
+        match sketch(pieces, level, most_faces) {
+            // The next finer level would have about twice the faces.
+            Some(found) if 2 * found.faces > most_faces && found.kept.len() == pieces.len() => {
+                return Some((level, found));
+            }
+            Some(found) => best = Some((level, found)),
+            None => (too_fine, step) = (level.0, 2 * step),
+        }
+    }
+}
+
+fn bake(
+    maker: &ContentMaker,
+    items: &[&TileItem],
+    drawn: &[(&Drawing, &Piece)],
+    sketch: &Sketch,
+    level: Level,
+) -> Result<TileContent, Error> {
+    let (scene, mut parts) = (maker.finder.scene, BakedParts::default());
+    for kept in &sketch.kept {
+        let (drawing, piece) = drawn[kept.index];
+        let empty =
+            || maker.shapes.primitives(drawing.source).iter().map(BakedPrimitive::like).collect();
+        kept.stand_in.bake(
+            piece,
+            &drawing.copy.to_mesh,
+            parts.entry(drawing.part).or_insert_with(empty),
+        );
+    }
+    let world = |part: PartId| scene.hierarchy.world(scene.parts[part].node);
+    let bounds = parts.iter().map(|(&part, primitives)| {
+        let (points, world) =
+            (primitives.iter().flat_map(|primitive| &primitive.positions), world(part));
+        Bounds::of(points.map(|point| world.transform_point3(point.as_dvec3())))
+    });
+    let bounds = bounds.fold(Bounds::EMPTY, Bounds::union);
+    let of_matching = drawn
+        .iter()
+        .map(|(drawing, _)| drawing.copy.deviation * largest_stretch(world(drawing.part).matrix3));
+    let of_matching = of_matching.fold(0.0, f64::max);
+
+    let images = maker.images.for_tile(scene, &parts, level.distance());
+    let replaced = parts.into_iter().map(|(part, primitives)| {
+        (scene.parts[part].node.raw(), primitives.into_iter().map(new_primitive).collect())
+    });
+    let files = images.files(&maker.finder.textures);
+    let excerpt =
+        Excerpt { replaced: replaced.collect(), image_files: &files, ..Excerpt::default() };
+    let mut content = maker.of_excerpt(&excerpt, items, bounds)?;
+
+    content.images = content.images.into_iter().map(|image| images.in_place_of(image)).collect();
+    let counted = content.images.iter().filter(|image| maker.images.counts(image));
+    let counted = counted.filter_map(|image| maker.finder.textures.file(scene.document, image));
+    content.weight += counted.map(|(_, bytes)| bytes.len() as f64).sum::<f64>();
+    // A blurred texture is an error too, even on a face that has not moved.
+    let is_blurred = content.images.iter().any(|image| matches!(image, TileImage::Reduced(_)));
+    let own = if is_blurred { sketch.distance.max(level.distance()) } else { sketch.distance };
+    content.distance = Some(own + of_matching + content.report.largest_error.distance);
+    Ok(content)
+}
+
+fn new_primitive(baked: BakedPrimitive) -> NewPrimitive {
+    let values = baked.positions.iter().flat_map(|position| position.to_array()).collect();
+    let others = baked
+        .attributes
+        .into_iter()
+        .map(|BakedAttribute { name, width, values }| NewAttribute { name, width, values });
+    let attributes = others.chain([NewAttribute { name: "POSITION", width: 3, values }]).collect();
+    NewPrimitive { attributes, corners: baked.corners }
+}
