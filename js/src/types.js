@@ -95,6 +95,7 @@
  * @typedef {object} Shape
  * @property {string} name
  * @property {number} copies
+ * @property {number} parts How many parts hold those copies.
  * @property {number} triangles
  * @property {('rigid' | 'mirrored' | 'stretched' | 'piece')[]} kinds
  * @property {number} bytesSaved
@@ -119,6 +120,7 @@
  * @property {Outcome[]} outcomes
  * @property {number[]} shapes Indices into the report's shapes.
  * @property {string | null} reason
+ * @property {string | null} mergeReason Why some of it was merged, and not batched.
  */
 
 /**
@@ -162,6 +164,7 @@
  * @typedef {object} Report
  * @property {number} version
  * @property {Preset} preset
+ * @property {number | null} ifcBytes The size of an IFC input, which only the pip package reads.
  * @property {Totals} before
  * @property {Totals} after
  * @property {boolean} changed

@@ -3,7 +3,7 @@
 use bytesize::ByteSize;
 use meshtwin_optimizer::Report;
 use meshtwin_optimizer::report::{
-    Advice, Deviation, ImageRole, ImageTotals, Outcome, ReasonCount, Shape,
+    Advice, Deviation, ImageRole, ImageTotals, Outcome, ReasonCount, Shape, words,
 };
 use thousands::Separable;
 
@@ -61,6 +61,7 @@ fn totals(title: &str, report: &Report) -> String {
     };
     [
         format!("{BOLD}{}{BOLD:#}\n", plain(title)),
+        report.ifc_bytes.map(converted).unwrap_or_default(),
         figures("bytes", size, before.bytes, after.bytes),
         download,
         image_figures(&report.image_totals),
@@ -72,6 +73,10 @@ fn totals(title: &str, report: &Report) -> String {
         worst_images(report),
     ]
     .concat()
+}
+
+fn converted(ifc_bytes: u64) -> String {
+    row("converted", &format!("from {} of IFC; the left column is its plain glTF", size(ifc_bytes)))
 }
 
 /// Nothing for a model without images.
@@ -275,12 +280,9 @@ pub fn deviation(error: &Deviation) -> String {
 }
 
 fn change(before: u64, after: u64) -> String {
-    // Towards zero, so that only nothing at all is 100% less.
-    let percent = (1000.0 * before.abs_diff(after) as f64 / before.max(1) as f64).floor() / 10.0;
-    match after.cmp(&before) {
-        _ if percent == 0.0 => String::new(),
-        std::cmp::Ordering::Less => format!("{GOOD}−{percent:.1}%{GOOD:#}"),
-        _ => format!("+{percent:.1}%"),
+    match words::change(before, after) {
+        Some(fall) if after < before => format!("{GOOD}{fall}{GOOD:#}"),
+        rise => rise.unwrap_or_default(),
     }
 }
 

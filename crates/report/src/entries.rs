@@ -25,6 +25,9 @@ pub struct Shape {
     pub name: String,
     /// How often it is drawn.
     pub copies: u64,
+    /// How many parts hold those copies. It is 0 in a report that lacks it.
+    #[serde(default)]
+    pub parts: u64,
     /// Triangles in one copy.
     pub triangles: u64,
     /// How its copies were recognised.
@@ -76,6 +79,7 @@ pub struct ReasonCount {
 
 /// Where one drawing of a mesh went.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Part {
     /// The index of its node in the input.
     pub node: u32,
@@ -88,6 +92,9 @@ pub struct Part {
     pub shapes: Vec<u32>,
     /// Why some of it was left alone or, failing that, not batched.
     pub reason: Option<Reason>,
+    /// Why some of it was merged, and not batched.
+    #[serde(default)]
+    pub merge_reason: Option<Reason>,
 }
 
 /// What became of a part, or of some of it.
@@ -169,6 +176,8 @@ impl Totals {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Stage {
+    /// Converting an IFC file to glTF, which only the Python package does.
+    Convert,
     /// Parsing, decoding and checking the input.
     Read,
     /// Encoding the images, if any are to be.

@@ -47,6 +47,9 @@ pub struct Report {
     /// The viewers that the output was made for.
     #[serde(default)]
     pub viewers: Vec<Viewer>,
+    /// The size of the input if it is an IFC file. [`Self::before`] is then its plain glTF.
+    #[serde(default)]
+    pub ifc_bytes: Option<u64>,
     /// The input.
     pub before: Totals,
     /// The output.

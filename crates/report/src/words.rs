@@ -25,23 +25,17 @@ pub fn percent(part: u64, whole: u64) -> String {
     format!("{}%", count(part.saturating_mul(100) / whole.max(1)))
 }
 
-/// Whether two figures differ by less than one percent.
+/// Whether two figures differ by less than one percent, which is not worth a remark.
 pub fn is_level(before: u64, after: u64) -> bool {
     before.abs_diff(after).saturating_mul(100) < before.max(1)
 }
 
-/// The step from one figure to another, as in "−61%", "+4%" and "4.5×".
-pub fn change(before: u64, after: u64) -> String {
-    let difference = before.abs_diff(after);
-    if is_level(before, after) {
-        "0%".to_owned()
-    } else if after < before {
-        format!("−{}", percent(difference, before))
-    } else if difference < before {
-        format!("+{}", percent(difference, before))
-    } else {
-        format!("{:.1}×", after as f64 / before.max(1) as f64)
-    }
+/// The step from one figure to another, as in "−61.3%" and "+4.0%", or `None` if it is under 0.1%.
+/// It is rounded towards zero, so that only nothing at all is 100% less.
+pub fn change(before: u64, after: u64) -> Option<String> {
+    let tenths = before.abs_diff(after).saturating_mul(1000) / before.max(1);
+    let sign = if after < before { '−' } else { '+' };
+    (tenths > 0).then(|| format!("{sign}{}.{}%", tenths / 10, tenths % 10))
 }
 
 /// As in "a, b and c".
@@ -83,8 +77,9 @@ mod tests {
 
     #[test]
     fn a_change_never_overstates_a_gain() {
-        let changes = [(1000, 1), (1000, 995), (100, 104), (24, 109), (0, 0)];
-        assert_eq!(changes.map(|(a, b)| change(a, b)), ["−99%", "0%", "+4%", "4.5×", "0%"]);
+        let changes = [(100_000, 1), (1000, 995), (100, 104), (24, 109), (10_000, 9999), (0, 0)];
+        let texts = changes.map(|(before, after)| change(before, after).unwrap_or_default());
+        assert_eq!(texts, ["−99.9%", "−0.5%", "+4.0%", "+354.1%", "", ""]);
     }
 
     #[test]

@@ -73,7 +73,7 @@ test('a part is found by any of its words, and says what became of it', async ()
 test("a shape's card lists its parts", async () => {
   const page = await openReport(named);
   await page.click('.shapes [data-shape="1"]');
-  assert.match(await page.innerText('#status'), /^\d+ parts with shape 2$/);
+  assert.match(await page.innerText('#status'), /^\d+ parts with shape 2, \d+ copies in all\. One part can hold several/);
   const rows = await page.locator('#results li').allInnerTexts();
   assert.ok(rows.length > 1 && rows.every((row) => row.includes('Shape 2,')));
 });

@@ -102,11 +102,13 @@ pub(super) fn of_edit(model: &Model, edit: &Edit, survivors: &Survivors) -> Vec<
         .into_iter()
         .flat_map(|kind| (0..model.objects.count(kind)).map(move |index| (kind, index)));
     if let Some(objects) = some_of(data.filter(is_unused).map(|(kind, index)| kind.at(index))) {
-        warnings.push(format!("data that nothing refers to is dropped: {objects}"));
+        warnings.push(format!("unused data is left out, which changes no part: {objects}"));
     }
     let bytes = bytes_in_no_view(model, survivors.keeps_indices);
     if bytes > 0 {
-        warnings.push(format!("{bytes} bytes of the buffers are in no view, and are dropped"));
+        warnings.push(format!(
+            "unused data is left out, which changes no part: {bytes} bytes of the buffers"
+        ));
     }
     if let Some(objects) = some_of(owners_of_lost_extras(model, edit, survivors).into_iter()) {
         warnings.push(format!("the extras of data that is stored anew are dropped: {objects}"));

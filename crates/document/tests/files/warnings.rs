@@ -47,8 +47,8 @@ fn unknown_chunks_stay_in_a_glb() {
 fn each_kind_of_dropped_data_is_named() {
     type Change = fn(&mut Gltf);
     let changes: [(Change, &str); 5] = [
-        (|gltf| _ = gltf.floats([[1.0]]), "nothing refers to is dropped: accessors[3]"),
-        (|gltf| _ = gltf.view(b"spare"), "nothing refers to is dropped: bufferViews[3]"),
+        (|gltf| _ = gltf.floats([[1.0]]), "changes no part: accessors[3]"),
+        (|gltf| _ = gltf.view(b"spare"), "changes no part: bufferViews[3]"),
         (|gltf| gltf.bin.extend([7; 40]), "40 bytes of the buffers"),
         (
             |gltf| gltf.json["bufferViews"][1]["extras"] = json!({ "a": 1 }),

@@ -33,6 +33,8 @@ pub enum Droppable {
     Names,
     /// The order in which blended parts are drawn, even where it shows.
     BlendOrder,
+    /// The property sets of an IFC file, which the Python package converts.
+    IfcProperties,
 }
 
 impl fmt::Display for Droppable {

@@ -87,8 +87,8 @@ pub(crate) enum Placement {
     /// On each copy's own node, or a child of it. The reason is why they are not batched.
     Shared(Option<Reason>),
     Batched(BatchOrigin),
-    /// Baked into the meshes of [`Plan::merges`].
-    Merged,
+    /// Baked into the meshes of [`Plan::merges`]. The reason is why they are not batched.
+    Merged(Reason),
 }
 
 /// Where the node of a batch stands.

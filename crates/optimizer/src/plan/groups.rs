@@ -132,7 +132,7 @@ impl PricedGroups {
     pub fn common_obstacle(&self) -> Option<Reason> {
         let obstacle = |group: &DrawGroup| match group.placement {
             Placement::Shared(reason) => reason.filter(|&reason| reason != Reason::FewCopies),
-            Placement::Batched(_) | Placement::Merged => None,
+            Placement::Batched(_) | Placement::Merged(_) => None,
         };
         let first = obstacle(self.groups.first()?)?;
         self.groups.iter().all(|group| obstacle(group) == Some(first)).then_some(first)
@@ -158,7 +158,9 @@ impl PricedGroups {
                 self.draws += sections.len() as f64;
                 Placement::Batched(BatchOrigin { root, position: cluster.origin, mirrored })
             }
-            (DrawMethod::Merge, _) => Placement::Merged,
+            (DrawMethod::Merge, _) => {
+                Placement::Merged(key.batch_obstacle.unwrap_or(Reason::FewCopies))
+            }
             _ => {
                 self.draws += sections.len() as f64 * copies.len() as f64;
                 let reason = can.batch.then_some(key.batch_obstacle.unwrap_or(Reason::FewCopies));

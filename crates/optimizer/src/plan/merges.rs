@@ -23,7 +23,7 @@ pub(super) fn gather(planner: &Planner, shapes: &IndexVec<ShapeId, StoredShape>)
     for (shape, stored) in shapes.iter_enumerated() {
         let groups = stored.groups.iter().enumerate();
         for (group, merged) in
-            groups.filter(|(_, group)| matches!(group.placement, Placement::Merged))
+            groups.filter(|(_, group)| matches!(group.placement, Placement::Merged(_)))
         {
             let root = scene.hierarchy.nodes[scene.parts[merged.copies[0].part].node].root;
             for drawn in &merged.sections {

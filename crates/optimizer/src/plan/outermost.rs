@@ -229,7 +229,7 @@ fn take_out(planner: &Planner, shape: &mut StoredShape, group: usize, copy: usiz
     match is_merged {
         true => shape.groups.push(DrawGroup {
             sections,
-            placement: Placement::Merged,
+            placement: Placement::Merged(reason),
             copies: vec![copy],
         }),
         false => shape.groups.extend(shared(&sections, vec![copy], Some(reason))),

@@ -7,6 +7,7 @@ use meshtwin_core::grouping::grouped;
 use meshtwin_core::{Deviation, Topology};
 use meshtwin_report::words::counted;
 use meshtwin_report::{self as report, Reason, Viewer};
+use rustc_hash::FxHashSet;
 
 use super::brotli::download_size;
 use super::contents::{Weighing, apportion, weigh};
@@ -67,6 +68,7 @@ pub(crate) fn describe(run: &FinishedRun) -> Report {
             .copied()
             .filter(|viewer| options.viewers.contains(viewer))
             .collect(),
+        ifc_bytes: None,
         before,
         after: attempt.after,
         changed: !plan.shapes.is_empty(),
@@ -156,6 +158,7 @@ fn describe_shape(
     report::Shape {
         name: names.name(scene.parts[example(shape).part].node).to_owned(),
         copies: copies.clone().count() as u64,
+        parts: copies.clone().map(|copy| copy.part).collect::<FxHashSet<_>>().len() as u64,
         triangles: triangles.map(|primitive| primitive.face_count() as u64).sum(),
         kinds: kinds.into_iter().filter_map(|(kind, is_found)| is_found.then_some(kind)).collect(),
         bytes_saved,
@@ -168,6 +171,7 @@ struct Fate {
     /// One bit for each [`Outcome`].
     outcomes: u8,
     reason: Option<(Outcome, Reason)>,
+    merge_reason: Option<Reason>,
 }
 
 fn fates(scene: &Scene, plan: &Plan) -> IndexVec<PartId, Fate> {
@@ -179,24 +183,27 @@ fn fates(scene: &Scene, plan: &Plan) -> IndexVec<PartId, Fate> {
         Fate {
             outcomes: u8::from(reason.is_some()) << Outcome::Left as u8,
             reason: reason.map(|reason| (Outcome::Left, reason)),
+            merge_reason: None,
         }
     });
     let mut fates: IndexVec<PartId, Fate> = left.collect();
     for shape in &plan.shapes {
         let is_unique = shape.copies().nth(1).is_none();
+        let why_alone = is_unique.then(|| shape.shortfall.unwrap_or(Reason::Unique));
         for group in &shape.groups {
-            let (outcome, reason) = match group.placement {
+            let (outcome, reason, merge_reason) = match group.placement {
                 Placement::Shared(Some(Reason::FewCopies)) if is_unique => {
-                    (Outcome::Shared, shape.shortfall.or(Some(Reason::Unique)))
+                    (Outcome::Shared, why_alone, None)
                 }
-                Placement::Shared(reason) => (Outcome::Shared, reason),
-                Placement::Batched(_) => (Outcome::Batched, None),
-                Placement::Merged => (Outcome::Merged, None),
+                Placement::Shared(reason) => (Outcome::Shared, reason, None),
+                Placement::Batched(_) => (Outcome::Batched, None, None),
+                Placement::Merged(reason) => (Outcome::Merged, None, why_alone.or(Some(reason))),
             };
             for copy in &group.copies {
                 let fate = &mut fates[copy.part];
                 fate.outcomes |= 1 << outcome as u8;
                 fate.reason = fate.reason.or(reason.map(|reason| (outcome, reason)));
+                fate.merge_reason = fate.merge_reason.or(merge_reason);
             }
         }
     }
@@ -248,6 +255,7 @@ fn parts(
             .collect(),
         shapes: Vec::new(),
         reason: fate.reason.map(|cause| cause.1),
+        merge_reason: fate.merge_reason,
     };
     let mut parts: Vec<report::Part> = scene.parts.iter().zip(fates).map(part).collect();
     for (&shape, rank) in ranking.iter().zip(0..) {

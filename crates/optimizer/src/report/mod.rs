@@ -15,7 +15,7 @@ mod pictures;
 pub use meshtwin_report::{
     Advice, Column, Content, ContentKind, Deviation, Download, Image, ImageEncoding, ImageError,
     ImageRole, ImageTotals, MatchKind, Note, Outcome, Part, ReadError, ReasonCount, Report, Shape,
-    Stage, StageTime, StoredImage, Topic, Totals,
+    Stage, StageTime, StoredImage, Topic, Totals, words,
 };
 
 pub(crate) use self::advice::{Measured, add_advice, alternatives};

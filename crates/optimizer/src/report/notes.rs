@@ -95,7 +95,7 @@ fn more_triangles(run: &FinishedRun, report: &Report) -> Option<String> {
     let added = report.after.stored_triangles.checked_sub(report.before.stored_triangles);
     let added = added.filter(|&increase| increase > 0)?;
     let mut groups = run.attempt.plan.shapes.iter().flat_map(|shape| &shape.groups);
-    let cause = match groups.any(|group| matches!(group.placement, Placement::Merged)) {
+    let cause = match groups.any(|group| matches!(group.placement, Placement::Merged(_))) {
         true => "Small shapes are written out for each copy, so that many share one draw call",
         false => {
             "Some shapes are stored in more than one form, so that their copies can be batched"

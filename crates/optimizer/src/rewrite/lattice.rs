@@ -48,7 +48,7 @@ impl MergedCopies {
             let mut of_groups = Vec::with_capacity(shape.groups.len());
             for group in &shape.groups {
                 of_groups.push(merged.len());
-                if let (Some(prepared), Placement::Merged) = (&built.prepared, group.placement) {
+                if let (Some(prepared), Placement::Merged(_)) = (&built.prepared, group.placement) {
                     merged.extend(group.copies.iter().map(|copy| (prepared, copy)));
                 }
             }
@@ -142,7 +142,7 @@ fn wholly_merged_parts(scene: &Scene, plan: &Plan) -> IndexVec<PartId, bool> {
         |part: &Part| part.unique_mesh.is_ok_and(|mesh| plan.left[mesh].is_empty());
     let mut is_merged: IndexVec<PartId, bool> = scene.parts.iter().map(has_nothing_left).collect();
     let groups = plan.shapes.iter().flat_map(|shape| &shape.groups);
-    for group in groups.filter(|group| !matches!(group.placement, Placement::Merged)) {
+    for group in groups.filter(|group| !matches!(group.placement, Placement::Merged(_))) {
         let near_seams = group.copies.iter().filter(|copy| copy.cap.is_finite());
         near_seams.for_each(|copy| is_merged[copy.part] = false);
     }

@@ -199,7 +199,7 @@ fn drawings_of(shape: &StoredShape, section: usize) -> Vec<SectionUse> {
         let draws = match group.placement {
             Placement::Shared(_) => group.copies.len() as f64,
             Placement::Batched(_) => 1.0,
-            Placement::Merged => MERGED_DRAW,
+            Placement::Merged(_) => MERGED_DRAW,
         };
         Some(SectionUse { key: group.sections[position].key, draws })
     };

@@ -131,7 +131,7 @@ fn quantized<'a>(
 ) -> BuiltShape<'a> {
     let mut rounding = Rounding { preparing: prepared.deviation, ..Rounding::none(Vec::new()) };
     let (merged, drawn): (Vec<&DrawGroup>, Vec<&DrawGroup>) =
-        shape.groups.iter().partition(|group| matches!(group.placement, Placement::Merged));
+        shape.groups.iter().partition(|group| matches!(group.placement, Placement::Merged(_)));
     if drawn.is_empty() {
         return BuiltShape { encoded: Vec::new(), prepared: Some(prepared), rounding };
     }

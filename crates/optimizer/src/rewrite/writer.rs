@@ -207,7 +207,7 @@ impl<'w, 'a> Writer<'w, 'a> {
                 Placement::Batched(_) => {
                     MaterialChoice::of(group.copies.iter().map(|copy| group.key_of(copy, drawn)))
                 }
-                Placement::Shared(_) | Placement::Merged => MaterialChoice::plain(drawn.key),
+                Placement::Shared(_) | Placement::Merged(_) => MaterialChoice::plain(drawn.key),
             };
             geometries[drawn.section]
                 .iter()

@@ -222,6 +222,13 @@ impl Origin {
     }
 }
 
+/// Writes `LON,LAT,HEIGHT,HEADING`.
+impl std::fmt::Display for Origin {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{},{},{},{}", self.longitude, self.latitude, self.height, self.heading)
+    }
+}
+
 /// Reads `LON,LAT,HEIGHT[,HEADING]`.
 impl FromStr for Origin {
     type Err = Error;

@@ -42,6 +42,7 @@ const TERMS: &[Term] = &[
     term(&["f32"], "f32", "A number with about seven digits."),
     term(&["scene units"], "Scene units", "The model's unit of length. The glTF format says metres, but some exporters write others."),
     term(&["brotli"], "Brotli", "The compression that web servers apply to a download, measured here at quality 6."),
+    term(&["from ifc"], "IFC, glTF", "IFC is the format in which building programs exchange models. glTF is the one that web pages show."),
     term(&["json"], "JSON", "The part of the file that is text."),
     term(&["viewer", "made for"], "Viewer", "The program that shows the model. three.js, Babylon.js, CesiumJS and model-viewer do so in web pages."),
     term(&["extension", "ext_", "khr_"], "Extension", "An addition to the glTF format, in which the model is stored. Its name starts with KHR_, EXT_ or a maker's prefix."),

@@ -91,7 +91,9 @@ function search() {
 function listShape(shape) {
   const parts = everyPart.filter((part) => index.shapes[part].includes(shape));
   query.value = '';
-  show(parts, `${counted(parts.length, 'part')} with shape ${shape + 1}`);
+  const copies = index.copies[shape];
+  const several = `, ${copies.toLocaleString('en')} copies in all. One part can hold several, as a railing holds posts.`;
+  show(parts, `${counted(parts.length, 'part')} with shape ${shape + 1}${copies > parts.length ? several : ''}`);
   byId('lookup').scrollIntoView();
   // The button that was pressed may be gone, and the keyboard needs a place.
   status.tabIndex = -1;

@@ -6,12 +6,24 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::Serialize;
 
+use super::remedies::why_merged;
 use crate::reason::Reason;
 use crate::words::{capitalized, counted, list};
 use crate::{Outcome, Report};
 use meshtwin_core::grouping::OrderedSet;
 
 const DEFLATE_LEVEL: u8 = 6;
+
+/// Leads from the top of the page to the search, which is several screens down.
+pub(super) const LINK: &str = r##"<a href="#lookup">Look up a part</a>"##;
+
+/// What became of a part, and why.
+#[derive(PartialEq, Eq, Hash)]
+struct Fate<'r> {
+    outcomes: &'r [Outcome],
+    reason: Option<Reason>,
+    merge_reason: Option<Reason>,
+}
 
 /// One list for each field, which compresses far better than one object for each part.
 #[derive(Serialize)]
@@ -46,8 +58,11 @@ pub(super) fn write_form(out: &mut String, report: &Report) -> Result {
 pub(super) fn index(report: &Report) -> String {
     let parts = &report.parts;
     let mut distinct_fates = OrderedSet::default();
-    let fates =
-        parts.iter().map(|part| distinct_fates.insert_full((&part.outcomes, part.reason)).0);
+    let fates = parts.iter().map(|part| {
+        let fate =
+            Fate { outcomes: &part.outcomes, reason: part.reason, merge_reason: part.merge_reason };
+        distinct_fates.insert_full(fate).0
+    });
     let fates = fates.collect();
     let nodes = || parts.iter().map(|part| i64::from(part.node));
     let index = Index {
@@ -55,14 +70,14 @@ pub(super) fn index(report: &Report) -> String {
         steps: nodes().zip([0].into_iter().chain(nodes())).map(|(own, last)| own - last).collect(),
         fates,
         shapes: parts.iter().map(|part| part.shapes.as_slice()).collect(),
-        sentences: distinct_fates.iter().map(|&(outcomes, why)| sentence(outcomes, why)).collect(),
+        sentences: distinct_fates.iter().map(sentence).collect(),
         copies: report.shapes.iter().map(|shape| shape.copies).collect(),
     };
     let json = serde_json::to_vec(&index).expect("the index has only string keys");
     STANDARD.encode(miniz_oxide::deflate::compress_to_vec_zlib(&json, DEFLATE_LEVEL))
 }
 
-fn sentence(outcomes: &[Outcome], reason: Option<Reason>) -> String {
+fn sentence(&Fate { outcomes, reason, merge_reason }: &Fate) -> String {
     let word = |outcome: &Outcome| match outcome {
         Outcome::Left => "left alone",
         Outcome::Shared => "shared",
@@ -74,9 +89,14 @@ fn sentence(outcomes: &[Outcome], reason: Option<Reason>) -> String {
         _ => list(outcomes.iter().map(|outcome| format!("partly {}", word(outcome)))),
     };
     let what = capitalized(&what);
-    match (reason.map(Reason::description), outcomes.first()) {
+    let first = match (reason.map(Reason::description), outcomes.first()) {
         (None, _) => format!("{what}."),
         (Some(why), Some(Outcome::Shared)) => format!("{what}. Not batched: {why}."),
         (Some(why), _) => format!("{what}: {why}."),
+    };
+    match (merge_reason.map(why_merged), outcomes) {
+        (None, _) => first,
+        (Some(why), [Outcome::Merged]) => format!("Merged: {why}."),
+        (Some(why), _) => format!("{first} Why merged: {why}."),
     }
 }

@@ -9,6 +9,7 @@ mod lookup;
 mod overview;
 mod remedies;
 mod savings;
+mod setup;
 
 use std::fmt::{self, Write};
 
@@ -23,10 +24,12 @@ use super::pictures::Png;
 pub(super) fn page(report: &Report, title: &str) -> Result<String, fmt::Error> {
     let mut body = String::new();
     overview::write(&mut body, report)?;
+    setup::write(&mut body, report)?;
     remedies::write_advice(&mut body, report)?;
     savings::write(&mut body, report)?;
     images::write(&mut body, report)?;
     remedies::write_reasons(&mut body, report)?;
+    remedies::write_merged(&mut body, report)?;
     lookup::write_form(&mut body, report)?;
     let glossary = glossary::for_text(&body)?;
 
@@ -40,6 +43,7 @@ pub(super) fn page(report: &Report, title: &str) -> Result<String, fmt::Error> {
         hash(&script)
     );
     let (title, preset, version) = (escaped(title), report.preset, env!("CARGO_PKG_VERSION"));
+    let search = if report.parts.is_empty() { "" } else { lookup::LINK };
     let mut page = format!(
         r#"<!doctype html>
 <html lang="en">
@@ -49,7 +53,7 @@ pub(super) fn page(report: &Report, title: &str) -> Result<String, fmt::Error> {
 <title>{title} · meshtwin report</title>
 <style>{style}</style>
 <main>
-<header><p>Model optimization report</p><h1>{title}</h1></header>
+<header><p>Model optimization report</p><h1>{title}</h1>{search}</header>
 {body}{glossary}<footer>Made by meshtwin {version} with <code>--preset {preset}</code>.</footer>
 </main>
 "#

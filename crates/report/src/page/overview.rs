@@ -8,6 +8,9 @@ use crate::words::{capitalized, change, count, counted, list, size};
 use crate::words::{is_level, upper_limit, viewer_name};
 use crate::{Report, Topic};
 
+/// How the writer's warnings about data that nothing uses begin.
+const UNUSED_DATA: &str = "unused data is left out";
+
 /// One total, before and after.
 struct Card {
     label: &'static str,
@@ -31,11 +34,10 @@ pub(super) fn write(out: &mut String, report: &Report) -> Result {
 
 fn verdict(report: &Report) -> String {
     let (before, after) = (&report.before, &report.after);
+    let file = if report.ifc_bytes.is_some() { "As glTF, the model" } else { "The file" };
     let bytes = match size(before.bytes) == size(after.bytes) {
-        true => format!("The file stays at <b>{}</b>", size(after.bytes)),
-        false => {
-            format!("The file went from {} to <b>{}</b>", size(before.bytes), size(after.bytes))
-        }
+        true => format!("{file} stays at <b>{}</b>", size(after.bytes)),
+        false => format!("{file} went from {} to <b>{}</b>", size(before.bytes), size(after.bytes)),
     };
     let draw_calls = counted(after.draw_calls, "draw call");
     match before.draw_calls == after.draw_calls {
@@ -56,9 +58,10 @@ fn fidelity(report: &Report) -> String {
         return if report.changed { "No point moved." } else { "The scene is unchanged." }
             .to_owned();
     }
+    // Only a model that was converted from IFC is known to be in metres.
+    let proviso = if report.ifc_bytes.is_some() { "" } else { " if the model is in metres" };
     format!(
-        "No point moved by more than <b>{}&nbsp;mm</b> if the model is in metres, and shading \
-         turned by {}° at most.",
+        "No point moved by more than <b>{}&nbsp;mm</b>{proviso}, and shading turned by {}° at most.",
         if millimetres < NEGLIGIBLE { NEGLIGIBLE.to_string() } else { upper_limit(millimetres) },
         upper_limit(error.degrees.max(0.01))
     )
@@ -110,7 +113,7 @@ fn write_card(out: &mut String, card: &Card) -> Result {
     write!(
         out,
         r#"<div class="{class}"><h2>{label}</h2><strong>{}</strong>"#,
-        change(before, after)
+        change(before, after).unwrap_or("0%".to_owned())
     )?;
     for (when, value) in [("before", before), ("after", after)] {
         let bar = bar(when, value, before.max(after));
@@ -124,6 +127,14 @@ fn write_notes(out: &mut String, report: &Report) -> Result {
     let mut row = |class: &str, label: &str, text: &str| {
         write!(rows, r#"<div class="{class}"><dt>{label}<dd>{text}</div>"#)
     };
+    if let Some(bytes) = report.ifc_bytes {
+        let text = format!(
+            "The input is an IFC file of {}. The figures for “before” are those of the same \
+             model as plain glTF, which is what a viewer would load without meshtwin.",
+            size(bytes)
+        );
+        row("plain", "From IFC", &text)?;
+    }
     for note in report.notes.iter().filter(|note| note.topic != Topic::Needs) {
         let (class, label) = match note.topic {
             Topic::Trade => ("rise", "A trade"),
@@ -138,10 +149,14 @@ fn write_notes(out: &mut String, report: &Report) -> Result {
     if !report.viewers.is_empty() {
         row("plain", "Made for", &list(report.viewers.iter().copied().map(viewer_name)))?;
     }
-    for note in report.notes.iter().filter(|note| note.topic == Topic::Needs) {
-        row("plain", "Needs", &prose(&note.text))?;
+    let (unused, warnings): (Vec<_>, Vec<_>) =
+        report.warnings.iter().partition(|warning| warning.starts_with(UNUSED_DATA));
+    if !unused.is_empty() {
+        let text = "The input held leftover data that no part uses. Leaving it out changes \
+                    nothing that you can see or select.";
+        row("plain", "Tidied up", text)?;
     }
-    for warning in &report.warnings {
+    for warning in warnings {
         row("rise", "Warning", &format!("{}.", escaped(&capitalized(warning))))?;
     }
     writeln!(out, r#"<dl class="notes">{rows}</dl>"#)

@@ -2,9 +2,14 @@
 
 use std::fmt::{Result, Write};
 
+use meshtwin_core::grouping::grouped;
+
 use super::{escaped, name, prose};
-use crate::words::{capitalized, change, count, counted, is_level, list, size};
-use crate::{Advice, Outcome, Report};
+use crate::words::{capitalized, change, count, counted, list, size};
+use crate::{Advice, Outcome, Part, Reason, Report};
+
+/// How many parts are named under a reason for merging.
+const EXAMPLES: usize = 3;
 
 pub(super) fn write_advice(out: &mut String, report: &Report) -> Result {
     let Some(advice) = &report.advice else { return Ok(()) };
@@ -38,11 +43,9 @@ pub(super) fn write_advice(out: &mut String, report: &Report) -> Result {
 
 fn gains(report: &Report, advice: &Advice) -> String {
     let figure = |now: u64, then: u64, text: String| {
-        if is_level(now, then) {
-            return format!("<span>{text}</span>");
-        }
+        let Some(change) = change(now, then) else { return format!("<span>{text}</span>") };
         let class = if then > now { "rise" } else { "fall" };
-        format!(r#"<span>{text} <b class="{class}">{}</b></span>"#, change(now, then))
+        format!(r#"<span>{text} <b class="{class}">{change}</b></span>"#)
     };
     let (label, now, then) = match report.download.zip(advice.download) {
         Some((download, then)) => ("download", download.after, then),
@@ -64,23 +67,61 @@ pub(super) fn write_reasons(out: &mut String, report: &Report) -> Result {
         };
         write!(out, r#"<section><h2>{heading}</h2><p>{meaning}</p><ul class="reasons">"#)?;
         for row in group {
-            write!(
-                out,
-                "<li><b>{}</b><div><p>{}.",
-                count(row.parts),
-                prose(&capitalized(row.description))
-            )?;
-            if let Some(advice) = report.advice_for(row.reason) {
-                write!(out, " Helped by <code>{}</code>.", escaped(&advice.flags))?;
-            }
-            let examples: Vec<String> = row.examples.iter().map(|example| name(example)).collect();
-            let more = match row.parts.saturating_sub(examples.len() as u64) {
-                0 => String::new(),
-                more => format!("<br>and {} more", count(more)),
-            };
-            writeln!(out, "<p><small>{}{more}</small></div>", examples.join("<br>"))?;
+            let advice = report.advice_for(row.reason);
+            write_reason(out, row.parts, row.description, advice, &row.examples)?;
         }
         writeln!(out, "</ul></section>")?;
     }
     Ok(())
+}
+
+pub(super) fn write_merged(out: &mut String, report: &Report) -> Result {
+    let merged = report.parts.iter().filter_map(|part| Some((part.merge_reason?, part)));
+    let mut by_reason: Vec<(Reason, Vec<&Part>)> = grouped(merged).into_iter().collect();
+    if by_reason.is_empty() {
+        return Ok(());
+    }
+    by_reason.sort_by_key(|(reason, parts)| (std::cmp::Reverse(parts.len()), *reason));
+    write!(
+        out,
+        r#"<section><h2>Merged</h2><p>These parts, or some pieces of them, were joined with others
+to save draw calls. Each says why it was not batched instead.</p><ul class="reasons">"#
+    )?;
+    for (reason, parts) in by_reason {
+        let label = |part: &&Part| match part.name.as_str() {
+            "" => format!("nodes[{}]", part.node),
+            name => name.to_owned(),
+        };
+        let examples: Vec<String> = parts.iter().take(EXAMPLES).map(label).collect();
+        write_reason(out, parts.len() as u64, why_merged(reason), None, &examples)?;
+    }
+    writeln!(out, "</ul></section>")
+}
+
+/// Why a part was merged and not batched. The two reasons of cost compare it with merging.
+pub(super) fn why_merged(reason: Reason) -> &'static str {
+    match reason {
+        Reason::FewCopies => "its copies are too few or too small to pay for a batch",
+        Reason::NoGain => "storing its shape once would cost more than it saves",
+        _ => reason.description(),
+    }
+}
+
+fn write_reason(
+    out: &mut String,
+    parts: u64,
+    why: &str,
+    advice: Option<&Advice>,
+    examples: &[String],
+) -> Result {
+    write!(out, "<li><b>{}</b><div><p>{}.", count(parts), prose(&capitalized(why)))?;
+    if let Some(advice) = advice {
+        write!(out, " Helped by <code>{}</code>.", escaped(&advice.flags))?;
+    }
+    let more = match parts.saturating_sub(examples.len() as u64) {
+        0 => String::new(),
+        more => format!("<br>and {} more", count(more)),
+    };
+    let examples: Vec<String> = examples.iter().map(|example| name(example)).collect();
+    writeln!(out, "<p><small>{}{more}</small></div>", examples.join("<br>"))
 }

@@ -5,7 +5,7 @@ use std::fmt::{Result, Write};
 use super::{bar, image, name};
 use crate::pictures::TOP_SHAPES;
 use crate::words::{count, counted, list, size};
-use crate::{Content, ContentKind, MatchKind, Report, Shape};
+use crate::{Content, ContentKind, MatchKind, Preset, Report, Shape};
 
 pub(super) fn write(out: &mut String, report: &Report) -> Result {
     if !report.contents.is_empty() {
@@ -102,7 +102,8 @@ fn write_shapes(out: &mut String, report: &Report) -> Result {
     writeln!(
         out,
         r#"<section><h2>Shapes that repeat</h2><p>meshtwin found {}, drawn {} times in all. Each is
-named after one part that has it, and its share of the saving is an estimate.</p><ul class="shapes">"#,
+named after one part that has it, and its share of the saving is an estimate. A part can hold
+several copies, as a railing holds posts.</p><ul class="shapes">"#,
         counted(report.shapes.len() as u64, "repeated shape"),
         count(copies)
     )?;
@@ -120,9 +121,45 @@ named after one part that has it, and its share of the saving is an estimate.</p
     if !others.is_empty() {
         *out += &row(&counted(others.len() as u64, "further shape"), gain(others));
     }
-    let rest = "Everything else <small>such as tighter packing, less what was added</small>";
-    *out += &row(rest, saved - gain(&report.shapes));
+    for (label, bytes) in other_savings(report, saved, gain(&report.shapes)) {
+        if unit.show(bytes) != unit.show(0) {
+            *out += &row(label, bytes);
+        }
+    }
     writeln!(out, "<tfoot>{}</table></section>", row("Saved in all", saved))
+}
+
+/// Divides what was `saved` beyond the saving `of_shapes` by its cause.
+fn other_savings(report: &Report, saved: i64, of_shapes: i64) -> Vec<(&'static str, i64)> {
+    if report.contents.is_empty() {
+        return vec![("Tighter packing, less what was added", saved - of_shapes)];
+    }
+    let saved_on = |kind: ContentKind| -> i64 {
+        let contents = report.contents.iter().filter(|content| content.kind == kind);
+        contents.map(|content| content.before as i64 - content.after as i64).sum()
+    };
+    // A shape's saving is net of its instances. What geometry cannot account for, it saved on JSON.
+    let on_geometry = saved_on(ContentKind::Geometry) + saved_on(ContentKind::Instances);
+    let shapes_on_geometry = of_shapes.min(on_geometry.max(0));
+    let on_structure = saved_on(ContentKind::Json) + saved_on(ContentKind::Other);
+    let geometry = match (report.preset, on_geometry > shapes_on_geometry) {
+        (_, false) => "Added geometry <small>the price of fewer draw calls</small>",
+        (Preset::Web, _) => "Compressed geometry <small>rounded numbers, packed tightly</small>",
+        _ => "Tidier geometry <small>without repeated or unused numbers</small>",
+    };
+    vec![
+        (geometry, on_geometry - shapes_on_geometry),
+        (
+            "Structure <small>the text that describes each object</small>",
+            on_structure - (of_shapes - shapes_on_geometry),
+        ),
+        ("Images", saved_on(ContentKind::Images)),
+        ("Animation", saved_on(ContentKind::Animation)),
+        (
+            "Table of names <small>which keeps each part's name and data</small>",
+            saved_on(ContentKind::Names),
+        ),
+    ]
 }
 
 fn write_shape(out: &mut String, report: &Report, rank: usize, shape: &Shape) -> Result {
@@ -133,6 +170,9 @@ fn write_shape(out: &mut String, report: &Report, rank: usize, shape: &Shape) ->
     write!(out, "<p>{} copies", count(shape.copies))?;
     if shape.triangles > 0 {
         write!(out, " of {}", counted(shape.triangles, "triangle"))?;
+    }
+    if (1..shape.copies).contains(&shape.parts) {
+        write!(out, ", within {}", counted(shape.parts, "part"))?;
     }
     if !shape.kinds.is_empty() {
         write!(out, ": {}", list(shape.kinds.iter().copied().map(kind_label)))?;

@@ -55,7 +55,7 @@ pub(super) fn simplified<'c>(
     let is_alone = candidate.parts(planner).nth(1).is_none();
     for group in groups {
         // The lattice holds a close layer by the corners that it has in that one copy.
-        let pins_close_layers = !is_alone && matches!(group.placement, Placement::Merged);
+        let pins_close_layers = !is_alone && matches!(group.placement, Placement::Merged(_));
         for copy in &group.copies {
             let to_mesh = copy.transform * to_stored;
             narrow(&mut limits, planner, copy, to_mesh);

@@ -49,7 +49,8 @@ fn the_json_has_its_documented_fields() {
     );
     assert_eq!(
         report["parts"][1],
-        json!({ "node": 1, "name": "copy 1", "outcomes": ["batched"], "shapes": [0], "reason": null })
+        json!({ "node": 1, "name": "copy 1", "outcomes": ["batched"], "shapes": [0], "reason": null,
+            "mergeReason": null })
     );
     assert_eq!(
         (&report["reasons"][0]["reason"], &report["reasons"][0]["examples"]),

@@ -94,3 +94,73 @@ fn only_the_terms_on_the_page_are_explained() {
     let page = page_of(&rocks(20));
     assert!(page.contains("<dt>EXT_mesh_gpu_instancing") && !page.contains("<dt>Draco"));
 }
+
+fn web_report(gltf: &Gltf) -> Report {
+    let mut options = options(Preset::Web);
+    options.detail = Detail::Pictures;
+    optimize_bytes(&gltf.glb(), &options).unwrap().1
+}
+
+#[test]
+fn a_merged_part_has_a_reason_in_a_field_of_its_own() {
+    let report = web_report(&super::strangers(5));
+    for part in &report.parts {
+        assert_eq!(part.outcomes, [meshtwin_optimizer::report::Outcome::Merged]);
+        assert_eq!((part.reason, part.merge_reason), (None, Some(Reason::Unique)));
+    }
+    assert!(report.reasons.is_empty());
+    let page = report.to_html("model.glb");
+    let section = page.split_once("<h2>Merged</h2>").unwrap().1;
+    assert!(section.contains("<b>5</b><div><p>No other part has its shape."));
+}
+
+#[test]
+fn copies_that_share_parts_say_so() {
+    let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(5));
+    for name in ["left", "right"] {
+        let pieces = (0..30).map(|_| Solid::sphere(16, 8).transformed(placement(&mut rng)));
+        gltf.part(name, &Solid::joined(pieces), None);
+    }
+    let report = pictured(&gltf.glb());
+    assert_eq!((report.shapes[0].copies, report.shapes[0].parts), (60, 2));
+    assert!(report.to_html("model.glb").contains(", within 2 parts"));
+    assert!(!page_of(&rocks(20)).contains(", within"));
+}
+
+#[test]
+fn the_saving_is_divided_by_cause_and_adds_up() {
+    let page = web_report(&frame()).to_html("model.glb");
+    let table = page.split_once(r#"class="sum""#).unwrap().1.split_once("</table>").unwrap().0;
+    assert!(table.contains("Compressed geometry") && table.contains("Structure"), "{table}");
+    let number = |cell: &str| -> f64 {
+        cell.split_once(' ').unwrap().0.replace(',', "").replace('−', "-").parse().unwrap()
+    };
+    let figures: Vec<f64> = table.split("<td>").skip(1).map(number).collect();
+    let (total, rows) = figures.split_last().unwrap();
+    assert!((rows.iter().sum::<f64>() - total).abs() <= 0.5 * figures.len() as f64, "{table}");
+}
+
+#[test]
+fn unused_data_is_not_shown_as_a_loss() {
+    let mut gltf = rocks(20);
+    gltf.view(b"spare");
+    let report = pictured(&gltf.glb());
+    assert_eq!(report.warnings.len(), 1);
+    let page = report.to_html("model.glb");
+    assert!(page.contains("Tidied up") && !page.contains("<dt>Warning"));
+}
+
+#[test]
+fn each_viewer_is_told_what_to_set_up() {
+    let web = web_report(&frame()).to_html("model.glb");
+    assert!(web.contains("<dt>three.js<dd>Call <code>loader.setMeshoptDecoder"));
+    assert!(web.contains("meshoptDecoderLocation") && web.contains("<dt>CesiumJS<dd>Nothing"));
+    assert_eq!(page_of(&frame()).matches("Nothing to set up").count(), 4);
+}
+
+#[test]
+fn the_top_links_to_the_search() {
+    let page = page_of(&rocks(4));
+    let header = page.split_once("<header>").unwrap().1.split_once("</header>").unwrap().0;
+    assert!(header.contains(r##"href="#lookup""##) && page.contains(r#"id="lookup""#));
+}
