@@ -20,6 +20,8 @@ Examples:
   meshtwin inspect model.glb
   meshtwin verify model.glb small.glb
 
+With pip install \"meshtwin[ifc]\", a model may also be an .ifc file.
+
 Exit codes: 0 done, 1 failed or different, 2 wrong usage, 3 over budget"
 )]
 pub struct Cli {
@@ -72,7 +74,7 @@ Example:
 
 #[derive(Args)]
 pub struct Optimize {
-    /// Models, folders to search for .glb and .gltf files, or - for standard input
+    /// Models, folders to search for models, or - for standard input
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -122,7 +124,7 @@ pub struct Budget {
 
 #[derive(Args)]
 pub struct Tile {
-    /// Models in one frame, folders to search for .glb and .gltf files, or - for standard input
+    /// Models in one frame, folders to search for models, or - for standard input
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     /// The folder that gets tileset.json and its tiles
@@ -286,6 +288,8 @@ enum Droppable {
     Names,
     /// The order of see-through parts, even where it shows
     BlendOrder,
+    /// The property sets of an IFC file
+    IfcProperties,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -327,6 +331,7 @@ impl Common {
             Droppable::UnusedAttributes => meshtwin_optimizer::Droppable::UnusedAttributes,
             Droppable::Names => meshtwin_optimizer::Droppable::Names,
             Droppable::BlendOrder => meshtwin_optimizer::Droppable::BlendOrder,
+            Droppable::IfcProperties => meshtwin_optimizer::Droppable::IfcProperties,
         };
         options.drop = self.drop.iter().map(droppable).collect();
         options.label_extensions = self.label_extension.clone();

@@ -5,7 +5,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Error, Result, anyhow, ensure};
 use meshtwin_optimizer::files::{FileKind, FileSystem};
 
+use crate::host::Host;
+use crate::ifc::has_ifc_ending;
 use crate::model::is_stream;
+
+const GLTF_ENDINGS: [&str; 2] = ["glb", "gltf"];
+const HOW_TO_READ_IFC: &str = "meshtwin's Python package reads IFC: pip install \"meshtwin[ifc]\"";
+
+/// Which files of a folder count as models.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Formats {
+    Gltf,
+    /// IFC too. A host that cannot convert it passes over such files, with a warning.
+    Any,
+}
 
 /// A model that was named, or found in a folder.
 pub struct Found {
@@ -24,7 +37,13 @@ pub struct Listing {
 impl Listing {
     /// Searches those of `inputs` that are folders, in the order of the names. Hidden entries,
     /// links to folders, pipes and the `skipped` folder are passed over.
-    pub fn of(file_system: &dyn FileSystem, inputs: &[PathBuf], skipped: Option<&Path>) -> Self {
+    pub fn of(
+        host: &dyn Host,
+        inputs: &[PathBuf],
+        skipped: Option<&Path>,
+        formats: Formats,
+    ) -> Self {
+        let file_system = &*host.file_system();
         let skipped = skipped.map(|folder| file_system.resolved(folder));
         let mut listing = Self::default();
         for input in inputs {
@@ -33,18 +52,30 @@ impl Listing {
                 listing.models.push(Found { path: input.clone(), name });
                 continue;
             }
-            let before = listing.len();
-            listing.search(file_system, input, Path::new(""), skipped.as_deref());
-            if listing.len() == before {
-                let shown = input.display();
-                listing.errors.push(anyhow!("{shown}: the folder holds no .glb or .gltf file"));
+            let mut found = Self::default();
+            found.search(file_system, input, Path::new(""), skipped.as_deref());
+            let has_ifc = found.models.iter().any(|model| has_ifc_ending(&model.path));
+            let cannot_convert = formats == Formats::Any && host.ifc_converter().is_none();
+            if formats == Formats::Gltf || cannot_convert {
+                found.models.retain(|model| !has_ifc_ending(&model.path));
             }
+            let shown = input.display();
+            match (found.models.is_empty() && found.errors.is_empty(), has_ifc && cannot_convert) {
+                (true, true) => found
+                    .errors
+                    .push(anyhow!("{shown}: the folder holds only IFC files; {HOW_TO_READ_IFC}")),
+                (true, false) => {
+                    found.errors.push(anyhow!("{shown}: the folder holds no .glb or .gltf file"));
+                }
+                (false, true) => host.warning(&format!(
+                    "{shown}: the folder's IFC files are skipped; {HOW_TO_READ_IFC}"
+                )),
+                (false, false) => {}
+            }
+            listing.models.extend(found.models);
+            listing.errors.extend(found.errors);
         }
         listing
-    }
-
-    fn len(&self) -> usize {
-        self.models.len() + self.errors.len()
     }
 
     fn search(
@@ -78,7 +109,11 @@ impl Listing {
 
 /// A pipe would block the run. A broken link counts as a model, so that it gets an error.
 fn is_model(file_system: &dyn FileSystem, path: &Path) -> bool {
-    (has_ending(path, "glb") || has_ending(path, "gltf"))
+    // An IFC file with a glTF namesake has been converted already, and would count twice.
+    let is_converted =
+        || GLTF_ENDINGS.iter().any(|ending| file_system.kind(&path.with_extension(ending)).is_ok());
+    let is_gltf = GLTF_ENDINGS.iter().any(|ending| has_ending(path, ending));
+    (is_gltf || has_ifc_ending(path) && !is_converted())
         && file_system.kind(path).ok().is_none_or(|kind| kind == FileKind::File)
 }
 

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use meshtwin_optimizer::files::FileSystem;
 
+use crate::ifc::Converter;
+
 /// Files, standard streams, threads and a clock.
 pub trait Host: Sync {
     /// Where paths lead.
@@ -32,6 +34,11 @@ pub trait Host: Sync {
     /// the command does nothing here.
     fn clean_up_when_stopped(&self) -> io::Result<()> {
         Ok(())
+    }
+
+    /// What turns IFC into glTF, if this host has that.
+    fn ifc_converter(&self) -> Option<&dyn Converter> {
+        None
     }
 
     /// Seconds since any fixed moment.

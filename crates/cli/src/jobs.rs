@@ -5,13 +5,14 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use meshtwin_optimizer::Options;
 use meshtwin_optimizer::files::{FileKind, FileSystem};
+use meshtwin_optimizer::{Input, Options};
 
 use crate::WrongUsage;
 use crate::args::{Destination, Optimize};
-use crate::folders::{Found, Listing, has_ending, is_folder, is_pipe};
+use crate::folders::{Formats, Found, Listing, has_ending, is_folder, is_pipe};
 use crate::host::Host;
+use crate::ifc;
 use crate::model::{Model, is_stream};
 
 pub struct Job {
@@ -64,11 +65,22 @@ pub fn list(
         );
     }
 
+    let formats = if *in_place { Formats::Gltf } else { Formats::Any };
     // Earlier results are not taken as inputs.
-    let Listing { models, errors } = Listing::of(file_system, &args.inputs, out_dir.as_deref());
+    let Listing { models, errors } = Listing::of(host, &args.inputs, out_dir.as_deref(), formats);
     let mut jobs = Vec::new();
     for Found { path, name } in models {
-        let in_out_dir = out_dir.as_ref().map(|folder| folder.join(&name));
+        let would_replace_ifc = *in_place
+            && host.ifc_converter().is_some()
+            && ifc::is_ifc(Input::Path(&path), file_system);
+        ensure!(
+            !would_replace_ifc,
+            usage(format!(
+                "{} is IFC, which cannot be replaced; use -o or --out-dir",
+                path.display()
+            ))
+        );
+        let in_out_dir = out_dir.as_ref().map(|folder| folder.join(ifc::output_name(&name)));
         let output = output.clone().or(in_out_dir).unwrap_or(path.clone());
         let reports =
             args.report.iter().map(|pattern| report(pattern, &name)).collect::<Result<_>>()?;

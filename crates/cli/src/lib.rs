@@ -11,6 +11,7 @@ mod args;
 mod batch;
 mod folders;
 mod host;
+pub mod ifc;
 mod inspect;
 mod jobs;
 mod model;
@@ -75,7 +76,8 @@ pub fn run(host: &dyn Host, arguments: impl IntoIterator<Item = OsString>) -> u8
         Err(error) => {
             host.error(&error);
             let is_usage = error.is::<WrongUsage>()
-                || matches!(error.downcast_ref(), Some(meshtwin_optimizer::Error::Options { .. }));
+                || matches!(error.downcast_ref(), Some(meshtwin_optimizer::Error::Options { .. }))
+                || matches!(error.downcast_ref(), Some(ifc::Error::OwnUnits));
             if is_usage { WRONG_USAGE } else { Status::Failed.exit_code() }
         }
     }

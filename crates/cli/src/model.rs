@@ -4,9 +4,10 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use meshtwin_optimizer::{Input, Options, Report, Target, optimize_observed};
+use meshtwin_optimizer::{Input, Options, Report, Target};
 
 use crate::host::Host;
+use crate::ifc::Reader;
 use crate::terminal::Spinner;
 
 const STANDARD_INPUT: &str = "standard input";
@@ -57,7 +58,11 @@ impl Model {
         subject: Option<&str>,
     ) -> Result<Report> {
         let input = self.input(host)?;
-        let report = optimize_observed(input, target, options, &Spinner::new(host, subject))?;
+        let report = {
+            let observer = &Spinner::new(host, subject);
+            let reader = Reader { converter: host.ifc_converter(), options, observer };
+            reader.read(&[input])?.optimize(target, options, observer)?
+        };
         for warning in &report.warnings {
             host.warning(&format!("{}: {warning}", self.name()));
         }

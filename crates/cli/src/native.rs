@@ -8,6 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use meshtwin_optimizer::files::{Disk, FileSystem};
 
 use crate::host::{Host, Stream};
+use crate::ifc::Converter;
 
 const SPINNER_TICK: Duration = Duration::from_millis(100);
 
@@ -15,11 +16,19 @@ const SPINNER_TICK: Duration = Duration::from_millis(100);
 pub struct Native {
     started: Instant,
     spinner: Mutex<Option<ProgressBar>>,
+    ifc_converter: Option<Box<dyn Converter>>,
+}
+
+impl Native {
+    /// A host that also reads IFC.
+    pub fn with_ifc(converter: impl Converter + 'static) -> Self {
+        Self { ifc_converter: Some(Box::new(converter)), ..Self::default() }
+    }
 }
 
 impl Default for Native {
     fn default() -> Self {
-        Self { started: Instant::now(), spinner: Mutex::default() }
+        Self { started: Instant::now(), spinner: Mutex::default(), ifc_converter: None }
     }
 }
 
@@ -66,6 +75,10 @@ impl Host for Native {
 
     fn clean_up_when_stopped(&self) -> io::Result<()> {
         crate::signals::clean_up_when_stopped()
+    }
+
+    fn ifc_converter(&self) -> Option<&dyn Converter> {
+        self.ifc_converter.as_deref()
     }
 
     fn seconds(&self) -> f64 {

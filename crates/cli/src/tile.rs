@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use meshtwin_optimizer::files::StagedFiles;
 use meshtwin_optimizer::report::Outcome;
-use meshtwin_optimizer::{FileCounts, Options, TileOptions, TileReport, TileTarget, tile_observed};
+use meshtwin_optimizer::{FileCounts, Options, TileOptions, TileReport, TileTarget};
 
 use crate::args::Tile;
-use crate::folders::{Listing, has_ending};
+use crate::folders::{Formats, Listing, has_ending};
 use crate::host::Host;
+use crate::ifc::Reader;
 use crate::model::{Model, is_stream};
 use crate::optimize::check_budget;
 use crate::summary::{count, deviation, figures, parts, row, size};
@@ -26,13 +27,17 @@ pub fn run(host: &dyn Host, args: &Tile) -> Result<Status> {
     options.validate()?;
 
     let tileset = args.out_dir.join("tileset.json");
-    let models = models(&args.inputs, &tileset, &options.options)?;
+    let models = models(host, &args.inputs, &tileset)?;
     check_paths(args, &models, &tileset, &options.options)?;
     let inputs = models.iter().map(|model| model.input(host)).collect::<Result<Vec<_>>>()?;
     let subject = subject(&models);
-    let report = {
-        let spinner = Spinner::new(host, (!args.quiet).then_some(&subject));
-        tile_observed(&inputs, TileTarget::Folder(&args.out_dir), &options, &spinner)?
+    let (report, georeference) = {
+        let observer = &Spinner::new(host, (!args.quiet).then_some(&subject));
+        let reader =
+            Reader { converter: host.ifc_converter(), options: &options.options, observer };
+        reader.check_units(&inputs, &options)?;
+        let site = reader.read_site(&inputs)?;
+        (site.tile(TileTarget::Folder(&args.out_dir), &options, observer)?, site.origin())
     };
     report.warnings.iter().for_each(|warning| host.warning(warning));
 
@@ -44,16 +49,19 @@ pub fn run(host: &dyn Host, args: &Tile) -> Result<Status> {
     }
     if !args.quiet {
         host.message(&summary(&format!("{subject} → {}", tileset.display()), &report));
+        if let Some(origin) = georeference.filter(|_| args.origin.is_none()) {
+            host.message(&row("georeference", &format!("as --origin {origin}")));
+        }
     }
     Ok(check_budget(host, &args.budget, &tileset.display().to_string(), &report.after))
 }
 
 /// The models that a tileset is made of. Its own tiles are not among those found in a folder.
-pub fn models(inputs: &[PathBuf], tileset: &Path, options: &Options) -> Result<Vec<Model>> {
+pub fn models(host: &dyn Host, inputs: &[PathBuf], tileset: &Path) -> Result<Vec<Model>> {
     let is_piped_twice = inputs.iter().filter(|path| is_stream(path)).count() > 1;
     ensure!(!is_piped_twice, WrongUsage("only one model can come from standard input".to_owned()));
     let tiles = tileset.with_file_name("tiles");
-    let Listing { models, errors } = Listing::of(&*options.file_system, inputs, Some(&tiles));
+    let Listing { models, errors } = Listing::of(host, inputs, Some(&tiles), Formats::Any);
     // A tileset that lacks a discipline would replace one that has it.
     errors.into_iter().next().map_or(Ok(()), Err)?;
     Ok(models.into_iter().map(|found| Model::new(found.path)).collect())

@@ -5,8 +5,11 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::Duration;
 
-use meshtwin_optimizer::{Error, Observer, Stage};
+use meshtwin::ifc::{self, Converter, Reader};
+use meshtwin_optimizer::{Observer, Options, Stage};
 use pyo3::prelude::*;
+
+use crate::converter::Process;
 
 /// Python runs signal handlers only on its main thread, and only when that thread asks.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -16,6 +19,25 @@ const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 pub struct Listener<'py> {
     threads: Option<usize>,
     on_progress: Option<Bound<'py, PyAny>>,
+    ifc_converter: Option<Process>,
+}
+
+/// An error of the library or of the conversion from IFC, as Python gets it.
+pub struct Failure {
+    code: &'static str,
+    message: String,
+}
+
+impl From<meshtwin_optimizer::Error> for Failure {
+    fn from(error: meshtwin_optimizer::Error) -> Self {
+        Self { code: error.code(), message: error.to_string() }
+    }
+}
+
+impl From<ifc::Error> for Failure {
+    fn from(error: ifc::Error) -> Self {
+        Self { code: error.code(), message: error.to_string() }
+    }
 }
 
 struct Step {
@@ -46,7 +68,8 @@ impl Listener<'_> {
     pub fn run<T: Send>(
         &self,
         py: Python,
-        work: impl FnOnce(&dyn Observer) -> Result<T, Error> + Send,
+        options: &Options,
+        work: impl FnOnce(Reader) -> Result<T, Failure> + Send,
     ) -> PyResult<T> {
         // Each call has its own threads. Lasting ones would be missing in a forked process.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0)).build();
@@ -54,8 +77,11 @@ impl Listener<'_> {
         let (steps, received) = mpsc::channel();
         let is_cancelled = AtomicBool::new(false);
         let relay = Relay { steps, is_cancelled: &is_cancelled };
+        let converter = self.ifc_converter.as_ref().map(|process| process as &dyn Converter);
         let (heard, outcome) = thread::scope(|scope| {
-            let worker = scope.spawn(move || pool.install(|| work(&relay)));
+            let worker = scope.spawn(move || {
+                pool.install(|| work(Reader { converter, options, observer: &relay }))
+            });
             let heard = self.listen(py, received);
             is_cancelled.store(heard.is_err(), Ordering::Relaxed);
             (heard, py.detach(|| worker.join()))
@@ -63,7 +89,7 @@ impl Listener<'_> {
         heard?;
         let panicked =
             |payload: Box<_>| exception(py, "internal", meshtwin::describe_panic(&*payload));
-        outcome.map_err(panicked)?.map_err(|error| exception(py, error.code(), error.to_string()))
+        outcome.map_err(panicked)?.map_err(|Failure { code, message }| exception(py, code, message))
     }
 
     /// Returns when the work ends, and so drops its relay.

@@ -2,6 +2,7 @@
 //!
 //! `python/meshtwin` gives them their Python form. Options and reports cross as JSON.
 
+mod converter;
 mod interruptible;
 mod model;
 
@@ -9,13 +10,15 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use meshtwin::Native;
 use meshtwin_optimizer::{
-    Detail, Input, Options, OutputFiles, Target, TileOptions, TileTarget, optimize_observed,
-    tile_observed, verify_observed, verify_tileset_observed,
+    Detail, Input, Options, OutputFiles, Target, TileOptions, TileTarget, verify_observed,
+    verify_tileset_observed,
 };
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
+use crate::converter::Process;
 use crate::interruptible::{Listener, exception};
 use crate::model::Model;
 
@@ -55,9 +58,10 @@ fn optimize<'py>(
         options.detail = Detail::Pictures;
     }
     let mut files = OutputFiles::default();
-    let (report, html) = listener.run(py, |observer| {
+    let (report, html) = listener.run(py, &options, |reader| {
         let target = Target::Memory { name: output, files: &mut files };
-        let report = optimize_observed(model.input(&options), target, &options, observer)?;
+        let models = reader.read(&[model.input(&options)])?;
+        let report = models.optimize(target, &options, reader.observer)?;
         Ok((report.to_json(), html_title.map(|title| report.to_html(title))))
     })?;
     let others = files.others.into_iter().map(|(name, bytes)| (name, PyBytes::new(py, &bytes)));
@@ -68,8 +72,9 @@ fn optimize<'py>(
 fn inspect(py: Python, model: Model, options: &str, listener: Listener) -> PyResult<String> {
     let mut options = parse(py, options)?;
     options.advise = true;
-    listener.run(py, |observer| {
-        Ok(optimize_observed(model.input(&options), Target::Nowhere, &options, observer)?.to_json())
+    listener.run(py, &options, |reader| {
+        let models = reader.read(&[model.input(&options)])?;
+        Ok(models.optimize(Target::Nowhere, &options, reader.observer)?.to_json())
     })
 }
 
@@ -82,8 +87,11 @@ fn verify(
     listener: Listener,
 ) -> PyResult<String> {
     let options = parse(py, options)?;
-    let (before, after) = (before.input(&options), after.input(&options));
-    listener.run(py, |observer| Ok(verify_observed(before, after, &options, observer)?.to_json()))
+    listener.run(py, &options, |reader| {
+        let models = reader.read(&[before.input(&options), after.input(&options)])?;
+        let inputs = models.inputs();
+        Ok(verify_observed(inputs[0], inputs[1], &options, reader.observer)?.to_json())
+    })
 }
 
 #[derive(IntoPyObject)]
@@ -104,9 +112,10 @@ fn tile<'py>(
     let options = parse_for_tiles(py, options)?;
     let inputs: Vec<Input> = models.iter().map(|model| model.input(&options.options)).collect();
     let mut files = BTreeMap::new();
-    let report = listener.run(py, |observer| {
+    let report = listener.run(py, &options.options, |reader| {
+        reader.check_units(&inputs, &options)?;
         let target = folder.as_deref().map_or(TileTarget::Memory(&mut files), TileTarget::Folder);
-        Ok(tile_observed(&inputs, target, &options, observer)?.to_json())
+        Ok(reader.read_site(&inputs)?.tile(target, &options, reader.observer)?.to_json())
     })?;
     let files = files.into_iter().map(|(name, bytes)| (name, PyBytes::new(py, &bytes)));
     Ok(Tiled { files: files.collect(), report })
@@ -123,15 +132,18 @@ fn verify_tileset(
     let options = parse_for_tiles(py, options)?.options;
     let inputs: Vec<Input> = models.iter().map(|model| model.input(&options)).collect();
     let tileset = tileset.input(&Options::default());
-    listener.run(py, |observer| {
-        Ok(verify_tileset_observed(&inputs, tileset, &options, observer)?.to_json())
+    listener.run(py, &options, |reader| {
+        let site = reader.read_site(&inputs)?;
+        Ok(verify_tileset_observed(&site.inputs(), tileset, &options, reader.observer)?.to_json())
     })
 }
 
 /// Runs the command, and returns its exit code. A process can do so once.
 #[pyfunction]
-fn command(py: Python, arguments: Vec<OsString>) -> u8 {
-    py.detach(|| meshtwin::run(&meshtwin::Native::default(), arguments))
+fn command(py: Python, arguments: Vec<OsString>, ifc_converter: Option<Process>) -> u8 {
+    py.detach(|| {
+        meshtwin::run(&ifc_converter.map_or_else(Native::default, Native::with_ifc), arguments)
+    })
 }
 
 fn parse(py: Python, json: &str) -> PyResult<Options> {

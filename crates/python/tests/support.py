@@ -3,11 +3,13 @@
 import json
 import os
 import subprocess
+import sysconfig
 from pathlib import Path
 
 ROOT = Path(__file__).parents[3]
 FRAME = ROOT / "assets/frame.glb"
 NATIVE = os.environ.get("MESHTWIN", ROOT / "target/debug/meshtwin")
+INSTALLED = Path(sysconfig.get_path("scripts")) / "meshtwin"
 PRESETS = ["share", "instance", "web"]
 
 

@@ -1,10 +1,5 @@
-import sysconfig
-from pathlib import Path
-
 import pytest
-from support import FRAME, NATIVE, PRESETS, run
-
-INSTALLED = Path(sysconfig.get_path("scripts")) / "meshtwin"
+from support import FRAME, INSTALLED, NATIVE, PRESETS, run
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ use crate::args::Verify;
 use crate::batch::{self, Tally};
 use crate::folders::{has_ending, is_folder, refuse_pipe};
 use crate::host::Host;
+use crate::ifc::{self, Models, Reader};
 use crate::model::{Model, is_stream};
 use crate::terminal::{self, Spinner};
 use crate::{Status, WrongUsage, tile};
@@ -70,10 +71,12 @@ impl Check<'_> {
     }
 
     fn tileset(&self) -> Result<Status> {
-        let models = tile::models(&self.args.before, &self.args.after, &self.options)?;
+        let models = tile::models(self.host, &self.args.before, &self.args.after)?;
         let inputs =
             models.iter().map(|model| model.input(self.host)).collect::<Result<Vec<_>>>()?;
         let subject = format!("{} and {}", tile::subject(&models), self.args.after.display());
+        let site = self.convert(&subject, |reader| reader.read_site(&inputs))?;
+        let inputs = site.inputs();
         self.conclude(&self.tell("", |options| {
             let spinner = Spinner::new(self.host, Some(&subject));
             verify_tileset_observed(&inputs, Input::Path(&self.args.after), options, &spinner)
@@ -89,7 +92,7 @@ impl Check<'_> {
 
     fn folders(&self, before: &Path) -> Result<Status> {
         let FolderPairs { pairs, errors, unpaired } =
-            FolderPairs::find(&*self.options.file_system, before, &self.args.after);
+            FolderPairs::find(self.host, before, &self.args.after);
         for path in unpaired {
             self.host
                 .warning(&format!("{}: it has no original to be compared with", path.display()));
@@ -131,10 +134,27 @@ impl Check<'_> {
 
     fn compare_and_tell(&self, before: &Model, after: &Model, title: &str) -> Result<Comparison> {
         let subject = format!("{} and {}", before.name(), after.name());
-        let (before, after) = (before.input(self.host)?, after.input(self.host)?);
+        let inputs = [before.input(self.host)?, after.input(self.host)?];
+        let models = self.convert(&subject, |reader| reader.read(&inputs))?;
+        let inputs = models.inputs();
+        let (before, after) = (inputs[0], inputs[1]);
         self.tell(title, |options| {
             verify_observed(before, after, options, &Spinner::new(self.host, Some(&subject)))
         })
+    }
+
+    /// Converts IFC inputs once, however many comparisons the search for a hint takes.
+    fn convert<'m>(
+        &self,
+        subject: &str,
+        read: impl FnOnce(Reader) -> Result<Models<'m>, ifc::Error>,
+    ) -> Result<Models<'m>> {
+        let models = {
+            let observer = &Spinner::new(self.host, Some(subject));
+            read(Reader { converter: self.host.ifc_converter(), options: &self.options, observer })?
+        };
+        models.warnings().for_each(|warning| self.host.warning(&warning));
+        Ok(models)
     }
 
     /// Prints the verdict after `title`, unless JSON is wanted.

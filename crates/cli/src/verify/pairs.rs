@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use crate::folders::{Formats, Listing, has_ending};
+use crate::host::Host;
+use crate::ifc;
 use anyhow::Error;
-use meshtwin_optimizer::files::FileSystem;
-
-use crate::folders::{Listing, has_ending};
 
 pub struct ModelPair {
     pub before: PathBuf,
@@ -25,9 +25,12 @@ pub struct FolderPairs {
 impl FolderPairs {
     /// An original goes with the model at its path in the other folder or, failing that, with the
     /// one in the other container. Either folder may lie inside the other.
-    pub fn find(file_system: &dyn FileSystem, before: &Path, after: &Path) -> Self {
-        let originals = Listing::of(file_system, &[before.to_owned()], Some(after));
-        let results = Listing::of(file_system, &[after.to_owned()], Some(before));
+    pub fn find(host: &dyn Host, before: &Path, after: &Path) -> Self {
+        let mut originals = Listing::of(host, &[before.to_owned()], Some(after), Formats::Any);
+        for original in &mut originals.models {
+            original.name = ifc::output_name(&original.name);
+        }
+        let results = Listing::of(host, &[after.to_owned()], Some(before), Formats::Gltf);
         let mut unclaimed: BTreeSet<PathBuf> =
             results.models.into_iter().map(|model| model.name).collect();
         let is_there: Vec<bool> =

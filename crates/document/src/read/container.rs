@@ -117,9 +117,10 @@ fn what_else(bytes: &[u8]) -> Error {
         {
             ("a tile of 3D Tiles 1.0", "convert it to a GLB first, for example with 3d-tiles-tools")
         }
-        text if text.starts_with(b"ISO-10303") => {
-            ("an IFC or STEP file", "convert it to glTF first, for example with IfcConvert")
-        }
+        text if text.starts_with(b"ISO-10303") => (
+            "an IFC or STEP file",
+            "meshtwin's Python package reads IFC: pip install \"meshtwin[ifc]\"",
+        ),
         _ => ("another kind of file", "a model starts with `glTF` or `{`"),
     };
     Error::NotGltf { found, advice }

@@ -1,6 +1,7 @@
 """A glTF optimizer that stores each repeated shape once and keeps every part's name.
 
-Each function releases the GIL while it works, and stops at Ctrl-C.
+Each function releases the GIL while it works, and stops at Ctrl-C. With the extra `meshtwin[ifc]`,
+any model may be an IFC file.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ import json
 import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from . import _native
+from . import _ifc, _native
 from ._errors import DifferentError, Error, ModelError, OptionsError
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ __all__ = [
 ]
 __version__ = _native.VERSION
 
+_LISTENER_OPTIONS = ("threads", "on_progress")
 _MOST_THREADS = 1024
 _TILESET = "tileset.json"
 
@@ -148,13 +150,14 @@ def verify(
 class _Listener(NamedTuple):
     threads: int | None
     on_progress: Callable[[str, float], object] | None
+    ifc_converter: _ifc.Converter | None
 
 
 def _listener(options: Options) -> _Listener:
     threads = options.get("threads")
     if threads is not None and threads not in range(1, _MOST_THREADS + 1):
         raise OptionsError(f"threads must be from 1 to {_MOST_THREADS}")
-    return _Listener(threads, options.get("on_progress"))
+    return _Listener(threads, options.get("on_progress"), _ifc.converter())
 
 
 def _source(model: Source, role: str) -> str | Model:
@@ -173,7 +176,7 @@ def _sources(models: Source | list[Source]) -> list[str | Model]:
 
 
 def _to_json(options: Options) -> str:
-    given = {name: value for name, value in options.items() if name not in _Listener._fields}
+    given = {name: value for name, value in options.items() if name not in _LISTENER_OPTIONS}
     return json.dumps({_json_key(name): value for name, value in given.items()}, default=os.fspath)
 
 

@@ -3,13 +3,13 @@
 import signal
 import sys
 
-from . import _native
+from . import _ifc, _native
 
 
 def main() -> int:
     # Python would only note Ctrl-C, and act on it when the command has finished.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    return _native.command(sys.argv[1:])
+    return _native.command(sys.argv[1:], _ifc.converter())
 
 
 if __name__ == "__main__":

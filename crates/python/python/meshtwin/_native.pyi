@@ -1,6 +1,7 @@
 from typing import TypedDict
 
 from . import Model, _Listener
+from ._ifc import Converter
 
 VERSION: str
 
@@ -19,7 +20,7 @@ def optimize(
 ) -> _Optimized: ...
 def inspect(model: str | Model, options: str, listener: _Listener) -> str: ...
 def verify(before: str | Model, after: str | Model, options: str, listener: _Listener) -> str: ...
-def command(arguments: list[str]) -> int: ...
+def command(arguments: list[str], ifc_converter: Converter | None) -> int: ...
 
 class _Tiled(TypedDict):
     files: list[tuple[str, bytes]]

@@ -12,7 +12,7 @@ class Options(TypedDict, total=False):
     codec: Literal["meshopt", "draco"] | None
     viewers: Sequence[Literal["three", "babylon", "cesium", "model-viewer"]]
     """`--for`."""
-    drop: Sequence[Literal["unused-attributes", "names", "blend-order"]]
+    drop: Sequence[Literal["unused-attributes", "names", "blend-order", "ifc-properties"]]
     tolerance: float
     max_error: float | None
     simplify: float | str | None
