@@ -2,6 +2,7 @@
 
 use glam::{DAffine3, DMat3, DVec3};
 
+use crate::geometry::column_lengths;
 use crate::math::matrix::{outer, scale_along};
 use crate::math::svd::{Svd, svd};
 use crate::mesh::{PointId, Shape};
@@ -13,6 +14,16 @@ const QUICK_TEST_POINTS: usize = 8;
 /// A least-squares map can miss a point by more than the best map does, so that test allows this
 /// many times the limit.
 const QUICK_TEST_MARGIN: f64 = 3.0;
+
+/// [`PointPairing::could_be_stretch`] allows this many times the limit, for the rounding of thin shapes.
+const STRETCH_TEST_MARGIN: f64 = 2.0;
+
+/// The inverse of the covariance of a shape's points. It is zero along the shape's flat directions.
+pub(super) fn inverse_covariance(shape: &Shape) -> DMat3 {
+    let weight =
+        |spread: f64| if spread > shape.resolution { 1.0 / (spread * spread) } else { 0.0 };
+    scale_along(DMat3::from_quat(shape.principal), shape.spreads.map(weight))
+}
 
 /// A transform without shear along some three perpendicular axes.
 #[derive(Clone, Copy)]
@@ -35,12 +46,17 @@ pub(super) struct PointPairing<'a> {
     partners: &'a [PointId],
     /// The mean of `copy · prototypeᵀ` over the pairs, about the centres.
     correlation: DMat3,
+    /// The prototype's [`inverse_covariance`].
+    inverse_covariance: &'a DMat3,
+    /// The best linear map, shear and all. It flattens the prototype's flat directions.
+    linear: DMat3,
     mirrored: bool,
 }
 
 impl<'a> PointPairing<'a> {
     pub fn new(
         prototype: &'a Shape,
+        inverse_covariance: &'a DMat3,
         copy: &'a Shape,
         partners: &'a [PointId],
         mirrored: bool,
@@ -50,7 +66,9 @@ impl<'a> PointPairing<'a> {
             let from = prototype.position(partner) - prototype.centre;
             sum += outer(point.as_dvec3() - copy.centre, from);
         }
-        Self { prototype, copy, partners, correlation: sum / partners.len() as f64, mirrored }
+        let correlation = sum / partners.len() as f64;
+        let linear = correlation * *inverse_covariance;
+        Self { prototype, copy, partners, correlation, inverse_covariance, linear, mirrored }
     }
 
     /// The best rotation with one scale. A scale that moves no point by more than the resolution
@@ -66,9 +84,28 @@ impl<'a> PointPairing<'a> {
         self.finish(rotation * scale, DVec3::splat(scale))
     }
 
+    /// A quick test that spares a sheared pairing the fit of a [stretch](Self::stretch).
+    ///
+    /// A stretch keeps its `axes` perpendicular. One that leaves the points within `limit` takes each
+    /// axis to nearly where the best linear map does, so that must keep them nearly perpendicular too.
+    pub fn could_be_stretch(&self, axes: DMat3, limit: f64) -> bool {
+        if self.prototype.rank() < 3 {
+            return true;
+        }
+        let (images, weighted) = (self.linear * axes, *self.inverse_covariance * axes);
+        let lengths = column_lengths(images);
+        let play = DVec3::from([0, 1, 2].map(|k| axes.col(k).dot(weighted.col(k)).sqrt()))
+            * limit
+            * STRETCH_TEST_MARGIN;
+        [(0, 1), (0, 2), (1, 2)].into_iter().all(|(i, j)| {
+            let allowed = play[i] * lengths[j] + play[j] * lengths[i] + play[i] * play[j];
+            images.col(i).dot(images.col(j)).abs() <= allowed
+        })
+    }
+
     /// The best rotation after a scale along each of the prototype's `axes`.
     pub fn stretch(&self, axes: DMat3) -> Option<SolvedTransform> {
-        let linear = self.linear() * axes;
+        let linear = self.linear * axes;
         let guess = DVec3::from([0, 1, 2].map(|k| linear.col(k).length()));
         let correlation = self.correlation * axes;
         let weighted = correlation * DMat3::from_diagonal(guess);
@@ -89,12 +126,15 @@ impl<'a> PointPairing<'a> {
     /// A quick test on a few points that spares most wrong pairings the costly fits.
     pub fn is_nearly_linear(&self, limit: f64) -> bool {
         // A flat direction of the prototype may hide any amount of the copy's depth.
-        let Some(linear) = (self.prototype.rank() == 3).then(|| self.linear()) else { return true };
+        if self.prototype.rank() < 3 {
+            return true;
+        }
         let (mut largest, mut sum) = (0.0_f64, 0.0);
         for (point, &partner) in self.copy.points.iter().zip(self.partners).take(QUICK_TEST_POINTS)
         {
             let from = self.prototype.position(partner) - self.prototype.centre;
-            let squared = (linear * from).distance_squared(point.as_dvec3() - self.copy.centre);
+            let squared =
+                (self.linear * from).distance_squared(point.as_dvec3() - self.copy.centre);
             largest = largest.max(squared);
             sum += squared;
         }
@@ -105,15 +145,7 @@ impl<'a> PointPairing<'a> {
 
     /// The best linear map, if it leaves every point within `limit` of its partner.
     pub fn shear_within(&self, limit: f64) -> Option<DMat3> {
-        let linear = self.linear();
-        self.distance_under(&self.finish(linear, DVec3::ONE)?, limit).map(|_| linear)
-    }
-
-    /// The best linear map, shear and all. It flattens the prototype's flat directions.
-    fn linear(&self) -> DMat3 {
-        let solid = |spread: f64| spread > self.prototype.resolution;
-        let weights = self.prototype.spreads.map(|s| if solid(s) { 1.0 / (s * s) } else { 0.0 });
-        self.correlation * scale_along(DMat3::from_quat(self.prototype.principal), weights)
+        self.distance_under(&self.finish(self.linear, DVec3::ONE)?, limit).map(|_| self.linear)
     }
 
     /// The furthest that `alignment` leaves a point from its partner, if that is within `limit`.

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use glam::{DMat3, Mat3A, Vec3};
 
 use super::anchors::{Anchors, CandidateCloud};
-use super::pairing::{PointPairing, SolvedTransform};
+use super::pairing::{PointPairing, SolvedTransform, inverse_covariance};
 use super::partners::{Partners, Unpaired};
 use super::unit_cloud::UnitCloud;
 use crate::compare::{
@@ -52,6 +52,7 @@ pub(crate) struct Match {
 pub(crate) struct Prototype<'a> {
     pub subject: &'a Subject<'a>,
     pub search: Search,
+    inverse_covariance: DMat3,
     faces: OnceLock<FaceIndex<'a>>,
     points: OnceLock<PointIndex>,
 }
@@ -64,7 +65,14 @@ struct PointIndex {
 
 impl<'a> Prototype<'a> {
     pub fn new(subject: &'a Subject<'a>, search: Search) -> Self {
-        Self { subject, search, faces: OnceLock::new(), points: OnceLock::new() }
+        let inverse_covariance = inverse_covariance(subject.shape);
+        Self {
+            subject,
+            search,
+            inverse_covariance,
+            faces: OnceLock::new(),
+            points: OnceLock::new(),
+        }
     }
 
     /// Looks for a transform onto `candidate`, which has as many points. It may stretch along
@@ -195,7 +203,9 @@ impl TransformSearch<'_, '_> {
     /// The match in which each point of the candidate lies on its partner, if there is one.
     fn try_pairing(&mut self, partners: &[PointId]) -> Option<Match> {
         let (prototype, candidate) = (self.prototype.subject.shape, self.candidate);
-        let pairing = PointPairing::new(prototype, candidate.shape, partners, self.mirrored);
+        let weights = &self.prototype.inverse_covariance;
+        let pairing =
+            PointPairing::new(prototype, weights, candidate.shape, partners, self.mirrored);
         let (alignment, distance) = self.align(&pairing)?;
 
         let used = self.deviation_of_points(&alignment, distance);
@@ -236,7 +246,8 @@ impl TransformSearch<'_, '_> {
             return Some((similarity, distance));
         }
         let axes = self.axes?;
-        if let Some(stretch) = pairing.stretch(axes)
+        if pairing.could_be_stretch(axes, limit)
+            && let Some(stretch) = pairing.stretch(axes)
             && let Some(distance) = pairing.distance_under(&stretch, limit)
         {
             return Some((stretch, distance));

@@ -73,6 +73,10 @@ pub(crate) fn normalized(kind: AttributeKind, value: Vec4) -> Vec4 {
 /// the distance infinite.
 #[inline]
 pub(crate) fn widen(gap: &mut Deviation, kind: AttributeKind, a: Vec4, b: Vec4) {
+    if matches!(kind, AttributeKind::Normal | AttributeKind::Tangent) && is_within(gap.angle, a, b)
+    {
+        return;
+    }
     let difference = normalized(kind, a) - normalized(kind, b);
     let mut excusable = (a - b).is_finite();
     match kind {
@@ -89,4 +93,19 @@ pub(crate) fn widen(gap: &mut Deviation, kind: AttributeKind, a: Vec4, b: Vec4) 
     if !excusable {
         gap.distance = f64::INFINITY;
     }
+}
+
+/// Whether two directions are surely no more than `angle` apart. Nearly all pairs are no further apart
+/// than an earlier one, and this shows so without a root or a division.
+#[inline]
+fn is_within(angle: f32, a: Vec4, b: Vec4) -> bool {
+    /// Between these products of the lengths, f32 neither overflows nor loses digits.
+    const SOUND_PRODUCTS: std::ops::Range<f32> = 1e-3..1e3;
+    let (from, to) = (Vec3A::from_vec4(a), Vec3A::from_vec4(b));
+    let (along, tangent) = (from.dot(to), angle * from.dot(to));
+    // An angle is smaller than its tangent.
+    SOUND_PRODUCTS.contains(&along)
+        && a.w == b.w
+        && a.w.is_finite()
+        && from.cross(to).length_squared() <= tangent * tangent
 }

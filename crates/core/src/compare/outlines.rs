@@ -45,8 +45,10 @@ impl LooseTriangle {
     }
 }
 
+#[derive(Clone, Copy)]
 struct OutlineEdge {
-    ends: (PointId, PointId),
+    /// Its two points, with the lower in the upper bits.
+    ends: u64,
     /// Opposite signs cancel: the same edge on the other side, or its reverse on the same side.
     positive: bool,
     triangle: u32,
@@ -71,12 +73,15 @@ pub(super) fn join_along_edges(loose: &[LooseTriangle]) -> Option<UnionFind> {
     for (triangle, index) in loose.iter().zip(0..) {
         let [a, b, c] = triangle.points;
         edges.extend([(a, b), (b, c), (c, a)].map(|(from, to)| OutlineEdge {
-            ends: (from.min(to), from.max(to)),
+            ends: u64::from(from.min(to).0) << 32 | u64::from(from.max(to).0),
             positive: (from < to) == (triangle.side == Owner::Copy),
             triangle: index,
         }));
     }
-    edges.sort_unstable_by_key(|edge| (edge.ends, edge.positive, edge.triangle));
+    // One integer compares without branches, as a tuple does not.
+    edges.sort_unstable_by_key(|edge| {
+        u128::from(edge.ends) << 64 | u128::from(edge.positive) << 32 | u128::from(edge.triangle)
+    });
 
     let normals: Vec<DVec3> =
         loose.iter().map(|triangle| triangle.doubled_area().normalize_or_zero()).collect();
@@ -94,9 +99,16 @@ pub(super) fn join_along_edges(loose: &[LooseTriangle]) -> Option<UnionFind> {
         let (negative, positive) = run.split_at_mut(split);
         // Of the edges not yet paired, the two whose triangles suit each other best go next.
         for next in 0..split {
-            let pairs = (next..split).flat_map(|i| (next..split).map(move |j| (i, j)));
-            let score = |&(i, j): &(usize, usize)| affinity(&negative[i], &positive[j]);
-            let (i, j) = pairs.max_by(|a, b| score(a).total_cmp(&score(b)))?;
+            let (mut best, mut best_score) = ((next, next), f64::MIN);
+            for (i, negative) in negative.iter().enumerate().skip(next) {
+                for (j, positive) in positive.iter().enumerate().skip(next) {
+                    let score = affinity(negative, positive);
+                    if score >= best_score {
+                        (best, best_score) = ((i, j), score);
+                    }
+                }
+            }
+            let (i, j) = best;
             negative.swap(next, i);
             positive.swap(next, j);
             sets.join(negative[next].triangle, positive[next].triangle);

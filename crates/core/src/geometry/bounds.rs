@@ -23,6 +23,7 @@ impl Bounds {
     }
 
     /// The least box around some points.
+    #[inline]
     pub fn of(points: impl IntoIterator<Item = DVec3>) -> Self {
         points
             .into_iter()
@@ -30,6 +31,7 @@ impl Bounds {
     }
 
     /// The least box around both.
+    #[inline]
     pub fn union(self, other: Self) -> Self {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
@@ -40,26 +42,31 @@ impl Bounds {
     }
 
     /// The point in its middle.
+    #[inline]
     pub fn centre(&self) -> DVec3 {
         self.low.midpoint(self.high)
     }
 
     /// Half its size along each axis, which is zero if it is empty.
+    #[inline]
     pub fn half(&self) -> DVec3 {
         ((self.high - self.low) / 2.0).max(DVec3::ZERO)
     }
 
     /// The box with each side moved outwards by `margin`.
+    #[inline]
     pub fn widened(&self, margin: f64) -> Self {
         Self { low: self.low - margin, high: self.high + margin }
     }
 
     /// Whether a point is inside it or on a side.
+    #[inline]
     pub fn holds(&self, point: DVec3) -> bool {
         self.meets(&Self { low: point, high: point })
     }
 
     /// Whether the two overlap or touch.
+    #[inline]
     pub fn meets(&self, other: &Self) -> bool {
         self.low.cmple(other.high).all() && other.low.cmple(self.high).all()
     }

@@ -33,10 +33,11 @@ impl Components {
     /// Finds the components of so many points.
     pub fn new(points: usize, triangles: impl Iterator<Item = Triangle>) -> Self {
         let mut sets = UnionFind::new(points);
-        for [a, b, c] in triangles {
+        // Unlike a `for` loop, this runs through each primitive of a chain in a loop of its own.
+        triangles.for_each(|[a, b, c]| {
             let joined = sets.join(a, b);
             sets.join(joined, c);
-        }
+        });
         // A set's root is its least point, so the root is numbered before the others are met.
         let (mut of_point, mut count) = (Vec::with_capacity(points), 0);
         for point in 0..points as u32 {
@@ -133,20 +134,25 @@ impl Unwelded {
     }
 }
 
+/// A number for a point that looks random, so that sums over different points differ.
+#[inline]
+pub fn point_hash(point: u32) -> u64 {
+    const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
+    let spread = (u64::from(point) + 1).wrapping_mul(ODD);
+    let mixed = (spread ^ spread >> 32).wrapping_mul(ODD);
+    mixed ^ mixed >> 32
+}
+
 /// Sums to zero over triangles if each edge is run as often one way as the other, and otherwise
 /// almost surely does not. Unlike a table of edges, it needs no memory.
 #[inline]
 pub fn edge_balance(triangle: Triangle) -> u64 {
-    const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
-    let hash = |point: u32| {
-        let spread = (u64::from(point) + 1).wrapping_mul(ODD);
-        (spread ^ spread >> 32).wrapping_mul(ODD)
+    let (a, b, c) = (point_hash(triangle[0]), point_hash(triangle[1]), point_hash(triangle[2]));
+    // Each edge adds `from × turned(to) − to × turned(from)`. These are those terms, gathered by point.
+    let corner = |own: u64, next: u64, previous: u64| {
+        own.wrapping_mul(next.rotate_left(31).wrapping_sub(previous.rotate_left(31)))
     };
-    let (a, b, c) = (hash(triangle[0]), hash(triangle[1]), hash(triangle[2]));
-    let edge = |from: u64, to: u64| {
-        from.wrapping_mul(to.rotate_left(31)).wrapping_sub(to.wrapping_mul(from.rotate_left(31)))
-    };
-    edge(a, b).wrapping_add(edge(b, c)).wrapping_add(edge(c, a))
+    corner(a, b, c).wrapping_add(corner(b, c, a)).wrapping_add(corner(c, a, b))
 }
 
 /// Sums over the triangles of one component.
@@ -235,6 +241,13 @@ fn longest_edge([a, b, c]: [DVec3; 3]) -> f64 {
 #[inline]
 pub fn width(corners: [DVec3; 3]) -> f64 {
     doubled_area(corners).length() / longest_edge(corners).max(f64::MIN_POSITIVE)
+}
+
+/// Whether a triangle's [`width`] is at least this. It takes no root.
+#[inline]
+pub fn is_as_wide_as(corners @ [a, b, c]: [DVec3; 3], width: f64) -> bool {
+    let longest = a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a));
+    longest > 0.0 && doubled_area(corners).length_squared() >= width * width * longest
 }
 
 #[cfg(test)]

@@ -153,11 +153,7 @@ impl PointGrid {
         let (low, high) = self.cells_in_reach(point);
         let (mut best, mut distance_squared) = (NONE, (self.reach * self.reach) as f32);
         let mut visits = 0;
-        let straddled = (0..3).fold(0, |axes, k| axes | usize::from(low[k] != high[k]) << k);
-        // Counts down through the subsets of the axes on which the reach spans two cells.
-        let mut upper = straddled;
-        loop {
-            let cell = [0, 1, 2].map(|k| if upper >> k & 1 == 1 { high[k] } else { low[k] });
+        let mut search = |cell: [u64; 3]| {
             let mut index = self.first[self.bucket(cell)];
             while index != NONE {
                 let squared = self.points[index as usize].distance_squared(point);
@@ -167,11 +163,16 @@ impl PointGrid {
                 visits += 1;
                 index = self.next[index as usize];
             }
-            if upper == 0 {
-                return Nearest { index: (best != NONE).then_some(best), distance_squared, visits };
-            }
+        };
+        let straddled = (0..3).fold(0, |axes, k| axes | usize::from(low[k] != high[k]) << k);
+        // Counts down through the subsets of the axes on which the reach spans two cells. Mostly there is none.
+        let mut upper = straddled;
+        while upper != 0 {
+            search([0, 1, 2].map(|k| if upper >> k & 1 == 1 { high[k] } else { low[k] }));
             upper = (upper - 1) & straddled;
         }
+        search(low);
+        Nearest { index: (best != NONE).then_some(best), distance_squared, visits }
     }
 
     /// The lowest and the highest cell that the reach around `point` touches.

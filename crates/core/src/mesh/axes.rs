@@ -29,11 +29,8 @@ impl Shape<'_> {
             self.primitives.iter().filter(|primitive| primitive.topology == Topology::Triangles)
         {
             for face in 0..primitive.face_count() {
-                let [a, b, c] =
-                    primitive.face(face).map(|v| primitive.positions.vec3(v).as_dvec3());
-                let mut edges = [b - a, c - b, a - c];
-                edges.sort_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
-                let [short, long, _] = edges;
+                let [a, b, c] = primitive.face_positions(face);
+                let [short, long] = two_shortest([b - a, c - b, a - c]);
                 let area = long.cross(short).length();
                 total += area;
                 let lean = long.dot(short).abs();
@@ -62,4 +59,16 @@ impl Shape<'_> {
         let furthest_move = 2.0 * rotation.xyz().length() * self.radius;
         if furthest_move <= 0.25 * self.resolution { DQuat::IDENTITY } else { rotation }
     }
+}
+
+/// The shortest edge and the next. Of equal ones, the earlier counts as shorter.
+#[inline]
+fn two_shortest([a, b, c]: [DVec3; 3]) -> [DVec3; 2] {
+    let in_order =
+        |first: DVec3, second: DVec3| match second.length_squared() < first.length_squared() {
+            true => [second, first],
+            false => [first, second],
+        };
+    let [short, long] = in_order(a, b);
+    in_order(short, in_order(long, c)[0])
 }

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use glam::{Vec3, Vec4};
+use glam::{Vec3, Vec3A, Vec4};
+
+use crate::geometry::Bounds;
 
 /// One vector of one to four floats for each vertex.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +27,7 @@ impl<'a> Values<'a> {
     }
 
     /// The number of floats in each vector.
+    #[inline]
     pub fn width(&self) -> usize {
         self.width as usize
     }
@@ -137,12 +140,26 @@ impl<'a> Primitive<'a> {
     }
 
     /// Likewise the positions of one triangle's corners.
+    #[inline]
     pub fn face_positions(&self, face: usize) -> [glam::DVec3; 3] {
-        self.face(face).map(|vertex| self.position_or_nan(vertex))
+        let [a, b, c] = self.face(face);
+        [self.position_or_nan(a), self.position_or_nan(b), self.position_or_nan(c)]
     }
 
+    /// The box around the positions that faces use, if they are all in range and finite.
+    pub fn bounds(&self) -> Option<Bounds> {
+        let start = (Vec3A::INFINITY, Vec3A::NEG_INFINITY, Vec3A::ZERO);
+        // `min` and `max` pass over NaN. A sum of zero times each point does not.
+        let (low, high, zero) = self.corners().fold(start, |(low, high, zero), vertex| {
+            let point = self.positions.get(vertex).map_or(Vec3A::NAN, Vec3A::from_slice);
+            (low.min(point), high.max(point), zero + point * 0.0)
+        });
+        zero.is_finite().then(|| Bounds { low: low.as_dvec3(), high: high.as_dvec3() })
+    }
+
+    #[inline]
     fn position_or_nan(&self, vertex: u32) -> glam::DVec3 {
-        self.positions.get(vertex).map_or(glam::Vec3::NAN, glam::Vec3::from_slice).as_dvec3()
+        self.positions.get(vertex).map_or(Vec3::NAN, Vec3::from_slice).as_dvec3()
     }
     /// A primitive with positions only.
     pub fn new(topology: Topology, positions: Values<'a>, indices: Indices<'a>) -> Self {
@@ -215,8 +232,11 @@ impl<'a> Primitive<'a> {
     }
 
     /// The vertices of one face. Lines and points repeat their last corner.
+    ///
+    /// # Panics
+    /// If the primitive has indices, but not that many.
     #[inline(always)]
-    pub(crate) fn face(&self, face: usize) -> [u32; 3] {
+    pub fn face(&self, face: usize) -> [u32; 3] {
         match (self.topology, &self.indices) {
             (Topology::Triangles, Indices::U16(all)) => {
                 let [a, b, c] = all.as_chunks().0[face];

@@ -105,6 +105,17 @@ impl<'a> Shape<'a> {
         )
     }
 
+    /// One of [`Self::faces`].
+    ///
+    /// # Panics
+    /// If the shape has no such primitive or face.
+    #[inline]
+    pub fn face(&self, primitive: usize, face: usize) -> [u32; 3] {
+        self.primitives[primitive]
+            .face(face)
+            .map(|vertex| self.weld.maps[primitive].point(vertex).0)
+    }
+
     /// The number of vertices that the faces use.
     pub fn vertex_count(&self) -> usize {
         self.vertex_count as usize

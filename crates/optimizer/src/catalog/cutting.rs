@@ -2,7 +2,7 @@
 
 use meshtwin_core::geometry::{Bounds, anisotropy, is_stretched};
 use meshtwin_core::grouping::{OrderedSet, grouped};
-use meshtwin_core::{Primitive, Shape};
+use meshtwin_core::{Primitive, Shape, Topology};
 use meshtwin_document::{ComponentType, Document};
 use rayon::prelude::*;
 
@@ -142,6 +142,10 @@ impl<'a> Cutter<'_, 'a> {
 
     fn split(&mut self, section: &mut Section) {
         let Submesh { shape, sources, .. } = &self.submeshes[section.submesh];
+        // Each point of a cloud would be a component of its own, and too small to split off.
+        if shape.primitives().iter().all(|primitive| primitive.topology == Topology::Points) {
+            return;
+        }
         let lists = shape.pieces();
         if lists.len() == 1 && lists[0].is_empty() {
             return;
@@ -190,8 +194,8 @@ impl ComponentMaker<'_> {
         primitives: Vec<Primitive<'a>>,
         step: f64,
     ) -> Submesh<'a> {
-        let radius =
-            Bounds::of(primitives.iter().flat_map(Primitive::corner_positions)).half().length();
+        let bounds = primitives.iter().filter_map(Primitive::bounds);
+        let radius = bounds.fold(Bounds::EMPTY, Bounds::union).half().length();
         let MatchLimits { tolerance, noise, .. } = self.class.limits;
         let budget = ComponentBudget::new(radius, tolerance.distance, noise, step, self.settings);
         let shape = Shape::new(primitives, budget.resolution).expect("they are part of a shape");

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::hierarchy::Hierarchy;
 use super::identity::labels::has_other_extension;
-use super::primitives::{attribute_kind, core_primitive, used_bounds};
+use super::primitives::{attribute_kind, core_primitive};
 use super::range::{LARGEST_NUMBER, SMALLEST_RADIUS, is_sound, is_too_large};
 use crate::index::{IndexVec, Lookup, MeshId, NodeId};
 
@@ -153,7 +153,8 @@ fn primitive_bounds(document: &Document, primitive: &Primitive) -> Result<Bounds
             return Err(Reason::UnusualData);
         }
     }
-    used_bounds(&faces)
+    faces
+        .bounds()
         .filter(|bounds| bounds.reach().max_element() <= LARGEST_NUMBER)
         .ok_or(Reason::NotFinite)
 }

@@ -1,7 +1,5 @@
 //! Lends a document's geometry to the matcher.
 
-use glam::Vec3A;
-use meshtwin_core::geometry::Bounds;
 use meshtwin_core::{AttributeKind, Indices, Primitive, Topology, Values};
 use meshtwin_document::{Document, Format, IndexData, Mode, Slot};
 use meshtwin_rounding::Column;
@@ -83,19 +81,4 @@ pub(super) fn core_primitive<'a>(
     Some(others.fold(bare, |primitive, (name, slot)| {
         primitive.with(name, attribute_kind(name), values(slot))
     }))
-}
-
-fn position(primitive: &Primitive, vertex: u32) -> Vec3A {
-    primitive.positions.get(vertex).map_or(Vec3A::NAN, Vec3A::from_slice)
-}
-
-/// The box around the positions that faces use, if they are all finite.
-pub(super) fn used_bounds(primitive: &Primitive) -> Option<Bounds> {
-    let start = (Vec3A::INFINITY, Vec3A::NEG_INFINITY, Vec3A::ZERO);
-    // `min` and `max` pass over NaN. A sum of zero times each point does not.
-    let (low, high, zero) = primitive.corners().fold(start, |(low, high, zero), vertex| {
-        let point = position(primitive, vertex);
-        (low.min(point), high.max(point), zero + point * 0.0)
-    });
-    zero.is_finite().then(|| Bounds { low: low.as_dvec3(), high: high.as_dvec3() })
 }
