@@ -20,12 +20,14 @@ use crate::measure::{Measurement, Run};
 /// A name, how to build it, and the sizes to build, each ten times the last.
 type Series = (&'static str, fn(usize) -> Gltf, &'static [usize]);
 
-const GENERATED: [Series; 5] = [
+const GENERATED: [Series; 7] = [
     ("plant", large::plant, &[5_000, 50_000, 500_000]),
     ("boxes", large::boxes, &[20_000, 200_000]),
     ("spheres", large::spheres, &[5, 50]),
     ("shared-positions", large::shared_positions, &[5_000, 50_000]),
     ("merged", large::merged, &[5_000, 50_000]),
+    ("stacked", large::stacked, &[500, 5_000]),
+    ("library", large::library, &[500, 5_000]),
 ];
 
 #[derive(Parser)]

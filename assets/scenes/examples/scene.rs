@@ -6,8 +6,8 @@ use std::error::Error;
 
 use meshtwin_scenes::{Gltf, large};
 
-const USAGE: &str =
-    "usage: scene frame|gallery|plant-N|boxes-N|spheres-N|shared-positions-N|merged-N FILE.glb";
+const USAGE: &str = "usage: scene frame|gallery|KIND-N FILE.glb, where KIND is plant, boxes, spheres, \
+                     shared-positions, merged, stacked or library";
 
 fn build(name: &str) -> Option<Gltf> {
     let sized = name.rsplit_once('-').and_then(|(kind, size)| Some((kind, size.parse().ok()?)));
@@ -19,6 +19,8 @@ fn build(name: &str) -> Option<Gltf> {
         (_, Some(("spheres", size))) => Some(large::spheres(size)),
         (_, Some(("shared-positions", size))) => Some(large::shared_positions(size)),
         (_, Some(("merged", size))) => Some(large::merged(size)),
+        (_, Some(("stacked", size))) => Some(large::stacked(size)),
+        (_, Some(("library", size))) => Some(large::library(size)),
         _ => None,
     }
 }

@@ -56,6 +56,28 @@ pub fn spheres(each: usize) -> Gltf {
     })
 }
 
+/// Parts that all stand at the origin, each in the next of so many colours.
+fn piled(parts: usize, colours: usize, mut solid: impl FnMut(&mut Rng) -> Solid) -> Gltf {
+    let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(5));
+    let paint =
+        |colour| gltf.material(&format!("paint {colour}"), [rng.f64(), rng.f64(), rng.f64(), 1.0]);
+    let materials: Vec<usize> = (0..colours).map(paint).collect();
+    for part in 0..parts {
+        gltf.part(&format!("rod {part}"), &solid(&mut rng), Some(materials[part % colours]));
+    }
+    gltf
+}
+
+/// Equal rods of two colours, all in one place.
+pub fn stacked(parts: usize) -> Gltf {
+    piled(parts, 2, |_| Solid::rod(16, 0.1, 1.0))
+}
+
+/// Rods of many sizes and eight colours around one axis, as in a library of parts.
+pub fn library(parts: usize) -> Gltf {
+    piled(parts, 8, |rng| Solid::rod(16, 0.05 + rng.f64(), 0.05 + rng.f64()))
+}
+
 /// Builds a scene whose parts share one position accessor, each with a tiny index list.
 pub fn shared_positions(parts: usize) -> Gltf {
     let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(3));

@@ -1,9 +1,8 @@
 //! Everything that the scene draws, placed in the world. Parts that are left alone count too, since
 //! a seam or a layer has two sides.
 
-use glam::{DAffine3, DVec3, Vec3};
+use glam::{DAffine3, DVec3};
 use meshtwin_core::Shape;
-use meshtwin_core::geometry::thickness::Triangle;
 use meshtwin_core::grouping::{OrderedMap, grouped};
 use meshtwin_rounding::PrecisePoints;
 use rayon::prelude::*;
@@ -107,18 +106,6 @@ impl Drawing<'_> {
     #[inline]
     pub fn position(&self, point: u32) -> DVec3 {
         self.world.transform_point3(self.shape.points()[point as usize].as_dvec3())
-    }
-
-    #[inline]
-    pub fn corners(&self, [a, b, c]: Triangle) -> [DVec3; 3] {
-        [self.position(a), self.position(b), self.position(c)]
-    }
-
-    /// Where a vertex of one of its primitives lies before welding.
-    #[inline]
-    pub fn vertex(&self, primitive: usize, vertex: u32) -> DVec3 {
-        let stored = self.shape.primitives()[primitive].positions.get(vertex);
-        self.world.transform_point3(stored.map_or(Vec3::ZERO, Vec3::from_slice).as_dvec3())
     }
 
     /// The precision that this drawing needs, because of those precise `points` that lie on it.

@@ -67,13 +67,14 @@ impl Survey {
         );
         let wide_layers = (scene.parts.iter().any(|part| part.budget.for_simplifying(can) > 0.0))
             .then(|| {
-                WideLayers::new(scene, layers::find(scene, &drawings, can, Threat::Simplifying))
+                let corners = layers::find(scene, &drawings, can, Threat::Simplifying);
+                WideLayers::new(scene, &drawings, &corners)
             });
 
         let concerned = seam_ends
             .iter()
             .map(|end| end.part)
-            .chain(layer_corners.iter().map(|corner| corner.part));
+            .chain(layer_corners.iter().flatten().map(|corner| corner.part(&drawings)));
         let noise = concerned.map(|part| scene.parts[part].budget.rule_noise()).fold(0.0, f64::max);
         let mut points = surroundings.points.with_noise(noise);
         let mut precision: IndexVec<PartId, Precision> = filled(Precision::NONE, scene.parts.len());
@@ -84,14 +85,16 @@ impl Survey {
                 precision[part] = precision[part].and(needs);
             }
         }
-        drop(drawings);
 
         for end in seam_ends {
             let parts = &mut points.entry(end.position).seam_of;
             parts.extend(Some(end.part.raw()).filter(|part| parts.last() != Some(part)));
             precision[end.part].has_seams = true;
         }
-        layer_corners.into_iter().for_each(|corner| corner.add_to(&mut points, &mut precision));
+        for corner in layer_corners.into_iter().flatten() {
+            corner.add_to(&drawings, &mut points, &mut precision);
+        }
+        drop(drawings);
         let borders = meshes.into_borders().into_iter().take(shapes.len());
         let seamed_primitives = borders.map(|borders| borders.seamed_primitives).collect();
         Self { points, precision, wide_layers, thinnest: thinnest.into(), seamed_primitives }

@@ -2,6 +2,7 @@
 //! seams, and the corners of faces that have another layer close by.
 
 use glam::DVec3;
+use meshtwin_core::grouping::stable_hash;
 use rustc_hash::FxHashMap;
 
 /// A vertex is found by its precise point from this many times the noise away: the two may have
@@ -38,8 +39,10 @@ pub struct PrecisePoints {
     pub points: Vec<PrecisePoint>,
     /// The largest noise of any part that has such points.
     pub noise: f64,
-    first_in_cell: FxHashMap<[i64; 3], usize>,
-    next_in_cell: Vec<Option<usize>>,
+    /// For the hash of each cell, its latest point. Cells with one hash share a chain.
+    first_in_cell: FxHashMap<u32, u32>,
+    /// For each point, the one before it in its chain.
+    next_in_cell: Vec<Option<u32>>,
 }
 
 impl PrecisePoints {
@@ -84,7 +87,7 @@ impl PrecisePoints {
             };
             let (id, cell) = (self.points.len(), cell_of(position, self.cell()));
             self.points.push(point);
-            self.next_in_cell.push(self.first_in_cell.insert(cell, id));
+            self.next_in_cell.push(self.first_in_cell.insert(hash_of(cell), id as u32));
             id
         });
         &mut self.points[id]
@@ -95,33 +98,43 @@ impl PrecisePoints {
     }
 
     fn nearest(&self, position: DVec3, reach: f64) -> Option<usize> {
-        let in_cell = |cell: [i64; 3]| {
-            let first = self.first_in_cell.get(&cell).copied();
-            std::iter::successors(first, |&id| self.next_in_cell[id])
-        };
-        let measured = cells_near(position, reach, self.cell())
-            .flat_map(in_cell)
-            .map(|id| (self.points[id].position.distance(position), id));
-        measured
-            .filter(|nearby| nearby.0 <= reach)
-            .min_by(|a, b| a.0.total_cmp(&b.0))
-            .map(|nearby| nearby.1)
+        let mut nearest: Option<(f64, usize)> = None;
+        for cell in cells_near(position, reach, self.cell()) {
+            let first = self.first_in_cell.get(&hash_of(cell)).copied();
+            for id in std::iter::successors(first, |&id| self.next_in_cell[id as usize]) {
+                let distance = self.points[id as usize].position.distance(position);
+                if distance <= reach && nearest.is_none_or(|(least, _)| distance < least) {
+                    nearest = Some((distance, id as usize));
+                }
+            }
+        }
+        nearest.map(|(_, id)| id)
     }
 }
 
 /// The cell that holds a position. Models are often drawn to round numbers, so the cells are
 /// centred on those.
 fn cell_of(position: DVec3, cell: f64) -> [i64; 3] {
-    (position / cell + 0.5).floor().to_array().map(|coordinate| coordinate as i64)
+    // Unlike `floor`, this is no call on processors without SSE 4.1.
+    let floor =
+        |value: f64| (value as i64).saturating_sub(i64::from((value as i64) as f64 > value));
+    let shifted = position / cell + 0.5;
+    [floor(shifted.x), floor(shifted.y), floor(shifted.z)]
+}
+
+fn hash_of(cell: [i64; 3]) -> u32 {
+    stable_hash(cell.map(|coordinate| coordinate as u32)) as u32
 }
 
 /// The cells within `reach` of a position, which must be under half a `cell`.
 pub fn cells_near(position: DVec3, reach: f64, cell: f64) -> impl Iterator<Item = [i64; 3]> {
     let (low, high) = (cell_of(position - reach, cell), cell_of(position + reach, cell));
-    let is_high = |corner: usize, axis: usize| corner >> axis & 1 == 1;
-    let distinct =
-        (0..8).filter(move |&corner| (0..3).all(|k| !is_high(corner, k) || low[k] != high[k]));
-    distinct.map(move |corner| [0, 1, 2].map(|k| if is_high(corner, k) { high[k] } else { low[k] }))
+    let straddled = (0..3).fold(0, |axes, k| axes | u8::from(low[k] != high[k]) << k);
+    // Counts up through the subsets of the axes on which the reach spans two cells.
+    let next =
+        move |&upper: &u8| (upper != straddled).then(|| upper.wrapping_sub(straddled) & straddled);
+    let subsets = std::iter::successors(Some(0), next);
+    subsets.map(move |upper| [0, 1, 2].map(|k| if upper >> k & 1 == 1 { high[k] } else { low[k] }))
 }
 
 #[cfg(test)]

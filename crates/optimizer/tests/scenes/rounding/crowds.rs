@@ -70,6 +70,16 @@ fn a_wider_tolerance_measures_the_same_deviation_in_a_crowd() {
     }
 }
 
+#[test]
+fn a_library_of_parts_at_the_origin_keeps_its_layers() {
+    let library = meshtwin_scenes::large::library(300).glb();
+    for draw_call_cost in [0, 2000] {
+        let mut options = options(Preset::Web);
+        options.draw_call_cost = draw_call_cost;
+        run_with(&library, &options);
+    }
+}
+
 /// Checks that `verify` measures the same angle in a result under much wider options.
 pub fn assert_measured_alike(gltf: &Gltf, options: Options) {
     let input = gltf.glb();
