@@ -50,8 +50,9 @@ mod read;
 mod references;
 mod write;
 
-pub use codec::download::deflated_size;
+pub use codec::download::is_larger_download;
 pub use codec::draco::{DRACO_NORMAL_BITS, nearest_draco_normals};
+pub use codec::estimate::estimated_download;
 pub use codec::filter::Filtered;
 pub use codec::image::{MOST_TEXELS, PixelError, decode_image};
 pub use document::Document;

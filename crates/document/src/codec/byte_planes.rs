@@ -41,9 +41,10 @@ pub(super) fn encode(bytes: &[u8], stride: usize) -> Vec<u8> {
 
 /// One byte of each element's difference from the one before it, with the sign in its lowest bit.
 fn differences<'b>(block: &'b [u8], previous: &'b [u8], byte: usize) -> impl Iterator<Item = u8> {
-    let elements = block.chunks_exact(previous.len());
-    std::iter::once(previous).chain(elements.clone()).zip(elements).map(move |(from, to)| {
-        let difference = to[byte].wrapping_sub(from[byte]) as i8;
+    let mut last = previous[byte];
+    block.chunks_exact(previous.len()).map(move |element| {
+        let difference =
+            element[byte].wrapping_sub(std::mem::replace(&mut last, element[byte])) as i8;
         (difference << 1 ^ difference >> 7) as u8
     })
 }

@@ -5,6 +5,9 @@
 //! values keep coming back, as the rotations of instances and the corners of a triangle soup do, the
 //! server's compression finds them sooner as they are. Only a trial can tell the two apart.
 
+use miniz_oxide::deflate::compress_to_vec;
+
+use super::estimate::estimated_download;
 use super::meshopt::is_attribute_stride;
 use super::{byte_planes, filter};
 use crate::model::compression::Filter;
@@ -12,6 +15,9 @@ use crate::model::compression::Filter;
 /// Both forms are tried on about this many bytes. In fewer, too little repeats to tell.
 const SAMPLE_BYTES: usize = 32 << 10;
 const DEFLATE_LEVEL: u8 = 4;
+/// Estimates that differ by this factor decide without deflating. In the views of real models, the two
+/// have disagreed up to a factor of 1.22.
+const CLEAR_DIFFERENCE: f64 = 1.4;
 /// A byte on disk counts as much as this share of a downloaded one.
 const DISK_SHARE: f64 = 1.0 / 64.0;
 
@@ -34,9 +40,9 @@ pub(crate) fn smaller_form(
     }
     let encode = |data: &[u8]| byte_planes::encode(data, stride);
     let mut sample = middle(&bytes, stride).to_vec();
-    let cost_of_stream = cost(&encode(&sample));
+    let stream = encode(&sample);
     filter::undo(filter, &mut sample, stride);
-    if cost_of_stream <= cost(&sample) {
+    if !costs_more([&stream, &sample], DISK_SHARE) {
         return Some(DownloadForm::Stream(encode(&bytes)));
     }
     filter::undo(filter, &mut bytes, stride);
@@ -48,14 +54,23 @@ fn middle(bytes: &[u8], stride: usize) -> &[u8] {
     &bytes[left_out..bytes.len() - left_out]
 }
 
-/// About what a web server would send of some bytes. Deflate stands in for Brotli, which would rank
-/// alternatives nearly the same and take longer.
-pub fn deflated_size(bytes: &[u8]) -> usize {
-    miniz_oxide::deflate::compress_to_vec(bytes, DEFLATE_LEVEL).len()
+/// Whether a web server would send more of `bytes` than of `other`.
+pub fn is_larger_download(bytes: &[u8], other: &[u8]) -> bool {
+    costs_more([bytes, other], 0.0)
 }
 
-fn cost(bytes: &[u8]) -> f64 {
-    deflated_size(bytes) as f64 + DISK_SHARE * bytes.len() as f64
+/// Whether the first makes the larger download, with this share of each one's length added. Deflate
+/// stands in for Brotli, which would rank them nearly the same and take longer.
+fn costs_more([first, second]: [&[u8]; 2], disk_share: f64) -> bool {
+    let costs = |download: fn(&[u8]) -> usize| {
+        let cost = |bytes: &[u8]| download(bytes) as f64 + disk_share * bytes.len() as f64;
+        rayon::join(|| cost(first), || cost(second))
+    };
+    let (mut ours, mut theirs) = costs(estimated_download);
+    if ours.max(theirs) < CLEAR_DIFFERENCE * ours.min(theirs) {
+        (ours, theirs) = costs(|bytes| compress_to_vec(bytes, DEFLATE_LEVEL).len());
+    }
+    ours > theirs
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 mod byte_planes;
 pub(crate) mod download;
 pub(crate) mod draco;
+pub(crate) mod estimate;
 pub(crate) mod filter;
 pub(crate) mod image;
 pub(crate) mod meshopt;

@@ -4,7 +4,9 @@
 //! better than the input, and no other is made.
 
 use meshtwin_core::Deviation;
-use meshtwin_document::{Breakdown, Category, Container, Document, Edit, Output, deflated_size};
+use meshtwin_document::{
+    Breakdown, Category, Container, Document, Edit, Output, is_larger_download,
+};
 use meshtwin_report::{Stage, Totals};
 
 use super::input::Input;
@@ -26,7 +28,7 @@ const CLEAR_GAIN: u64 = 8;
 /// The second candidate counts draw calls as this many times cheaper, and the third as free.
 const CHEAPER_DRAW_CALLS: u64 = 8;
 /// Downloads are compared only below this size, images aside, since it takes time.
-const MOST_BYTES_TO_DEFLATE: u64 = 4 << 20;
+const MOST_BYTES_TO_COMPARE: u64 = 4 << 20;
 
 /// Told as each stage begins, and gives the handle for its progress.
 pub(crate) type Begin<'b, 'l> = &'b mut dyn FnMut(Stage) -> Progress<'l>;
@@ -89,13 +91,18 @@ impl<'m> Matched<'m> {
         let most_bytes = fallback.after.bytes;
         let input =
             settings.can.encoding.is_served_compressed().then(|| self.scene.document.breakdown());
-        let input_download = input.as_ref().and_then(download_size);
+        let input = input.as_ref().and_then(without_images);
+        let best_rank =
+            |attempt: &Attempt| Rank::Sound(attempt.after.cost(settings.draw_call_cost));
         let rank = |attempt: &Attempt| {
-            let download = input_download.and_then(|_| download_size(&attempt.output.breakdown()));
+            let is_larger = |input| {
+                without_images(&attempt.output.breakdown())
+                    .is_some_and(|output| is_larger_download(&output, input))
+            };
             match attempt.after.bytes {
                 bytes if bytes > most_bytes => Rank::Unfit,
-                bytes if download > input_download => Rank::LargerDownload(bytes),
-                _ => Rank::Sound(attempt.after.cost(settings.draw_call_cost)),
+                bytes if input.as_deref().is_some_and(is_larger) => Rank::LargerDownload(bytes),
+                _ => best_rank(attempt),
             }
         };
 
@@ -111,7 +118,9 @@ impl<'m> Matched<'m> {
             let is_improved = self.is_improved_by(&attempt, settings);
             candidates.push((if is_improved { rank(&attempt) } else { Rank::Unfit }, attempt));
         }
-        candidates.push((rank(&fallback), fallback));
+        if candidates.iter().all(|(rank, _)| best_rank(&fallback) < *rank) {
+            candidates.push((rank(&fallback), fallback));
+        }
         Ok(candidates.into_iter().min_by_key(|(rank, _)| *rank).expect("there is a candidate").1)
     }
 
@@ -237,14 +246,14 @@ fn has_nothing_to_do(plan: &Plan, settings: &Settings) -> bool {
         && !settings.can.drop_unused_attributes
 }
 
-/// About what a web server would send of all but the images.
-fn download_size(file: &Breakdown) -> Option<usize> {
+/// All bytes of a file but its images, unless they are too many to compare.
+fn without_images(file: &Breakdown) -> Option<Vec<u8>> {
     let mut categories =
         Category::ALL.iter().copied().filter(|&category| category != Category::Images);
-    if categories.clone().map(|category| file.size(category)).sum::<u64>() > MOST_BYTES_TO_DEFLATE {
+    if categories.clone().map(|category| file.size(category)).sum::<u64>() > MOST_BYTES_TO_COMPARE {
         return None;
     }
     let mut bytes = Vec::new();
     categories.try_for_each(|category| file.write_to(category, &mut bytes)).ok()?;
-    Some(deflated_size(&bytes))
+    Some(bytes)
 }

@@ -10,7 +10,7 @@ use glam::{DVec3, Vec3};
 use meshoptimizer_rs::codec::{IndexEncoding, encode_index_buffer};
 use meshoptimizer_rs::{Limits, Workspace, optimize_vertex_cache_strip};
 use meshtwin_core::Topology;
-use meshtwin_document::deflated_size;
+use meshtwin_document::estimated_download;
 
 use super::{Surface, face_walk, number_by_first_use};
 
@@ -97,7 +97,7 @@ impl Trial {
             let steps = |vertex| (Vec3::from_slice(normals.get(vertex)) * NORMAL_STEPS).as_dvec3();
             self.push_differences(&mut bytes, steps);
         }
-        deflated_size(&bytes)
+        estimated_download(&bytes)
     }
 
     /// As meshopt stores them: one byte of each difference between neighbours, then the next byte.
