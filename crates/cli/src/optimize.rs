@@ -70,7 +70,8 @@ fn run_job(
         ReportFormat::Html => Detail::Pictures,
         ReportFormat::Json => Detail::Parts,
     });
-    options.detail = details.max().unwrap_or(Detail::Summary);
+    let printed = if subject.is_some() { Detail::Summary } else { Detail::Brief };
+    options.detail = details.fold(printed, Detail::max);
     let mut stdout = BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, StandardOutput(host));
     let target = if is_stream(&job.output) {
         Target::Writer(&mut stdout)

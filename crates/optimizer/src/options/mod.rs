@@ -57,6 +57,10 @@ pub enum Codec {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Detail {
+    /// A summary without [`Report::output_download`](crate::Report::output_download), which takes
+    /// time to measure.
+    #[serde(skip)]
+    Brief,
     /// Totals, shapes and reasons.
     Summary,
     /// Also where each part went.

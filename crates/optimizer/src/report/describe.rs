@@ -54,8 +54,8 @@ pub(crate) fn describe(run: &FinishedRun) -> Report {
     let Weighing { contents, download } =
         if options.wants_advice() { weigh(run) } else { Weighing::default() };
 
-    let weigh_output =
-        || options.compresses().then(|| download_size(&attempt.output.breakdown()))?;
+    let wants_download = options.compresses() && options.detail >= Detail::Summary;
+    let weigh_output = || wants_download.then(|| download_size(&attempt.output.breakdown()))?;
     let output_download = download.map(|download| download.after).or_else(weigh_output);
 
     let column = |(key, id): (&str, String)| report::Column { key: key.to_owned(), id };

@@ -73,3 +73,10 @@ fn draco_is_suggested_for_a_dense_surface_and_a_server_that_does_not_compress() 
     assert_eq!(report.output_download, run(&gltf, Preset::Web).report.output_download);
     assert!(report.output_download.unwrap() < report.after.bytes);
 }
+
+#[test]
+fn a_brief_report_leaves_the_download_unmeasured() {
+    let mut options = options(Preset::Web);
+    options.detail = Detail::Brief;
+    assert_eq!(run_with(&rocks(3).glb(), &options).report.output_download, None);
+}
