@@ -97,30 +97,25 @@ pub(crate) fn stages<'o, 'l>(
     let images = Rc::new(ImagePlan::new(&document, options.image_settings(), begin)?);
     images.apply_to(&mut document);
     let container = target.container(&document);
-    let job = OpenedJob {
-        input,
-        document: &document,
-        images: &images,
-        container: &container,
-        options,
-        surroundings,
-    };
-    let (mut report, alternatives, files) = job.with_result(settings, begin, |run, begin| {
-        let output = &run.attempt.output;
-        if options.verify {
-            let original = Original { input, source, document: &document };
-            check_output(original, output, options, begin(Stage::Verify))?;
-        }
+    let job = Job { input, container: &container, options, surroundings };
+    let (mut report, alternatives, files) =
+        job.with_result(&document, &images, settings, begin, |run, begin| {
+            let output = &run.attempt.output;
+            if options.verify {
+                let original = Original { input, source, document: &document };
+                check_output(original, output, options, begin(Stage::Verify))?;
+            }
 
-        begin(Stage::Write).reach(0.0)?;
-        let files = target.write(output, input, &document, &*options.file_system)?;
+            begin(Stage::Write).reach(0.0)?;
+            let files = target.write(output, input, &document, &*options.file_system)?;
 
-        let progress = begin(Stage::Report);
-        progress.reach(0.0)?;
-        let report = describe(run);
-        let alternatives = options.wants_advice().then(|| (alternatives(run, &report), progress));
-        Ok((report, alternatives, files))
-    })?;
+            let progress = begin(Stage::Report);
+            progress.reach(0.0)?;
+            let report = describe(run);
+            let alternatives =
+                options.wants_advice().then(|| (alternatives(run, &report), progress));
+            Ok((report, alternatives, files))
+        })?;
     drop(document);
 
     if let Some((alternatives, progress)) = alternatives {
@@ -138,15 +133,8 @@ pub(crate) fn stages<'o, 'l>(
                 }
             };
             images.apply_to(&mut document);
-            let job = OpenedJob {
-                input,
-                document: &document,
-                images: &images,
-                container: &container,
-                options,
-                surroundings,
-            };
-            job.with_result(&Settings::new(options)?, &mut |_| progress, |run, _| {
+            let (job, settings) = (Job { options, ..job }, Settings::new(options)?);
+            job.with_result(&document, &images, &settings, &mut |_| progress, |run, _| {
                 Ok(Measured::of(run))
             })
         })?;
@@ -154,26 +142,27 @@ pub(crate) fn stages<'o, 'l>(
     Ok((report, files))
 }
 
-/// A model that has been read, and what is to become of it.
-struct OpenedJob<'j> {
+/// A model, and what is to become of it.
+#[derive(Clone, Copy)]
+struct Job<'j> {
     input: Input<'j>,
-    document: &'j Document<'j>,
-    /// It has been applied to the document.
-    images: &'j ImagePlan,
     container: &'j Container,
     options: &'j Options,
     surroundings: &'j Surroundings,
 }
 
-impl OpenedJob<'_> {
-    /// Runs every stage between reading and writing. It lends the result to `finish` while all that it borrows is alive.
+impl Job<'_> {
+    /// Runs every stage between reading and writing, on a document to which `images` has been applied.
+    /// It lends the result to `finish` while all that it borrows is alive.
     fn with_result<'l, T>(
         self,
+        document: &Document,
+        images: &ImagePlan,
         settings: &Settings,
         begin: Begin<'_, 'l>,
         finish: impl FnOnce(&FinishedRun, Begin<'_, 'l>) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let Self { input, document, images, container, options, surroundings } = self;
+        let Self { input, container, options, surroundings } = self;
         begin(Stage::Parts).reach(0.0)?;
         let scene = Scene::new(document, settings, surroundings);
         let progress = begin(Stage::Match);
