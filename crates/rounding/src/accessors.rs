@@ -108,13 +108,16 @@ impl Positions {
     /// Floats with no more digits than each position's step needs.
     pub fn short(positions: &[DVec3], steps: impl Iterator<Item = DVec3> + Clone) -> Self {
         let filtered = short_vectors(positions, steps.clone());
-        let decoded = decode(&filtered);
-        let errors = decoded.iter().zip(positions).map(|(stored, point)| (stored - point).abs());
+        let decoded = filtered.decoded();
+        let stored =
+            decoded.as_chunks().0.iter().map(|&stored| Vec3::from_array(stored).as_dvec3());
+        let errors = stored.zip(positions).map(|(stored, point)| (stored - point).abs());
         // The filter holds one bit less than a float.
         if !errors.clone().zip(steps).all(|(error, step)| error.cmple(step / 2.0).all()) {
             return Self::floats(positions);
         }
         let moved = errors.fold(DVec3::ZERO, DVec3::max);
+        drop(decoded);
         Self { accessor: NewAccessor::filtered(Usage::Positions, Type::Vec3, filtered), moved }
     }
 }

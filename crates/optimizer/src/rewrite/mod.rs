@@ -27,6 +27,7 @@ mod shared_grid;
 mod staying;
 mod writer;
 
+use meshtwin_rounding::Geometry;
 use rayon::prelude::*;
 
 use self::batches::Batch;
@@ -58,10 +59,14 @@ pub(crate) fn rewrite<'a>(
 ) -> Result<Rewritten<'a>, Cancelled> {
     let can = &settings.can;
     let table = IdentityTable::new(scene, nodes_that_leave(scene, plan), can);
-    let built = build_shapes(scene, plan, settings);
+    let mut built = build_shapes(scene, plan, settings);
     progress.reach(0.4)?;
 
     let merged_copies = MergedCopies::new(scene, survey, plan, &built, settings);
+    // The exact points have been rounded, and their memory is needed for baking.
+    for prepared in built.iter_mut().filter_map(|built| built.prepared.as_mut()) {
+        prepared.geometry = Geometry::default();
+    }
     let merger =
         MeshMerger { scene, can, table: &table, built: &built, merged_copies: &merged_copies };
     let merged: Vec<Vec<MergedMesh>> =

@@ -48,6 +48,8 @@ impl<'a> PreparedShape<'a> {
             GatheredShape::new(&welded, layouts.zip(&shape.sections), frame.inverse());
         let mut deviation = Deviation { distance: spread, ..Deviation::default() };
 
+        let has_shared_points =
+            surfaces.iter().map(|surface| surface.points.len()).sum::<usize>() > points.len();
         let (mut sections, mut is_glossy, mut flat) = (Vec::new(), Vec::new(), Vec::new());
         for (index, mut surface) in surfaces.into_iter().enumerate() {
             let welding = match surface.normals() {
@@ -58,7 +60,9 @@ impl<'a> PreparedShape<'a> {
             let traits = || drawn.iter().map(|drawn| scene.materials.traits(drawn.key));
             is_glossy
                 .push(traits().any(|traits| traits.is_glossy) && flat_faces::is_smooth(&surface));
-            surface.weld(&points, direction_step);
+            if has_shared_points {
+                surface.weld(&points, direction_step);
+            }
 
             let may_flatten =
                 drawn.iter().all(|used| scene.materials.allows_dropping_normals(used.key));
@@ -154,11 +158,10 @@ impl<'a> GatheredShape<'a> {
             let mut surface =
                 Surface::empty(welded.primitives()[section[0]].topology, layout.columns());
             for &index in section {
-                let (primitive, faces) =
-                    (&welded.primitives()[index], welded.faces(index).collect::<Vec<_>>());
+                let primitive = &welded.primitives()[index];
                 let each = primitive.topology.corners();
                 surface.gather(primitive, |vertex, corner| {
-                    let point = faces[corner / each][corner % each];
+                    let point = welded.face(index, corner / each)[corner % each];
                     let own = primitive.positions.get(vertex).map_or(Vec3::ZERO, Vec3::from_slice);
                     let offset = (own - welded.points()[point as usize]).as_dvec3();
                     spread = spread.max((to_stored.matrix3 * offset).length_squared());

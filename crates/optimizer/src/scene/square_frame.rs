@@ -3,7 +3,7 @@
 //! Such an edge changes one coordinate in place of three, so merged parts compress much better in
 //! that frame. It is read from the geometry, so a turned ancestor and a baked angle are one case.
 
-use glam::{DAffine3, DMat3, DQuat, DVec3};
+use glam::{DAffine3, DMat3, DQuat, DVec3, Mat3A, Vec3A};
 use meshtwin_core::Topology;
 use meshtwin_core::geometry::{Bounds, Trs, anisotropy, is_stretched, least_turn, rounded};
 use meshtwin_core::grouping::grouped;
@@ -21,6 +21,8 @@ const SAMPLED_TRIANGLES: usize = 4096;
 const CANDIDATES: usize = 48;
 /// Two directions are square if the cosine between them is below this.
 const SQUARE: f64 = 1e-3;
+/// Frames that are turned by less than this angle would line up with the same edges.
+const SAME_FRAME: f64 = SQUARE / 100.0;
 /// A frame takes a node, so it must bring this share of the edges onto an axis, and this number.
 const LEAST_SHARE: f64 = 0.05;
 const LEAST_EDGES: usize = 100;
@@ -72,17 +74,14 @@ fn sample(document: &Document, hierarchy: &Hierarchy, parts: &[&Part]) -> Vec<Tr
 
 fn best_frame(triangles: &[Triangle]) -> Option<Trs> {
     let edges = triangles.iter().flat_map(|&[a, b, c]| [b - a, c - b, a - c]);
-    let directions: Vec<DVec3> = edges.filter_map(DVec3::try_normalize).collect();
+    let directions: Vec<Vec3A> =
+        edges.filter_map(|edge| Some(edge.try_normalize()?.as_vec3a())).collect();
     let count_along = |axes: DMat3| {
-        let is_along = |direction: &&DVec3| {
-            (axes.transpose() * **direction)
-                .abs()
-                .cmplt(DVec3::splat(SQUARE))
-                .bitmask()
-                .count_ones()
-                == 2
-        };
-        directions.iter().filter(is_along).count()
+        let to_frame = Mat3A::from(axes.transpose().as_mat3());
+        directions
+            .iter()
+            .filter(|&&direction| is_along_an_axis(to_frame * direction, SQUARE))
+            .count()
     };
     let least_gain = LEAST_EDGES.max((LEAST_SHARE * directions.len() as f64) as usize);
     let (mut best, mut to_beat) = (None, count_along(DMat3::IDENTITY) + least_gain);
@@ -92,7 +91,12 @@ fn best_frame(triangles: &[Triangle]) -> Option<Trs> {
 
     let mut corners: Vec<RightAngle> = triangles.iter().filter_map(RightAngle::of).collect();
     corners.sort_by(|a, b| b.shorter_leg.total_cmp(&a.shorter_leg));
+    let mut tried = vec![DMat3::IDENTITY];
     for corner in corners.iter().take(CANDIDATES) {
+        if tried.iter().any(|&axes| are_same_axes(axes, corner.axes)) {
+            continue;
+        }
+        tried.push(corner.axes);
         let count = count_along(corner.axes);
         if count > to_beat {
             // A smaller right angle is less exact, so it must win by more than chance.
@@ -110,6 +114,18 @@ fn best_frame(triangles: &[Triangle]) -> Option<Trs> {
         rotation: DQuat::from_array(rotation.to_array().map(|part| rounded(part, ROTATION_DIGITS))),
         scale: DVec3::ONE,
     })
+}
+
+/// Whether a unit vector is square with two of the axes, to within this cosine.
+#[inline]
+fn is_along_an_axis(direction: Vec3A, cosine: f64) -> bool {
+    let square_axes = direction.abs().cmplt(Vec3A::splat(cosine as f32)).bitmask();
+    square_axes & square_axes.wrapping_sub(1) != 0
+}
+
+/// Whether two frames differ only in the order and the signs of their axes.
+fn are_same_axes(a: DMat3, b: DMat3) -> bool {
+    (0..2).all(|axis| is_along_an_axis((a.transpose() * b.col(axis)).as_vec3a(), SAME_FRAME))
 }
 
 /// A corner of a triangle whose two edges are square.

@@ -35,6 +35,7 @@ pub struct DetailLimits {
 }
 
 /// Points to be rounded, with the details that their triangles form.
+#[derive(Default)]
 pub struct Geometry {
     /// The exact positions.
     pub points: Vec<DVec3>,

@@ -8,7 +8,6 @@ use std::collections::VecDeque;
 
 use glam::DVec3;
 use meshtwin_core::geometry::exponent;
-use rustc_hash::FxHashMap;
 
 /// About how many bits it takes to say which edge a face lies across, by how many edges have been
 /// opened since. meshopt remembers no more than these.
@@ -17,6 +16,11 @@ const EDGE_BITS: [i32; 15] = [0, 0, 5, 7, 9, 10, 11, 12, 13, 14, 14, 15, 15, 16,
 const CHANGE_BITS: i32 = 3;
 /// A coordinate that differs by less than this many steps will most likely be rounded alike.
 const UNCHANGED: f64 = 0.05;
+
+/// The search for the edge that runs back along another looks at no more edges than this.
+const MOST_UNPAIRED_AT_A_VERTEX: usize = 256;
+/// Stands for no edge.
+const NONE: u32 = u32::MAX;
 
 /// An index into the list of indices. It also stands for the edge that starts there.
 type Corner = usize;
@@ -27,7 +31,7 @@ pub fn walk(indices: &[u32], positions: &[DVec3], step: f64) -> Vec<u32> {
         indices,
         positions,
         step,
-        across: edges_across(indices),
+        across: edges_across(indices, positions.len()),
         is_face_done: vec![false; indices.len() / 3],
         is_vertex_used: vec![false; positions.len()],
         open_edges: VecDeque::new(),
@@ -49,7 +53,7 @@ struct FaceWalk<'w> {
     indices: &'w [u32],
     positions: &'w [DVec3],
     step: f64,
-    across: Vec<Option<u32>>,
+    across: Vec<u32>,
     is_face_done: Vec<bool>,
     is_vertex_used: Vec<bool>,
     /// The edges of the latest faces, the newest first.
@@ -73,19 +77,26 @@ impl FaceWalk<'_> {
 
     /// Of the faces across the open edges, the cheapest to add, as its own side of that edge.
     fn cheapest_edge(&self) -> Option<Corner> {
-        let priced = self.open_edges.iter().zip(EDGE_BITS).filter_map(|(&open, edge_bits)| {
-            let edge = self.across[open]? as usize;
-            if self.is_face_done[edge / 3] {
-                return None;
+        let (mut cheapest, mut least_bits) = (None, i32::MAX);
+        for (&open, edge_bits) in self.open_edges.iter().zip(EDGE_BITS) {
+            // The older an edge is, the more it costs.
+            if edge_bits >= least_bits {
+                break;
+            }
+            let edge = self.across[open] as usize;
+            if self.across[open] == NONE || self.is_face_done[edge / 3] {
+                continue;
             }
             let vertex = self.indices[around(edge)[2]] as usize;
             let vertex_bits = match self.is_vertex_used[vertex] {
                 true => 0,
                 false => self.bits(self.positions[vertex] - self.newest_vertex),
             };
-            Some((edge, edge_bits + vertex_bits))
-        });
-        priced.min_by_key(|&(_, bits)| bits).map(|(edge, _)| edge)
+            if edge_bits + vertex_bits < least_bits {
+                (cheapest, least_bits) = (Some(edge), edge_bits + vertex_bits);
+            }
+        }
+        cheapest
     }
 
     fn add_face(&mut self, edge: Corner) {
@@ -112,20 +123,29 @@ impl FaceWalk<'_> {
 
 /// The corners of a face, from this one on.
 fn around(corner: Corner) -> [Corner; 3] {
-    [0, 1, 2].map(|offset| corner - corner % 3 + (corner + offset) % 3)
+    let (first, offset) = (corner - corner % 3, corner % 3);
+    [corner, first + [1, 2, 0][offset], first + [2, 0, 1][offset]]
 }
 
-/// For each edge, one that runs back along it.
-fn edges_across(indices: &[u32]) -> Vec<Option<u32>> {
-    let ends = |corner: Corner| (indices[corner], indices[around(corner)[1]]);
-    let mut across = vec![None; indices.len()];
-    let mut unpaired: FxHashMap<(u32, u32), Corner> = FxHashMap::default();
-    for corner in 0..indices.len() {
-        let (from, to) = ends(corner);
-        match unpaired.remove(&(to, from)) {
-            Some(back) => (across[corner], across[back]) = (Some(back as u32), Some(corner as u32)),
-            None => _ = unpaired.insert((from, to), corner),
+/// For each edge, one that runs back along it, or [`NONE`].
+fn edges_across(indices: &[u32], vertex_count: usize) -> Vec<u32> {
+    let end_of = |edge: u32| indices[around(edge as usize)[1]];
+    let mut across = vec![NONE; indices.len()];
+    // The edges that leave a vertex and have no partner yet form a chain, the latest first.
+    let (mut latest, mut earlier) = (vec![NONE; vertex_count], vec![NONE; indices.len()]);
+    for (&from, edge) in indices.iter().zip(0..) {
+        let to = end_of(edge) as usize;
+        let (mut later, mut back, mut passed) = (NONE, latest[to], 0);
+        while back != NONE && end_of(back) != from && passed < MOST_UNPAIRED_AT_A_VERTEX {
+            (later, back, passed) = (back, earlier[back as usize], passed + 1);
         }
+        if back == NONE || end_of(back) != from {
+            earlier[edge as usize] = std::mem::replace(&mut latest[from as usize], edge);
+            continue;
+        }
+        (across[edge as usize], across[back as usize]) = (back, edge);
+        let rest = earlier[back as usize];
+        *if later == NONE { &mut latest[to] } else { &mut earlier[later as usize] } = rest;
     }
     across
 }
