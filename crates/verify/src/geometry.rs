@@ -14,6 +14,7 @@ pub(crate) struct Bounds {
 impl Bounds {
     pub const EMPTY: Self = Self { low: DVec3::INFINITY, high: DVec3::NEG_INFINITY };
 
+    #[inline]
     pub fn of(points: impl IntoIterator<Item = DVec3>) -> Self {
         points
             .into_iter()
@@ -21,26 +22,32 @@ impl Bounds {
             .fold(Self::EMPTY, Self::union)
     }
 
+    #[inline]
     pub fn union(self, other: Self) -> Self {
         Self { low: self.low.min(other.low), high: self.high.max(other.high) }
     }
 
+    #[inline]
     pub fn centre(&self) -> DVec3 {
         self.low.midpoint(self.high)
     }
 
+    #[inline]
     pub fn half(&self) -> DVec3 {
         ((self.high - self.low) / 2.0).max(DVec3::ZERO)
     }
 
+    #[inline]
     pub fn widened(&self, margin: f64) -> Self {
         Self { low: self.low - margin, high: self.high + margin }
     }
 
+    #[inline]
     pub fn holds(&self, point: DVec3) -> bool {
         self.low.cmple(point).all() && point.cmple(self.high).all()
     }
 
+    #[inline]
     pub fn meets(&self, other: &Self) -> bool {
         self.low.cmple(other.high).all() && other.low.cmple(self.high).all()
     }
@@ -60,6 +67,7 @@ pub(crate) struct Trs {
 }
 
 impl Trs {
+    #[inline]
     pub fn of(node: &Node) -> Self {
         Self {
             translation: DVec3::from(*node.translation.as_deref().unwrap_or(&[0.0; 3])),

@@ -177,6 +177,16 @@ impl<'a> StoredPrimitive<'a> {
     /// The vertices of a face. Lines and points repeat their last.
     #[inline]
     pub fn face(&self, face: u32) -> [u32; 3] {
+        match (&self.corners, self.corners_per_face) {
+            (CornerList::Listed(IndexData::U16(list)), 3) => {
+                list.as_chunks::<3>().0[face as usize].map(u32::from)
+            }
+            (CornerList::Listed(IndexData::U32(list)), 3) => list.as_chunks().0[face as usize],
+            _ => self.face_by_corners(face),
+        }
+    }
+
+    fn face_by_corners(&self, face: u32) -> [u32; 3] {
         let (first, last) = (face as usize * self.corners_per_face, self.corners_per_face - 1);
         let vertex = |corner: usize| match &self.corners {
             CornerList::Sequential => corner as u32,
@@ -274,11 +284,14 @@ impl VertexData<'_> {
         padded(&self.values, vertex, 1.0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn at(&self, vertex: u32, weights: MorphWeights) -> Vec4 {
+        if self.targets.is_empty() { self.unmorphed(vertex) } else { self.morphed(vertex, weights) }
+    }
+
+    fn morphed(&self, vertex: u32, weights: MorphWeights) -> Vec4 {
         let value = self.unmorphed(vertex);
         match weights {
-            _ if self.targets.is_empty() => value,
             MorphWeights::Only(target) => value + self.morph(vertex, target),
             MorphWeights::Listed(weights) => {
                 let applied = weights.iter().enumerate().filter(|&(_, &weight)| weight != 0.0);

@@ -54,13 +54,19 @@ pub(super) fn check(region: &Region, scene_size: f64) -> Findings {
         id,
     }));
 
+    // Most neighbours are not parallel, which this short list shows without a look at their faces.
+    let normals: Vec<DVec3> =
+        faces.iter().map(|face| face.area_vector().normalize_or_zero()).collect();
+
     for (index, face) in faces.iter().enumerate() {
         if !is_wide(face, WIDTH_IN_BOUNDS) || !region.bounds.holds(face.centroid()) {
             continue;
         }
-        let line = PlumbLine { foot: face.centroid(), up: face.area_vector().normalize_or_zero() };
+        let line = PlumbLine { foot: face.centroid(), up: normals[index] };
         let near = tree.reaching(line.foot, reach(face)).take(MOST_NEIGHBOURS);
-        for other in near.filter(|&other| other != index && !look_alike(face, &faces[other])) {
+        let parallel =
+            near.filter(|&other| other != index && normals[other].dot(line.up).abs() >= PARALLEL);
+        for other in parallel.filter(|&other| !look_alike(face, &faces[other])) {
             let inset = INSET_IN_BOUNDS * faces[other].bound();
             let is_opposed = face.is_opposed_to(&faces[other])
                 && [face, &faces[other]]

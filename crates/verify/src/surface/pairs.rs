@@ -17,6 +17,22 @@ const MOST_CANDIDATES: usize = 64;
 /// A partner within this share of the bound is taken without looking for a nearer one.
 const SURELY_THE_SAME: f64 = 1.0 / 64.0;
 
+/// Gives a face a number that its partner most likely has too.
+type Grouping = fn(&Face) -> u64;
+
+const ONE_GROUP: Grouping = |_| 0;
+/// Where many parts lie in one place, these tell their faces apart. Each is tried on the faces that
+/// the ones before it have left.
+const GROUPINGS_OF_A_CROWD: [Grouping; 4] =
+    [|face| face.name.digest ^ look_of(face), |face| face.name.digest, look_of, ONE_GROUP];
+
+/// A face's material and its rough colour, wherever that is stored.
+fn look_of(face: &Face) -> u64 {
+    const COLOUR_STEPS: f32 = 15.0;
+    let steps = (face.colours()[0] * COLOUR_STEPS).round().to_array().map(|step| step as i32);
+    FxBuildHasher.hash_one((face.primitive.appearance.key, steps))
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Partner {
     /// The index of the new face.
@@ -45,10 +61,16 @@ pub(super) fn pair_faces(faces: Both<&[Face]>, limits: &Limits) -> Pairing {
     let pairing =
         Pairing { partners: vec![None; faces.old.len()], originals: vec![None; faces.new.len()] };
     let mut pairer = FacePairer { faces, limits, pairing };
-    let mut grid = CentroidGrid::new(faces);
+    let cell_size = cell_size_for(faces.old);
+    let mut grid = CentroidGrid::new(faces.new, &pairer.pairing.originals, cell_size, ONE_GROUP);
     let outbid = pairer.bid(&mut grid);
     for old in outbid {
         pairer.take_best(old, grid.near(&faces.old[old], &pairer.pairing.originals));
+    }
+    if grid.is_crowded {
+        GROUPINGS_OF_A_CROWD
+            .into_iter()
+            .for_each(|grouping| pairer.pair_within_groups(cell_size, grouping));
     }
     pairer.pair_the_rest(grid.reach());
     pairer.pairing
@@ -86,6 +108,17 @@ impl FacePairer<'_> {
         }
         self.pairing.originals = bidders;
         outbid
+    }
+
+    /// Looks again for the partner of each face that has none, among the free faces of its group.
+    fn pair_within_groups(&mut self, cell_size: f64, grouping: Grouping) {
+        let mut grid =
+            CentroidGrid::new(self.faces.new, &self.pairing.originals, cell_size, grouping);
+        for (old, face) in self.faces.old.iter().enumerate() {
+            if self.pairing.partners[old].is_none() {
+                self.take_best(old, grid.near(face, &self.pairing.originals));
+            }
+        }
     }
 
     /// The grid suits most faces. Those with a wider bound may have moved further than it looks.
@@ -159,9 +192,12 @@ fn is_sure(old: &Face, partner: &Partner) -> bool {
     is_near && !partner.has_other_name
 }
 
-/// The new faces in a hash table, by the cell of their centroid.
+/// The new faces in a hash table, by their group and the cell of their centroid.
 struct CentroidGrid {
     cell_size: f64,
+    grouping: Grouping,
+    /// Whether a search has met more faces than it may look at.
+    is_crowded: bool,
     /// For each bucket, its first face.
     first: Vec<u32>,
     /// For each face, the next in its bucket.
@@ -172,15 +208,20 @@ struct CentroidGrid {
 impl CentroidGrid {
     const END: u32 = u32::MAX;
 
-    fn new(faces: Both<&[Face]>) -> Self {
+    /// Holds the faces that have no original yet.
+    fn new(faces: &[Face], originals: &[Option<u32>], cell_size: f64, grouping: Grouping) -> Self {
         let mut grid = Self {
-            cell_size: cell_size_for(faces.old),
-            first: vec![Self::END; (2 * faces.new.len()).next_power_of_two()],
-            next: vec![Self::END; faces.new.len()],
+            cell_size,
+            grouping,
+            is_crowded: false,
+            first: vec![Self::END; (2 * faces.len()).next_power_of_two()],
+            next: vec![Self::END; faces.len()],
             found: Vec::new(),
         };
-        for (index, face) in faces.new.iter().enumerate().rev() {
-            let bucket = grid.bucket(grid.cell_of(face.centroid()));
+        for (index, face) in
+            faces.iter().enumerate().rev().filter(|&(index, _)| originals[index].is_none())
+        {
+            let bucket = grid.bucket(grouping(face), grid.cell_of(face.centroid()));
             grid.next[index] = std::mem::replace(&mut grid.first[bucket], index as u32);
         }
         grid
@@ -197,8 +238,8 @@ impl CentroidGrid {
     }
 
     #[inline]
-    fn bucket(&self, [x, y, z]: [i64; 3]) -> usize {
-        FxBuildHasher.hash_one((x, y, z)) as usize & (self.first.len() - 1)
+    fn bucket(&self, group: u64, [x, y, z]: [i64; 3]) -> usize {
+        FxBuildHasher.hash_one((group, x, y, z)) as usize & (self.first.len() - 1)
     }
 
     /// The faces around an old one that have no original yet. The others leave the grid.
@@ -208,10 +249,11 @@ impl CentroidGrid {
         let (low, high) = (self.cell_of(centroid - reach), self.cell_of(centroid + reach));
         // Far from the origin, rounding may put the two ends more than one cell apart.
         let cells = |axis: usize| low[axis]..=high[axis].min(low[axis].saturating_add(1));
+        let group = (self.grouping)(face);
         self.found.clear();
         for x in cells(0) {
             for y in cells(1) {
-                cells(2).for_each(|z| self.gather(self.bucket([x, y, z]), originals));
+                cells(2).for_each(|z| self.gather(self.bucket(group, [x, y, z]), originals));
             }
         }
         &self.found
@@ -231,6 +273,7 @@ impl CentroidGrid {
             }
             face = after;
         }
+        self.is_crowded |= face != Self::END;
     }
 }
 

@@ -14,6 +14,8 @@ use crate::model::StoredPrimitive;
 const SPREAD: f64 = 4.0;
 /// Reaches that differ by less than this share count as equal, since they were rounded.
 const SAME_REACH: f64 = 1e-6;
+/// How many vertices a run remembers having measured.
+const RECENT_VERTICES: usize = 128;
 
 pub(crate) struct DrawnScene<'a> {
     pub parts: Vec<DrawnPart<'a>>,
@@ -103,16 +105,24 @@ fn diagonal<'b>(boxes: impl Iterator<Item = &'b Bounds>) -> f64 {
 impl NearbyFaces {
     fn measure(&mut self, part: &DrawnPart) {
         let primitive = &part.primitives()[self.primitive as usize];
-        let mut largest = Vec4::ZERO;
+        let (mut bounds, mut largest) = (Bounds::EMPTY, Vec4::ZERO);
+        // A vertex is in up to six faces, and adds nothing after the first.
+        let mut recent = [u32::MAX; RECENT_VERTICES];
         for face in primitive.faces_in(self.places.clone()) {
             for vertex in primitive.face(face) {
+                if std::mem::replace(&mut recent[vertex as usize % RECENT_VERTICES], vertex)
+                    == vertex
+                {
+                    continue;
+                }
                 let point = part.position(primitive, vertex);
                 if point.is_finite() {
-                    self.bounds = self.bounds.union(Bounds { low: point, high: point });
+                    bounds = bounds.union(Bounds { low: point, high: point });
                     largest = largest.max(primitive.positions.unmorphed(vertex).abs());
                 }
             }
         }
+        self.bounds = bounds;
         self.largest_stored = (largest.truncate().as_dvec3() * part.scales()).max_element();
     }
 }

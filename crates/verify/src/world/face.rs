@@ -207,9 +207,11 @@ impl Face<'_> {
     #[inline]
     pub fn normals(&self) -> Option<[Vec4; 3]> {
         let (normals, part) = (self.primitive.normals.as_ref()?, self.part);
-        Some(self.at_corners(|vertex| {
-            part.normal(self.primitive, vertex, normals.at(vertex, part.weights))
-        }))
+        // Inlined, the roots and divisions of the three corners overlap.
+        Some(self.at_corners(
+            #[inline(always)]
+            |vertex| part.normal(self.primitive, vertex, normals.at(vertex, part.weights)),
+        ))
     }
 
     /// The product of the material's, the instance's and each corner's colour.

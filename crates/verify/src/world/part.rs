@@ -130,7 +130,8 @@ impl<'a> DrawnPart<'a> {
         self.world.matrix3.determinant().abs()
     }
 
-    #[inline]
+    // As a call, passing the result through memory takes longer than the arithmetic.
+    #[inline(always)]
     pub fn position(&self, primitive: &StoredPrimitive, vertex: u32) -> DVec3 {
         let stored = primitive.positions.at(vertex, self.weights).truncate().as_dvec3();
         match &self.skinning {
@@ -140,14 +141,18 @@ impl<'a> DrawnPart<'a> {
     }
 
     /// At unit length. As in a shader, a stored normal whose length does not fit an f32 has none.
-    #[inline]
+    #[inline(always)]
     pub fn normal(&self, primitive: &StoredPrimitive, vertex: u32, stored: Vec4) -> Vec4 {
-        let matrix = match &self.skinning {
-            None => self.normal_matrix,
-            Some(_) => cofactors(self.transform_of(primitive, vertex).matrix3),
+        let squared = stored.truncate().length_squared();
+        if squared == 0.0 || !squared.is_finite() {
+            return Vec4::ZERO;
+        }
+        let stored = stored.truncate().as_dvec3();
+        let placed = match &self.skinning {
+            None => self.normal_matrix * stored,
+            Some(_) => cofactors(self.transform_of(primitive, vertex).matrix3) * stored,
         };
-        let direction = stored.truncate().normalize_or_zero().as_dvec3();
-        (matrix * direction).normalize_or_zero().as_vec3().extend(0.0)
+        placed.normalize_or_zero().as_vec3().extend(0.0)
     }
 
     /// At unit length, with its handedness in the world.
@@ -174,6 +179,7 @@ impl<'a> DrawnPart<'a> {
         self.joints_of(primitive, vertex).map(|(joint, weight)| joint.mark * weight).sum()
     }
 
+    #[inline(never)]
     fn transform_of(&self, primitive: &StoredPrimitive, vertex: u32) -> DAffine3 {
         if self.skinning.is_none() || !primitive.has_joints() {
             return self.world;

@@ -80,3 +80,20 @@ fn one_mesh_of_many_primitives_under_a_long_name() {
     primitive(&mut after, 1)["material"] = 0.into();
     assert_eq!(change(&before, &after, &exact()), Some(Change::Material));
 }
+
+#[test]
+fn many_parts_in_one_place_with_names_of_their_own_or_one_name() {
+    let count = MANY / 40;
+    for has_one_name in [false, true] {
+        let mut before = meshtwin_scenes::large::stacked(count);
+        if has_one_name {
+            (0..count).for_each(|node| before.json["nodes"][node]["name"] = "rod".into());
+        }
+        let mut after = before.clone();
+        let by_colour = (0..count).rev().step_by(2).chain((0..count).step_by(2));
+        after.json["scenes"][0]["nodes"] = by_colour.collect();
+        assert_eq!(changes(&before, &after), []);
+        primitive(&mut after, 301)["material"] = 0.into();
+        assert_ne!(changes(&before, &after), []);
+    }
+}
