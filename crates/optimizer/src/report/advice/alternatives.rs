@@ -121,7 +121,7 @@ fn web(options: &Options) -> Option<Alternative> {
     (options.preset != Preset::Web).then_some(alternative.explained(
         "Rounds and compresses the geometry and any images, and merges parts that never move.",
         "The viewer needs the meshopt decoder, and points move by up to 1/32,768 of the scene's \
-         size. Parts to be moved by name need --keep.",
+         size. An app that moves parts by name needs meshtwin/three, or --keep.",
     ))
 }
 
@@ -130,7 +130,8 @@ fn instance(options: &Options) -> Option<Alternative> {
         Alternative::new(options, "--preset instance", |changed| changed.preset = Preset::Instance);
     (options.preset == Preset::Share).then_some(alternative.explained(
         "Draws all copies of a shape in one draw call.",
-        "The viewer needs EXT_mesh_gpu_instancing. Parts to be moved by name need --keep.",
+        "The viewer needs EXT_mesh_gpu_instancing. An app that moves parts by name needs \
+         meshtwin/three, or --keep.",
     ))
 }
 
