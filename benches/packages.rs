@@ -1,4 +1,10 @@
 //! Times the installed npm and pip packages under `web`, each against its own yardstick.
+//!
+//! ```sh
+//! python3 -m venv /tmp/installed && /tmp/installed/bin/pip install ./crates/python
+//! npm install --prefix /tmp/installed gltfpack ./js/dist/meshtwin-*.tgz
+//! cargo bench -- --packages /tmp/installed --only plant-50000.glb
+//! ```
 
 use std::path::Path;
 

@@ -1,4 +1,9 @@
 //! States the bound, and measures an image against it.
+//!
+//! Each block has a limit on its root mean square error too. A block of data may be off by three times
+//! the image's limit. A block of colour may be off by the limit of data, and a block of normals by half
+//! of its own limit, each plus a share of the block's contrast and at most three times the limit.
+//! Contrast is the root mean square distance of a block's texels from their mean.
 
 use fast_ssim2::{PixelDescriptor, PixelSlice, Ssimulacra2Config, compute_ssimulacra2_with_config};
 use glam::DVec3;

@@ -11,6 +11,14 @@
 //!
 //! For a tileset, `levels` also holds each coarse tile to the tiles that replace it.
 //!
+//! Some faces are too narrow for every check. The facing and normals of a triangle that is narrower
+//! than its own rounding to f32 are not compared. One that is narrower than twice its bound, and was
+//! cut another way, is compared by position, material and colour, unless it has a lookalike.
+//!
+//! It does not check that a palette image stayed lossless, nor the limit on each channel of a colour
+//! image. A mesh that no node draws may be added. A file whose data only an unknown extension can read
+//! is the same only as its unchanged copy.
+//!
 //! ```
 //! use std::ops::ControlFlow;
 //!

@@ -3,6 +3,10 @@
 //! Shapes of one [`ShapeKind`] get a [`descriptor`], which divides them into [`clusters`]. Within a
 //! cluster, [`classify`] makes each free shape a prototype in turn, which [`claim`]s its copies
 //! from the [`pool`]. The [`limits`] keep that work linear.
+//!
+//! For stretched copies, the points are first whitened by their covariance, which gives a descriptor
+//! that stretch does not change. The scales of one copy may differ by 10,000 times at most. Copies
+//! must weld into the same number of points, which a cloud as dense as its own rounding may not.
 
 mod capped;
 mod claim;

@@ -1,5 +1,15 @@
 //! The one place that knows how objects refer to each other. Checking, pruning and renumbering
 //! all go through it.
+//!
+//! An extension may need more than its place in the table:
+//!
+//! | If it | Also see |
+//! |---|---|
+//! | Only labels an object | `LABELS` in `known.rs` |
+//! | Depends on the order of a triangle's corners | `write/prepare/corners.rs` |
+//! | Cannot be divided among tiles | `excerpt/obstacle.rs` |
+//! | Hides or pins a node | The optimizer's `scene/hierarchy.rs` |
+//! | Belongs to a material | The optimizer's `scene/materials/traits.rs`, and the verifier's `model/material.rs` |
 
 mod guess;
 mod known;

@@ -13,6 +13,10 @@
 //! Three rules hold on top of that, beyond `noise`: thin parts keep their section, seams stay shut,
 //! and layers keep half their gap. The [survey](crate::survey) finds where they apply, and [`shares`]
 //! divides the budget among the steps.
+//!
+//! `size` is the scene's diagonal, but at most four times that of the nine tenths of the parts that
+//! reach least far from the middle, and never under the part's own. A surface is glossy if its
+//! roughness is under 0.3 at any texel. Faces count as layers from a gap of `size / 2^18`.
 
 pub(crate) mod shares;
 

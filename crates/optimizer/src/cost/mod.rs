@@ -1,4 +1,12 @@
 //! The cost model: what each way of storing and drawing a shape costs, in bytes.
+//!
+//! A draw call is worth 2,000 bytes by default. Below that, draw calls rise fast under `web`, and above
+//! it sizes do. These are geometric means over the benchmark's buildings, under `web`:
+//!
+//! | Bytes for a draw call | 0 | 500 | 2,000 | 10,000 | 50,000 |
+//! |---|--:|--:|--:|--:|--:|
+//! | Download, as a share of the peer's | 52% | 50% | 54% | 61% | 72% |
+//! | Draw calls, as a share of the input's | 16.4% | 5.7% | 4.0% | 2.5% | 1.9% |
 
 mod encoding;
 

@@ -3,6 +3,10 @@
 //! A new viewer rule starts here, as a [`Fault`] and its row of [`viewers_with`]. The settings turn
 //! it into a capability, and the stage that it restricts gives a [`Reason`](crate::Reason). The
 //! browser tests lift each rule once, and fail when the viewer no longer needs it.
+//!
+//! Two more rules hold for every viewer. `web` writes `EXT_meshopt_compression`, since three.js before
+//! r183, React Three Fiber, Babylon.js and CesiumJS cannot read the `KHR_` form. Instance colours are
+//! three floats, since `WebGPURenderer` r183 to r186 reads them as that.
 
 use meshtwin_report::Viewer::{self, Babylon, Cesium, ModelViewer, Three};
 

@@ -3,6 +3,9 @@
 //! The faces that a moving node carries were compared where it stands at rest. What is left is to
 //! show that it takes them the same way on both sides ([`paths`]), and that morph [`weights`]
 //! follow the same curves.
+//!
+//! Moving nodes are paired by name, or in the order of their channels if the names differ. A path is
+//! compared at every key of either file, and at four times between keys.
 
 mod bound;
 mod curves;

@@ -8,6 +8,10 @@
 //!
 //! Which faces were paired does depend on the options. So, but for that far corner, a pair serves
 //! only as an upper bound, which spares the search for every face that could not raise the result.
+//!
+//! The report's largest error is an upper bound on this, with rare exceptions for angles: among
+//! overlapping faces that a wide tolerance has moved, and under a node that squeezes its mesh nearly
+//! flat. The verdict does not use this measure.
 
 use std::sync::Mutex;
 

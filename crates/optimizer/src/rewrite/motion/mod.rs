@@ -8,6 +8,21 @@
 //!
 //! The fitted curves become new accessors, so whatever else reads the old ones still gets them exact.
 //! The targets of [`morphs`] are rounded with their meshes.
+//!
+//! A constant channel keeps one key, since a viewer may not reset a node between clips. Viewers do not
+//! normalize a rounded quaternion, so poses are also measured as they compute them. The bound holds
+//! for each clip by itself, and the errors of clips that play on top of each other can add up.
+//!
+//! | These keep their exact values | Because |
+//! |---|---|
+//! | Curves that move a camera or a light, or no part | The smallest turn of a camera shows across the picture |
+//! | Rotations with a half turn between two keys | Rounding could reverse their direction |
+//! | Scales that pass through zero | Rounding would shift the moment when the part turns inside out |
+//! | Keys that are compressed or rounded already | Optimizing an output again would add to their error |
+//! | Cubic splines | They have few keys, and their tangents would need fitting too |
+//! | Pointers to anything but a node's transform or all its weights | No bound is stated for them |
+//! | All keys of a file with an unknown extension or a broken curve | The extension may read them, and a broken pose cannot be measured |
+//! | Clips past 1,024 posed nodes for each stored key | That keeps the work linear where clips share their keys |
 
 mod clip;
 mod curves;

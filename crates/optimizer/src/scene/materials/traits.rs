@@ -1,4 +1,4 @@
-//! What a material copy_groups of the geometry that it is drawn on.
+//! What a material demands of the geometry that it is drawn on.
 
 use meshtwin_document::{Document, Kind, Object, is_known_extension, names};
 use serde_json::Value;
