@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use bytesize::ByteSize;
 use clap::Parser;
 use meshtwin_document::{Disk, StagedFiles};
-use meshtwin_scenes::{Gltf, large};
+use meshtwin_scenes::{Gltf, large, site};
 use thousands::Separable;
 
 use crate::measure::{Measurement, Run};
@@ -20,7 +20,7 @@ use crate::measure::{Measurement, Run};
 /// A name, how to build it, and the sizes to build, each ten times the last.
 type Series = (&'static str, fn(usize) -> Gltf, &'static [usize]);
 
-const GENERATED: [Series; 7] = [
+const GENERATED: [Series; 10] = [
     ("plant", large::plant, &[5_000, 50_000, 500_000]),
     ("boxes", large::boxes, &[20_000, 200_000]),
     ("spheres", large::spheres, &[5, 50]),
@@ -28,6 +28,9 @@ const GENERATED: [Series; 7] = [
     ("merged", large::merged, &[5_000, 50_000]),
     ("stacked", large::stacked, &[500, 5_000]),
     ("library", large::library, &[500, 5_000]),
+    ("terrain", site::terrain, &[100_000, 1_000_000]),
+    ("cloud", site::cloud, &[100_000, 1_000_000]),
+    ("lattice", site::lattice, &[8_000, 80_000]),
 ];
 
 #[derive(Parser)]

@@ -10,14 +10,11 @@ use serde_json::Value;
 use crate::measure::{MESHTWIN, Run, timed};
 use crate::{allowed_memory, size};
 
-/// A small model gets a tile size of its `web` file's over this, so that it has several tiles.
-const LEAST_TILES: u64 = 4;
-const TILE_SIZE: u64 = 1_000_000;
 const ROUNDS: usize = 2;
 /// How far a part is moved for the revision.
 const SHIFT: [f64; 3] = [0.5, 0.0, 0.25];
 
-pub const HEADER: &str = "Scene | Tile size | Tiles | Bytes ÷ `web` | Top tiles | Site in view | Time ÷ `web` | Peak memory | Allowed | Changed by one part";
+pub const HEADER: &str = "Scene | Tiles | Bytes ÷ `web` | Top tiles | Site in view | Time ÷ `web` | Peak memory | Allowed | Changed by one part";
 
 pub fn row(model: &Path, folder: &Path) -> Result<Vec<String>> {
     let name = model.file_stem().unwrap_or_default().to_string_lossy().into_owned();
@@ -26,10 +23,9 @@ pub fn row(model: &Path, folder: &Path) -> Result<Vec<String>> {
     let optimize = [MESHTWIN, "optimize", "--quiet", "--threads=2", "--preset=web"];
     let web = || Run::of(&optimize, model, &folder.join("output.glb"));
     let web_bytes = web()?.bytes;
-    let tile_size = TILE_SIZE.min(web_bytes / LEAST_TILES);
     let tile = |model: &Path| {
         let mut command = Command::new(MESHTWIN);
-        command.args(["tile", "--quiet", "--threads=2", &format!("--tile-size={tile_size}")]);
+        command.args(["tile", "--quiet", "--threads=2"]);
         let usage =
             timed(command.arg(model).arg("--out-dir").arg(&site).arg("--report").arg(&path))?;
         anyhow::Ok((usage, serde_json::from_slice::<Value>(&std::fs::read(&path)?)?))
@@ -53,7 +49,6 @@ pub fn row(model: &Path, folder: &Path) -> Result<Vec<String>> {
     let bytes = number(&report["after"]["bytes"])? as f64;
     Ok(vec![
         name,
-        size(tile_size),
         report["tiles"].as_array().map_or(0, Vec::len).to_string(),
         format!("{:.2}", bytes / web_bytes as f64),
         format!("{:.1}%", 100.0 * number(&report["firstBytes"])? as f64 / bytes),

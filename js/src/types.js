@@ -240,7 +240,8 @@
  * @property {{ tiles: number, bytes: number, triangles: number }} framingView What the view that frames the site needs.
  * @property {ImageTotals} imageTotals
  * @property {string[]} inputs
- * @property {{ uri: string, input: number, depth: number, bytes: number, drawCalls: number }[]} tiles
+ * @property {{ uri: string, input: number, depth: number, bytes: number, drawCalls: number, triangles: number,
+ *   distance: number | null }[]} tiles A coarse tile has a `distance` from its input.
  * @property {{ written: number, kept: number, removed: number }} files
  * @property {string[]} requiredExtensions
  * @property {Deviation} largestError

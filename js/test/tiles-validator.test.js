@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { test } from 'node:test';
-import { SCENES } from './support/models.js';
+import { SCENES, generated } from './support/models.js';
 import { tileset } from './support/tilesets.js';
 import { requireTool } from './support/tools.js';
 
@@ -25,6 +25,8 @@ const TILESETS = {
   // Here a buffer view of the property table comes first in its buffer, where its offset is the default.
   'a house in one tile': [['house'], '--tile-size', '500kB'],
   'a placed house with columns': [['house'], '--origin=-70.65,-33.45,570,30', '--column', 'class', '--column', 'level'],
+  'a yard with levels of detail': [[generated('yard')], '--tile-size', '60kB'],
+  'a point cloud': [[generated('cloud-20000')], '--tile-size', '20kB'],
   'a house in feet with Z up': [['house'], '--units', 'ft', '--up', 'z'],
   'a house without compression': [['house'], '--preset', 'instance'],
   'a house for three.js': [['house'], '--for', 'three'],

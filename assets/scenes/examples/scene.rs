@@ -4,16 +4,20 @@
 
 use std::error::Error;
 
-use meshtwin_scenes::{Gltf, large};
+use meshtwin_scenes::{Gltf, large, site};
 
-const USAGE: &str = "usage: scene frame|gallery|KIND-N FILE.glb, where KIND is plant, boxes, spheres, \
-                     shared-positions, merged, stacked or library";
+const USAGE: &str = "usage: scene frame|gallery|yard|KIND-N FILE.glb, where KIND is plant, boxes, spheres, \
+                     shared-positions, merged, stacked, library, terrain, cloud or lattice";
 
 fn build(name: &str) -> Option<Gltf> {
     let sized = name.rsplit_once('-').and_then(|(kind, size)| Some((kind, size.parse().ok()?)));
     match (name, sized) {
         ("frame", _) => Some(meshtwin_scenes::frame()),
         ("gallery", _) => Some(meshtwin_scenes::gallery()),
+        ("yard", _) => Some(site::yard()),
+        (_, Some(("terrain", size))) => Some(site::terrain(size)),
+        (_, Some(("cloud", size))) => Some(site::cloud(size)),
+        (_, Some(("lattice", size))) => Some(site::lattice(size)),
         (_, Some(("plant", size))) => Some(large::plant(size)),
         (_, Some(("boxes", size))) => Some(large::boxes(size)),
         (_, Some(("spheres", size))) => Some(large::spheres(size)),

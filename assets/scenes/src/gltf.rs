@@ -149,9 +149,19 @@ impl Gltf {
 
     /// Adds a texture of 16 by 16 pixels, with the colour that `paint` gives each column and row.
     pub fn painted_texture(&mut self, paint: impl Fn(usize, usize) -> [u8; 3]) -> usize {
-        let pixels: Vec<u8> = (0..256).flat_map(|pixel| paint(pixel % 16, pixel / 16)).collect();
+        self.painted_texture_of(16, paint)
+    }
+
+    /// The same with so many pixels a side.
+    pub fn painted_texture_of(
+        &mut self,
+        side: usize,
+        paint: impl Fn(usize, usize) -> [u8; 3],
+    ) -> usize {
+        let pixels: Vec<u8> =
+            (0..side * side).flat_map(|pixel| paint(pixel % side, pixel / side)).collect();
         let mut bytes = Vec::new();
-        let mut encoder = png::Encoder::new(&mut bytes, 16, 16);
+        let mut encoder = png::Encoder::new(&mut bytes, side as u32, side as u32);
         encoder.set_color(png::ColorType::Rgb);
         encoder
             .write_header()

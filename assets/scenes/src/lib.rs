@@ -17,6 +17,7 @@ mod frame;
 mod gallery;
 mod gltf;
 pub mod large;
+pub mod site;
 mod solid;
 
 pub use crowd::crowd;

@@ -8,15 +8,13 @@ use crate::division::{self, Division, copies_of_shapes};
 use crate::estimate::Estimate;
 use crate::halves;
 use crate::item::TileItem;
-use crate::levels::MOST_COARSE_FACES;
+use crate::levels::{FACES_OF_A_BOX, MOST_COARSE_FACES};
 use crate::maker::{Content, TileMaker};
 
 /// The most faces that a tile draws, unless it is a leaf of instances.
 pub(crate) const MOST_FACES: u64 = 100_000;
 /// The most faces that a leaf of instances draws, unless halving it would store a large shape twice.
 const MOST_INSTANCED_FACES: u64 = 1_000_000;
-/// A leaf of instances has so few pieces that a coarse tile can show each as a box of this many faces.
-const FACES_OF_A_BOX: u64 = 12;
 /// An input gets about this many leaves or more, so that a close view and a revision each take a small
 /// share of it. But its leaves are not made smaller than these bytes for that.
 const LEAST_LEAVES: f64 = 24.0;
@@ -115,6 +113,7 @@ impl<'h, P: Send + Sync, M: TileMaker<Payload = P>> Halving<'h, M> {
     }
 
     fn suits_a_leaf(&self, estimate: &Estimate) -> bool {
+        // Such a leaf has so few pieces that a coarse tile can show each of them.
         let is_of_instances = estimate.stored_faces <= MOST_FACES
             && estimate.faces <= MOST_INSTANCED_FACES
             && estimate.pieces * FACES_OF_A_BOX <= MOST_COARSE_FACES;

@@ -3,6 +3,7 @@
 
 use meshtwin_core::geometry::Bounds;
 
+use crate::estimate::Estimate;
 use crate::item::TileItem;
 use crate::leaves::{MOST_FACES, Node};
 use crate::maker::{CoarseLimits, Content, TileMaker};
@@ -10,6 +11,8 @@ use crate::tree::Tile;
 
 /// The most faces in a coarse tile. A view that just needs the next level then draws under 300,000.
 pub(crate) const MOST_COARSE_FACES: u64 = 70_000;
+/// A piece that is too small for its shape to show becomes a box of so many faces.
+pub(crate) const FACES_OF_A_BOX: u64 = 12;
 /// A tile need come no nearer to its items than their diagonal over this. That is right to two pixels
 /// where they fill a window of 1080.
 const FINEST_STEPS: f64 = 1024.0;
@@ -18,8 +21,8 @@ const COARSEST_STEPS: f64 = 8.0;
 /// A tile comes at least this many times nearer than the one above it.
 const LEAST_REFINEMENT: f64 = 1.6;
 /// A coarse tile draws at most this share of its items' faces, unless it is there for their textures.
-const MOST_OF_FACES: f64 = 1.0 / 3.0;
-/// It weighs at most this share of their leaves, unless they are too many faces to draw at once.
+const MOST_OF_FACES: f64 = 0.25;
+/// It weighs at most this share of their leaves, unless those draw many faces for their bytes.
 const MOST_OF_WEIGHT: f64 = 0.5;
 /// A single leaf of fewer faces than this is light enough at any distance.
 const LIGHT_LEAF: u64 = 16_000;
@@ -61,18 +64,22 @@ impl<P: Send + Sync, M: TileMaker<Payload = P>> Levels<'_, M> {
         let leaves = node.leaves();
         let items: Vec<&TileItem<P>> = leaves.iter().flat_map(|(items, _)| *items).collect();
         let weight: f64 = leaves.iter().map(|(_, content)| content.weight()).sum();
-        let faces: u64 = items.iter().map(|item| item.faces).sum();
+        let Estimate { faces, stored_faces, pieces, .. } = Estimate::of(items.iter().copied());
         let is_mostly_textures =
             2.0 * items.iter().map(|item| item.texture_bytes).sum::<f64>() > weight;
         let diagonal = 2.0
             * items.iter().fold(Bounds::EMPTY, |all, item| all.union(item.bounds)).half().length();
 
         let share_of_faces = if is_mostly_textures { 1.0 } else { MOST_OF_FACES };
-        let share_of_weight = if faces > MOST_FACES { f64::INFINITY } else { MOST_OF_WEIGHT };
+        let is_of_instances = faces > MOST_FACES && faces > 2 * stored_faces;
+        let share_of_weight = if is_of_instances { f64::INFINITY } else { MOST_OF_WEIGHT };
+        // A tile that must thin its pieces out is measured against children that show each as a box.
+        let as_boxes = Some(pieces * FACES_OF_A_BOX).filter(|&boxes| boxes > MOST_COARSE_FACES);
+        let faces_below = as_boxes.unwrap_or(faces).min(faces);
         let limits = CoarseLimits {
             finest: diagonal / FINEST_STEPS,
             coarsest: (diagonal / COARSEST_STEPS).min(above / LEAST_REFINEMENT),
-            most_faces: MOST_COARSE_FACES.min((share_of_faces * faces as f64) as u64),
+            most_faces: MOST_COARSE_FACES.min((share_of_faces * faces_below as f64) as u64),
             most_weight: self.tile_size.min(share_of_weight * weight),
         };
         let is_light = leaves.len() == 1 && faces < LIGHT_LEAF;

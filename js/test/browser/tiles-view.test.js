@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { address, stage } from '../support/browser.js';
-import { folder } from '../support/models.js';
+import { folder, generated } from '../support/models.js';
 import { tileset } from '../support/tilesets.js';
 
 test('the report says what a viewer fetches and draws when it frames the site', async (context) => {
@@ -13,8 +13,8 @@ test('the report says what a viewer fetches and draws when it frames the site', 
   context.after(() => page.close());
   const path = join(folder, 'view.json');
   let leftOut = 0;
-  for (const scenes of [['house'], ['beams'], ['house', 'beams']]) {
-    const url = address(tileset(scenes, '--report', path));
+  for (const scenes of [['house'], ['beams'], ['house', 'beams'], [generated('terrain-20000')]]) {
+    const url = address(tileset(scenes, '--report', path, '--tile-size', scenes[0].startsWith('terrain') ? '20kB' : '6kB'));
     const { framingView, tiles } = JSON.parse(readFileSync(path));
     assert.deepEqual(await call('frame', url), framingView, `${scenes}`);
     leftOut += tiles.length - framingView.tiles;

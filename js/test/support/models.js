@@ -35,6 +35,12 @@ export function original(scene) {
   return join(folder, `${scene}.glb`);
 }
 
+/** Writes one of the large scenes, which are not among the `SCENES`, and returns its name. */
+export function generated(scene) {
+  execFileSync(build('--example', 'scene'), [scene, original(scene)]);
+  return scene;
+}
+
 /** The path of a file that the first release wrote. */
 export function fixture(name) {
   return join(ROOT, 'tests/fixtures', name);

@@ -37,7 +37,7 @@ fn a_texture_is_written_once_and_named_only_by_the_tiles_that_use_it() {
         .keys()
         .filter_map(|name| name.strip_prefix("tiles/"))
         .filter(|name| name.starts_with("texture-"));
-    let mut users: Vec<usize> = textures.map(|name| site.tiles_with(name).len()).collect();
+    let mut users: Vec<usize> = textures.map(|name| site.leaves_with(name).len()).collect();
     users.sort_unstable();
     assert!(users.len() == 2 && users[0] == 1 && users[1] >= 3, "{users:?}");
     assert!(
@@ -110,6 +110,7 @@ fn cameras_lights_markers_and_the_files_extras_are_kept_once() {
 
     let site = Site::of(&[&gltf]);
     site.assert_several_tiles_within_size();
+    assert_eq!(site.tileset()["root"]["refine"], "ADD");
     for text in ["perspective", "KHR_lights_punctual", "on Monday"] {
         assert_eq!(site.tiles_with(text), [0], "{text}");
     }

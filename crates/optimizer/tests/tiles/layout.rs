@@ -3,14 +3,16 @@
 use crate::support::*;
 
 #[test]
-fn large_parts_are_at_the_top_and_its_error_is_the_largest_of_the_rest() {
-    let mut gltf = scene_of(&lumps(100));
-    gltf.part("floor", &Solid::cuboid(30.0, 0.2, 30.0).transformed(at(0.0, -2.0, 0.0)), None);
-    let site = Site::of(&[&gltf]);
-    site.assert_several_tiles_within_size();
-    assert_eq!(site.tiles_with("floor"), [0]);
-    let error = site.tileset()["root"]["geometricError"].as_f64().unwrap();
-    assert!((1.5..3.0).contains(&error), "{error}");
+fn a_site_that_fits_both_budgets_is_one_tile() {
+    let tiles = |count| {
+        Site::unchecked(&[&scene_of(&lumps(count))], &TileOptions::default()).unwrap().report.tiles
+    };
+    assert_eq!(tiles(990).len(), 1);
+    let over_the_triangles = tiles(1010);
+    assert!(
+        over_the_triangles.len() > 2
+            && over_the_triangles.iter().all(|tile| tile.triangles <= 100_000)
+    );
 }
 
 #[test]
@@ -41,7 +43,8 @@ fn copies_of_a_piece_that_is_over_the_size_stay_together() {
     let balls: Vec<Solid> =
         (0..6).map(|index| ball.transformed(at(3.0 * f64::from(index), 0.0, 0.0))).collect();
     let report = Site::of(&[&scene_of(&balls)]).report;
-    assert!(report.tiles.len() == 1 && report.tiles[0].bytes > TILE_SIZE);
+    let leaves: Vec<_> = report.tiles.iter().filter(|tile| tile.distance.is_none()).collect();
+    assert!(leaves.len() == 1 && leaves[0].bytes > TILE_SIZE);
     assert!(
         report.warnings[0].contains("over the tile size") && report.warnings[0].contains("part 0")
     );
@@ -68,7 +71,9 @@ fn moving_one_part_changes_few_tiles() {
         let after = Site::unchecked(&[&scene_of(&solids)], &options()).unwrap();
         let changed =
             after.report.tiles.iter().filter(|tile| !before.files.contains_key(&tile.uri));
-        assert!((1..=2).contains(&changed.count()), "part {moved}");
+        let (coarse, leaves): (Vec<_>, Vec<_>) = changed.partition(|tile| tile.distance.is_some());
+        assert!((1..=2).contains(&leaves.len()), "part {moved}");
+        assert!(10 * (coarse.len() + leaves.len()) <= after.report.tiles.len(), "part {moved}");
     }
 }
 
@@ -111,11 +116,4 @@ fn options_that_make_no_sense_are_refused() {
         Site::unchecked(&[&Gltf::new()], &options)
             .is_err_and(|error| error.to_string().contains("nothing to tile"))
     );
-}
-
-#[test]
-fn a_site_of_under_one_full_tile_still_streams() {
-    let report =
-        Site::unchecked(&[&scene_of(&lumps(700))], &TileOptions::default()).unwrap().report;
-    assert!(report.after.bytes < report.tile_size && report.tiles.len() > 1, "{:?}", report.after);
 }

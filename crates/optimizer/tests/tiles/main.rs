@@ -4,6 +4,7 @@ mod bound;
 mod contents;
 mod frames;
 mod layout;
+mod levels;
 mod schema;
 mod support;
 mod verify;

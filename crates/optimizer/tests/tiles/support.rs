@@ -5,7 +5,7 @@ use std::io;
 
 pub use meshtwin_optimizer::*;
 pub use meshtwin_scenes::glam::DVec3;
-pub use meshtwin_scenes::{Gltf, Rng, Solid, at, large, placement};
+pub use meshtwin_scenes::{Gltf, Rng, Solid, at, large, placement, site};
 pub use serde_json::{Value, json};
 
 pub const TILE_SIZE: u64 = 12_000;
@@ -89,6 +89,17 @@ impl Site {
         let holds =
             |tile: &TileSummary| String::from_utf8_lossy(&self.files[&tile.uri]).contains(text);
         (0..self.report.tiles.len()).filter(|&index| holds(&self.report.tiles[index])).collect()
+    }
+
+    /// The same, without the coarse tiles.
+    pub fn leaves_with(&self, text: &str) -> Vec<usize> {
+        let is_leaf = |&index: &usize| self.report.tiles[index].distance.is_none();
+        self.tiles_with(text).into_iter().filter(is_leaf).collect()
+    }
+
+    /// The tiles that are not coarse.
+    pub fn leaf_count(&self) -> usize {
+        self.report.tiles.iter().filter(|tile| tile.distance.is_none()).count()
     }
 
     #[track_caller]

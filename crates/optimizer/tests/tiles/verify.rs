@@ -17,11 +17,29 @@ fn change(damage: impl FnOnce(&mut Value)) -> Change {
 #[test]
 fn a_missing_doubled_or_moved_tile_differs() {
     assert_eq!(change(|root| _ = root["children"].as_array_mut().unwrap().pop()), Change::Missing);
-    assert_eq!(change(|root| root["children"] = json!([root.clone()])), Change::Doubled);
+    assert_eq!(
+        change(|root| root["children"] = json!([root.clone(), root.clone()])),
+        Change::Doubled
+    );
     let shift = json!([1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0.1, 0, 0, 1]);
     assert!(!damaged(|root| root["children"][0]["transform"] = shift.clone()).unwrap().is_same());
     // The root's only places the whole.
     assert!(damaged(|root| root["transform"] = shift).unwrap().is_same());
+}
+
+#[test]
+fn a_coarse_tile_that_breaks_its_stated_error_differs() {
+    let understate = |root: &mut Value| {
+        root["geometricError"] = json!(root["geometricError"].as_f64().unwrap() / 3.0)
+    };
+    assert_eq!(change(understate), Change::CoarseTile);
+    // A tile that shows only some of the site leaves a hole.
+    assert_eq!(
+        change(|root| root["content"] = root["children"][0]["content"].clone()),
+        Change::CoarseTile
+    );
+    // Added to its children, it is no part of the model.
+    assert!(!damaged(|root| root["refine"] = "ADD".into()).unwrap().is_same());
 }
 
 #[test]
@@ -37,7 +55,7 @@ fn a_box_that_cuts_a_part_off_differs() {
 #[test]
 fn what_cannot_be_compared_is_refused() {
     let problem = |damage: fn(&mut Value)| damaged(damage).unwrap_err().to_string();
-    assert!(problem(|root| root["refine"] = "REPLACE".into()).contains("ADD"));
+    assert!(problem(|root| root["refine"] = "SWAP".into()).contains("root.refine"));
     assert!(problem(|root| root["geometricError"] = 0.into()).contains("geometricError"));
     assert!(
         problem(|root| root["content"]["uri"] = "../a.glb".into())

@@ -30,7 +30,8 @@ fn parts_too_small_to_see_are_not_counted_in_any_unit_or_place() {
         let report = Site::unchecked(&[&gltf], &options).unwrap().report;
         assert!(report.tiles.len() > 3);
         assert_eq!((report.framing_view.tiles, report.framing_view.bytes), (1, report.first_bytes));
-        assert!((12..report.before.stored_triangles / 2).contains(&report.framing_view.triangles));
+        assert!(report.tiles[0].distance.is_some());
+        assert!((4..report.before.stored_triangles / 2).contains(&report.framing_view.triangles));
     }
 }
 

@@ -48,6 +48,26 @@ export function difference(first, second) {
   ).length;
 }
 
+/** How far the mean colour of each square of so many pixels a side differs, of 255, in its worst channel. */
+export function patchDifferences(first, second, side) {
+  const sums = new Map();
+  for (const [x, y] of pixels()) {
+    const [patch, ours, theirs] = [`${Math.floor(x / side)} ${Math.floor(y / side)}`, colourAt(first, x, y), colourAt(second, x, y)];
+    if ([...ours, ...theirs].some((channel) => channel > 0)) {
+      sums.set(patch, (sums.get(patch) ?? [0, 0, 0]).map((sum, k) => sum + ours[k] - theirs[k]));
+    }
+  }
+  return [...sums.values()].map((sum) => Math.max(...sum.map(Math.abs)) / side ** 2);
+}
+
+/** The number of background pixels in the second picture that lie well inside what the first covers. */
+export function holes(first, second) {
+  const isEmpty = (picture, x, y) => colourAt(picture, x, y).every((channel) => !channel);
+  const steps = [-2, -1, 0, 1, 2];
+  const isInside = (x, y) => steps.every((dx) => steps.every((dy) => !isEmpty(first, x + dx, y + dy)));
+  return [...pixels()].filter(([x, y]) => isEmpty(second, x, y) && isInside(x, y)).length;
+}
+
 /** Pictures side by side, as a PNG in base64. */
 export function sideBySide(...pictures) {
   const sheet = Object.assign(newCanvas(), { width: WIDTH * pictures.length });

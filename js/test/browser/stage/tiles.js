@@ -2,10 +2,11 @@
 // - `settle(view, isFullyRefined)`: a canvas from that view, once it has all the tiles that it wants;
 // - `fetched()`: the number of tiles so far;
 // - `pick(point)`: the `name` and the `input` of the part at a point;
+// - `shown()`: the URI of each tile that was last drawn;
 // - `hide(input)`;
 // - in CesiumJS, `showOnly(condition)`, with an expression of the styling language.
 
-import { coverage, difference, sideBySide, snapshot } from './pictures.js';
+import { coverage, difference, holes, patchDifferences, sideBySide, snapshot } from './pictures.js';
 
 const open = async (viewer, url) => (await import(`./tiles/${viewer}.js`)).open(url);
 
@@ -18,6 +19,22 @@ export async function compare(viewer, input, url, view, hidden) {
   const after = snapshot(await tileset.settle(view, true));
   const [covered, different] = [coverage(before), difference(before, after)];
   return { covered, different, fetched: tileset.fetched(), png: sideBySide(before, after) };
+}
+
+/** Compares the pictures at the viewer's default settings, in squares of `side` pixels, and picks a point. */
+export async function compareLevel(viewer, input, url, view, side, point) {
+  const { draw } = await (await import(`./viewers/${viewer}.js`)).load(input);
+  const before = snapshot(await draw(view));
+  const tileset = await open(viewer, url);
+  const after = snapshot(await tileset.settle(view, false));
+  return {
+    covered: coverage(before),
+    holes: holes(before, after),
+    patches: patchDifferences(before, after, side),
+    shown: tileset.shown(),
+    picked: (await tileset.pick(point)).name,
+    png: sideBySide(before, after),
+  };
 }
 
 export async function approach(viewer, url, views) {

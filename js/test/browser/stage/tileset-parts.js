@@ -48,11 +48,11 @@ export async function compare(input, url, view, steps, isLate) {
 }
 
 /** The name of the part at each point, with one key hidden. */
-export async function pick(url, view, hidden, points) {
+export async function pick(url, view, hidden, points, isFullyRefined = true) {
   const { tiles, camera, settle } = await open(url);
   const parts = TilesetParts.of(tiles);
   parts.set(hidden, { visible: false });
-  await settle(view, true);
+  await settle(view, isFullyRefined);
   return points.map((point) => {
     const raycaster = new THREE.Raycaster();
     raycaster.setFromCamera(new THREE.Vector3(...point).project(camera), camera);

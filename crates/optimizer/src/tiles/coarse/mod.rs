@@ -29,6 +29,9 @@ const MOST_TRIES: usize = 4;
 /// The next try aims for this share of the weight.
 const AIM: f64 = 0.9;
 
+/// The faces of a piece that takes long to simplify.
+const LARGE_SURFACE: usize = 100;
+
 /// The stand-ins of each part, with one primitive for each of its mesh's.
 type BakedParts<'a> = OrderedMap<PartId, Vec<BakedPrimitive<'a>>>;
 
@@ -86,8 +89,11 @@ fn finest_sketch(
             return best;
         }
         match sketch(pieces, level, most_faces) {
-            // The next finer level would have about twice the faces.
-            Some(found) if 2 * found.faces > most_faces && found.kept.len() == pieces.len() => {
+            // At the next finer level, large surfaces would have about twice the faces.
+            Some(found)
+                if 2 * found.faces > most_faces
+                    && found.faces > LARGE_SURFACE * found.kept.len() =>
+            {
                 return Some((level, found));
             }
             Some(found) => best = Some((level, found)),

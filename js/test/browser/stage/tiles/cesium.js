@@ -15,6 +15,8 @@ export async function open(url) {
   const usualError = tileset.maximumScreenSpaceError;
   let [fetched, failure] = [0];
   tileset.tileLoad.addEventListener(() => (fetched += 1));
+  const shown = new Set();
+  tileset.tileVisible.addEventListener(({ content }) => shown.add(content.url));
   tileset.tileFailed.addEventListener(({ message }) => (failure = new Error(message)));
 
   return {
@@ -23,12 +25,14 @@ export async function open(url) {
       aim(view);
       await until(() => {
         if (failure) throw failure;
+        shown.clear();
         render();
         return tileset.tilesLoaded && scene.camera.timeSinceMoved > tileset.foveatedTimeDelay;
       });
       return scene.canvas;
     },
     fetched: () => fetched,
+    shown: () => [...shown],
     pick(point) {
       const picked = scene.pick(scene.cartesianToCanvasCoordinates(inWorld(point)));
       const name = picked instanceof Cesium.Cesium3DTileFeature ? picked.getProperty('name') : picked.detail.node.node.name;

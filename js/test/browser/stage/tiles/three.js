@@ -40,6 +40,7 @@ export async function open(url) {
       return renderer.domElement;
     },
     fetched: () => fetched,
+    shown: () => [...tiles.visibleTiles].map(({ content }) => content.uri),
     async pick(point) {
       const raycaster = new THREE.Raycaster();
       raycaster.setFromCamera(new THREE.Vector3(...point).project(camera), camera);
