@@ -20,7 +20,7 @@ Examples:
   meshtwin inspect model.glb
   meshtwin verify model.glb small.glb
 
-With pip install \"meshtwin[ifc]\", a model may also be an .ifc file.
+In the Python package with its extra \"ifc\", a model may also be an .ifc file.
 
 Exit codes: 0 done, 1 failed or different, 2 wrong usage, 3 over budget"
 )]
