@@ -1,21 +1,17 @@
 // Opens pages in headless Chromium. Their site is the repository, and they reach no network.
 
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { after } from 'node:test';
-import { chromium } from 'playwright-core';
+import { launchChromium } from './chromium.js';
 import { pathAt } from './site.js';
 
 export { address } from './site.js';
 
 const SITE = 'http://localhost';
 
-export const browser = await chromium.launch({
-  executablePath: process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim(),
-  args: ['--use-angle=swiftshader', '--enable-unsafe-swiftshader', '--disable-background-networking'],
-});
+export const browser = await launchChromium();
 const refused = [];
 after(async () => {
   await browser.close();
