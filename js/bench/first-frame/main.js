@@ -23,7 +23,7 @@ import { TOOLS, smallestOutput } from './tools.js';
 
 const BITS_PER_SECOND = 10e6;
 const NETWORK = { offline: false, latency: 0, downloadThroughput: BITS_PER_SECOND / 8, uploadThroughput: BITS_PER_SECOND / 8 };
-/** Pages share the browser's graphics process, which would otherwise remember compiled shaders. */
+/** Pages share the browser's graphics process, which must not remember their compiled shaders. */
 const NO_SHADER_CACHE = ['--disable-gpu-program-cache', '--disable-gpu-shader-disk-cache'];
 
 const HEADER = [

@@ -28,7 +28,6 @@ export const TOOLS = [
   { program: 'meshtwin', keepsNames: true, settings: ['--preset web --for three'] },
   { program: 'gltfpack', keepsNames: true, settings: ['-cc -kn -ke', '-cz -kn -ke'] },
   { program: 'gltfpack', keepsNames: false, settings: ['-cc -mi', '-cz -mi'] },
-  { program: 'gltf-transform', keepsNames: true, settings: ['dedup'] },
   { program: 'gltf-transform', keepsNames: false, settings: ['optimize --simplify false --compress draco'] },
   { program: 'gltf-transform', keepsNames: false, settings: ['optimize --simplify false --texture-compress webp'] },
 ];
