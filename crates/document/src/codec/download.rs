@@ -17,7 +17,7 @@ const SAMPLE_BYTES: usize = 32 << 10;
 const DEFLATE_LEVEL: u8 = 4;
 /// Estimates that differ by this factor decide without deflating. In the views of real models, the two
 /// have disagreed up to a factor of 1.22.
-const CLEAR_DIFFERENCE: f64 = 1.4;
+pub(super) const CLEAR_DIFFERENCE: f64 = 1.4;
 /// A byte on disk counts as much as this share of a downloaded one.
 const DISK_SHARE: f64 = 1.0 / 64.0;
 

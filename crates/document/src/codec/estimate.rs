@@ -109,6 +109,7 @@ fn coded_bits(counts: &[u32]) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::codec::download::CLEAR_DIFFERENCE;
 
     #[test]
     fn comes_close_to_deflate_on_noise_on_few_values_and_on_repeats() {
@@ -117,10 +118,19 @@ mod tests {
         let nibbles = noise.iter().map(|byte| byte % 16).collect();
         let records =
             (0..6000).flat_map(|_| &noise[12 * rng.usize(..40)..][..12]).copied().collect();
-        for bytes in [noise, nibbles, records] {
-            let deflated = miniz_oxide::deflate::compress_to_vec(&bytes, 4).len();
-            let ratio = estimated_download(&bytes) as f64 / deflated as f64;
-            assert!((0.8..1.25).contains(&ratio), "{ratio}");
+        let ratios = [noise, nibbles, records].map(|bytes| {
+            estimated_download(&bytes) as f64
+                / miniz_oxide::deflate::compress_to_vec(&bytes, 4).len() as f64
+        });
+        // Otherwise a clear difference between two estimates could point the wrong way.
+        for ratio in ratios {
+            assert!(
+                ratios
+                    .iter()
+                    .chain([&1.0])
+                    .all(|other| ratio.max(*other) < CLEAR_DIFFERENCE * ratio.min(*other)),
+                "{ratios:?}"
+            );
         }
         assert!((0..9).all(|length| estimated_download(&[7; 8][..length]) <= length));
     }

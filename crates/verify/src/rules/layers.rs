@@ -29,6 +29,28 @@ struct PlumbLine {
     up: DVec3,
 }
 
+/// What rules out most neighbours of a face without a look at the neighbours themselves.
+struct Plane {
+    normal: DVec3,
+    point: DVec3,
+    /// Its face's share of the widest gap that could lose half its width.
+    reach: f64,
+}
+
+impl Plane {
+    fn of(face: &Face, reach: f64) -> Self {
+        Self { normal: face.area_vector().normalize_or_zero(), point: face.corners[0], reach }
+    }
+
+    /// Whether the line crosses it squarely, within the reaches of both faces.
+    fn is_close_to(&self, line: PlumbLine, reach: f64) -> bool {
+        // A face that rounding has tilted crosses the line further away than it has moved.
+        self.normal.dot(line.up).abs() >= PARALLEL
+            && self.normal.dot(self.point - line.foot).abs() * ROUGHLY_PARALLEL
+                <= self.reach + reach
+    }
+}
+
 /// An old face, and the height at which a plumb line crosses it.
 #[derive(Clone, Copy)]
 struct Crossing {
@@ -54,19 +76,19 @@ pub(super) fn check(region: &Region, scene_size: f64) -> Findings {
         id,
     }));
 
-    // Most neighbours are not parallel, which this short list shows without a look at their faces.
-    let normals: Vec<DVec3> =
-        faces.iter().map(|face| face.area_vector().normalize_or_zero()).collect();
+    let planes: Vec<Plane> = faces.iter().map(|face| Plane::of(face, reach(face))).collect();
 
-    for (index, face) in faces.iter().enumerate() {
+    // In the order of the tree, each search meets much the same faces as the last.
+    for index in tree.ids() {
+        let (face, plane) = (&faces[index], &planes[index]);
         if !is_wide(face, WIDTH_IN_BOUNDS) || !region.bounds.holds(face.centroid()) {
             continue;
         }
-        let line = PlumbLine { foot: face.centroid(), up: normals[index] };
-        let near = tree.reaching(line.foot, reach(face)).take(MOST_NEIGHBOURS);
-        let parallel =
-            near.filter(|&other| other != index && normals[other].dot(line.up).abs() >= PARALLEL);
-        for other in parallel.filter(|&other| !look_alike(face, &faces[other])) {
+        let line = PlumbLine { foot: face.centroid(), up: plane.normal };
+        let near = tree.reaching(line.foot, plane.reach).take(MOST_NEIGHBOURS);
+        let close =
+            near.filter(|&other| other != index && planes[other].is_close_to(line, plane.reach));
+        for other in close.filter(|&other| !look_alike(face, &faces[other])) {
             let inset = INSET_IN_BOUNDS * faces[other].bound();
             let is_opposed = face.is_opposed_to(&faces[other])
                 && [face, &faces[other]]

@@ -187,17 +187,29 @@ impl WeldedMesh {
                 .extend(first as usize..end);
         }
         let mut bits = vec![0; self.triangles.len()];
+        let mut balances = vec![0_u64; self.point_count];
         for indices in by_material.values() {
-            let mut all =
-                FxHashSet::with_capacity_and_hasher(3 * indices.len(), Default::default());
+            let all_edges = || indices.iter().flat_map(|&index| edges(self.triangles[index]));
+            // The terms of an edge and its reverse cancel, so only the ends of open edges keep a balance.
+            all_edges().for_each(|[from, to]| {
+                let term = scrambled(from, to).wrapping_sub(scrambled(to, from));
+                for point in [from, to] {
+                    balances[point as usize] = balances[point as usize].wrapping_add(term);
+                }
+            });
+            let may_be_open = |edge: &[u32; 2]| {
+                edge[0] != edge[1] && edge.iter().all(|&point| balances[point as usize] != 0)
+            };
+            let doubtful: FxHashSet<[u32; 2]> = all_edges().filter(may_be_open).collect();
             for &index in indices {
-                all.extend(edges(self.triangles[index]).map(|[from, to]| (from, to)));
-            }
-            for &index in indices {
-                for (corner, [from, to]) in edges(self.triangles[index]).into_iter().enumerate() {
-                    bits[index] |= u8::from(!all.contains(&(to, from))) << corner;
+                for (corner, edge @ [from, to]) in
+                    edges(self.triangles[index]).into_iter().enumerate()
+                {
+                    bits[index] |=
+                        u8::from(may_be_open(&edge) && !doubtful.contains(&[to, from])) << corner;
                 }
             }
+            doubtful.iter().flatten().for_each(|&point| balances[point as usize] = 0);
         }
         bits.into()
     }

@@ -83,6 +83,11 @@ impl BoxTree {
         }
     }
 
+    /// The IDs of all entries. Those that follow each other mostly lie close together.
+    pub fn ids(&self) -> impl Iterator<Item = usize> {
+        self.nodes.iter().filter(|node| node.child_count == 0).map(|node| node.target as usize)
+    }
+
     /// The IDs of the entries whose box is within `radius` of the point.
     pub fn within(&self, point: DVec3, radius: f64) -> TreeSearch<'_> {
         self.search(point, radius, 0.0)

@@ -44,7 +44,7 @@ impl<'a> Region<'a> {
                 Side::Old => pairing.partners[index].is_none(),
                 Side::New => pairing.originals[index].is_none(),
             };
-            let mut passes = without_excess();
+            let mut passes = without_excess(0);
             (0..faces[side].len())
                 .filter(is_unpaired)
                 .filter(|&face| passes(&faces[side][face]))
@@ -91,7 +91,8 @@ impl<'a> Region<'a> {
             Among::Unpaired => self.unpaired_trees[side]
                 .get_or_init(|| BoxTree::new(self.unpaired[side].iter().copied().map(entry))),
             Among::All => self.whole_trees[side].get_or_init(|| {
-                let (faces, mut passes) = (&self.faces[side], without_excess());
+                let (faces, mut passes) =
+                    (&self.faces[side], without_excess(self.faces[side].len()));
                 BoxTree::new((0..faces.len()).filter(|&face| passes(&faces[face])).map(entry))
             }),
         }
@@ -135,12 +136,12 @@ impl<'a> Region<'a> {
 }
 
 /// A filter that lets the same face pass up to [`MOST_LAYERS`] times. Every search would wade
-/// through the rest.
-pub(super) fn without_excess() -> impl FnMut(&Face) -> bool {
-    let mut counts = FxHashMap::<_, usize>::default();
+/// through the rest. It starts with room for the `expected` number of faces.
+pub(super) fn without_excess(expected: usize) -> impl FnMut(&Face) -> bool {
+    let mut counts = FxHashMap::<_, u32>::with_capacity_and_hasher(expected, Default::default());
     move |face| {
         let count = counts.entry(face.vertex_key()).or_default();
         *count += 1;
-        *count <= MOST_LAYERS
+        *count as usize <= MOST_LAYERS
     }
 }

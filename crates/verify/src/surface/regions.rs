@@ -112,7 +112,7 @@ impl<'a> Cutout<'a> {
             let (drawing, runs) = (self.drawings[side], &self.runs[side]);
             let count: usize = runs.iter().map(|run| run.places.len()).sum();
             // No cut can divide a face that is drawn over and over.
-            let (is_crowded, mut passes) = (count > MOST_FACES, without_excess());
+            let (is_crowded, mut passes) = (count > MOST_FACES, without_excess(0));
             let mut faces = Vec::with_capacity(count.min(MOST_FACES));
             for run in runs {
                 let primitive = drawing.primitive_of(run);

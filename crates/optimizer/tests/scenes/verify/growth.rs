@@ -82,18 +82,19 @@ fn one_mesh_of_many_primitives_under_a_long_name() {
 }
 
 #[test]
-fn many_parts_in_one_place_with_names_of_their_own_or_one_name() {
+fn many_parts_in_one_place() {
     let count = MANY / 40;
-    for has_one_name in [false, true] {
-        let mut before = meshtwin_scenes::large::stacked(count);
-        if has_one_name {
-            (0..count).for_each(|node| before.json["nodes"][node]["name"] = "rod".into());
-        }
-        let mut after = before.clone();
-        let by_colour = (0..count).rev().step_by(2).chain((0..count).step_by(2));
-        after.json["scenes"][0]["nodes"] = by_colour.collect();
-        assert_eq!(changes(&before, &after), []);
-        primitive(&mut after, 301)["material"] = 0.into();
-        assert_ne!(changes(&before, &after), []);
-    }
+    let by_colour = |mut gltf: Gltf| {
+        let order = (0..count).rev().step_by(2).chain((0..count).step_by(2));
+        gltf.json["scenes"][0]["nodes"] = order.collect();
+        gltf
+    };
+    let mut before = meshtwin_scenes::large::stacked(count);
+    let mut after = by_colour(before.clone());
+    assert_eq!(changes(&before, &after), []);
+    primitive(&mut after, 301)["material"] = 0.into();
+    assert_eq!(changes(&before, &after), [("rod 301".to_owned(), Change::Material)]);
+
+    (0..count).for_each(|node| before.json["nodes"][node]["name"] = "rod".into());
+    assert_eq!(changes(&before, &by_colour(before.clone())), []);
 }
