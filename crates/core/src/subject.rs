@@ -25,6 +25,8 @@ pub struct Freedom {
     /// The primitives whose faces must stay in their order, and so are not recut either. Blended
     /// faces are drawn in their order, so it shows.
     pub ordered: PrimitiveSet,
+    /// The primitives that viewers sort by the centre of their box. A turn must not move that centre.
+    pub sorted: PrimitiveSet,
 }
 
 /// Some of a shape's primitives, by index. All from the 32nd on are in it or out of it together.
@@ -53,8 +55,13 @@ impl FromIterator<usize> for PrimitiveSet {
 
 impl Freedom {
     /// Everything is allowed.
-    pub const FULL: Self =
-        Self { mirror: true, scale: true, recut: true, ordered: PrimitiveSet::EMPTY };
+    pub const FULL: Self = Self {
+        mirror: true,
+        scale: true,
+        recut: true,
+        ordered: PrimitiveSet::EMPTY,
+        sorted: PrimitiveSet::EMPTY,
+    };
 
     /// What both allow.
     #[must_use]
@@ -64,6 +71,7 @@ impl Freedom {
             scale: self.scale && other.scale,
             recut: self.recut && other.recut,
             ordered: PrimitiveSet(self.ordered.0 | other.ordered.0),
+            sorted: PrimitiveSet(self.sorted.0 | other.sorted.0),
         }
     }
 }

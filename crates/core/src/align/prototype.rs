@@ -10,7 +10,7 @@ use super::pairing::{PointPairing, SolvedTransform, inverse_covariance};
 use super::partners::{Partners, Unpaired};
 use super::unit_cloud::UnitCloud;
 use crate::compare::{
-    AttributeTransform, FaceAgreement, FaceIndex, PairedCopy, orders_could_agree,
+    AttributeTransform, FaceAgreement, FaceIndex, PairedCopy, centres_agree, orders_could_agree,
 };
 use crate::deviation::Deviation;
 use crate::math::nearest::NearestPoints;
@@ -214,6 +214,15 @@ impl TransformSearch<'_, '_> {
         }
 
         self.effort_left = self.effort_left.saturating_sub(EFFORT_OF_FACES * partners.len());
+        if !centres_agree(
+            prototype,
+            candidate.shape,
+            &alignment.transform,
+            self.axes,
+            self.freedom.sorted,
+        ) {
+            return None;
+        }
         let FaceAgreement { gap, leeway } = self.prototype.faces().compare(&PairedCopy {
             shape: candidate.shape,
             partners,

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use glam::DQuat;
 use meshtwin_core::geometry::thickness;
-use meshtwin_core::{Shape, Subject};
+use meshtwin_core::{PrimitiveSet, Shape, Subject};
 
 use super::alignment::{Alignment, MatchLimits};
 use super::simplified::SimplifiedShapes;
@@ -117,10 +117,14 @@ impl MeshClass {
         sources: &[PrimitiveId],
         shape: &Shape,
     ) -> MatchLimits {
-        let (mut limits, ordered) = (self.limits, self.limits.freedom.ordered);
-        limits.freedom.ordered = (0..sources.len())
-            .filter(|&primitive| ordered.contains(sources[primitive].index()))
-            .collect();
+        let renumbered = |set: PrimitiveSet| {
+            (0..sources.len())
+                .filter(|&primitive| set.contains(sources[primitive].index()))
+                .collect()
+        };
+        let mut limits = self.limits;
+        limits.freedom.ordered = renumbered(limits.freedom.ordered);
+        limits.freedom.sorted = renumbered(limits.freedom.sorted);
         if limits.for_thickness(self.thinnest) < limits.tolerance.distance {
             let own = match level {
                 Level::Whole => self.thinnest,

@@ -272,6 +272,8 @@ impl MaterialKeys {
         let keys = self.of_mesh(mesh);
         freedom.ordered =
             (0..keys.len()).filter(|&primitive| self.needs_order(keys[primitive])).collect();
+        freedom.sorted =
+            (0..keys.len()).filter(|&primitive| self.needs_own_draw(keys[primitive])).collect();
         for &key in keys {
             let traits = self.traits(key);
             freedom.mirror &= !traits.has_tangent_space && !traits.is_unknown;

@@ -91,6 +91,26 @@ fn sorted_copies_keep_a_mesh_each_for_babylon() {
 }
 
 #[test]
+fn a_turned_sorted_copy_is_shared_only_if_the_centre_of_its_box_stays() {
+    let stored_copies = |solid: Solid, colours: [[f64; 4]; 2]| {
+        let mut gltf = Gltf::new();
+        let materials = colours.map(|colour| gltf.material("glass", colour));
+        for number in 0..6_u8 {
+            let turn = meshtwin_scenes::glam::DAffine3::from_rotation_z(0.25 * f64::from(number));
+            let placed = solid.transformed(at(9.0 * f64::from(number), 0.0, 0.0) * turn);
+            gltf.part("part", &placed, Some(materials[usize::from(number % 2)]));
+        }
+        let after = run_with(&gltf.glb(), &options(Preset::Share)).report.after;
+        after.stored_triangles as usize / (solid.indices.len() / 3)
+    };
+    let mut egg = Solid::sphere(16, 8);
+    egg.positions.iter_mut().for_each(|point| point.x *= 1.0 + 2.0 * point.x.max(0.0));
+    assert_eq!(stored_copies(egg.clone(), [BLUE, RED]), 6);
+    assert_eq!(stored_copies(egg, [[0.2, 0.3, 0.9, 1.0]; 2]), 1);
+    assert_eq!(stored_copies(Solid::rod(32, 0.5, 3.0), [BLUE, RED]), 1);
+}
+
+#[test]
 fn sorted_parts_get_no_indices_for_babylon() {
     let mut rooms = row_of(&Solid::sphere(30, 20), &[BLUE, RED]);
     for mesh in rooms.json["meshes"].as_array_mut().unwrap() {

@@ -348,7 +348,8 @@ fn blended_copies_whose_layers_are_in_another_order_stay_apart() {
     let (mut gltf, mut rng) = (Gltf::new(), Rng::with_seed(4));
     let glass = gltf.material("glass", [1.0, 1.0, 1.0, 0.3]);
     for solid in [&inward, &outward].into_iter().cycle().take(8) {
-        gltf.part("vase", &solid.transformed(placement(&mut rng)), Some(glass));
+        let place = placement(&mut rng).translation;
+        gltf.part("vase", &solid.transformed(at(place.x, place.y, place.z)), Some(glass));
     }
     assert_eq!(run(&gltf, Preset::Share).triangles(), 2 * 200);
 }
