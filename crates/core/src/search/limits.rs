@@ -8,6 +8,9 @@ const LEAST_FAILURES: usize = 2;
 pub(super) const FAILURES_PER_COPY: usize = 4;
 /// A large shape is allowed only as many failures as visit this many points together.
 const MOST_POINTS_IN_FAILURES: usize = 1 << 19;
+/// A prototype that needs more failures than this for each copy counts as having found nothing. Among
+/// thousands of slightly sheared boxes, a few match by chance.
+const FAILURES_WORTH_A_COPY: usize = 16;
 /// The limit halves after each run of this many prototypes that failed and found nothing.
 const FRUITLESS_PER_HALVING: usize = 8;
 const MOST_HALVINGS: usize = (MOST_FAILURES / LEAST_FAILURES).ilog2() as usize;
@@ -52,7 +55,7 @@ impl FailureLimit {
     }
 
     pub fn record(&mut self, tally: SearchTally) {
-        if tally.copies > 0 {
+        if tally.copies > 0 && tally.failures <= FAILURES_WORTH_A_COPY * tally.copies {
             self.fruitless /= 2;
         } else if tally.failures > 0 {
             self.fruitless += 1;
