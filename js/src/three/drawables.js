@@ -190,7 +190,10 @@ class Shared {
     const material = fadedCopyOf(object.material);
     this.#fadedTwin ??= twinOf(object);
     this.#fadedTwin.material = material;
-    if (!this.#fadedTwin.parent) object.add(Object.assign(this.#fadedTwin, { receiveShadow: object.receiveShadow }));
+    if (this.#fadedTwin.parent) return;
+    object.add(Object.assign(this.#fadedTwin, { receiveShadow: object.receiveShadow }));
+    // A tileset does not update the matrices of tiles that have not moved.
+    this.#fadedTwin.updateWorldMatrix(false, false);
   }
 }
 
