@@ -121,7 +121,7 @@ pub fn yard() -> Gltf {
 
     gltf.part(
         "hall",
-        &Solid::cuboid(12.0, 8.0, 10.0).transformed(at(4.0, -2.0, 25.0)),
+        &Solid::cuboid(12.0, 8.0, 10.0).transformed(at(10.0, 2.0, 25.0)),
         Some(concrete),
     );
     for index in 0..100 {

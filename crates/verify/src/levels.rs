@@ -67,10 +67,13 @@ pub fn compare_levels(
         .collect();
     let nothing_moves = MovingNodes::default();
     let pose = Pose::at_rest(&nothing_moves, &[]);
-    let drawings: Vec<DrawnScene> = models
-        .par_iter()
-        .map(|model| DrawnScene::new(pose.parts(&pose.nodes(model, model.default_roots()))))
-        .collect();
+    let draw = |model| {
+        // No coarse tile stands for a skin.
+        let mut nodes = pose.nodes(model, model.default_roots());
+        nodes.retain(|placed| model.node(placed.node.index).skin.is_none());
+        DrawnScene::new(pose.parts(&nodes))
+    };
+    let drawings: Vec<DrawnScene> = models.par_iter().map(draw).collect();
     let mut is_coarse = vec![false; tiles.len()];
     coarse.iter().for_each(|tile| is_coarse[tile.index] = true);
 

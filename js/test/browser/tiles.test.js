@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
 import { address, savePicture, stage } from '../support/browser.js';
 import { ELEMENTS } from '../support/house.js';
-import { original } from '../support/models.js';
+import { generated, original } from '../support/models.js';
 import { tileset, variant } from '../support/tilesets.js';
 
 /** The share of the covered pixels that may differ. */
@@ -88,8 +88,8 @@ for (const viewer of ['cesium', 'three']) {
     });
 
     test('moving closer fetches more tiles', async () => {
-      const views = [80, 12].map((distance) => ({ eye: [7, 5, distance], target: [7, 5, 0] }));
-      const [far, near] = await call('approach', viewer, address(tileset(['house'])), views);
+      const views = [200, 2].map((distance) => ({ eye: [20, distance, 20 + distance], target: [20, 0, 20] }));
+      const [far, near] = await call('approach', viewer, address(tileset([generated('terrain-20000')], '--tile-size', '20kB')), views);
       assert.ok(far.covered > 0 && far.fetched === 1, JSON.stringify(far));
       assert.ok(near.fetched > 2, JSON.stringify(near));
     });

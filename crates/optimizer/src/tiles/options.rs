@@ -87,12 +87,8 @@ impl TileOptions {
 
     /// The options for the run that makes one tile.
     pub(super) fn for_each_tile(&self) -> Options {
-        let mut options = Options {
-            detail: Detail::Summary,
-            verify: false,
-            advise: false,
-            ..self.options.clone()
-        };
+        let mut options =
+            Options { detail: Detail::Brief, verify: false, advise: false, ..self.options.clone() };
         // It opens no tilesets, so a tile need not pay for its faults.
         if options.viewers.iter().any(|&viewer| viewer != Viewer::ModelViewer) {
             options.viewers.retain(|&viewer| viewer != Viewer::ModelViewer);

@@ -135,5 +135,5 @@ fn an_input_with_an_unknown_extension_stays_one_tile_and_says_why() {
     options.options.label_extensions = vec!["ACME_tag".to_owned()];
     let site = Site::unchecked(&[&gltf], &options).unwrap();
     site.assert_several_tiles_within_size();
-    assert_eq!(site.tiles_with("fragile").len(), 1);
+    assert_eq!(site.leaves_with("fragile").len(), 1);
 }

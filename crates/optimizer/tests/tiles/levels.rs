@@ -70,7 +70,7 @@ fn mirrored_copies_face_outwards_in_a_coarse_tile() {
     });
     let hand = |index: u32| {
         meshtwin_scenes::glam::DAffine3::from_scale(DVec3::new(
-            if index % 2 == 0 { 1.0 } else { -1.0 },
+            if index.is_multiple_of(2) { 1.0 } else { -1.0 },
             1.0,
             1.0,
         ))

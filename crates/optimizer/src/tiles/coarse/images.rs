@@ -30,8 +30,15 @@ pub(in crate::tiles) struct ImageReducer<'r> {
     document: &'r Document<'r>,
     quality: Quality,
     uses: ImageUses,
-    /// By the image and its longest side. It is `None` where that would save nothing.
-    made: Mutex<BTreeMap<(usize, u32), Option<Arc<ReducedImage>>>>,
+    /// An entry is `None` where that size would save nothing.
+    made: Mutex<BTreeMap<Request, Option<Arc<ReducedImage>>>>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Request {
+    image: usize,
+    /// Its longest side.
+    side: u32,
 }
 
 /// The images that one tile has at a smaller size, by their indices.
@@ -109,7 +116,7 @@ impl<'r> ImageReducer<'r> {
             .filter(|&side| side < longest)?;
 
         let made = || self.made.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = made().get(&(image, side)) {
+        if let Some(known) = made().get(&Request { image, side }) {
             return known.clone();
         }
         let (original, settings) = (
@@ -124,7 +131,7 @@ impl<'r> ImageReducer<'r> {
         let smaller = webp.filter(|webp| webp.len() < full.len());
         let reduced = smaller
             .map(|webp| Arc::new(ReducedImage { file_name: names::of_texture(&webp, WEBP), webp }));
-        made().insert((image, side), reduced.clone());
+        made().insert(Request { image, side }, reduced.clone());
         reduced
     }
 }

@@ -25,9 +25,7 @@ use crate::error::Error;
 use crate::index::{PartId, PrimitiveId};
 
 /// A tile that comes out too heavy is made again, more coarsely, until it has been made so often.
-const MOST_TRIES: usize = 4;
-/// The next try aims for this share of the weight.
-const AIM: f64 = 0.9;
+const MOST_TRIES: i32 = 5;
 
 /// The faces of a piece that takes long to simplify.
 const LARGE_SURFACE: usize = 100;
@@ -56,8 +54,8 @@ pub(super) fn make(
     let placed: Vec<PlacedPiece> = placed.collect();
 
     let [mut finest, coarsest] = [limits.finest, limits.coarsest].map(Level::at_most);
-    let mut most_faces = limits.most_faces as usize;
-    for _ in 0..MOST_TRIES {
+    let most_faces = limits.most_faces as usize;
+    for tries in 0..MOST_TRIES {
         let Some((level, found)) = finest_sketch(&placed, [finest, coarsest], most_faces) else {
             break;
         };
@@ -65,10 +63,9 @@ pub(super) fn make(
         if content.weight <= limits.most_weight {
             return Ok(Some(content));
         }
-        // Each level halves the faces of a surface, and the texels of its images.
-        finest.0 = level.0 + libm::log2(content.weight / limits.most_weight).ceil() as i32;
-        let share = AIM * limits.most_weight / content.glb.len() as f64;
-        most_faces = most_faces.min((share * found.faces as f64) as usize);
+        // Each level halves the faces of a surface and the texels of its images. Other things shrink more slowly.
+        let halvings = libm::log2(content.weight / limits.most_weight).ceil() as i32;
+        finest.0 = level.0 + halvings.max(tries);
     }
     Ok(None)
 }

@@ -100,7 +100,7 @@ impl<'c> Cutter<'c> {
             return vec![faces];
         }
         // An odd step is seldom in time with the rows of a grid.
-        let sampled = faces.iter().step_by(faces.len() / SAMPLED_FACES | 1);
+        let sampled = faces.iter().step_by((faces.len() / SAMPLED_FACES) | 1);
         let centres: Vec<DVec3> = sampled.map(|&face| self.centre(face)).collect();
         let (first, second) = match Plane::between(&centres, &vec![1.0; centres.len()]) {
             Some(plane) => faces.into_iter().partition(|&face| plane.is_first(self.centre(face))),
