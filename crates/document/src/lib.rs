@@ -84,3 +84,4 @@ pub use write::new_accessor::{NewAccessor, Usage};
 
 #[cfg(target_endian = "big")]
 compile_error!("glTF data is little-endian, and this crate borrows it in place");
+pub use write::prepare::outline::moved_outline;

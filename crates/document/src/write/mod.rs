@@ -11,7 +11,7 @@ pub(crate) mod file;
 pub(crate) mod input;
 pub(crate) mod new_accessor;
 mod placeholders;
-mod prepare;
+pub(crate) mod prepare;
 mod renumber;
 mod survivors;
 mod unchanged;

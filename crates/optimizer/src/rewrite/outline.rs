@@ -1,20 +1,14 @@
 //! The edges that `CESIUM_primitive_outline` draws on a primitive.
 
-use meshtwin_document::{Document, NewAccessor, Object, Primitive, Slot, Usage, names};
+use meshtwin_document::{
+    Document, NewAccessor, Object, Primitive, Slot, Usage, moved_outline, names,
+};
 use meshtwin_rounding::Surface;
-use rustc_hash::FxHashSet;
 
 pub(super) struct Outline {
     pub slot: Slot,
     /// Two vertices for each edge.
     pub ends: Vec<u32>,
-}
-
-/// Two vertices or two points, the lesser first.
-type EndPair = [u32; 2];
-
-fn edge(from: u32, to: u32) -> EndPair {
-    [from.min(to), from.max(to)]
 }
 
 impl Outline {
@@ -37,19 +31,12 @@ impl Outline {
         surface: &Surface,
         point_of_vertex: impl Fn(u32) -> Option<u32>,
     ) -> Option<Vec<u32>> {
-        let between_points =
-            |&[from, to]: &[u32; 2]| Some(edge(point_of_vertex(from)?, point_of_vertex(to)?));
-        let outlined: FxHashSet<EndPair> =
-            self.ends.as_chunks().0.iter().map(between_points).collect::<Option<_>>()?;
-        let on_points =
-            |[from, to]: EndPair| edge(surface.points[from as usize], surface.points[to as usize]);
-        let all =
-            surface.triangles().iter().flat_map(|&[a, b, c]| [edge(a, b), edge(b, c), edge(c, a)]);
-        let mut edges: Vec<EndPair> =
-            all.filter(|&edge| outlined.contains(&on_points(edge))).collect();
-        edges.sort_unstable();
-        edges.dedup();
-        let found: FxHashSet<EndPair> = edges.iter().map(|&edge| on_points(edge)).collect();
-        (found.len() == outlined.len()).then(|| edges.into_flattened())
+        let point_of_new = |vertex: u32| surface.points.get(vertex as usize).copied();
+        moved_outline(
+            &self.ends,
+            surface.triangles().iter().copied(),
+            point_of_vertex,
+            point_of_new,
+        )
     }
 }

@@ -119,6 +119,14 @@ fn pointing_at(text: &str, geometry: &Geometry, stored: &Stored) -> String {
     primitive.to_string()
 }
 
+/// Whether a primitive is blended under any of its materials, and whether its order then shows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Blending {
+    Opaque,
+    InAnyOrder,
+    InOrder,
+}
+
 /// Reads meshes and their data as the edit leaves them.
 #[derive(Clone, Copy)]
 struct Reader<'r> {
@@ -143,43 +151,63 @@ impl Reader<'_> {
         if primitive.mode != Mode::Triangles || extensions.text(DRACO).is_some() {
             return None;
         }
-        let mappings = extensions.object(VARIANTS);
-        let mappings = mappings.get::<Vec<Raw>>("mappings").unwrap_or_default();
-        let mut variants =
-            mappings.into_iter().filter_map(|mapping| Object::of(Some(mapping)).get("material"));
-        let has_blended_variant = variants.any(|material| self.is_blended(material));
-        let blended = primitive
-            .material
-            .map(|material| material as usize)
-            .filter(|&own| self.is_blended(own));
-        let shows_order = has_blended_variant
-            || blended.is_some_and(|material| !self.edit.unordered_materials.contains(&material));
+        let blending = self.blending(primitive);
         let outline = extensions.object(OUTLINE).get("indices").map(Slot);
-        let feature_sets = extensions.object(MESH_FEATURES);
-        let counts_vertices = |set: Raw| {
-            !Object::of(Some(set)).keys().any(|key| key == "attribute" || key == "texture")
-        };
-        let is_free = !shows_order
-            && !feature_sets
-                .get::<Vec<Raw>>("featureIds")
-                .into_iter()
-                .flatten()
-                .any(counts_vertices)
-            && primitive.targets.is_empty()
-            && outline.is_none_or(|ends| {
-                self.with_elements(ends, |all| all.format.can_be_indices()) == Some(true)
-            })
-            && (extensions.keys().chain(mesh.object("extensions").keys()))
-                .all(|name| name == OUTLINE || is_indifferent_to_order(self.model, name));
+        let is_free =
+            blending != Blending::InOrder && !self.depends_on_order(mesh, primitive, outline);
         let outline = outline.filter(|_| is_free);
         let mut attributes: Vec<(String, Slot)> =
             primitive.attributes.iter().map(|(name, slot)| (name.to_owned(), slot)).collect();
         attributes.sort_by_key(|(name, _)| name != "POSITION");
         // A stream always has indices, and Babylon.js sorts only the blended faces that have them.
         let is_possible = attributes.first()?.0 == "POSITION"
-            && (blended.is_none() && !has_blended_variant || primitive.indices.is_some());
+            && (blending == Blending::Opaque || primitive.indices.is_some());
         let order = if is_free { Order::Free } else { Order::Kept };
         is_possible.then_some(Geometry { attributes, indices: primitive.indices, order, outline })
+    }
+
+    fn blending(&self, primitive: &Primitive) -> Blending {
+        let extensions = Object::of(primitive.extensions);
+        let variants = extensions.object(VARIANTS);
+        let mappings = variants.get::<Vec<Raw>>("mappings").unwrap_or_default();
+        let mut of_variants =
+            mappings.into_iter().filter_map(|mapping| Object::of(Some(mapping)).get("material"));
+        if of_variants.any(|material| self.is_blended(material)) {
+            return Blending::InOrder;
+        }
+        match primitive
+            .material
+            .map(|material| material as usize)
+            .filter(|&own| self.is_blended(own))
+        {
+            None => Blending::Opaque,
+            Some(material) if self.edit.unordered_materials.contains(&material) => {
+                Blending::InAnyOrder
+            }
+            Some(_) => Blending::InOrder,
+        }
+    }
+
+    /// Whether something else refers to a primitive's vertices or faces by their order. An outline that
+    /// is a plain list of indices can follow them.
+    fn depends_on_order(
+        &self,
+        mesh: &Object,
+        primitive: &Primitive,
+        outline: Option<Slot>,
+    ) -> bool {
+        let (extensions, of_mesh) = (Object::of(primitive.extensions), mesh.object("extensions"));
+        let features = extensions.object(MESH_FEATURES);
+        let counts_vertices = |set: Raw| {
+            !Object::of(Some(set)).keys().any(|key| key == "attribute" || key == "texture")
+        };
+        let is_plain =
+            |ends: Slot| self.with_elements(ends, |all| all.format.can_be_indices()) == Some(true);
+        let is_harmless = |name: &str| name == OUTLINE || is_indifferent_to_order(self.model, name);
+        features.get::<Vec<Raw>>("featureIds").into_iter().flatten().any(counts_vertices)
+            || !primitive.targets.is_empty()
+            || !outline.is_none_or(is_plain)
+            || !extensions.keys().chain(of_mesh.keys()).all(is_harmless)
     }
 
     fn is_blended(&self, material: usize) -> bool {

@@ -4,5 +4,5 @@ pub(super) mod corners;
 pub(super) mod from_draco;
 pub(super) mod images;
 pub(super) mod into_draco;
-mod outline;
+pub(crate) mod outline;
 pub(super) mod replace;
