@@ -208,19 +208,18 @@ impl TileRun<'_> {
         }
 
         begin(Stage::Parts)?;
-        let site = self.site.seen_from(index);
+        let site = &self.site;
         let settings = crate::options::Settings::new(self.options)?;
         let scene = Scene::new(&document, &settings, &site.surroundings);
         document.release_pages();
         let shapes = scene.weld();
-        let survey = Survey::new(&scene, &shapes, &settings.can, &site.surroundings);
+        let survey = Survey::new(&scene, &shapes, &settings.can, &site.around(index, &scene));
         add_totals(&mut self.report.before, scene.totals());
         let finder = ItemFinder::new(&scene, self.report.tile_size);
         let (options, items) = (self.options, finder.items(&shapes));
         begin(Stage::Match)?;
         let shapes = SharedShapes::new(&scene, &find_whole_copies(&scene, &survey, shapes));
-        let settings = &TileSettings::new(&site, &scene, survey, settings);
-        drop(site);
+        let settings = &TileSettings::new(site, index, &scene, survey, settings);
         document.release_pages();
         if items.is_empty() {
             self.report.warn(index, "its default scene draws nothing, so it has no tiles");

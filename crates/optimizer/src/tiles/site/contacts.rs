@@ -115,7 +115,7 @@ pub(super) fn survey(
             }
         }
     }
-    Ok(Site { surroundings: Surroundings { points, ..surroundings }, crowded, offsets })
+    Ok(Site { surroundings, points, crowded, offsets })
 }
 
 impl PlacedPart {

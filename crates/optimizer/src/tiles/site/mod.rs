@@ -5,11 +5,12 @@
 
 mod contacts;
 
-use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use glam::{DAffine3, DVec3};
 use meshtwin_core::geometry::Bounds;
 use meshtwin_rounding::{PrecisePoint, PrecisePoints};
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::error::Error;
@@ -27,17 +28,18 @@ use crate::tiles::items::{TileItem, open_cuts};
 const STEPS_PER_DOUBLING: f64 = 2.0;
 
 /// What the inputs must know of each other.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Site {
-    /// The site's size, and the points where its inputs touch. It is empty for a single input.
+    /// The site's size, colours and columns, without any points. It is empty for a single input.
     pub surroundings: Surroundings,
+    /// Where its inputs touch.
+    points: PrecisePoints,
     crowded: Vec<CrowdedPart>,
     /// Where each input's origin lies in the site's frame. Only `CESIUM_RTC` moves one.
     offsets: Vec<DVec3>,
 }
 
 /// A part with too many layers near it to list them, so that all its points have a cap.
-#[derive(Clone)]
 struct CrowdedPart {
     bounds: Bounds,
     cap: f64,
@@ -58,25 +60,45 @@ impl Site {
         }
     }
 
-    /// The site in the coordinates of one of its inputs.
-    pub fn seen_from(&self, input: usize) -> Cow<'_, Self> {
-        let Some(&offset) = self.offsets.get(input).filter(|&&offset| offset != DVec3::ZERO) else {
-            return Cow::Borrowed(self);
+    /// The surroundings of one input, in its coordinates, with only the points that lie on its `scene`.
+    pub fn around(&self, input: usize, scene: &Scene) -> Surroundings {
+        let offset = self.offset_of(input);
+        let of_part = |part: &Part| {
+            let (worlds, mut found) = (scene.placements(part), FxHashSet::default());
+            for (primitive, _) in scene.visible_primitives(part.mesh) {
+                for world in worlds.iter().filter(|world| is_visible(world)) {
+                    let corners = primitive.corner_positions();
+                    found.extend(corners.filter_map(|corner| {
+                        self.points.find(world.transform_point3(corner) + offset)
+                    }));
+                }
+            }
+            found
         };
-        let mut site = self.clone();
-        site.surroundings.points = PrecisePoints::new(self.surroundings.points.noise);
-        for point in &self.surroundings.points.points {
-            let position = point.position - offset;
-            site.surroundings.points.inherit(&PrecisePoint {
-                position,
+        let parts = if self.points.points.is_empty() { &[][..] } else { &scene.parts.raw };
+        let found: BTreeSet<usize> = parts.par_iter().flat_map_iter(of_part).collect();
+        let mut points = PrecisePoints::new(self.points.noise);
+        for point in found.into_iter().map(|index| &self.points.points[index]) {
+            points.inherit(&PrecisePoint {
+                position: point.position - offset,
                 seam_of: Vec::new(),
                 ..*point
             });
         }
-        for part in &mut site.crowded {
-            part.bounds = part.bounds.transformed(&DAffine3::from_translation(-offset));
-        }
-        Cow::Owned(site)
+        Surroundings { points, ..self.surroundings.clone() }
+    }
+
+    /// The crowded parts of all inputs, in the coordinates of one.
+    fn crowded_parts(&self, input: usize) -> impl Iterator<Item = CrowdedPart> {
+        let to_input = DAffine3::from_translation(-self.offset_of(input));
+        self.crowded.iter().map(move |part| CrowdedPart {
+            bounds: part.bounds.transformed(&to_input),
+            cap: part.cap,
+        })
+    }
+
+    fn offset_of(&self, input: usize) -> DVec3 {
+        self.offsets.get(input).copied().unwrap_or_default()
     }
 }
 
@@ -93,7 +115,13 @@ pub(super) struct TileSettings {
 impl TileSettings {
     /// Prepares the settings for one input, whose `scene` and `survey` must have been made with the site's
     /// surroundings.
-    pub fn new(site: &Site, scene: &Scene, survey: Survey, settings: Settings) -> Self {
+    pub fn new(
+        site: &Site,
+        input: usize,
+        scene: &Scene,
+        survey: Survey,
+        settings: Settings,
+    ) -> Self {
         let shown = scene.parts.iter().filter(|part| scene.is_in_default_scene(part.node));
         let sizes =
             shown.map(|part| scene.sizes[scene.hierarchy.scene_set_of(part.node)].in_any_pose);
@@ -106,7 +134,7 @@ impl TileSettings {
         Self {
             columns: site.surroundings.columns.clone().unwrap_or_else(own_columns),
             size: site.surroundings.size.unwrap_or_else(own_size),
-            crowded: site.crowded.iter().cloned().chain(crowded_parts(scene, &survey)).collect(),
+            crowded: site.crowded_parts(input).chain(crowded_parts(scene, &survey)).collect(),
             points: survey.points,
             tints: scene.materials.tints.clone(),
             base: settings,
