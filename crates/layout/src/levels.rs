@@ -22,17 +22,24 @@ const COARSEST_STEPS: f64 = 8.0;
 const LEAST_REFINEMENT: f64 = 1.6;
 /// A coarse tile draws at most this share of its items' faces, unless it is there for their textures.
 const MOST_OF_FACES: f64 = 0.25;
-/// It weighs at most this share of their leaves, unless those draw many faces for their bytes.
+/// It weighs at most this share of their leaves, unless the overview needs it in place of many instances.
 const MOST_OF_WEIGHT: f64 = 0.5;
+/// A tile within the input's diagonal over this will do for an overview, in a window of 600 pixels.
+const OVERVIEW_STEPS: f64 = 512.0;
 /// A single leaf of fewer faces than this is light enough at any distance.
 const LIGHT_LEAF: u64 = 16_000;
 
 pub(crate) struct Levels<'l, M> {
-    pub maker: &'l M,
-    pub tile_size: f64,
+    maker: &'l M,
+    tile_size: f64,
+    /// The distance that will do for an overview.
+    overview: f64,
 }
 
-impl<P: Send + Sync, M: TileMaker<Payload = P>> Levels<'_, M> {
+impl<'l, P: Send + Sync, M: TileMaker<Payload = P>> Levels<'l, M> {
+    pub fn new(maker: &'l M, tile_size: f64, items: &[TileItem<P>]) -> Self {
+        Self { maker, tile_size, overview: diagonal(items.iter()) / OVERVIEW_STEPS }
+    }
     /// The tiles that replace a node's part of a tile which lies `above` from its items.
     pub fn tiles(
         &self,
@@ -67,12 +74,12 @@ impl<P: Send + Sync, M: TileMaker<Payload = P>> Levels<'_, M> {
         let Estimate { faces, stored_faces, pieces, .. } = Estimate::of(items.iter().copied());
         let is_mostly_textures =
             2.0 * items.iter().map(|item| item.texture_bytes).sum::<f64>() > weight;
-        let diagonal = 2.0
-            * items.iter().fold(Bounds::EMPTY, |all, item| all.union(item.bounds)).half().length();
+        let diagonal = diagonal(items.iter().copied());
 
         let share_of_faces = if is_mostly_textures { 1.0 } else { MOST_OF_FACES };
         let is_of_instances = faces > MOST_FACES && faces > 2 * stored_faces;
-        let share_of_weight = if is_of_instances { f64::INFINITY } else { MOST_OF_WEIGHT };
+        let share_of_weight =
+            if is_of_instances && above > self.overview { f64::INFINITY } else { MOST_OF_WEIGHT };
         // A tile that must thin its pieces out is measured against children that show each as a box.
         let as_boxes = Some(pieces * FACES_OF_A_BOX).filter(|&boxes| boxes > MOST_COARSE_FACES);
         let faces_below = as_boxes.unwrap_or(faces).min(faces);
@@ -88,4 +95,8 @@ impl<P: Send + Sync, M: TileMaker<Payload = P>> Levels<'_, M> {
         }
         self.maker.coarse(&items, &limits)
     }
+}
+
+fn diagonal<'i, P: 'i>(items: impl Iterator<Item = &'i TileItem<P>>) -> f64 {
+    2.0 * items.fold(Bounds::EMPTY, |all, item| all.union(item.bounds)).half().length()
 }

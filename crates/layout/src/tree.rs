@@ -55,7 +55,7 @@ pub fn lay_out<P: Send + Sync, M: TileMaker<Payload = P>>(
     budget: Budget,
 ) -> Result<Tile<M::Content>, M::Error> {
     let (tile_size, estimate) = (budget.tile_size as f64, Estimate::of(&items));
-    let levels = Levels { maker, tile_size };
+    let levels = Levels::new(maker, tile_size, &items);
     if estimate.faces <= MOST_FACES && estimate.bytes() <= MOST_OVERESTIMATED * tile_size {
         let content = maker.leaf(&Vec::from_iter(&items))?;
         if content.weight() <= tile_size {

@@ -29,7 +29,7 @@ const THICKNESS: f64 = 0.3;
 const COLOUR: f32 = 4.0 / 255.0;
 /// A large piece is first simplified patch by patch, by this share of the distance. What is left of it
 /// is then cheap to measure as a whole.
-const FIRST_ROUND: f64 = 0.25;
+const FIRST_ROUND: f64 = 0.6;
 const LARGE_PIECE: usize = 4 * PATCH_SIZE;
 /// Simplifying costs a piece its own normals, so it must leave no more than this share of the faces.
 const WORTHWHILE: f64 = 0.8;
