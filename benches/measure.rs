@@ -49,7 +49,11 @@ impl Measurement {
             .context("the benchmark needs native gltfpack")?;
         let (output, path) = (folder.join("output.glb"), folder.join("report.json"));
         let ours = |flags: &[&str]| {
-            Run::of(&[&[MESHTWIN, "optimize", "--quiet"], flags].concat(), model, &output)
+            Run::of(
+                &[&[MESHTWIN, "optimize", "--quiet", "--textures=keep"], flags].concat(),
+                model,
+                &output,
+            )
         };
         let round = || {
             anyhow::Ok([

@@ -18,7 +18,7 @@ const MOST_INSTANCED_FACES: u64 = 1_000_000;
 /// An input gets about this many leaves or more, so that a close view and a revision each take a small
 /// share of it. But its leaves are not made smaller than these bytes for that.
 const LEAST_LEAVES: f64 = 24.0;
-const SMALLEST_LIMIT: f64 = 131_072.0;
+const SMALLEST_LIMIT: f64 = 262_144.0;
 /// A surface is cut into patches of at most this share of a leaf.
 const PATCH_SHARE: f64 = 0.5;
 /// A scattered part is divided if it takes this share of a leaf, and at least these bytes.

@@ -53,9 +53,10 @@ const LEVELS_PER_DOUBLING: i32 = 2;
 /// is never exactly one.
 const SLACK: f64 = 1e-3;
 /// About so many wide pieces, from all over the list, get their stand-ins before the faces are counted.
-const PIECES_IN_A_ROUND: usize = 64;
-/// A sketch is given up if its rounds so far predict this many times the faces that it may have.
-const HOPELESS: f64 = 1.25;
+const PIECES_IN_A_ROUND: usize = 16;
+/// A sketch is given up if its rounds so far predict more faces than it may have, by this share over the
+/// square root of their number.
+const DOUBT: f64 = 1.0;
 /// In that prediction no piece counts for more than this share of those faces, since it may be the only
 /// one of its size.
 const OUTLIER: f64 = 1.0 / 256.0;
@@ -127,8 +128,10 @@ pub fn sketch(pieces: &[PlacedPiece], level: Level, most_faces: usize) -> Option
             (sketch.faces, sketch.distance) = (sketch.faces + faces, sketch.distance.max(distance));
             sketch.kept.push(KeptPiece { index, stand_in });
         }
-        let predicted = typical_faces * rounds as f64 / (round + 1) as f64;
-        if sketch.faces > most_faces || predicted > HOPELESS * most_faces as f64 {
+        let done = (round + 1) as f64;
+        let predicted = typical_faces * rounds as f64 / done;
+        if sketch.faces > most_faces || predicted > (1.0 + DOUBT / done.sqrt()) * most_faces as f64
+        {
             return None;
         }
     }

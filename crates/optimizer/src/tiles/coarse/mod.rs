@@ -28,7 +28,7 @@ use crate::index::{PartId, PrimitiveId};
 const MOST_TRIES: i32 = 5;
 
 /// The faces of a piece that takes long to simplify.
-const LARGE_SURFACE: usize = 100;
+const LARGE_SURFACE: usize = 1000;
 
 /// The stand-ins of each part, with one primitive for each of its mesh's.
 type BakedParts<'a> = OrderedMap<PartId, Vec<BakedPrimitive<'a>>>;
@@ -70,15 +70,20 @@ pub(super) fn make(
     Ok(None)
 }
 
-/// The finest level mostly fits. So this takes longer and longer steps from there, and then halves them.
+/// The finest level mostly fits. If it does not, this looks for one that does, and then halves the range.
+/// Large surfaces take as long at any level, so they go up in growing steps. Small pieces are quickest at
+/// the coarsest level, which also shows at once whether any fits.
 fn finest_sketch(
     pieces: &[PlacedPiece],
     [finest, coarsest]: [Level; 2],
     most_faces: usize,
 ) -> Option<(Level, Sketch)> {
     let (mut too_fine, mut step, mut best) = (finest.0 - 1, 1, None::<(Level, Sketch)>);
+    let faces: usize = pieces.iter().map(|placed| placed.piece.face_count()).sum();
+    let has_large_surfaces = faces > LARGE_SURFACE * pieces.len();
     loop {
         let level = match &best {
+            None if too_fine >= finest.0 && !has_large_surfaces => coarsest,
             None => Level(too_fine + step).min(coarsest),
             Some((fits, _)) => Level(too_fine + (fits.0 - too_fine) / 2),
         };
@@ -87,10 +92,7 @@ fn finest_sketch(
         }
         match sketch(pieces, level, most_faces) {
             // At the next finer level, large surfaces would have about twice the faces.
-            Some(found)
-                if 2 * found.faces > most_faces
-                    && found.faces > LARGE_SURFACE * found.kept.len() =>
-            {
+            Some(found) if 2 * found.faces > most_faces && has_large_surfaces => {
                 return Some((level, found));
             }
             Some(found) => best = Some((level, found)),
