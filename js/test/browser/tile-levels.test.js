@@ -18,7 +18,7 @@ const TOP_OF_HALL = [10, 6, 30];
 const VIEWS = {
   afar: [{ eye: [35, 50, 85], target: [20, 0, 20] }, { coarse: true, leaves: false }],
   midway: [{ eye: [24, 18, 52], target: [18, 0, 20] }, { coarse: true }],
-  near: [{ eye: [19, 11, 42], target: [17, 2, 25] }, { leaves: true }],
+  near: [{ eye: [14, 9, 40], target: [14, 2, 22] }, { leaves: true }],
 };
 
 const report = join(folder, 'yard.json');
