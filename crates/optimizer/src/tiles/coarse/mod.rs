@@ -40,7 +40,7 @@ pub(super) fn make(
     limits: &CoarseLimits,
 ) -> Result<Option<TileContent>, Error> {
     let scene = maker.finder.scene;
-    let drawings = maker.shapes.drawings(items);
+    let drawings = maker.shapes.drawings(items, maker.settings);
     let drawn: Vec<(&Drawing, &Piece)> = drawings
         .iter()
         .flat_map(|drawing| drawing.pieces.iter().map(move |piece| (drawing, piece)))

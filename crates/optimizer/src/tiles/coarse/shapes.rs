@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use glam::{DAffine3, Vec3};
+use glam::DAffine3;
 use meshtwin_core::grouping::grouped;
 use meshtwin_core::{AttributeKind, Primitive};
 use meshtwin_document::FaceRun;
@@ -14,6 +14,7 @@ use crate::catalog::MeshClass;
 use crate::index::{IndexVec, MeshId, PartId, UniqueMeshId, filled};
 use crate::scene::Scene;
 use crate::tiles::items::{Portion, TileItem, open_cuts};
+use crate::tiles::site::TileSettings;
 
 pub(in crate::tiles) struct SharedShapes<'s> {
     scene: &'s Scene<'s>,
@@ -83,8 +84,12 @@ impl<'s> SharedShapes<'s> {
     }
 
     /// The items must be ordinary ones. The patches of one part are joined, so that only the cuts towards
-    /// other tiles stay as they are.
-    pub(super) fn drawings(&self, items: &[&TileItem]) -> Vec<Drawing<'s>> {
+    /// other tiles stay as they are. So do its close layers, which would otherwise cut through each other.
+    pub(super) fn drawings(
+        &self,
+        items: &[&TileItem],
+        settings: &TileSettings,
+    ) -> Vec<Drawing<'s>> {
         let patches = grouped(items.iter().filter_map(|item| match &item.payload.portion {
             Portion::Faces { runs, cut } if !cut.is_empty() => Some((item.payload.part, &runs[..])),
             _ => None,
@@ -97,11 +102,17 @@ impl<'s> SharedShapes<'s> {
             Portion::Faces { .. } | Portion::Tied(_) => None,
         };
         let mut drawings: Vec<Drawing> = items.par_iter().filter_map(of_uncut).collect();
-        let cuts = open_cuts(items);
+        let mut cuts = open_cuts(items);
         for (part, runs) in patches {
-            let pinned = cuts.get(&part).map_or(&[][..], Vec::as_slice);
             let source = self.source(part, self.scene.parts[part].mesh);
-            let pieces = self.of_faces(part, source, runs.into_iter().flatten(), pinned);
+            let faces = self.chosen_faces(source, runs.into_iter().flatten());
+            let world = self.scene.hierarchy.world(self.scene.parts[part].node);
+            let corners = faces.iter().flat_map(Primitive::corner_positions);
+            let layered =
+                corners.filter(|&corner| settings.is_in_a_layer(world.transform_point3(corner)));
+            let mut pinned = cuts.swap_remove(&part).unwrap_or_default();
+            pinned.extend(layered.map(|corner| corner.as_vec3()));
+            let pieces = pieces(faces, self.scene.parts[part].budget.resolution, &pinned).into();
             drawings.push(Drawing { part, source, copy: MeshCopy::default(), pieces });
         }
         drawings
@@ -119,18 +130,17 @@ impl<'s> SharedShapes<'s> {
     fn component(&self, part: PartId, runs: &[FaceRun]) -> Drawing<'s> {
         let source = self.source(part, self.scene.parts[part].mesh);
         let key = [part.raw(), runs[0].primitive, runs[0].faces.start];
-        let pieces =
-            self.shared(source, Some(key), || self.of_faces(part, source, runs.iter(), &[]));
+        let resolution = self.scene.parts[part].budget.resolution;
+        let cut = || pieces(self.chosen_faces(source, runs.iter()), resolution, &[]).into();
+        let pieces = self.shared(source, Some(key), cut);
         Drawing { part, source, copy: MeshCopy::default(), pieces }
     }
 
-    fn of_faces<'r>(
+    fn chosen_faces<'r>(
         &self,
-        part: PartId,
         source: Source,
         runs: impl Iterator<Item = &'r FaceRun>,
-        pinned: &[Vec3],
-    ) -> Pieces<'s> {
+    ) -> Vec<Primitive<'s>> {
         let primitives = self.primitives(source);
         let mut lists = vec![Vec::new(); primitives.len()];
         for run in runs {
@@ -142,7 +152,7 @@ impl<'s> SharedShapes<'s> {
         }
         let chosen =
             primitives.iter().zip(lists).map(|(primitive, list)| primitive.with_indices(list));
-        pieces(chosen.collect(), self.scene.parts[part].budget.resolution, pinned).into()
+        chosen.collect()
     }
 
     /// The lock is not held while `cut` runs, so two threads may both run it. They get equal results.

@@ -141,6 +141,15 @@ impl TileSettings {
         }
     }
 
+    /// Whether a point of the input is the corner of a face that has another layer close by.
+    pub fn is_in_a_layer(&self, position: DVec3) -> bool {
+        !self.points.points.is_empty()
+            && self
+                .points
+                .find(position)
+                .is_some_and(|index| self.points.points[index].cap.is_finite())
+    }
+
     /// The settings and the surroundings of a tile of these items, which lie within `bounds`.
     pub fn of(
         &self,
