@@ -112,6 +112,10 @@ impl PlacedPiece<'_> {
 impl Piece<'_> {
     /// One that all copies share, in the piece's own units.
     fn stand_in(&self, level: Level, most_faces: usize) -> Option<Measured> {
+        // A surface keeps about a face for each pinned point, at any distance.
+        if self.pinned.len() > most_faces {
+            return None;
+        }
         // The lock is not held during the work, in which this thread may take up other tasks.
         let made = || self.stand_ins.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, known)) = made().iter().find(|(own, _)| *own == level) {
