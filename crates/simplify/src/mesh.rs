@@ -225,13 +225,7 @@ impl<'m> Mesh<'m> {
     pub fn value(&self, vertex: u32, attribute: usize) -> Vec4 {
         let Vertex { primitive, index, .. } = self.vertex(vertex);
         let attribute = &self.primitives[primitive as usize].attributes[attribute];
-        let value = match attribute.values.get(index) {
-            Some(&[x]) => Vec4::new(x, 0.0, 0.0, 0.0),
-            Some(&[x, y]) => Vec4::new(x, y, 0.0, 0.0),
-            Some(&[x, y, z]) => Vec4::new(x, y, z, 0.0),
-            Some(&[x, y, z, w]) => Vec4::new(x, y, z, w),
-            _ => Vec4::NAN,
-        };
+        let value = attribute.values.padded(index);
         match is_direction(attribute.kind) {
             true => value.truncate().normalize_or_zero().extend(value.w),
             false => value,

@@ -49,8 +49,9 @@ impl<'a> Values<'a> {
         Vec3::from_slice(&self.data[start..start + 3])
     }
 
+    /// The vector of one vertex, padded with zeros. It is NaN if there is no such vertex.
     #[inline]
-    pub(crate) fn padded(&self, vertex: u32) -> Vec4 {
+    pub fn padded(&self, vertex: u32) -> Vec4 {
         match self.get(vertex) {
             Some(&[x]) => Vec4::new(x, 0.0, 0.0, 0.0),
             Some(&[x, y]) => Vec4::new(x, y, 0.0, 0.0),

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::StandIn;
 use super::block::{Block, Side};
-use super::piece::{Piece, key_of, position, value};
+use super::piece::{Piece, key_of, position};
 use super::stand_in::{Form, with_corners};
 
 /// A face joins others in a normal if the cosine between it and their mean is at least this, about 50°.
@@ -94,9 +94,9 @@ impl Baker<'_, '_> {
             let value_of = |attribute: &Attribute| match attribute.kind {
                 AttributeKind::Normal => normal.as_vec3().extend(0.0),
                 AttributeKind::Tangent => tangent.as_vec3().extend(1.0),
-                AttributeKind::Exact => value(&attribute.values, face[0]),
+                AttributeKind::Exact => attribute.values.padded(face[0]),
                 AttributeKind::Uv | AttributeKind::Colour => {
-                    face.iter().map(|&vertex| value(&attribute.values, vertex)).sum::<Vec4>() / 3.0
+                    face.iter().map(|&vertex| attribute.values.padded(vertex)).sum::<Vec4>() / 3.0
                 }
             };
             let vertices = corners.map(|corner| self.add_vertex(corner, value_of));
@@ -113,7 +113,7 @@ impl Baker<'_, '_> {
             let normal = normals.get(corner).copied().filter(|&normal| normal != Vec3::ZERO);
             let value_of = |attribute: &Attribute| match (attribute.kind, normal) {
                 (AttributeKind::Normal, Some(normal)) => normal.extend(0.0),
-                _ => value(&attribute.values, vertex),
+                _ => attribute.values.padded(vertex),
             };
             let add = || self.add_vertex(position(source, vertex).as_dvec3(), value_of);
             *known.entry((vertex, normal.map(key_of))).or_insert_with(add)
@@ -162,7 +162,7 @@ fn smooth_normals(primitives: &[Primitive]) -> Vec<Vec<Vec3>> {
         let corners = primitive.corners().enumerate().map(|(corner, vertex)| (vertex, corner / 3));
         // Some exporters wind their faces against their normals.
         let agreement = corners.clone().map(|(vertex, face)| {
-            value(&stored.values, vertex).truncate().as_dvec3().dot(areas[face])
+            stored.values.padded(vertex).truncate().as_dvec3().dot(areas[face])
         });
         let sign = agreement.sum::<f64>().signum();
         let points = primitive.corners().map(|vertex| key_of(position(primitive, vertex)));

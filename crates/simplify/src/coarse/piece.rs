@@ -2,10 +2,10 @@
 
 use std::sync::Mutex;
 
-use glam::{DVec3, Vec3, Vec4};
+use glam::{DVec3, Vec3};
 use meshtwin_core::geometry::thickness::{Components, doubled_area};
 use meshtwin_core::grouping::{OrderedMap, stable_hash};
-use meshtwin_core::{AttributeKind, Primitive, Shape, Topology, Values};
+use meshtwin_core::{AttributeKind, Primitive, Shape, Topology};
 use rustc_hash::FxHashSet;
 
 use super::Level;
@@ -27,7 +27,7 @@ pub struct Piece<'a> {
     pub(super) sources: Vec<usize>,
     /// Positions closer than this are one point.
     pub(super) resolution: f64,
-    /// Its points that a neighbour shares.
+    /// Its points that must stay, because they lie on a cut or in a close layer.
     pub(super) pinned: FxHashSet<PointKey>,
     /// The box around it.
     pub(super) block: Block,
@@ -139,7 +139,7 @@ impl<'a> Piece<'a> {
             primitive.attributes.iter().filter(|attribute| !is_direction(attribute.kind));
         let colours = paints.clone().filter(|attribute| attribute.kind == AttributeKind::Colour);
         let steps = colours.flat_map(|colour| {
-            (value(&colour.values, main_face[0]) * COLOUR_STEPS)
+            (colour.values.padded(main_face[0]) * COLOUR_STEPS)
                 .round()
                 .to_array()
                 .map(|step| step as u32)
@@ -185,13 +185,6 @@ impl<'a> Piece<'a> {
 
 pub(super) fn position(primitive: &Primitive, vertex: u32) -> Vec3 {
     primitive.positions.get(vertex).map_or(Vec3::ZERO, Vec3::from_slice)
-}
-
-/// The value at a vertex, padded with zeros.
-pub(super) fn value(values: &Values, vertex: u32) -> Vec4 {
-    let (mut padded, own) = ([0.0; 4], values.get(vertex).unwrap_or_default());
-    padded.iter_mut().zip(own).for_each(|(slot, &number)| *slot = number);
-    padded.into()
 }
 
 /// The corners of each face. Lines and points repeat their last.
