@@ -13,10 +13,10 @@ use crate::tree::Tile;
 pub(crate) const MOST_COARSE_FACES: u64 = 70_000;
 /// A piece that is too small for its shape to show becomes a box of so many faces.
 pub(crate) const FACES_OF_A_BOX: u64 = 12;
-/// A tile need come no nearer to its items than their diagonal over this. That is right to two pixels
-/// where they fill a window of 1080.
+/// The least error that a coarse tile aims for is its diagonal divided by this. That is two pixels when
+/// the tile fills a window that is 1080 pixels high.
 const FINEST_STEPS: f64 = 1024.0;
-/// A tile that lay further from them than their diagonal over this would never be seen.
+/// Its largest error is its diagonal divided by this. A viewer would hardly ever show a coarser tile.
 const COARSEST_STEPS: f64 = 8.0;
 /// A tile comes at least this many times nearer than the one above it.
 const LEAST_REFINEMENT: f64 = 1.6;
@@ -40,7 +40,8 @@ impl<'l, P: Send + Sync, M: TileMaker<Payload = P>> Levels<'l, M> {
     pub fn new(maker: &'l M, tile_size: f64, items: &[TileItem<P>]) -> Self {
         Self { maker, tile_size, overview: diagonal(items.iter()) / OVERVIEW_STEPS }
     }
-    /// The tiles that replace a node's part of a tile which lies `above` from its items.
+    /// Returns the topmost tiles for a node. `above` is the error of the coarse tile that they replace,
+    /// or infinity if there is none.
     pub fn tiles(
         &self,
         node: Node<P, M::Content>,

@@ -54,8 +54,8 @@ const LEVELS_PER_DOUBLING: i32 = 2;
 const SLACK: f64 = 1e-3;
 /// About so many wide pieces, from all over the list, get their stand-ins before the faces are counted.
 const PIECES_IN_A_ROUND: usize = 16;
-/// A sketch is given up if its rounds so far predict more faces than it may have, by this share over the
-/// square root of their number.
+/// A sketch is given up once its rounds so far predict too many faces. After one round the prediction
+/// may exceed the limit by this share, and that margin shrinks with the square root of the rounds.
 const DOUBT: f64 = 1.0;
 /// In that prediction no piece counts for more than this share of those faces, since it may be the only
 /// one of its size.
