@@ -68,7 +68,7 @@ fn by_shape<P>(items: &[TileItem<P>], limit: f64) -> Option<Vec<bool>> {
 /// Groups that reach across the others would make every box as large as its parent's. They get a side
 /// of their own if they, and the others, are worth a leaf.
 fn wide_ones(groups: &[Group], limit: f64) -> Option<Vec<bool>> {
-    let all = groups.iter().fold(Bounds::EMPTY, |all, group| all.union(group.bounds));
+    let all: Bounds = groups.iter().map(|group| group.bounds).collect();
     let half = libm::exp2(libm::log2(all.half().length()).round() - 1.0);
     let is_wide: Vec<bool> =
         groups.iter().map(|group| group.bounds.half().length() >= half).collect();

@@ -12,7 +12,7 @@ use crate::tree::Tile;
 /// The most faces in a coarse tile. A view that just needs the next level then draws under 300,000.
 pub(crate) const MOST_COARSE_FACES: u64 = 70_000;
 /// A piece that is too small for its shape to show becomes a box of so many faces.
-pub(crate) const FACES_OF_A_BOX: u64 = 12;
+pub const FACES_OF_A_BOX: u64 = 12;
 /// The least error that a coarse tile aims for is its diagonal divided by this. That is two pixels when
 /// the tile fills a window that is 1080 pixels high.
 const FINEST_STEPS: f64 = 1024.0;
@@ -99,5 +99,5 @@ impl<'l, P: Send + Sync, M: TileMaker<Payload = P>> Levels<'l, M> {
 }
 
 fn diagonal<'i, P: 'i>(items: impl Iterator<Item = &'i TileItem<P>>) -> f64 {
-    2.0 * items.fold(Bounds::EMPTY, |all, item| all.union(item.bounds)).half().length()
+    items.map(|item| item.bounds).collect::<Bounds>().diagonal()
 }

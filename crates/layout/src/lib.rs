@@ -18,6 +18,7 @@ mod needs;
 mod tree;
 
 pub use item::{Role, TileItem, rank_of};
+pub use levels::FACES_OF_A_BOX;
 pub use maker::{CoarseLimits, Content, TileMaker};
 pub use needs::{Needs, ShapeUse, label_bytes};
 pub use tree::{Budget, Tile, lay_out};

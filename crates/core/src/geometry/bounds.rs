@@ -53,6 +53,11 @@ impl Bounds {
         ((self.high - self.low) / 2.0).max(DVec3::ZERO)
     }
 
+    /// The distance between opposite corners, which is zero if it is empty.
+    pub fn diagonal(&self) -> f64 {
+        2.0 * self.half().length()
+    }
+
     /// The box with each side moved outwards by `margin`.
     #[inline]
     pub fn widened(&self, margin: f64) -> Self {
@@ -89,5 +94,12 @@ impl Bounds {
         let linear = a.matrix3 - b.matrix3;
         let at_centre = linear * self.centre() + (a.translation - b.translation);
         at_centre.length() + column_lengths(linear).dot(self.half())
+    }
+}
+
+/// The least box around all of them.
+impl FromIterator<Self> for Bounds {
+    fn from_iter<I: IntoIterator<Item = Self>>(boxes: I) -> Self {
+        boxes.into_iter().fold(Self::EMPTY, Self::union)
     }
 }

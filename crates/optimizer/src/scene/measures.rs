@@ -184,7 +184,7 @@ pub(crate) fn scene_size(boxes: Vec<&EstimatedBox>) -> SceneSize {
 }
 
 fn diagonal<'f>(boxes: impl Iterator<Item = &'f EstimatedBox>) -> f64 {
-    2.0 * boxes.fold(Bounds::EMPTY, |all, estimate| all.union(estimate.bounds)).half().length()
+    boxes.fold(Bounds::EMPTY, |all, estimate| all.union(estimate.bounds)).diagonal()
 }
 
 /// The diagonal of the central parts, or less. The true boxes of askew parts are not known, so only
@@ -211,7 +211,7 @@ fn central_diagonal(boxes: &[&EstimatedBox]) -> f64 {
     let is_central =
         |estimate: &&EstimatedBox| reach(estimate.outer(), most_middle, least_middle) <= furthest;
     // Whichever parts are central, one of them is at least this large.
-    let largest = nth_least(last, &|estimate| 2.0 * estimate.bounds.half().length());
+    let largest = nth_least(last, &|estimate| estimate.bounds.diagonal());
     diagonal(boxes.iter().copied().filter(is_central)).max(largest)
 }
 

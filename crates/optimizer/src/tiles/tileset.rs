@@ -73,11 +73,11 @@ impl Entry {
             Ok([only]) => return only,
             Err(tops) => tops,
         };
-        let whole = tops.iter().fold(Bounds::EMPTY, |all, top| all.union(top.shifted_volume()));
+        let whole: Bounds = tops.iter().map(Self::shifted_volume).collect();
         let is_shifted = tops.iter().any(|top| top.transform.is_some());
         let bounding_volume = if is_shifted { snapped(whole) } else { whole };
         let root = Self::around(Bounds::EMPTY, tops);
-        Self { bounding_volume, ..root.refined(Refine::Add, diagonal(&whole)) }
+        Self { bounding_volume, ..root.refined(Refine::Add, whole.diagonal()) }
     }
 
     /// The path of its content from the tileset, if it has any.
@@ -110,7 +110,7 @@ impl Entry {
                 .map(|content| json!({ "uri": names::uri(&content.file_name), "group": group })),
             ..Self::around(own, children)
         };
-        let size = diagonal(&entry.bounding_volume);
+        let size = entry.bounding_volume.diagonal();
         match tile.distance() {
             Some(distance) => {
                 let leaves =
@@ -178,14 +178,10 @@ pub(super) fn text(mut root: Entry, inputs: &[String], options: &TileOptions) ->
         asset,
         schema: json!({ "id": "meshtwin_tileset", "classes": { INPUT_CLASS: class } }),
         groups: inputs.iter().map(group).collect(),
-        geometric_error: rounded_up(diagonal(&root.bounding_volume)).max(root.geometric_error),
+        geometric_error: rounded_up(root.bounding_volume.diagonal()).max(root.geometric_error),
         root,
     };
     serde_json::to_string(&tileset).expect("every key is a string") + "\n"
-}
-
-fn diagonal(bounds: &Bounds) -> f64 {
-    2.0 * bounds.half().length()
 }
 
 fn rounded_up(error: f64) -> f64 {
@@ -200,7 +196,7 @@ fn rounded_up(error: f64) -> f64 {
 /// reader finds it inside its parent, and no side is zero, which viewers cannot invert.
 fn snapped(bounds: Bounds) -> Bounds {
     let least = bounds.reach().max_element().max(1.0) * f64::from(f32::EPSILON) / BOX_STEPS;
-    let step = libm::exp2(libm::log2((diagonal(&bounds) / BOX_STEPS / 2.0).max(least)).floor());
+    let step = libm::exp2(libm::log2((bounds.diagonal() / BOX_STEPS / 2.0).max(least)).floor());
     let Bounds { low, high } = bounds.widened(step / 2.0);
     Bounds { low: (low / step).floor() * step, high: (high / step).ceil() * step }
 }

@@ -304,7 +304,7 @@ fn scene_diagonal(scene: &Scene) -> Option<f64> {
         .map(|part| mesh_boxes[part.mesh].transformed(&scene.hierarchy.world(part.node)))
         .collect();
     let whole = boxes.iter().copied().reduce(Bounds::union)?;
-    let diagonal = 2.0 * bounds_without_strays(&boxes, &whole).unwrap_or(whole).half().length();
+    let diagonal = bounds_without_strays(&boxes, &whole).unwrap_or(whole).diagonal();
     diagonal.is_normal().then_some(diagonal)
 }
 

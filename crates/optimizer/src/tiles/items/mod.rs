@@ -286,7 +286,7 @@ impl<'s> ItemFinder<'s> {
 fn largest(items: &[TileItem]) -> Option<usize> {
     (0..items.len())
         .rev()
-        .max_by_key(|&index| meshtwin_layout::rank_of(2.0 * items[index].bounds.half().length()))
+        .max_by_key(|&index| meshtwin_layout::rank_of(items[index].bounds.diagonal()))
 }
 
 impl Geometry<'_> {
