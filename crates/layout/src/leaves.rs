@@ -86,16 +86,12 @@ impl<'h, P: Send + Sync, M: TileMaker<Payload = P>> Halving<'h, M> {
         }
         let content = self.maker.leaf(&Vec::from_iter(&items))?;
         if content.weight() > self.tile_size {
-            let bytes = |&index: &usize| Estimate::of([&items[index]]).bytes() as u64;
-            let costliest = (0..items.len()).max_by_key(bytes).expect("a node has an item");
-            let alone = match items.len() {
-                1 => content.weight(),
-                _ => self.maker.leaf(&[&items[costliest]])?.weight(),
-            };
+            let (costliest, alone) = self.costliest(&items, content.weight())?;
             let is_too_large = alone > self.tile_size;
             let is_rare = items.len() < MANY_COPIES as usize || !division::are_of_one_shape(&items);
-            if let Some(parts) =
-                (is_too_large && is_rare).then(|| self.divided(&items[costliest])).flatten()
+            if is_too_large
+                && is_rare
+                && let Some(parts) = self.divided(&items[costliest])
             {
                 self.maker.expect(2 * (parts.len() - 1));
                 items.splice(costliest..=costliest, parts);
@@ -110,6 +106,15 @@ impl<'h, P: Send + Sync, M: TileMaker<Payload = P>> Halving<'h, M> {
         }
         self.maker.done(items.len())?;
         Ok(Node::Leaf { items, content })
+    }
+
+    /// The index of the costliest item of a leaf of this `weight`, and what it would weigh alone.
+    fn costliest(&self, items: &[TileItem<P>], weight: f64) -> Result<(usize, f64), M::Error> {
+        let bytes = |&index: &usize| Estimate::of([&items[index]]).bytes() as u64;
+        let index = (0..items.len()).max_by_key(bytes).expect("a node has an item");
+        let alone =
+            if items.len() == 1 { weight } else { self.maker.leaf(&[&items[index]])?.weight() };
+        Ok((index, alone))
     }
 
     fn suits_a_leaf(&self, estimate: &Estimate) -> bool {
