@@ -11,7 +11,7 @@ use crate::mesh::Shape;
 /// With more points than this at the anchor's distance, distance alone is too weak a guide.
 const MOST_LOOKALIKES: u32 = 16;
 /// An anchor's partner may be off by this many tolerances: its own, the centre's and the radius's.
-const ANCHOR_TOLERANCES: f32 = 3.0;
+pub(super) const ANCHOR_TOLERANCES: f32 = 3.0;
 /// The squared diameter of the unit sphere, which no edge exceeds.
 const LONGEST_EDGE_SQUARED: f32 = 4.0;
 

@@ -39,17 +39,38 @@ impl SolvedTransform {
     }
 }
 
+/// Tells which linear maps of a solid prototype could be a stretch along some axes.
+///
+/// A stretch keeps its axes perpendicular. One that leaves the points within a limit takes each axis
+/// to nearly where the best linear map does, so that must keep them nearly perpendicular too.
+pub(super) struct StretchTest {
+    axes: DMat3,
+    /// How far apart the two maps may take each axis.
+    play: DVec3,
+}
+
+impl StretchTest {
+    pub fn passes(&self, linear: DMat3) -> bool {
+        let (images, play) = (linear * self.axes, self.play);
+        let lengths = column_lengths(images);
+        [(0, 1), (0, 2), (1, 2)].into_iter().all(|(i, j)| {
+            let allowed = play[i] * lengths[j] + play[j] * lengths[i] + play[i] * play[j];
+            images.col(i).dot(images.col(j)).abs() <= allowed
+        })
+    }
+}
+
 /// Two shapes, and for each point of the copy its partner in the prototype.
 pub(super) struct PointPairing<'a> {
     prototype: &'a Shape<'a>,
-    copy: &'a Shape<'a>,
+    pub copy: &'a Shape<'a>,
     partners: &'a [PointId],
     /// The mean of `copy · prototypeᵀ` over the pairs, about the centres.
     correlation: DMat3,
     /// The prototype's [`inverse_covariance`].
     inverse_covariance: &'a DMat3,
     /// The best linear map, shear and all. It flattens the prototype's flat directions.
-    linear: DMat3,
+    pub linear: DMat3,
     mirrored: bool,
 }
 
@@ -85,22 +106,15 @@ impl<'a> PointPairing<'a> {
     }
 
     /// A quick test that spares a sheared pairing the fit of a [stretch](Self::stretch).
-    ///
-    /// A stretch keeps its `axes` perpendicular. One that leaves the points within `limit` takes each
-    /// axis to nearly where the best linear map does, so that must keep them nearly perpendicular too.
     pub fn could_be_stretch(&self, axes: DMat3, limit: f64) -> bool {
-        if self.prototype.rank() < 3 {
-            return true;
-        }
-        let (images, weighted) = (self.linear * axes, *self.inverse_covariance * axes);
-        let lengths = column_lengths(images);
-        let play = DVec3::from([0, 1, 2].map(|k| axes.col(k).dot(weighted.col(k)).sqrt()))
-            * limit
-            * STRETCH_TEST_MARGIN;
-        [(0, 1), (0, 2), (1, 2)].into_iter().all(|(i, j)| {
-            let allowed = play[i] * lengths[j] + play[j] * lengths[i] + play[i] * play[j];
-            images.col(i).dot(images.col(j)).abs() <= allowed
-        })
+        self.prototype.rank() < 3 || self.stretch_test(axes, limit).passes(self.linear)
+    }
+
+    /// The test for a stretch along `axes` that leaves the points within `limit`.
+    pub fn stretch_test(&self, axes: DMat3, limit: f64) -> StretchTest {
+        let weighted = *self.inverse_covariance * axes;
+        let gains = DVec3::from([0, 1, 2].map(|k| axes.col(k).dot(weighted.col(k)).sqrt()));
+        StretchTest { axes, play: gains * limit * STRETCH_TEST_MARGIN }
     }
 
     /// The best rotation after a scale along each of the prototype's `axes`.
@@ -130,17 +144,28 @@ impl<'a> PointPairing<'a> {
             return true;
         }
         let (mut largest, mut sum) = (0.0_f64, 0.0);
-        for (point, &partner) in self.copy.points.iter().zip(self.partners).take(QUICK_TEST_POINTS)
-        {
-            let from = self.prototype.position(partner) - self.prototype.centre;
-            let squared =
-                (self.linear * from).distance_squared(point.as_dvec3() - self.copy.centre);
+        for squared in self.misses().take(QUICK_TEST_POINTS).map(DVec3::length_squared) {
             largest = largest.max(squared);
             sum += squared;
         }
         // No map has a smaller sum of squares than this one, so no other could keep to the limit.
         let allowed_sum = self.partners.len() as f64 * limit * limit;
         sum <= allowed_sum && largest.sqrt() <= QUICK_TEST_MARGIN * limit
+    }
+
+    /// The root mean square of how far the best linear map misses the points, with each direction
+    /// weighted by `metric`.
+    pub fn residual(&self, metric: DMat3) -> f64 {
+        let sum: f64 = self.misses().map(|miss| miss.dot(metric * miss)).sum();
+        (sum / self.partners.len() as f64).sqrt()
+    }
+
+    /// From each point of the copy to where the best linear map takes its partner.
+    fn misses(&self) -> impl Iterator<Item = DVec3> {
+        self.copy.points.iter().zip(self.partners).map(|(point, &partner)| {
+            let from = self.prototype.position(partner) - self.prototype.centre;
+            self.linear * from - (point.as_dvec3() - self.copy.centre)
+        })
     }
 
     /// The best linear map, if it leaves every point within `limit` of its partner.

@@ -5,12 +5,13 @@ use std::sync::OnceLock;
 
 use glam::{DMat3, Mat3A, Vec3};
 
-use super::anchors::{Anchors, CandidateCloud};
+use super::anchors::{ANCHOR_TOLERANCES, Anchors, CandidateCloud};
 use super::pairing::{PointPairing, SolvedTransform, inverse_covariance};
 use super::partners::{Partners, Unpaired};
+use super::symmetries::Symmetries;
 use super::unit_cloud::UnitCloud;
 use crate::compare::{
-    AttributeTransform, FaceAgreement, FaceIndex, PairedCopy, centres_agree, orders_could_agree,
+    AttributeTransform, FaceAgreement, FaceIndex, PairedCopy, SortingCentres, orders_could_agree,
 };
 use crate::deviation::Deviation;
 use crate::math::nearest::NearestPoints;
@@ -29,6 +30,11 @@ const EFFORT_OF_FACES: usize = 8;
 const REACH_IN_TOLERANCES: f32 = 4.0;
 /// Partners are sought at least this far, as a share of the usual spacing of the points.
 const LEAST_REACH_IN_SPACINGS: f32 = 0.05;
+/// Two pairings of one candidate each lie within the reach, so they differ by twice that. The
+/// symmetry between them is aimed by noisy points too, and is sought this many reaches wide.
+const SYMMETRY_IN_REACHES: f32 = 3.0;
+/// A shape with more points than this seldom has enough near misses to repay finding its symmetries.
+const MOST_POINTS_FOR_SYMMETRIES: usize = 128;
 /// How far f32 positions can change the spreads of a shape, as a share of the largest.
 const SPREAD_ROUNDING: f64 = 1e-7;
 
@@ -55,12 +61,15 @@ pub(crate) struct Prototype<'a> {
     inverse_covariance: DMat3,
     faces: OnceLock<FaceIndex<'a>>,
     points: OnceLock<PointIndex>,
+    symmetries: OnceLock<Option<Symmetries>>,
 }
 
 /// The prototype's unit cloud, ready for the search for a rotation.
 struct PointIndex {
     cloud: NearestPoints,
     anchors: Anchors,
+    /// How far from a point its partner is sought.
+    reach: f32,
 }
 
 impl<'a> Prototype<'a> {
@@ -72,6 +81,7 @@ impl<'a> Prototype<'a> {
             inverse_covariance,
             faces: OnceLock::new(),
             points: OnceLock::new(),
+            symmetries: OnceLock::new(),
         }
     }
 
@@ -92,9 +102,11 @@ impl<'a> Prototype<'a> {
             mirrored: false,
             effort_left: 0,
             failure: Verdict::Different,
+            outlook: Outlook::Unknown,
+            centres: None,
         };
         let mut found = attempt.run();
-        if found.is_none() && freedom.mirror {
+        if found.is_none() && freedom.mirror && attempt.outlook != Outlook::Hopeless {
             attempt.mirrored = true;
             found = attempt.run();
         }
@@ -114,9 +126,34 @@ impl<'a> Prototype<'a> {
             PointIndex {
                 cloud: NearestPoints::of(&cloud.points, reach.into()),
                 anchors: Anchors::new(shape, &cloud),
+                reach,
             }
         })
     }
+
+    pub(super) fn symmetries(&self) -> Option<&Symmetries> {
+        let find = || {
+            let Subject { shape, tolerance, .. } = self.subject;
+            if shape.rank() < 3 || shape.points.len() > MOST_POINTS_FOR_SYMMETRIES {
+                return None;
+            }
+            let reach = SYMMETRY_IN_REACHES * self.points().reach;
+            let mut cloud = UnitCloud::new(shape, tolerance.distance, self.search);
+            cloud.tolerance = reach / ANCHOR_TOLERANCES;
+            let own = CandidateCloud::new(shape, cloud);
+            Symmetries::of(shape, &self.inverse_covariance, &own, &self.points().anchors, reach)
+        };
+        self.symmetries.get_or_init(find).as_ref()
+    }
+}
+
+/// What the prototype's symmetries say of the pairings that have not been tried.
+#[derive(Clone, Copy, PartialEq)]
+enum Outlook {
+    /// They have not been asked.
+    Unknown,
+    Open,
+    Hopeless,
 }
 
 /// The search for one candidate's transform.
@@ -132,6 +169,9 @@ struct TransformSearch<'a, 'p> {
     effort_left: usize,
     /// The verdict if no match is found.
     failure: Verdict,
+    outlook: Outlook,
+    /// They are measured for the first pairing that fits.
+    centres: Option<SortingCentres>,
 }
 
 impl TransformSearch<'_, '_> {
@@ -140,12 +180,15 @@ impl TransformSearch<'_, '_> {
         self.effort_left = EFFORT_PER_POINT * count + EFFORT_FOR_ANY_SHAPE;
         // Exporters usually keep the order of the vertices, and that needs no search.
         let same_order: Vec<PointId> = (0..count as u32).map(PointId).collect();
-        self.try_pairing(&same_order).or_else(|| self.try_rotations())
+        match self.try_pairing(&same_order, false) {
+            None if self.outlook != Outlook::Hopeless => self.try_rotations(),
+            found => found,
+        }
     }
 
     /// Tries each rotation that lays the anchors on points like them.
     fn try_rotations(&mut self) -> Option<Match> {
-        let PointIndex { cloud, anchors } = self.prototype.points();
+        let PointIndex { cloud, anchors, .. } = self.prototype.points();
         let candidate = self.cloud.get_or_init(|| {
             let Subject { shape, tolerance, .. } = self.candidate;
             let cloud = UnitCloud::new(shape, tolerance.distance, self.prototype.search);
@@ -180,8 +223,9 @@ impl TransformSearch<'_, '_> {
                     Err(Unpaired::PartnerTaken) => {}
                     Ok(()) => {
                         last_miss = points[0];
-                        if let Some(found) = self.try_pairing(partners.list()) {
-                            return Some(found);
+                        let found = self.try_pairing(partners.list(), true);
+                        if found.is_some() || self.outlook == Outlook::Hopeless {
+                            return found;
                         }
                     }
                 }
@@ -201,12 +245,18 @@ impl TransformSearch<'_, '_> {
     }
 
     /// The match in which each point of the candidate lies on its partner, if there is one.
-    fn try_pairing(&mut self, partners: &[PointId]) -> Option<Match> {
+    /// `is_near` says whether a rotation is known to bring the two within reach of each other.
+    fn try_pairing(&mut self, partners: &[PointId], is_near: bool) -> Option<Match> {
         let (prototype, candidate) = (self.prototype.subject.shape, self.candidate);
         let weights = &self.prototype.inverse_covariance;
         let pairing =
             PointPairing::new(prototype, weights, candidate.shape, partners, self.mirrored);
-        let (alignment, distance) = self.align(&pairing)?;
+        let Some((alignment, distance)) = self.align(&pairing) else {
+            if self.outlook == Outlook::Unknown && (is_near || self.is_sheared()) {
+                self.outlook = self.outlook_after(&pairing);
+            }
+            return None;
+        };
 
         let used = self.deviation_of_points(&alignment, distance);
         if !used.is_within(&candidate.tolerance) || !candidate.shape.has_layout_of(prototype) {
@@ -214,18 +264,16 @@ impl TransformSearch<'_, '_> {
         }
 
         self.effort_left = self.effort_left.saturating_sub(EFFORT_OF_FACES * partners.len());
-        if !centres_agree(
-            prototype,
-            candidate.shape,
-            &alignment.transform,
-            self.axes,
-            self.freedom.sorted,
-        ) {
+        let centres = self.centres.get_or_insert_with(|| {
+            SortingCentres::new(prototype, candidate.shape, self.axes, self.freedom.sorted)
+        });
+        if !centres.agree_under(&alignment.transform) {
             return None;
         }
         let FaceAgreement { gap, leeway } = self.prototype.faces().compare(&PairedCopy {
             shape: candidate.shape,
             partners,
+            keeps_order: partners.is_sorted(),
             transform: AttributeTransform::new(alignment.transform.matrix3),
             limit: candidate.tolerance - used,
             ordered: self.freedom.ordered,
@@ -239,6 +287,22 @@ impl TransformSearch<'_, '_> {
         };
         let agreement = FaceAgreement { gap: used + gap, leeway };
         (leeway >= leeway_needed).then_some(Match { alignment, agreement })
+    }
+
+    fn is_sheared(&self) -> bool {
+        matches!(self.failure, Verdict::Sheared(_))
+    }
+
+    /// Whether another pairing could change the verdict, now that this one has not fitted.
+    fn outlook_after(&self, pairing: &PointPairing) -> Outlook {
+        let Some(axes) = self.axes else { return Outlook::Open };
+        let Some(symmetries) = self.prototype.symmetries() else { return Outlook::Open };
+        let limit = self.candidate.tolerance.distance;
+        let is_open = match self.is_sheared() {
+            true => symmetries.allow_stretch(pairing, axes, limit),
+            false => symmetries.allow_linear(pairing, limit),
+        };
+        if is_open { Outlook::Open } else { Outlook::Hopeless }
     }
 
     /// The simplest transform that brings every point within the tolerance of its partner, and the

@@ -40,9 +40,13 @@ impl AttributeTransform {
 
     #[inline]
     pub fn apply(&self, attribute: &Attribute, vertex: u32) -> Vec4 {
-        let value = attribute.values.padded(vertex);
+        self.turn(attribute.kind, attribute.values.padded(vertex))
+    }
+
+    #[inline]
+    fn turn(&self, kind: AttributeKind, value: Vec4) -> Vec4 {
         let turned = |matrix: Mat3A| (matrix * Vec3A::from_vec4(value)).extend(0.0);
-        match attribute.kind {
+        match kind {
             AttributeKind::Normal => turned(self.normals),
             AttributeKind::Tangent => turned(self.tangents).with_w(value.w * self.handedness),
             _ => value,
@@ -55,6 +59,27 @@ impl AttributeTransform {
         for (ours, theirs) in from.primitive.attributes.iter().zip(&to.primitive.attributes) {
             widen(gap, ours.kind, self.apply(ours, from.index), theirs.values.padded(to.index));
         }
+    }
+
+    /// The gap between the attributes of these pairs of vertices, each the prototype's and then the
+    /// copy's.
+    pub fn compare_all(
+        &self,
+        [prototype, copy]: [&Primitive; 2],
+        pairs: impl Iterator<Item = [u32; 2]> + Clone,
+    ) -> Deviation {
+        let mut gap = Deviation::default();
+        for (ours, theirs) in prototype.attributes.iter().zip(&copy.attributes) {
+            let mut last = [Vec4::NAN; 2];
+            for [from, to] in pairs.clone() {
+                // The corners of a flat face mostly come in a row, and have one normal.
+                let values = [ours.values.padded(from), theirs.values.padded(to)];
+                if std::mem::replace(&mut last, values) != values {
+                    widen(&mut gap, ours.kind, self.turn(ours.kind, values[0]), values[1]);
+                }
+            }
+        }
+        gap
     }
 }
 

@@ -2,12 +2,14 @@
 
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
+use crate::grouping::stable_hash;
 
 use crate::mesh::{PointId, Primitive, Topology, VertexMap};
 
 /// Ends a chain of faces.
 const NONE: u32 = u32::MAX;
+/// With this many, a face is nearly always the first in its bucket.
+const BUCKETS_PER_FACE: usize = 4;
 
 /// A face in the prototype's numbering of points, turned so that equal faces are equal.
 #[derive(Clone, Copy)]
@@ -18,7 +20,7 @@ pub(super) struct WeldedFace {
 
 impl WeldedFace {
     /// `None` for a triangle that welding has collapsed, which [`needles`](super::needles) compares.
-    #[inline]
+    #[inline(always)]
     pub fn new(topology: Topology, points: [PointId; 3], vertices: [u32; 3]) -> Option<Self> {
         let [a, b, c] = points;
         let order = match topology {
@@ -53,61 +55,86 @@ pub(super) struct FaceList {
     pub faces: Vec<Option<WeldedFace>>,
     /// Built when a copy first lists its faces in another order.
     lookup: OnceLock<FaceLookup>,
+    /// Built when a copy first lists them in the same order.
+    drawn_vertices: OnceLock<Vec<u32>>,
 }
 
-/// The first face on each set of points, and from each face the next on the same points.
+/// A hash table of the faces by their points: the first face in each bucket, and from each face the
+/// next in its bucket. It holds no keys, since the faces do, and so it stays in the cache longer.
 struct FaceLookup {
-    first: FxHashMap<[PointId; 3], u32>,
+    first: Vec<u32>,
     next: Vec<u32>,
+}
+
+impl FaceLookup {
+    #[inline]
+    fn bucket(&self, [a, b, c]: [PointId; 3]) -> usize {
+        stable_hash([a.0, b.0, c.0]) as usize & (self.first.len() - 1)
+    }
 }
 
 impl FaceList {
     pub fn new(primitive: &Primitive, map: &VertexMap) -> Self {
-        Self { faces: WeldedFace::all_of(primitive, map).collect(), lookup: OnceLock::new() }
+        let faces = WeldedFace::all_of(primitive, map).collect();
+        Self { faces, lookup: OnceLock::new(), drawn_vertices: OnceLock::new() }
+    }
+
+    /// The vertices of the faces that have not collapsed, in order. `map` must be the primitive's.
+    pub fn drawn_vertices(&self, map: &VertexMap) -> &[u32] {
+        self.drawn_vertices.get_or_init(|| {
+            let mut is_drawn = vec![false; map.len()];
+            for vertex in self.faces.iter().flatten().flat_map(|face| face.vertices) {
+                is_drawn[map.slot(vertex)] = true;
+            }
+            let used = map.used().map(|(vertex, _)| vertex);
+            used.filter(|&vertex| is_drawn[map.slot(vertex)]).collect()
+        })
     }
 
     fn lookup(&self) -> &FaceLookup {
         self.lookup.get_or_init(|| {
-            let mut first = FxHashMap::default();
-            first.reserve(2 * self.faces.len());
-            let mut next = vec![NONE; self.faces.len()];
+            let count = self.faces.len();
+            let buckets = (BUCKETS_PER_FACE * count).next_power_of_two();
+            let mut lookup = FaceLookup { first: vec![NONE; buckets], next: vec![NONE; count] };
             for (index, face) in self.faces.iter().enumerate().rev() {
                 if let Some(face) = face {
-                    next[index] = first.insert(face.points, index as u32).unwrap_or(NONE);
+                    let bucket = lookup.bucket(face.points);
+                    lookup.next[index] = std::mem::replace(&mut lookup.first[bucket], index as u32);
                 }
             }
-            FaceLookup { first, next }
+            lookup
         })
     }
 
     /// Reads ahead what looking these faces up will need. In short loops, the reads overlap.
-    /// Without this, the benchmark's spheres take about a tenth more processor time.
-    pub fn prefetch(&self, faces: impl Iterator<Item = WeldedFace>) {
+    /// Without this, the benchmark's spheres take about a tenth longer to match.
+    pub fn prefetch(&self, wanted: &[Option<WeldedFace>]) {
         let Some(lookup) = self.lookup.get() else { return };
-        let wanted: Vec<WeldedFace> = faces.collect();
-        let found: Vec<u32> =
-            wanted.iter().filter_map(|face| lookup.first.get(&face.points).copied()).collect();
-        std::hint::black_box(
-            found.iter().filter(|&&index| self.faces[index as usize].is_some()).count(),
-        );
+        let firsts = wanted.iter().flatten().map(|face| lookup.first[lookup.bucket(face.points)]);
+        let firsts: Vec<u32> = firsts.collect();
+        let is_there = |index: &&u32| matches!(self.faces.get(**index as usize), Some(Some(_)));
+        std::hint::black_box(firsts.iter().filter(is_there).count());
     }
 
     /// The faces on `points`, starting with the one at `guess` if it is among them.
     #[inline]
     pub fn on(&self, points: [PointId; 3], guess: usize) -> impl Iterator<Item = usize> {
-        /// More coincident faces than this are not searched.
+        /// Only coincident faces fill a bucket, and more than this many are not searched.
         const MOST_COINCIDENT: usize = 64;
-        let guessed = matches!(self.faces.get(guess), Some(Some(face)) if face.points == points);
+        let is_on_points = move |&index: &usize| {
+            let face = self.faces.get(index).and_then(Option::as_ref);
+            face.is_some_and(|face| face.points == points)
+        };
         let mut last: Option<u32> = None;
-        let looked_up = std::iter::from_fn(move || {
+        let in_bucket = std::iter::from_fn(move || {
             let lookup = self.lookup();
             let index = match last {
-                None => *lookup.first.get(&points)?,
+                None => lookup.first[lookup.bucket(points)],
                 Some(last) => lookup.next[last as usize],
             };
             last = Some(index);
             (index != NONE).then_some(index as usize)
         });
-        guessed.then_some(guess).into_iter().chain(looked_up.take(MOST_COINCIDENT))
+        [guess].into_iter().chain(in_bucket.take(MOST_COINCIDENT)).filter(is_on_points)
     }
 }

@@ -1,7 +1,5 @@
 //! Cancels the faces that a prototype and a copy both have, and hands the rest on as patches.
 
-use std::cell::OnceCell;
-
 use glam::DVec3;
 
 use super::attributes::Vertex;
@@ -51,19 +49,29 @@ impl<'a> FaceIndex<'a> {
 
     /// How far the copy's faces and attributes differ, if that is within its limit.
     pub fn compare(&self, copy: &PairedCopy) -> Option<FaceAgreement> {
-        let positions = OnceCell::new();
         let mut all = FaceAgreement::default();
+        let mut recut = Vec::new();
         for (index, list) in self.lists.iter().enumerate() {
             let pair = PrimitivePair {
                 ours: &self.shape.primitives[index],
+                our_map: &self.shape.weld.maps[index],
                 our_faces: list,
                 theirs: &copy.shape.primitives[index],
                 their_map: &copy.shape.weld.maps[index],
                 is_ordered: copy.ordered.contains(index),
                 copy,
             };
-            let FaceAgreement { gap, leeway } = pair.compare(&positions)?;
-            let gap = gap.max(compare_needles(self.shape, copy, index)?);
+            let Cancellation { gap, left_over } = pair.cancel()?;
+            all.gap = all.gap.max(gap).max(compare_needles(self.shape, copy, index)?);
+            if !left_over.is_empty() {
+                recut.push((pair, left_over));
+            }
+        }
+
+        // Patches cost the most, so they wait until no primitive has a cheaper reason to refuse.
+        let positions = if recut.is_empty() { Vec::new() } else { copy.positions_by_partner() };
+        for (pair, left_over) in recut {
+            let FaceAgreement { gap, leeway } = pair.compare_patches(left_over, &positions)?;
             all = FaceAgreement { gap: all.gap.max(gap), leeway: all.leeway.min(leeway) };
         }
         Some(all)
@@ -73,6 +81,7 @@ impl<'a> FaceIndex<'a> {
 /// A primitive of the prototype, which is ours, and the copy's at the same index.
 struct PrimitivePair<'a> {
     ours: &'a Primitive<'a>,
+    our_map: &'a VertexMap,
     our_faces: &'a FaceList,
     theirs: &'a Primitive<'a>,
     their_map: &'a VertexMap,
@@ -88,23 +97,42 @@ struct Cancellation {
 }
 
 impl PrimitivePair<'_> {
-    /// Faces that both shapes have cancel; what remains must be the same surface. `positions`
-    /// keeps [`PairedCopy::positions_by_partner`] from one primitive to the next.
-    fn compare(&self, positions: &OnceCell<Vec<DVec3>>) -> Option<FaceAgreement> {
+    /// Cancels the faces that both shapes have. `None` if what remains cannot be the same surface.
+    fn cancel(&self) -> Option<Cancellation> {
+        let all_cancel = |gap| Cancellation { gap, left_over: Vec::new() };
+        if let Some(gap) = self.compare_vertex_by_vertex() {
+            return Some(all_cancel(gap));
+        }
         if self.is_ordered {
-            return Some(FaceAgreement {
-                gap: self.compare_in_order()?,
-                ..FaceAgreement::default()
-            });
+            return self.compare_in_order().map(all_cancel);
         }
-        let Cancellation { gap, left_over } = self.cancel_equal_faces()?;
-        if left_over.is_empty() {
-            return Some(FaceAgreement { gap, ..FaceAgreement::default() });
-        }
-        if self.ours.topology != Topology::Triangles || !edges_could_cancel(&left_over) {
+        self.cancel_equal_faces().filter(|Cancellation { left_over, .. }| {
+            left_over.is_empty()
+                || self.ours.topology == Topology::Triangles && edges_could_cancel(left_over)
+        })
+    }
+
+    /// The gap between the attributes, if the copy lists the same vertices and faces in the same
+    /// order, as most do. Then no face needs to be looked up.
+    fn compare_vertex_by_vertex(&self) -> Option<Deviation> {
+        if !self.copy.keeps_order || self.copy.transform.mirrors() {
             return None;
         }
-        let positions = positions.get_or_init(|| self.copy.positions_by_partner());
+        let shift = (self.our_map.shift_to(self.their_map))
+            .filter(|&shift| self.ours.has_shifted_indices(self.theirs, shift))?;
+        let vertices = self.our_faces.drawn_vertices(self.our_map).iter();
+        let pairs = vertices.map(|&vertex| [vertex, vertex.wrapping_add(shift)]);
+        let gap = self.copy.transform.compare_all([self.ours, self.theirs], pairs);
+        gap.is_within(&self.copy.limit).then_some(gap)
+    }
+
+    /// Compares the faces that did not cancel as surfaces. `positions` are those of
+    /// [`PairedCopy::positions_by_partner`].
+    fn compare_patches(
+        &self,
+        left_over: Vec<(Owner, WeldedFace)>,
+        positions: &[DVec3],
+    ) -> Option<FaceAgreement> {
         let loose =
             left_over.into_iter().map(|(side, WeldedFace { points, vertices })| LooseTriangle {
                 side,
@@ -120,10 +148,7 @@ impl PrimitivePair<'_> {
             resolution: self.copy.shape.resolution,
             limit: self.copy.limit,
         };
-        Some(FaceAgreement {
-            gap: gap.max(patches.deviation(&loose)?),
-            leeway: patches.leeway(&loose),
-        })
+        Some(FaceAgreement { gap: patches.deviation(&loose)?, leeway: patches.leeway(&loose) })
     }
 
     /// The gap between the attributes, if both shapes draw the same faces in the same order.
@@ -147,12 +172,17 @@ impl PrimitivePair<'_> {
         let mut left_over = Vec::new();
 
         let count = self.theirs.face_count();
+        let mut coming: Vec<Option<WeldedFace>> = Vec::new();
         'faces: for index in 0..count {
-            if count >= OUTGROWS_CACHE && index % PREFETCH_RUN == 0 {
-                let coming = index..count.min(index + PREFETCH_RUN);
-                self.our_faces.prefetch(coming.filter_map(|index| self.their_face(index)));
+            if index % PREFETCH_RUN == 0 {
+                let run = index..count.min(index + PREFETCH_RUN);
+                coming.clear();
+                coming.extend(run.map(|index| self.their_face(index)));
+                if count >= OUTGROWS_CACHE {
+                    self.our_faces.prefetch(&coming);
+                }
             }
-            let Some(theirs) = self.their_face(index) else { continue };
+            let Some(theirs) = coming[index % PREFETCH_RUN] else { continue };
             let mut is_shaded_otherwise = false;
             for other in self.our_faces.on(theirs.points, index) {
                 let Some(ours) = our_faces[other].filter(|_| !cancelled[other]) else { continue };

@@ -15,5 +15,5 @@ mod patches;
 
 pub(crate) use attributes::AttributeTransform;
 pub(crate) use faces::{FaceAgreement, FaceIndex};
-pub(crate) use order::{centres_agree, orders_could_agree};
+pub(crate) use order::{SortingCentres, orders_could_agree};
 pub(crate) use paired_copy::PairedCopy;

@@ -1,38 +1,47 @@
 //! Rules out shapes that a viewer would blend in different orders.
 
-use glam::{DAffine3, DMat3};
+use glam::{DAffine3, DMat3, DVec3};
 use rustc_hash::FxHashMap;
 
 use super::face_list::WeldedFace;
 use crate::geometry::Bounds;
-use crate::mesh::{Primitive, Shape};
+use crate::mesh::Shape;
 use crate::subject::PrimitiveSet;
 
 /// The centre by which a primitive is sorted may move by this share of its shape's radius.
 const CENTRE_SHIFT: f64 = 0.01;
 
-/// Whether `transform` takes the centre of each `sorted` primitive's box to that of the copy's. A stretched
-/// prototype is stored along its `axes`, so its box along those must agree too.
-pub(crate) fn centres_agree(
-    prototype: &Shape,
-    copy: &Shape,
-    transform: &DAffine3,
-    axes: Option<DMat3>,
-    sorted: PrimitiveSet,
-) -> bool {
-    let centre = |primitive: &Primitive, axes: DMat3| {
-        axes * Bounds::of(primitive.corner_positions().map(|position| axes.transpose() * position))
-            .centre()
-    };
-    let pairs = prototype.primitives.iter().zip(&copy.primitives).enumerate();
-    pairs.filter(|&(index, _)| sorted.contains(index)).all(|(_, (ours, theirs))| {
-        let target = centre(theirs, DMat3::IDENTITY);
-        let mut frames = [DMat3::IDENTITY].into_iter().chain(axes);
-        frames.all(|frame| {
-            transform.transform_point3(centre(ours, frame)).distance(target)
-                <= CENTRE_SHIFT * copy.radius
-        })
-    })
+/// The centres of the boxes by which a viewer sorts the primitives of a prototype and of its copy.
+pub(crate) struct SortingCentres {
+    /// Each centre of the prototype, and the centre of the copy that it must be taken to.
+    pairs: Vec<[DVec3; 2]>,
+    limit: f64,
+}
+
+impl SortingCentres {
+    /// Measures the `sorted` primitives. A stretched prototype is stored along its `axes`, so its
+    /// box along those counts too.
+    pub fn new(prototype: &Shape, copy: &Shape, axes: Option<DMat3>, sorted: PrimitiveSet) -> Self {
+        let centre = |shape: &Shape, primitive: usize, axes: DMat3| {
+            let (positions, into_axes) = (shape.primitives[primitive].positions, axes.transpose());
+            let vertices = shape.weld.maps[primitive].used();
+            let turned = vertices.map(|(vertex, _)| into_axes * positions.vec3(vertex).as_dvec3());
+            axes * Bounds::of(turned).centre()
+        };
+        let mut pairs = Vec::new();
+        for primitive in (0..copy.primitives.len()).filter(|&index| sorted.contains(index)) {
+            let target = centre(copy, primitive, DMat3::IDENTITY);
+            let frames = [DMat3::IDENTITY].into_iter().chain(axes);
+            pairs.extend(frames.map(|frame| [centre(prototype, primitive, frame), target]));
+        }
+        Self { pairs, limit: CENTRE_SHIFT * copy.radius }
+    }
+
+    /// Whether `transform` takes each centre of the prototype to that of the copy.
+    pub fn agree_under(&self, transform: &DAffine3) -> bool {
+        let mut pairs = self.pairs.iter();
+        pairs.all(|&[ours, theirs]| transform.transform_point3(ours).distance(theirs) <= self.limit)
+    }
 }
 
 /// Whether some pairing of the points could put the faces of each `ordered` primitive in one order.

@@ -12,6 +12,8 @@ pub(crate) struct PairedCopy<'a> {
     pub shape: &'a Shape<'a>,
     /// For each point of the copy, the prototype's point that it is paired with.
     pub partners: &'a [PointId],
+    /// Whether each point is paired with the one that has its own index.
+    pub keeps_order: bool,
     pub transform: AttributeTransform,
     /// What the pairing of points has left of the tolerance.
     pub limit: Deviation,

@@ -218,6 +218,22 @@ impl<'a> Primitive<'a> {
         narrow.iter().map(|&index| index.into()).chain(wide.iter().copied()).chain(sequential)
     }
 
+    /// Whether `other` stores its indices in the same way, and each is greater by `shift`, wrapping.
+    pub(crate) fn has_shifted_indices(&self, other: &Self, shift: u32) -> bool {
+        /// Without an early exit, this compares many at once.
+        fn are_shifted<T: Copy + Into<u32>>(ours: &[T], theirs: &[T], shift: u32) -> bool {
+            let pairs = ours.iter().zip(theirs);
+            pairs.fold(true, |all, (&a, &b)| all & (a.into().wrapping_add(shift) == b.into()))
+        }
+        self.corner_count() == other.corner_count()
+            && match (&self.indices, &other.indices) {
+                (Indices::Sequential, Indices::Sequential) => shift == 0,
+                (Indices::U16(ours), Indices::U16(theirs)) => are_shifted(ours, theirs, shift),
+                (Indices::U32(ours), Indices::U32(theirs)) => are_shifted(ours, theirs, shift),
+                _ => false,
+            }
+    }
+
     /// The number of corners of whole faces.
     pub fn corner_count(&self) -> usize {
         self.face_count() * self.topology.corners()
@@ -252,6 +268,12 @@ impl<'a> Primitive<'a> {
         let corners = self.topology.corners();
         let at = |corner: usize| self.vertex_at(face * corners + corner.min(corners - 1));
         [at(0), at(1), at(2)]
+    }
+
+    /// Whether it has an attribute that goes into [`Self::attribute_key`].
+    pub(crate) fn has_attribute_keys(&self) -> bool {
+        let mut kinds = self.attributes.iter().map(|attribute| attribute.kind);
+        kinds.any(|kind| !matches!(kind, AttributeKind::Normal | AttributeKind::Tangent))
     }
 
     /// One number made from the UVs, colours and exact attributes of a vertex, which no transform

@@ -49,9 +49,12 @@ impl<'a> Shape<'a> {
 
         let (mut least, mut most, mut vertex_count) = (f32::MAX, f32::MIN, 0);
         for (primitive, map) in primitives.iter().zip(&weld.maps) {
-            for (vertex, _) in map.used() {
+            vertex_count += map.used().count() as u32;
+            // Without UVs, colours or the like, one vertex has the key of all.
+            let keyed = if primitive.has_attribute_keys() { usize::MAX } else { 1 };
+            for (vertex, _) in map.used().take(keyed) {
                 let value = primitive.attribute_key(vertex);
-                (least, most, vertex_count) = (least.min(value), most.max(value), vertex_count + 1);
+                (least, most) = (least.min(value), most.max(value));
             }
         }
 
@@ -103,6 +106,14 @@ impl<'a> Shape<'a> {
                 [map.point(a).0, map.point(b).0, map.point(c).0]
             },
         )
+    }
+
+    /// Adds the point at each corner of a primitive to `list`. This is several times as fast as
+    /// going through its [faces](Self::faces).
+    pub(crate) fn add_corners(&self, primitive: usize, list: &mut Vec<u32>) {
+        let start = list.len();
+        list.extend(self.primitives[primitive].corners());
+        self.weld.maps[primitive].replace_by_points(&mut list[start..]);
     }
 
     /// One of [`Self::faces`].

@@ -144,6 +144,33 @@ impl VertexMap {
         }
     }
 
+    /// What to add, wrapping, to each of its vertices to get the one of `other` in the same slot.
+    /// `None` unless that is one number, and both maps have the same point in each slot.
+    pub fn shift_to(&self, other: &Self) -> Option<u32> {
+        let (Slots::Run { first: from, .. }, Slots::Run { first: to, .. }) =
+            (&self.slots, &other.slots)
+        else {
+            return None;
+        };
+        let is_alike = self.len() == other.len()
+            && (self.first_point, &self.points) == (other.first_point, &other.points);
+        is_alike.then(|| to.wrapping_sub(*from))
+    }
+
+    /// Replaces each of some used vertices by the index of its point.
+    pub fn replace_by_points(&self, vertices: &mut [u32]) {
+        let vertices = vertices.iter_mut();
+        match (&self.slots, &*self.points) {
+            (Slots::Run { first, .. }, []) => {
+                vertices.for_each(|vertex| *vertex = *vertex - first + self.first_point);
+            }
+            (Slots::Run { first, .. }, points) => {
+                vertices.for_each(|vertex| *vertex = points[(*vertex - first) as usize]);
+            }
+            (Slots::Sorted(_), _) => vertices.for_each(|vertex| *vertex = self.point(*vertex).0),
+        }
+    }
+
     #[inline]
     pub fn point(&self, vertex: u32) -> PointId {
         self.point_in(self.slot(vertex))

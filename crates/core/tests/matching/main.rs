@@ -6,4 +6,5 @@ mod mirrors_and_stretch;
 mod needles;
 mod refusals;
 mod rigid;
+mod same_order;
 mod shapes;

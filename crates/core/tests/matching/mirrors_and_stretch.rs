@@ -61,6 +61,31 @@ fn stretched_copies_share_axes_in_which_none_has_shear() {
 }
 
 #[test]
+fn a_slanted_strut_finds_its_stretched_copies_among_near_misses() {
+    for_seeds(25, |rng| {
+        let strut = |slant: f64| {
+            let sides = [DVec3::new(2.0, slant, 0.0), DVec3::Y * 0.2, DVec3::Z * 0.1];
+            let map = DMat3::from_cols(sides[0], sides[1], sides[2]);
+            cuboid(DVec3::ONE).without_uvs().moved(DAffine3::from_mat3(map))
+        };
+        let mut struts = Vec::new();
+        for slant in [0.5, 0.6, 0.7] {
+            for width in [1.0, 1.5, 2.0] {
+                let wider = DAffine3::from_scale(DVec3::new(1.0, 1.0, width));
+                struts.push(strut(slant).moved(wider).disguised(rng));
+            }
+        }
+        // Struts of two slants may be stretched copies too, but those of one always are.
+        for class in classes(&struts, Search::Stretch) {
+            let mut members = [0; 3];
+            let twins = class.twins.iter().map(|twin| twin.subject);
+            twins.chain([class.prototype]).for_each(|subject| members[subject / 3] += 1);
+            assert!(members.iter().all(|count| [0, 3].contains(count)), "{members:?}");
+        }
+    });
+}
+
+#[test]
 fn a_sheared_copy_is_never_a_twin() {
     for_seeds(25, |rng| {
         let shear =
