@@ -21,6 +21,9 @@ const MOST_WELDING_VISITS: usize = 4;
 /// A grid is also crowded if any bucket holds more points than this.
 const MOST_IN_BUCKET: usize = 256;
 
+/// Welding remembers up to two to this power of the points that it met last.
+const RECENT_BITS: u32 = 8;
+
 pub(crate) struct PointGrid {
     points: Vec<Vec3>,
     reach: f64,
@@ -43,6 +46,9 @@ pub(crate) struct Nearest {
 /// A grid that gathers points, no two of which are within reach of each other.
 pub(crate) struct WeldingGrid {
     grid: PointGrid,
+    /// Points that were met lately, by a hash of their bits. Flat shading and triangle soups repeat
+    /// each position several times, exactly and soon.
+    recent: [u32; 1 << RECENT_BITS],
     cell_in_reaches: f64,
     /// How many more points may be visited before the cells count as crowded.
     visits_left: usize,
@@ -55,6 +61,7 @@ impl WeldingGrid {
     pub fn new(capacity: usize, reach: f64) -> Self {
         Self {
             grid: PointGrid::with_cell(capacity, reach, WELDING_CELL_IN_REACHES * reach),
+            recent: [NONE; 1 << RECENT_BITS],
             cell_in_reaches: WELDING_CELL_IN_REACHES,
             visits_left: MOST_WELDING_VISITS * capacity,
             furthest_squared: 0.0,
@@ -64,6 +71,18 @@ impl WeldingGrid {
     /// The nearest point within reach. Without one, `point` is added.
     #[inline]
     pub fn weld(&mut self, point: Vec3) -> u32 {
+        const ODD: u32 = 0x9E37_79B9;
+        let [x, y, z] = [point.x.to_bits(), point.y.to_bits(), point.z.to_bits()];
+        let hash = (x.rotate_left(21) ^ y.rotate_left(11) ^ z).wrapping_mul(ODD);
+        let entry = (hash >> (u32::BITS - RECENT_BITS)) as usize;
+        if self.grid.points.get(self.recent[entry] as usize) != Some(&point) {
+            self.recent[entry] = self.search_or_insert(point);
+        }
+        self.recent[entry]
+    }
+
+    #[inline]
+    fn search_or_insert(&mut self, point: Vec3) -> u32 {
         let Nearest { index, distance_squared, visits } = self.grid.nearest(point);
         match self.visits_left.checked_sub(visits) {
             Some(left) => self.visits_left = left,
@@ -148,13 +167,17 @@ impl PointGrid {
     }
 
     /// The nearest point within reach.
-    #[inline]
+    #[inline(always)]
     pub fn nearest(&self, point: Vec3) -> Nearest {
         let (low, high) = self.cells_in_reach(point);
         let (mut best, mut distance_squared) = (NONE, (self.reach * self.reach) as f32);
         let mut visits = 0;
-        let mut search = |cell: [u64; 3]| {
-            let mut index = self.first[self.bucket(cell)];
+        let straddled = (0..3).fold(0, |axes, k| axes | usize::from(low[k] != high[k]) << k);
+        // Counts down through the subsets of the axes on which the reach spans two cells. Mostly there is none.
+        let mut upper = straddled;
+        loop {
+            let along = |k: usize| if upper >> k & 1 == 1 { high[k] } else { low[k] };
+            let mut index = self.first[self.bucket([along(0), along(1), along(2)])];
             while index != NONE {
                 let squared = self.points[index as usize].distance_squared(point);
                 if squared <= distance_squared {
@@ -163,15 +186,11 @@ impl PointGrid {
                 visits += 1;
                 index = self.next[index as usize];
             }
-        };
-        let straddled = (0..3).fold(0, |axes, k| axes | usize::from(low[k] != high[k]) << k);
-        // Counts down through the subsets of the axes on which the reach spans two cells. Mostly there is none.
-        let mut upper = straddled;
-        while upper != 0 {
-            search([0, 1, 2].map(|k| if upper >> k & 1 == 1 { high[k] } else { low[k] }));
+            if upper == 0 {
+                break;
+            }
             upper = (upper - 1) & straddled;
         }
-        search(low);
         Nearest { index: (best != NONE).then_some(best), distance_squared, visits }
     }
 
@@ -186,7 +205,8 @@ impl PointGrid {
     fn cell(&self, point: DVec3) -> [u64; 3] {
         // Adding 1.5 × 2^52 rounds to a whole number without a call, and cannot saturate.
         const ROUND: f64 = (3_u64 << 51) as f64;
-        (point * self.cells_per_unit + ROUND).to_array().map(f64::to_bits)
+        let DVec3 { x, y, z } = point * self.cells_per_unit + ROUND;
+        [x.to_bits(), y.to_bits(), z.to_bits()]
     }
 
     #[inline]
@@ -213,6 +233,13 @@ mod tests {
             let found = grid.nearest(query);
             assert_eq!(found.index.map(|_| found.distance_squared), expected);
         }
+    }
+
+    #[test]
+    fn a_repeated_position_joins_the_nearest_point_that_there_is_by_then() {
+        let mut welding = WeldingGrid::new(6, 1.0);
+        let welded = [0.0, 0.9, 1.2, 0.9, 0.0, 1.2].map(|x| welding.weld(Vec3::X * x));
+        assert_eq!(welded, [0, 0, 1, 1, 0, 1]);
     }
 
     #[test]
