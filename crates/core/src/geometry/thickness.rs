@@ -38,6 +38,15 @@ impl Components {
             let joined = sets.join(a, b);
             sets.join(joined, c);
         });
+        Self::numbered(points, sets)
+    }
+
+    /// The same for triangles that are already in a list. Small shapes take half the time.
+    pub fn of_list(points: usize, triangles: &[Triangle]) -> Self {
+        Self::numbered(points, UnionFind::of_triples(points, triangles))
+    }
+
+    fn numbered(points: usize, mut sets: UnionFind) -> Self {
         // A set's root is its least point, so the root is numbered before the others are met.
         let (mut of_point, mut count) = (Vec::with_capacity(points), 0);
         for point in 0..points as u32 {
@@ -209,21 +218,43 @@ impl Bulk {
     }
 }
 
-/// The thickness of a shape's thinnest component.
-pub fn thinnest(shape: &Shape, noise: f64) -> f64 {
-    let points = shape.points();
-    let components = Components::new(points.len(), triangles(shape));
-    let position = |point: u32| points[point as usize].as_dvec3();
-    let mut bulks = vec![Bulk::default(); components.count];
-    for primitive in surfaces(shape) {
-        for triangle in shape.faces(primitive) {
+/// What measuring the components of a shape tells of it.
+#[derive(Clone, Copy, Default)]
+pub struct Solidity {
+    /// The thickness of its thinnest component.
+    pub thinnest: f64,
+    /// Whether it is known to be one primitive of triangles that is all one component.
+    pub is_one_piece: bool,
+    /// Whether it is known to be one primitive of triangles that has no open edge.
+    pub is_closed: bool,
+}
+
+impl Solidity {
+    /// Measures a shape whose points the exporter's rounding may have moved by `noise`.
+    pub fn of(shape: &Shape, noise: f64) -> Self {
+        let points = shape.points();
+        let mut corners = Vec::new();
+        surfaces(shape).for_each(|primitive| shape.add_corners(primitive, &mut corners));
+        let triangles: &[Triangle] = corners.as_chunks().0;
+        let components = Components::of_list(points.len(), triangles);
+        let position = |point: u32| points[point as usize].as_dvec3();
+        let mut bulks = vec![Bulk::default(); components.count];
+        for &triangle in triangles {
             bulks[components.of(triangle)].add(triangle, position);
         }
+        let is_one_surface =
+            matches!(shape.primitives(), [only] if only.topology == Topology::Triangles);
+        let is_closed = is_one_surface && bulks.iter().all(|bulk| bulk.balance == 0);
+
+        let joined = joined_pieces(shape).into_iter().map(|piece| Bulk::of(&piece, position));
+        bulks.extend(joined.filter(|bulk| !bulk.is_collapsed()));
+        let thickness = |bulk: &Bulk| if bulk.is_collapsed() { 0.0 } else { bulk.thickness(noise) };
+        Self {
+            thinnest: bulks.iter().map(thickness).fold(f64::INFINITY, f64::min),
+            is_one_piece: is_one_surface && components.count == 1,
+            is_closed,
+        }
     }
-    let joined = joined_pieces(shape).into_iter().map(|piece| Bulk::of(&piece, position));
-    bulks.extend(joined.filter(|bulk| !bulk.is_collapsed()));
-    let thickness = |bulk: &Bulk| if bulk.is_collapsed() { 0.0 } else { bulk.thickness(noise) };
-    bulks.iter().map(thickness).fold(f64::INFINITY, f64::min)
 }
 
 /// Along the triangle's front.

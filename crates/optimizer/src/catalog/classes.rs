@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use glam::DQuat;
-use meshtwin_core::geometry::thickness;
+use meshtwin_core::geometry::thickness::Solidity;
 use meshtwin_core::{PrimitiveSet, Shape, Subject};
 
 use super::alignment::{Alignment, MatchLimits};
@@ -35,6 +35,8 @@ pub(crate) struct MeshClass {
     pub draws: Vec<PrimitiveId>,
     /// The thickness of the thinnest component of any of its meshes, or less.
     pub(super) thinnest: f64,
+    /// Whether the prototype is known to have nothing to split off.
+    pub(super) is_one_piece: bool,
     /// The primitives of the prototype that share an open edge with another, in order.
     pub(super) seamed_primitives: Box<[PrimitiveId]>,
     pub(super) limits: MatchLimits,
@@ -128,7 +130,7 @@ impl MeshClass {
         if limits.for_thickness(self.thinnest) < limits.tolerance.distance {
             let own = match level {
                 Level::Whole => self.thinnest,
-                Level::Section | Level::Component => thickness::thinnest(shape, limits.noise),
+                Level::Section | Level::Component => Solidity::of(shape, limits.noise).thinnest,
             };
             limits.tolerance.distance = limits.tolerance.distance.min(limits.for_thickness(own));
         }

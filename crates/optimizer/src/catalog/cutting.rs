@@ -78,8 +78,9 @@ impl<'a> Cutter<'_, 'a> {
         if self.must_stay_whole(&groups) {
             return (vec![unsplit(WHOLE)], draws);
         }
-        let may_split =
-            settings.can.split && class.parts(self.scene).all(|member| self.may_split(member.part));
+        let may_split = settings.can.split
+            && !class.is_one_piece
+            && class.parts(self.scene).all(|member| self.may_split(member.part));
 
         let is_one_section = groups.len() == 1;
         let section = |sources: Vec<PrimitiveId>| {

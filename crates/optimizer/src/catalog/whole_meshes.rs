@@ -26,7 +26,7 @@ pub(super) fn classify<'a>(
         let limits = limits(scene, survey, unique);
         let (mut subject, noise): (Subject, f64) = (limits.subject(shape), limits.noise);
         subject.tolerance.distance = budget::for_first_round(subject.tolerance.distance, noise)
-            .min(limits.for_thickness(survey.thinnest.raw[index]));
+            .min(limits.for_thickness(survey.solidity.raw[index].thinnest));
         // A mesh that many parts share already is the best prototype, as they need not change.
         subject.priority = unique.parts.len() as u32;
         subject
@@ -47,8 +47,8 @@ pub(super) fn classify<'a>(
 fn mesh_class(scene: &Scene, survey: &Survey, class: &Class) -> MeshClass {
     let prototype = UniqueMeshId::new(class.prototype);
     let unique = &scene.unique_meshes[prototype];
-    let of_copies = class.twins.iter().map(|twin| survey.thinnest.raw[twin.subject]);
-    let thinnest = of_copies.fold(survey.thinnest[prototype], f64::min);
+    let of_copies = class.twins.iter().map(|twin| survey.solidity.raw[twin.subject].thinnest);
+    let thinnest = of_copies.fold(survey.solidity[prototype].thinnest, f64::min);
     let mut shared_limits = limits(scene, survey, unique);
     let copies = class.twins.iter().map(|twin| {
         let (copy, alignment) = (UniqueMeshId::new(twin.subject), Alignment::from(twin));
@@ -63,6 +63,7 @@ fn mesh_class(scene: &Scene, survey: &Survey, class: &Class) -> MeshClass {
         sections: Vec::new(),
         draws: Vec::new(),
         thinnest,
+        is_one_piece: survey.solidity[prototype].is_one_piece,
         seamed_primitives: survey.seamed_primitives[prototype].clone(),
         limits: shared_limits,
         cut_short: class.cut_short,

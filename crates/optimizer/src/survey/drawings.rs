@@ -3,6 +3,7 @@
 
 use glam::{DAffine3, DVec3};
 use meshtwin_core::Shape;
+use meshtwin_core::geometry::thickness::Solidity;
 use meshtwin_core::grouping::{OrderedMap, grouped};
 use meshtwin_rounding::PrecisePoints;
 use rayon::prelude::*;
@@ -40,7 +41,8 @@ pub(super) struct Drawing<'d> {
 }
 
 impl<'s, 'a> SurveyedMeshes<'s, 'a> {
-    pub fn new(scene: &Scene<'a>, unique: &'s Shapes<'a>) -> Self {
+    /// `solidity` is that of each `unique` shape.
+    pub fn new(scene: &Scene<'a>, unique: &'s Shapes<'a>, solidity: &[Solidity]) -> Self {
         let parts = scene.parts.iter().filter(|part| !part.may_change() && is_surveyed(part));
         let by_mesh = grouped(parts.map(|part| (part.mesh, part.budget.resolution)));
         let weld = |(&mesh, resolutions): (&MeshId, &Vec<f64>)| {
@@ -50,8 +52,12 @@ impl<'s, 'a> SurveyedMeshes<'s, 'a> {
         };
         let meshes: Vec<Option<VisibleMesh>> =
             by_mesh.iter().collect::<Vec<_>>().into_par_iter().map(weld).collect();
-        let mut borders: Vec<Borders> =
-            unique.raw.par_iter().map(|shape| Borders::of(shape)).collect();
+        let mut borders: Vec<Borders> = (unique.raw.par_iter().zip(solidity))
+            .map(|(shape, solidity)| match solidity.is_closed {
+                true => Borders::default(),
+                false => Borders::of(shape),
+            })
+            .collect();
         let borders_of = |mesh: &VisibleMesh| Borders::of(&mesh.shape);
         borders.par_extend(
             meshes.par_iter().map(|shape| shape.as_ref().map(borders_of).unwrap_or_default()),

@@ -2,7 +2,7 @@
 //!
 //! | Rule | Found by | Kept by |
 //! |---|---|---|
-//! | Thin parts keep their section | [`thickness`] | Matching within a share of the thickness, and rounding that measures what it did |
+//! | Thin parts keep their section | [`Solidity`] | Matching within a share of the thickness, and rounding that measures what it did |
 //! | Seams stay shut | [`borders`] within a mesh, [`seams`] between parts | Never cutting a mesh across a seam. Between parts, one lattice or no rounding |
 //! | Layers keep their order | [`layers`] | A cap on the corners of both faces |
 //!
@@ -16,7 +16,7 @@ mod seams;
 mod wide_layers;
 
 use meshtwin_core::Shape;
-use meshtwin_core::geometry::thickness;
+use meshtwin_core::geometry::thickness::Solidity;
 use meshtwin_core::grouping::grouped;
 use meshtwin_rounding::PrecisePoints;
 use rayon::prelude::*;
@@ -42,8 +42,8 @@ pub(crate) struct Survey {
     pub precision: IndexVec<PartId, Precision>,
     /// The layers that only simplifying could harm, if the scene is to be simplified.
     pub wide_layers: Option<WideLayers>,
-    /// A lower bound on the thickness of each mesh's thinnest component.
-    pub thinnest: IndexVec<UniqueMeshId, f64>,
+    /// What is known of each mesh's components. The thickness is a lower bound.
+    pub solidity: IndexVec<UniqueMeshId, Solidity>,
     /// The primitives of each mesh that share an open edge with another of its primitives, in order.
     pub seamed_primitives: IndexVec<UniqueMeshId, Box<[PrimitiveId]>>,
 }
@@ -56,9 +56,8 @@ impl Survey {
         can: &Capabilities,
         surroundings: &Surroundings,
     ) -> Self {
-        // The two run side by side, since a scene may be a single mesh that neither can divide.
-        let (meshes, thinnest) =
-            rayon::join(|| SurveyedMeshes::new(scene, shapes), || thinnest_of_each(scene, shapes));
+        let solidity = solidity_of_each(scene, shapes);
+        let meshes = SurveyedMeshes::new(scene, shapes, &solidity);
         let may_have_layers = layers::has_several_colours(scene) || surroundings.size.is_some();
         let drawings = meshes.drawings(scene, may_have_layers);
         let (seam_ends, layer_corners) = rayon::join(
@@ -97,7 +96,7 @@ impl Survey {
         drop(drawings);
         let borders = meshes.into_borders().into_iter().take(shapes.len());
         let seamed_primitives = borders.map(|borders| borders.seamed_primitives).collect();
-        Self { points, precision, wide_layers, thinnest: thinnest.into(), seamed_primitives }
+        Self { points, precision, wide_layers, solidity: solidity.into(), seamed_primitives }
     }
 
     /// How far a whole part may move for the sake of its seams and layers, in the units of its mesh.
@@ -106,18 +105,18 @@ impl Survey {
     }
 }
 
-/// For each unique mesh, the thickness of its thinnest component, or less.
+/// Measures each unique mesh.
 ///
 /// Only one core could measure a huge mesh. So one that no other could match, for the number of its
 /// points, counts as infinitely thin. Its components are measured when it is cut.
-fn thinnest_of_each(scene: &Scene, shapes: &Shapes) -> Vec<f64> {
+fn solidity_of_each(scene: &Scene, shapes: &Shapes) -> Vec<Solidity> {
     let counts = shapes.iter().map(|shape| shape.points().len());
     let huge =
         grouped(counts.filter(|&count| count >= POINTS_OF_A_HUGE_MESH).map(|count| (count, ())));
-    let thinnest = |(mesh, shape): (&UniqueMesh, &Shape)| match huge.get(&shape.points().len()) {
-        Some(alike) if alike.len() == 1 => 0.0,
-        _ => thickness::thinnest(shape, scene.strictest_budget(mesh).noise),
+    let solidity = |(mesh, shape): (&UniqueMesh, &Shape)| match huge.get(&shape.points().len()) {
+        Some(alike) if alike.len() == 1 => Solidity::default(),
+        _ => Solidity::of(shape, scene.strictest_budget(mesh).noise),
     };
     let shapes = shapes.raw.par_iter().map(Box::as_ref);
-    scene.unique_meshes.raw.par_iter().zip(shapes).map(thinnest).collect()
+    scene.unique_meshes.raw.par_iter().zip(shapes).map(solidity).collect()
 }

@@ -65,7 +65,7 @@ impl Geometry {
     /// Finds the components of `triangles`. `flat` lists those that have no normals, and so must
     /// keep their slope.
     pub fn new(points: Vec<DVec3>, triangles: &[Triangle], flat: &[Triangle], noise: f64) -> Self {
-        let connected = Components::new(points.len(), triangles.iter().copied());
+        let connected = Components::of_list(points.len(), triangles);
         let (mut numbers, mut components) = (vec![0; connected.count], vec![Component::default()]);
         for &triangle in triangles {
             let number = &mut numbers[connected.of(triangle)];
