@@ -83,7 +83,7 @@ impl Copier<'_> {
             IndexData::U32(all) => all.iter().copied().min(),
         };
         let Some(smallest) = smallest else { return false };
-        let span = (self.model.largest_index[&indices] - smallest) as usize + 1;
+        let span = (self.model.largest_index[indices.index()] - smallest) as usize + 1;
         let is_harmless = |name: &str| name == names::DRACO || name == names::VARIANTS;
         2 * span.min(data.len(indices)) <= data.len(positions)
             && data.len(indices) >= corners_per_face(primitive.mode)

@@ -14,15 +14,13 @@ pub(crate) mod roles;
 pub(crate) mod schema;
 pub(crate) mod storage;
 
-use rustc_hash::FxHashMap;
-
 use crate::files::source::Source;
 use data::Data;
 use extensions::Extensions;
 use hierarchy::NodeTree;
 use objects::Objects;
 use roles::RoleTable;
-use schema::{Animation, Mesh, Node, Scene, Skin, Slot};
+use schema::{Animation, Mesh, Node, Scene, Skin};
 
 /// A file whose indices and ranges have all been checked.
 pub(crate) struct Model<'a> {
@@ -39,8 +37,9 @@ pub(crate) struct Model<'a> {
     pub animations: Vec<Animation>,
     pub hierarchy: NodeTree,
     pub data: Data<'a>,
-    /// For each list of indices, its largest.
-    pub largest_index: FxHashMap<Slot, u32>,
+    /// For each slot that a primitive takes its indices from, the largest of them. Other slots have
+    /// `u32::MAX`.
+    pub largest_index: Vec<u32>,
 }
 
 /// What follows the JSON in a GLB.

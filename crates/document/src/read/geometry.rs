@@ -2,7 +2,6 @@
 
 use gltf_json::accessor::Type;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use crate::error::{Error, check_each};
 use crate::model::Model;
@@ -12,17 +11,19 @@ use crate::model::extensions::names::INSTANCING;
 use crate::model::kind::Kind;
 use crate::model::schema::{Animation, Attributes, Primitive, Slot};
 
-/// The largest index in each list that a primitive uses.
-pub(super) fn largest_indices(model: &Model) -> FxHashMap<Slot, u32> {
+/// The values of [`Model::largest_index`].
+pub(super) fn largest_indices(model: &Model) -> Vec<u32> {
     let primitives = model.meshes.iter().flat_map(|mesh| &mesh.primitives);
-    let mut lists: Vec<Slot> = primitives.filter_map(|primitive| primitive.indices).collect();
-    lists.sort_unstable();
-    lists.dedup();
+    let mut is_list = vec![false; model.data.slot_count()];
+    for slot in primitives.filter_map(|primitive| primitive.indices) {
+        is_list[slot.index()] = true;
+    }
     let largest = |slot: Slot| match model.data.indices(slot) {
         IndexData::U16(indices) => indices.iter().copied().fold(0, u16::max).into(),
         IndexData::U32(indices) => indices.iter().copied().fold(0, u32::max),
     };
-    lists.par_iter().map(|&slot| (slot, largest(slot))).collect()
+    let of_slot = |slot: usize| if is_list[slot] { largest(Slot(slot as u32)) } else { u32::MAX };
+    (0..is_list.len()).into_par_iter().map(of_slot).collect()
 }
 
 pub(super) fn check(model: &Model) -> Result<(), Error> {
@@ -59,7 +60,8 @@ fn check_primitive(
     let vertices = data.len(positions);
     let mut used = vertices;
     if let Some(indices) = primitive.indices {
-        let largest = (data.len(indices) > 0).then(|| model.largest_index[&indices] as usize);
+        let largest =
+            (data.len(indices) > 0).then(|| model.largest_index[indices.index()] as usize);
         if let Some(index) = largest.filter(|&index| index >= vertices) {
             let problem = format!("index {index} is past the {vertices} vertices");
             return Err(Error::invalid(at() + ".indices", problem));

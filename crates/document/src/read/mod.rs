@@ -10,8 +10,6 @@ mod objects;
 mod roles;
 mod storage;
 
-use rustc_hash::FxHashMap;
-
 use crate::error::Error;
 use crate::files::source::Source;
 use crate::model::Model;
@@ -64,7 +62,7 @@ pub(crate) fn model<'a>(source: &'a Source<'a>, labels: &[String]) -> Result<Mod
         animations,
         hierarchy,
         data: Data::new(storage, accessors, has_its_data),
-        largest_index: FxHashMap::default(),
+        largest_index: Vec::new(),
     };
     if has_its_data && let Some(fault) = fault.or_else(|| decode_and_check(&mut model).err()) {
         excuse(&mut model, fault)?;

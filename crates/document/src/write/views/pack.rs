@@ -121,7 +121,7 @@ impl<'a, 'c> Packer<'a, 'c> {
         let fits_16_bits = |&largest: &u32| largest < u32::from(u16::MAX);
         let is_narrowed = elements.format.component == ComponentType::U32
             && roles.has(Role::Indices)
-            && self.model.largest_index.get(&slot).is_some_and(fits_16_bits);
+            && self.model.largest_index.get(slot.index()).is_some_and(fits_16_bits);
         let format = match is_narrowed {
             true => Format { component: ComponentType::U16, ..elements.format },
             false => elements.format,

@@ -67,8 +67,12 @@ impl<'c> Columns<'c> {
             mesh.map_or("", |mesh| &document.mesh(mesh).name)
         };
         this.add_texts(edit, "mesh", nodes.iter().map(mesh_name));
+        // The rows visit the meshes in no order, which is slow, and in most files none has labels.
+        let mut meshes = (0..document.meshes().len()).map(MeshId::new);
+        let has_labels = meshes.any(|mesh| scene.loose_labels(mesh).any());
         let mesh_labels = |&node: &NodeId| {
-            document.mesh_of(node).map(|mesh| mesh_labels(scene, mesh)).unwrap_or_default()
+            let mesh = has_labels.then(|| document.mesh_of(node)).flatten();
+            mesh.map(|mesh| mesh_labels(scene, mesh)).unwrap_or_default()
         };
         this.add_texts(edit, "meshExtras", nodes.iter().map(mesh_labels));
 
