@@ -46,6 +46,7 @@ pub(crate) fn find_copies<'a>(
     progress: Progress,
 ) -> Result<Catalog<'a>, Cancelled> {
     let prototypes = whole_meshes::classify(scene, survey, shapes);
+    scene.document.release_pages();
     progress.reach(0.5)?;
     let mut catalog = cutting::cut(scene, prototypes, settings);
     progress.reach(0.6)?;
