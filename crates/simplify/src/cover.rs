@@ -53,6 +53,14 @@ impl<'c> Coverer<'c> {
     /// An upper bound on the distance from `face` to the surface, or else a point of `face` that may
     /// be past the limit.
     pub fn cover(&mut self, face: &Face, limit: f64) -> Result<f64, DVec3> {
+        // A curved layer must be cut as finely as its room. A flat one may slide by the whole limit.
+        let is_held = matches!(self.compare, Compare::PlaceAndAttributes(_))
+            && (f64::MIN_POSITIVE..limit).contains(&face.room);
+        let within_room = is_held.then(|| self.cover_within(face, face.room).ok()).flatten();
+        within_room.map_or_else(|| self.cover_within(face, limit), Ok)
+    }
+
+    fn cover_within(&mut self, face: &Face, limit: f64) -> Result<f64, DVec3> {
         // Moving by the limit can turn over only a face that is narrower than twice that.
         let has_facing = face.width > 2.0 * limit && !matches!(self.compare, Compare::Place);
         let suits = |other: &Face| {

@@ -108,7 +108,9 @@ fn improve(
     // distance is smaller, a first pass asks for that much, with every curved point locked.
     let smallest = SMALLEST_ERROR * 2.0 * original.bounds().half().max_element();
     let for_flat_regions = (AIM * distance < smallest).then_some(smallest);
-    for mut aim in for_flat_regions.into_iter().chain([AIM * distance]) {
+    // A curved layer loses points only in a pass that aims no further than its room.
+    let for_layers = usual_room(&original, distance).map(|room| AIM * room);
+    for mut aim in for_flat_regions.into_iter().chain(for_layers).chain([AIM * distance]) {
         let mut collapser = Collapser::new(mesh, &best.triangles, rim, distance, aim);
         // The points near a failure are looked for among those that this pass starts from.
         let start = LazyCell::new(|| Surface::new(mesh, &best.triangles));
@@ -134,6 +136,14 @@ fn improve(
         best = passed.unwrap_or(best);
     }
     best
+}
+
+/// The median room of those faces that have some, but less than the distance.
+fn usual_room(surface: &Surface, distance: f64) -> Option<f64> {
+    let rooms = surface.faces.iter().map(|face| face.room);
+    let mut rooms: Vec<f64> = rooms.filter(|&room| 0.0 < room && room < distance).collect();
+    let middle = rooms.len() / 2;
+    (!rooms.is_empty()).then(|| *rooms.select_nth_unstable_by(middle, f64::total_cmp).1)
 }
 
 /// Measures one try after another against the original, and repeats no work that still holds.
