@@ -21,10 +21,11 @@ use meshtwin_core::grouping::grouped;
 use meshtwin_rounding::PrecisePoints;
 use rayon::prelude::*;
 
-pub(crate) use self::layers::{meeting, tree_of};
+pub(crate) use self::layers::overlays::Overlay;
+pub(crate) use self::layers::{BoundsIndex, meeting, tree_of};
 pub(crate) use self::precision::Precision;
 
-use self::drawings::SurveyedMeshes;
+use self::drawings::{Drawing, SurveyedMeshes};
 use self::layers::Threat;
 use self::wide_layers::WideLayers;
 use crate::index::{IndexVec, PartId, PrimitiveId, UniqueMeshId, filled};
@@ -42,6 +43,8 @@ pub(crate) struct Survey {
     pub precision: IndexVec<PartId, Precision>,
     /// The layers that only simplifying could harm, if the scene is to be simplified.
     pub wide_layers: Option<WideLayers>,
+    /// The layers that only coarse tiles could harm, if the scene is to be tiled.
+    pub overlays: Vec<Overlay>,
     /// What is known of each mesh's components. The thickness is a lower bound.
     pub solidity: IndexVec<UniqueMeshId, Solidity>,
     /// The primitives of each mesh that share an open edge with another of its primitives, in order.
@@ -55,6 +58,26 @@ impl Survey {
         shapes: &Shapes,
         can: &Capabilities,
         surroundings: &Surroundings,
+    ) -> Self {
+        Self::with_overlays(scene, shapes, can, surroundings, |_, _, _| Vec::new())
+    }
+
+    /// Likewise, for a scene that will have coarse tiles.
+    pub fn for_tiles(
+        scene: &Scene,
+        shapes: &Shapes,
+        can: &Capabilities,
+        surroundings: &Surroundings,
+    ) -> Self {
+        Self::with_overlays(scene, shapes, can, surroundings, layers::overlays::find)
+    }
+
+    fn with_overlays(
+        scene: &Scene,
+        shapes: &Shapes,
+        can: &Capabilities,
+        surroundings: &Surroundings,
+        find_overlays: fn(&Scene, &[Drawing], &Capabilities) -> Vec<Overlay>,
     ) -> Self {
         let solidity = solidity_of_each(scene, shapes);
         let meshes = SurveyedMeshes::new(scene, shapes, &solidity);
@@ -93,10 +116,18 @@ impl Survey {
         for corner in layer_corners.into_iter().flatten() {
             corner.add_to(&drawings, &mut points, &mut precision);
         }
+        let overlays = find_overlays(scene, &drawings, can);
         drop(drawings);
         let borders = meshes.into_borders().into_iter().take(shapes.len());
         let seamed_primitives = borders.map(|borders| borders.seamed_primitives).collect();
-        Self { points, precision, wide_layers, solidity: solidity.into(), seamed_primitives }
+        Self {
+            points,
+            precision,
+            wide_layers,
+            overlays,
+            solidity: solidity.into(),
+            seamed_primitives,
+        }
     }
 
     /// How far a whole part may move for the sake of its seams and layers, in the units of its mesh.

@@ -6,7 +6,7 @@ use meshtwin_core::geometry::Bounds;
 use meshtwin_document::{Excerpt, ExcerptFile, Source};
 use meshtwin_layout::{CoarseLimits, Content, TileMaker};
 
-use super::coarse::{self, ImageReducer, SharedShapes};
+use super::coarse::{self, ImageReducer, OverlayPoints, SharedShapes};
 use super::frames::Convention;
 use super::items::{ItemFinder, ItemParts, Portion, TileImage, TileItem};
 use super::names;
@@ -39,6 +39,7 @@ pub(super) struct ContentMaker<'m> {
     pub input: Input<'m>,
     pub finder: &'m ItemFinder<'m>,
     pub shapes: SharedShapes<'m>,
+    pub overlays: OverlayPoints,
     pub images: ImageReducer<'m>,
     pub options: &'m Options,
     pub convention: Convention,
@@ -174,5 +175,5 @@ impl ContentMaker<'_> {
 }
 
 fn bounds_of(items: &[&TileItem]) -> Bounds {
-    items.iter().fold(Bounds::EMPTY, |all, item| all.union(item.bounds))
+    items.iter().map(|item| item.bounds).collect()
 }

@@ -35,7 +35,7 @@ use meshtwin_document::Document;
 use meshtwin_layout::{Budget, lay_out};
 use meshtwin_report::Stage;
 
-use self::coarse::{ImageReducer, SharedShapes};
+use self::coarse::{ImageReducer, OverlayPoints, SharedShapes};
 use self::content::{ContentMaker, Tile};
 use self::items::ItemFinder;
 use self::plausibility::{Extent, doubts_about_site};
@@ -208,17 +208,21 @@ impl TileRun<'_> {
         }
 
         begin(Stage::Parts)?;
+        let mut overlays = self.site.take_overlays(index);
         let site = &self.site;
         let settings = crate::options::Settings::new(self.options)?;
         let scene = Scene::new(&document, &settings, &site.surroundings);
         document.release_pages();
         let shapes = scene.weld();
-        let survey = Survey::new(&scene, &shapes, &settings.can, &site.around(index, &scene));
+        let mut survey =
+            Survey::for_tiles(&scene, &shapes, &settings.can, &site.around(index, &scene));
         add_totals(&mut self.report.before, scene.totals());
         let finder = ItemFinder::new(&scene, self.report.tile_size);
         let (options, items) = (self.options, finder.items(&shapes));
         begin(Stage::Match)?;
         let shapes = SharedShapes::new(&scene, &find_whole_copies(&scene, &survey, shapes));
+        overlays.append(&mut survey.overlays);
+        let overlays = OverlayPoints::new(overlays, shapes.noise());
         let settings = &TileSettings::new(site, index, &scene, survey, settings);
         document.release_pages();
         if items.is_empty() {
@@ -227,11 +231,12 @@ impl TileRun<'_> {
         }
 
         let progress = begin(Stage::Rewrite)?;
-        self.check_extent(index, input, &document, &items)?;
+        self.check_extent(index, input, &document, items.iter().map(|item| item.bounds).collect())?;
         let maker = ContentMaker {
             input,
             finder: &finder,
             shapes,
+            overlays,
             images: ImageReducer::new(&document, options.image_settings()),
             options,
             convention: self.tiling.convention(),
@@ -259,9 +264,8 @@ impl TileRun<'_> {
         index: usize,
         input: Input,
         document: &Document,
-        items: &[items::TileItem],
+        bounds: Bounds,
     ) -> Result<(), Error> {
-        let bounds = items.iter().fold(Bounds::EMPTY, |all, item| all.union(item.bounds));
         let bounds = bounds.transformed(&self.tiling.convention().to_tiles());
         let extent = Extent { bounds, shift: frames::shift_of(document) };
         if let Some(problem) = self.tiling.origin.and_then(|_| extent.obstacle_to_origin()) {

@@ -138,18 +138,3 @@ fn a_blended_primitive_stays_whole_while_the_rest_of_its_mesh_is_cut() {
     site.assert_several_tiles_within_size();
     assert_eq!(site.leaves_with("BLEND").len(), 1);
 }
-
-#[test]
-fn a_surface_that_lies_just_over_another_is_not_simplified_through_it() {
-    let coarse_tiles = |upper_colour: [f64; 4]| {
-        let (mut gltf, ground) = (Gltf::new(), Solid { uvs: Vec::new(), ..site::ground(10_000) });
-        let materials =
-            [[0.4, 0.3, 0.1, 1.0], upper_colour].map(|colour| gltf.material("soil", colour));
-        gltf.part("ground", &ground, Some(materials[0]));
-        gltf.part("cover", &ground.transformed(at(0.0, 0.003, 0.0)), Some(materials[1]));
-        let site = Site::unchecked(&[&gltf], &options()).unwrap();
-        site.report.tiles.len() - site.leaf_count()
-    };
-    assert_eq!(coarse_tiles([0.1, 0.6, 0.1, 1.0]), 0);
-    assert!(coarse_tiles([0.4, 0.3, 0.1, 1.0]) > 0);
-}

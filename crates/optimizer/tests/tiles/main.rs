@@ -5,6 +5,7 @@ mod contents;
 mod frames;
 mod layout;
 mod levels;
+mod overlays;
 mod schema;
 mod support;
 mod verify;

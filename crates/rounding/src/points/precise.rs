@@ -78,7 +78,13 @@ impl PrecisePoints {
     /// Returns the point at `position`. If there is none, it adds one that has no cap and no seam
     /// yet.
     pub fn entry(&mut self, position: DVec3) -> &mut PrecisePoint {
-        let id = self.nearest(position, self.noise).unwrap_or_else(|| {
+        let id = self.insert(position);
+        &mut self.points[id]
+    }
+
+    /// Likewise, but returns the point's index.
+    pub fn insert(&mut self, position: DVec3) -> usize {
+        self.nearest(position, self.noise).unwrap_or_else(|| {
             let point = PrecisePoint {
                 position,
                 cap: f64::INFINITY,
@@ -89,8 +95,7 @@ impl PrecisePoints {
             self.points.push(point);
             self.next_in_cell.push(self.first_in_cell.insert(hash_of(cell), id as u32));
             id
-        });
-        &mut self.points[id]
+        })
     }
 
     fn cell(&self) -> f64 {

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `piece` | Cuts a mesh into connected [`Piece`]s, which all its copies share |
 //! | `stand_in` | Replaces a wide piece by a box or by fewer triangles |
+//! | `clearance` | Holds a stand-in clear of the surfaces that lie just over or under its piece |
 //! | `block` | Fits, shrinks and grows boxes |
 //! | `ball` | Replaces a small round piece by an upright cube |
 //! | `points` | Takes an even sample of a point cloud |
@@ -13,16 +14,17 @@
 //! ```
 //! use meshtwin_core::glam::{DAffine3, DVec3};
 //! use meshtwin_core::{Indices, Primitive, Topology, Values};
-//! use meshtwin_simplify::coarse::{Level, PlacedPiece, pieces, sketch};
+//! use meshtwin_simplify::coarse::{HeldPoints, Level, PlacedPiece, pieces, sketch};
 //!
 //! // A thousand leaves in a row of one metre.
 //! let positions = Values::new(&[0., 0., 0., 0.01, 0., 0., 0., 0.01, 0.], 3);
 //! let leaf = Primitive::new(Topology::Triangles, positions, Indices::Sequential);
-//! let leaf = pieces(vec![leaf], 1e-6, &[]);
+//! let (leaf, none_held) = (pieces(vec![leaf], 1e-6, &[]), HeldPoints::default());
 //! let placed = |index: i32| PlacedPiece {
 //!     piece: &leaf[0],
 //!     world: DAffine3::from_translation(DVec3::X * f64::from(index) / 1000.0),
 //!     appearance: 0,
+//!     held: &none_held,
 //! };
 //! let hedge: Vec<PlacedPiece> = (0..1000).map(placed).collect();
 //!
@@ -34,15 +36,18 @@
 mod bake;
 mod ball;
 mod block;
+mod clearance;
 mod crowd;
 mod piece;
 mod points;
 mod stand_in;
 
 use glam::DAffine3;
+use meshtwin_core::grouping::stable_hash;
 use rayon::prelude::*;
 
 pub use self::bake::{BakedAttribute, BakedPrimitive};
+pub use self::clearance::{Clearance, HeldPoints};
 pub use self::piece::{Piece, pieces};
 use self::stand_in::Measured;
 pub use self::stand_in::StandIn;
@@ -52,17 +57,13 @@ const LEVELS_PER_DOUBLING: i32 = 2;
 /// A distance that is short of a level by this share counts as reaching it. The scale of a rigid copy
 /// is never exactly one.
 const SLACK: f64 = 1e-3;
-/// About so many wide pieces, from all over the list, get their stand-ins before the faces are counted.
+/// So many wide pieces, from all over the list, get their stand-ins before the faces are counted.
 const PIECES_IN_A_ROUND: usize = 16;
-/// A sketch is given up once its rounds so far predict too many faces. After one round the prediction
-/// may exceed the limit by this share, and that margin shrinks with the square root of the rounds.
-const DOUBT: f64 = 1.0;
-/// In that prediction no piece counts for more than this share of those faces, since it may be the only
-/// one of its size.
-const OUTLIER: f64 = 1.0 / 256.0;
+/// A sketch is given up once the pieces so far predict too many faces by this many standard errors.
+const DOUBT: f64 = 3.0;
 
 /// One of the distances that stand-ins are made for. A greater level is coarser.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Level(pub i32);
 
 impl Level {
@@ -87,6 +88,8 @@ pub struct PlacedPiece<'p> {
     pub world: DAffine3,
     /// Equal for pieces whose [main primitives](Piece::main_primitive) have one material.
     pub appearance: u32,
+    /// Its points that have another surface close by.
+    pub held: &'p HeldPoints,
 }
 
 /// What is drawn in place of some pieces.
@@ -113,28 +116,35 @@ pub struct KeptPiece {
 /// take more than `most_faces`. The result is the same at any thread count.
 pub fn sketch(pieces: &[PlacedPiece], level: Level, most_faces: usize) -> Option<Sketch> {
     let distance = level.distance();
-    let (thin, wide): (Vec<usize>, Vec<usize>) =
+    let (thin, mut wide): (Vec<usize>, Vec<usize>) =
         (0..pieces.len()).partition(|&index| crowd::is_thin(&pieces[index], distance));
 
-    let (mut sketch, mut typical_faces) = (Sketch::default(), 0.0);
-    let rounds = wide.len().div_ceil(PIECES_IN_A_ROUND);
-    for round in 0..rounds {
+    let least_faces: f64 = wide.iter().map(|&index| pieces[index].least_faces(distance)).sum();
+    if least_faces > most_faces as f64 {
+        return None;
+    }
+    // In this order, the pieces so far are a fair sample even of a list that repeats itself.
+    wide.sort_by_cached_key(|&index| stable_hash([index as u32]));
+    let (mut sketch, mut squares) = (Sketch::default(), 0.0);
+    for round in wide.chunks(PIECES_IN_A_ROUND) {
         let stand_in =
             |&index: &usize| Some((index, pieces[index].stand_in(distance, most_faces)?));
-        let found = wide[round..].par_iter().step_by(rounds).map(stand_in);
-        for (index, Measured { stand_in, distance }) in found.collect::<Option<Vec<_>>>()? {
+        let found: Vec<_> = round.par_iter().map(stand_in).collect::<Option<_>>()?;
+        for (index, Measured { stand_in, distance }) in found {
             let faces = stand_in.face_count(pieces[index].piece);
-            typical_faces += (faces as f64).min(OUTLIER * most_faces as f64);
+            squares += faces as f64 * faces as f64;
             (sketch.faces, sketch.distance) = (sketch.faces + faces, sketch.distance.max(distance));
             sketch.kept.push(KeptPiece { index, stand_in });
         }
-        let done = (round + 1) as f64;
-        let predicted = typical_faces * rounds as f64 / done;
-        if sketch.faces > most_faces || predicted > (1.0 + DOUBT / done.sqrt()) * most_faces as f64
-        {
+        let (done, left) = (sketch.kept.len() as f64, (wide.len() - sketch.kept.len()) as f64);
+        let mean = sketch.faces as f64 / done;
+        let standard_error = ((squares / done - mean * mean).max(0.0) / done).sqrt();
+        let least_left = left * (mean - DOUBT * standard_error).max(0.0);
+        if sketch.faces as f64 + least_left > most_faces as f64 {
             return None;
         }
     }
+    sketch.kept.sort_by_key(|kept| kept.index);
     if !thin.is_empty() {
         sketch = crowd::with_thin_pieces(sketch, pieces, thin, distance, most_faces)?;
     }

@@ -2,15 +2,17 @@
 
 use std::sync::Mutex;
 
-use glam::{DVec3, Vec3};
+use glam::{DAffine3, DVec3, Vec3};
+use meshtwin_core::geometry::Bounds;
 use meshtwin_core::geometry::thickness::{Components, doubled_area};
 use meshtwin_core::grouping::{OrderedMap, stable_hash};
 use meshtwin_core::{AttributeKind, Primitive, Shape, Topology};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Level;
 use super::ball::Ball;
 use super::block::Block;
+use super::clearance::Rooms;
 use super::stand_in::Measured;
 use crate::mesh::is_direction;
 
@@ -27,7 +29,7 @@ pub struct Piece<'a> {
     pub(super) sources: Vec<usize>,
     /// Positions closer than this are one point.
     pub(super) resolution: f64,
-    /// Its points that must stay, because they lie on a cut or in a close layer.
+    /// Its points that must stay, because they lie on a cut.
     pub(super) pinned: FxHashSet<PointKey>,
     /// The box around it.
     pub(super) block: Block,
@@ -43,7 +45,7 @@ pub struct Piece<'a> {
     /// A digest of that face's topology and vertex colour.
     pub(super) tint: u64,
     /// What has been made of it so far.
-    pub(super) stand_ins: Mutex<Vec<(Level, Measured)>>,
+    pub(super) stand_ins: Mutex<FxHashMap<(Level, Rooms), Measured>>,
 }
 
 /// A position, to be compared exactly.
@@ -174,6 +176,12 @@ impl<'a> Piece<'a> {
     /// Its triangles, lines and points.
     pub fn face_count(&self) -> usize {
         self.primitives.iter().map(Primitive::face_count).sum()
+    }
+
+    /// A box around it, where `world` places it.
+    pub fn bounds(&self, world: &DAffine3) -> Bounds {
+        let half = self.block.arms(world).map(DVec3::abs).iter().sum();
+        Bounds::around(world.transform_point3(self.block.centre), half)
     }
 
     /// The box that covers as many pixels as it does. Lines and points have none.

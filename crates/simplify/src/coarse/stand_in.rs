@@ -2,12 +2,13 @@
 
 use std::sync::{Arc, PoisonError};
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use meshtwin_core::{Deviation, Primitive, Shape, Topology};
 
 use meshtwin_core::geometry::largest_stretch;
 
 use super::block::Block;
+use super::clearance::Rooms;
 use super::piece::{Piece, faces, key_of};
 use super::points::even_sample;
 use super::{Level, PlacedPiece};
@@ -33,6 +34,14 @@ const FIRST_ROUND: f64 = 0.6;
 const LARGE_PIECE: usize = 4 * PATCH_SIZE;
 /// Simplifying costs a piece its own normals, so it must leave no more than this share of the faces.
 const WORTHWHILE: f64 = 0.8;
+
+/// A large piece is simplified twice, and any other only in the last round.
+#[derive(Clone, Copy, PartialEq)]
+enum Round {
+    /// It leaves the layers as they are, since nothing would tell which new faces lie in one.
+    First,
+    Last,
+}
 
 /// What is drawn in place of a piece.
 #[derive(Clone)]
@@ -96,14 +105,23 @@ pub(super) fn with_corners<'a>(
 }
 
 impl PlacedPiece<'_> {
+    /// A low estimate of the faces that any stand-in has, which is quick to make. A surface keeps about a
+    /// face for each pinned point.
+    pub(super) fn least_faces(&self, distance: f64) -> f64 {
+        let of_held = self.held.least_faces(distance, largest_stretch(self.world.matrix3));
+        of_held.max(self.piece.pinned.len() as f64).min(self.piece.face_count() as f64)
+    }
+
     /// The lightest stand-in that is found within a distance in the world. It may be `None` if that would
     /// have more than `most_faces`.
     pub(super) fn stand_in(&self, distance: f64, most_faces: usize) -> Option<Measured> {
-        let Self { piece, world, .. } = self;
-        let ball = piece.ball.as_ref().filter(|_| piece.is_plain && piece.pinned.is_empty());
+        let Self { piece, world, held, .. } = self;
+        let scale = largest_stretch(world.matrix3);
+        let rooms = held.rooms(distance, scale);
+        let is_free = piece.pinned.is_empty() && rooms.is_empty();
+        let ball = piece.ball.as_ref().filter(|_| piece.is_plain && is_free);
         ball.and_then(|ball| ball.as_cube(world, distance)).or_else(|| {
-            let scale = largest_stretch(world.matrix3);
-            let own = piece.stand_in(Level::at_most(distance / scale), most_faces)?;
+            let own = piece.stand_in(Level::at_most(distance / scale), rooms, most_faces)?;
             Some(Measured { distance: own.distance * scale, ..own })
         })
     }
@@ -111,32 +129,33 @@ impl PlacedPiece<'_> {
 
 impl Piece<'_> {
     /// One that all copies share, in the piece's own units.
-    fn stand_in(&self, level: Level, most_faces: usize) -> Option<Measured> {
-        // A surface keeps about a face for each pinned point, at any distance.
-        if self.pinned.len() > most_faces {
-            return None;
-        }
+    fn stand_in(&self, level: Level, rooms: Rooms, most_faces: usize) -> Option<Measured> {
+        // A large piece that is held throughout gains nothing from a level past its rooms, and takes longer.
+        let faces = self.face_count();
+        let level =
+            if faces > LARGE_PIECE { rooms.throughout(faces).unwrap_or(level) } else { level };
+        let key = (level, rooms);
         // The lock is not held during the work, in which this thread may take up other tasks.
         let made = || self.stand_ins.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, known)) = made().iter().find(|(own, _)| *own == level) {
+        if let Some(known) = made().get(&key) {
             return Some(known.clone());
         }
-        let distance = level.distance();
+        let (distance, rooms) = (level.distance(), &key.1);
         let found = match self.primitives.as_slice() {
             [cloud] if cloud.topology == Topology::Points => Measured::new(
                 Form::Fewer([even_sample(cloud, distance, most_faces)?].into()),
                 distance,
             ),
             _ => self
-                .boxed(distance)
-                .or_else(|| self.simplified(distance))
+                .boxed(distance, rooms)
+                .or_else(|| self.simplified(distance, rooms))
                 .unwrap_or(Measured::EXACT),
         };
-        made().push((level, found.clone()));
+        made().insert(key, found.clone());
         Some(found)
     }
 
-    fn boxed(&self, distance: f64) -> Option<Measured> {
+    fn boxed(&self, distance: f64, rooms: &Rooms) -> Option<Measured> {
         let block = self.as_block().filter(|block| {
             let is_solid = self.area >= LEAST_AREA * block.area();
             self.is_plain
@@ -145,7 +164,7 @@ impl Piece<'_> {
                 && block.triangle_count() < self.face_count()
         })?;
         let is_narrow = self.block.width() <= WIDEST_ROUND_PIECE * distance;
-        let limit = if is_narrow { distance } else { NEARLY_A_BOX * distance };
+        let limit = if is_narrow { distance } else { NEARLY_A_BOX * distance }.min(rooms.least());
         // Most pieces fail at a corner of the box, which is quick to see.
         let comes_near = |corner: DVec3| {
             let mut points = self.primitives.iter().flat_map(Primitive::corner_positions);
@@ -167,7 +186,7 @@ impl Piece<'_> {
     }
 
     /// Hard edges would hold every point of a faceted piece, so it is simplified without its normals.
-    fn simplified(&self, distance: f64) -> Option<Measured> {
+    fn simplified(&self, distance: f64, rooms: &Rooms) -> Option<Measured> {
         let before = self.face_count();
         if before <= self.block.triangle_count() {
             return None;
@@ -178,9 +197,10 @@ impl Piece<'_> {
         }
         let mut moved = 0.0;
         if before > LARGE_PIECE {
-            moved += self.simplify_once(&mut primitives, FIRST_ROUND * distance, false);
+            moved +=
+                self.simplify_once(&mut primitives, FIRST_ROUND * distance, rooms, Round::First);
         }
-        moved += self.simplify_once(&mut primitives, distance - moved, true);
+        moved += self.simplify_once(&mut primitives, distance - moved, rooms, Round::Last);
         let after: usize = primitives.iter().map(Primitive::face_count).sum();
         let lists = primitives.iter().map(|primitive| primitive.corners().collect());
         (after as f64 <= WORTHWHILE * before as f64)
@@ -192,14 +212,19 @@ impl Piece<'_> {
         &self,
         primitives: &mut Vec<Primitive>,
         distance: f64,
-        joins_patches: bool,
+        rooms: &Rooms,
+        round: Round,
     ) -> f64 {
         let Ok(shape) = Shape::new(primitives.clone(), self.resolution) else { return 0.0 };
         let mut limits = Limits::new(Deviation { colour: COLOUR, ..Deviation::allowing(distance) });
-        (limits.thickness, limits.joins_patches) = (THICKNESS, joins_patches);
-        if !self.pinned.is_empty() {
-            limits.pinned =
-                shape.points().iter().map(|&point| self.pinned.contains(&key_of(point))).collect();
+        (limits.thickness, limits.joins_patches) = (THICKNESS, round == Round::Last);
+        let is_pinned = |&point: &Vec3| {
+            self.pinned.contains(&key_of(point))
+                || round == Round::First && rooms.at(point).is_some()
+        };
+        limits.pinned = shape.points().iter().map(is_pinned).collect();
+        if round == Round::Last {
+            limits.layers = rooms.layers(&shape);
         }
         let Some(result) = simplify(&shape, &limits) else { return 0.0 };
         *primitives = with_corners(primitives, &result.indices);

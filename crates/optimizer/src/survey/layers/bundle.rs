@@ -6,6 +6,7 @@ use glam::{DVec3, Vec3A};
 use meshtwin_core::geometry::Bounds;
 use meshtwin_core::geometry::thickness::is_as_wide_as;
 use meshtwin_core::{Primitive, Topology, Values};
+use rayon::prelude::*;
 
 use super::Threat;
 use super::face::{GapLimits, PlacedFace};
@@ -85,7 +86,18 @@ impl BundledFace {
 }
 
 impl<'d> PlacedPrimitive<'d> {
-    pub fn all_of(
+    /// The primitives of triangles, in the order of their drawings.
+    pub fn all(
+        scene: &Scene,
+        drawings: &'d [Drawing],
+        can: &Capabilities,
+        threat: Threat,
+    ) -> Vec<Self> {
+        let of_drawing = |drawing| Self::all_of(scene, drawings, drawing, can, threat);
+        (0..drawings.len()).into_par_iter().flat_map_iter(of_drawing).collect()
+    }
+
+    fn all_of(
         scene: &Scene,
         drawings: &'d [Drawing],
         drawing_index: usize,
@@ -133,9 +145,13 @@ impl<'d> PlacedPrimitive<'d> {
 
     /// Whether a face of this primitive and one of `other` could be layers that need protecting.
     pub fn could_sink(&self, other: &Self) -> bool {
+        self.may_differ(other) && !self.limits.with(other.limits).is_empty()
+    }
+
+    /// Whether any of its faces may show another colour than one of `other`.
+    pub fn may_differ(&self, other: &Self) -> bool {
         let may_vary = |surface: &Self| surface.is_textured || surface.colours.is_some();
-        (self.material != other.material || may_vary(self) || may_vary(other))
-            && !self.limits.with(other.limits).is_empty()
+        self.material != other.material || may_vary(self) || may_vary(other)
     }
 
     /// Whether one of its faces may show another colour than a face of `other`.
@@ -152,7 +168,7 @@ impl<'d> PlacedPrimitive<'d> {
     }
 
     #[inline]
-    fn corners(&self, face: u32) -> [DVec3; 3] {
+    pub fn corners(&self, face: u32) -> [DVec3; 3] {
         let ([a, b, c], world) =
             (self.primitive().face_positions(face as usize), &self.drawing.world);
         [world.transform_point3(a), world.transform_point3(b), world.transform_point3(c)]

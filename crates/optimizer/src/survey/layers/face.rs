@@ -51,15 +51,21 @@ impl PlacedFace {
     /// parallel and straight above or below the centre. With `may_oppose`, which holds if either is
     /// double-sided, the two may face opposite ways.
     pub fn gap_to(&self, other: &Self, gaps: &Range<f64>, may_oppose: bool) -> Option<f64> {
-        let [a, b, c] = other.corners;
-        let (a, b, c) = (a - self.centre, b - self.centre, c - self.centre);
-        let (gap, cosine) = (a.dot(other.normal).abs(), self.normal.dot(other.normal));
+        let gap = (other.corners[0] - self.centre).dot(other.normal).abs();
+        let cosine = self.normal.dot(other.normal);
         if !gaps.contains(&gap) || cosine.abs() < PARALLEL || cosine < 0.0 && !may_oppose {
             return None;
         }
-        let sides = [a.cross(b), b.cross(c), c.cross(a)].map(|cross| cross.dot(self.normal));
-        (sides.iter().all(|&side| side >= 0.0) || sides.iter().all(|&side| side <= 0.0))
-            .then_some(gap)
+        other.is_pierced(self.centre, self.normal).then_some(gap)
+    }
+
+    /// Whether the line through a point passes through this face, or touches it.
+    #[inline]
+    pub fn is_pierced(&self, point: DVec3, direction: DVec3) -> bool {
+        let [a, b, c] = self.corners;
+        let (a, b, c) = (a - point, b - point, c - point);
+        let sides = [a.cross(b), b.cross(c), c.cross(a)].map(|cross| cross.dot(direction));
+        sides.iter().all(|&side| side >= 0.0) || sides.iter().all(|&side| side <= 0.0)
     }
 }
 

@@ -3,9 +3,12 @@
 //! Comparing all faces would take too long, so the search narrows three times: to the primitives
 //! whose boxes meet one of another colour, to the [`bundle`]s of their faces that do, and to the pairs
 //! that pass a [`sieve`]. Where the boxes of many bundles overlap, their faces form a [`pile`] instead.
+//!
+//! Coarse tiles move surfaces much further, so [`overlays`] has a search of its own for them.
 
 mod bundle;
 mod face;
+pub(super) mod overlays;
 mod pile;
 mod sieve;
 
@@ -76,11 +79,11 @@ pub(super) fn find(
     if !has_several_colours(scene) {
         return Vec::new();
     }
-    let surfaces: Vec<PlacedPrimitive> = (0..drawings.len())
-        .into_par_iter()
-        .flat_map_iter(|drawing| PlacedPrimitive::all_of(scene, drawings, drawing, can, threat))
-        .collect();
-    let bundles = bundles_near_other_colours(&surfaces);
+    let surfaces = PlacedPrimitive::all(scene, drawings, can, threat);
+    let reach = |surface: &PlacedPrimitive| surface.bounds.widened(surface.limits.reach);
+    let near = near_other_colours(&surfaces, reach, PlacedPrimitive::could_sink);
+    let bundles: Vec<Bundle> =
+        near.into_par_iter().flat_map_iter(PlacedPrimitive::bundles).collect();
     let tree = tree_of(bundles.iter().map(Bundle::reach));
 
     let is_piled = |bundle: &&Bundle| {
@@ -126,14 +129,18 @@ pub(super) fn find(
     corners
 }
 
-fn bundles_near_other_colours<'s>(surfaces: &'s [PlacedPrimitive]) -> Vec<Bundle<'s>> {
-    let reach = |surface: &PlacedPrimitive| surface.bounds.widened(surface.limits.reach);
+/// The primitives whose `reach` meets that of one with which they `may_pair`.
+fn near_other_colours<'s>(
+    surfaces: &'s [PlacedPrimitive<'s>],
+    reach: fn(&PlacedPrimitive) -> Bounds,
+    may_pair: fn(&PlacedPrimitive<'s>, &PlacedPrimitive<'s>) -> bool,
+) -> Vec<&'s PlacedPrimitive<'s>> {
     let tree = tree_of(surfaces.iter().map(reach));
-    let has_neighbour = |ours: &&PlacedPrimitive| {
+    let has_neighbour = |ours: &&PlacedPrimitive<'s>| {
         let mut near = meeting(&tree, &reach(ours)).enumerate();
-        near.any(|(count, other)| count == MOST_NEIGHBOURS || ours.could_sink(&surfaces[other]))
+        near.any(|(count, other)| count == MOST_NEIGHBOURS || may_pair(ours, &surfaces[other]))
     };
-    surfaces.par_iter().filter(has_neighbour).flat_map_iter(PlacedPrimitive::bundles).collect()
+    surfaces.par_iter().filter(has_neighbour).collect()
 }
 
 fn piled_faces<'s>(bundle: &'s Bundle) -> impl Iterator<Item = PiledFace<FaceOf<'s>>> {
@@ -170,7 +177,8 @@ fn corners_of(&Bundle { surface, ref faces, .. }: &Bundle, threat: Threat) -> Ve
     corners
 }
 
-pub(crate) type BoundsIndex = RTree<GeomWithData<Rectangle<[f64; 3]>, usize>>;
+type BoundsEntry = GeomWithData<Rectangle<[f64; 3]>, usize>;
+pub(crate) type BoundsIndex = RTree<BoundsEntry>;
 
 pub(crate) fn tree_of(boxes: impl Iterator<Item = Bounds>) -> BoundsIndex {
     let entry = |(index, Bounds { low, high })| {

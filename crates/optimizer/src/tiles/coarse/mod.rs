@@ -1,11 +1,12 @@
 //! Makes the coarse tiles, which stand for all the leaves below them.
 //!
-//! [`shapes`] cuts each shape into pieces, once for all its copies. `meshtwin_simplify::coarse` sketches
-//! those at a level, and the sketch is baked into the parts' own nodes, so they keep their names. [`images`]
-//! scales the textures to the level. The result goes through the pipeline as a leaf does, which finds the
-//! copies again.
+//! [`shapes`] cuts each shape into pieces, once for all its copies, and [`overlays`] says where those must
+//! keep clear of each other. `meshtwin_simplify::coarse` sketches them at a level, and the sketch is baked
+//! into the parts' own nodes, so they keep their names. [`images`] scales the textures to the level. The
+//! result goes through the pipeline as a leaf does, which finds the copies again.
 
 mod images;
+mod overlays;
 mod shapes;
 
 use meshtwin_core::geometry::{Bounds, largest_stretch};
@@ -13,10 +14,12 @@ use meshtwin_core::grouping::OrderedMap;
 use meshtwin_document::{Excerpt, NewAttribute, NewPrimitive};
 use meshtwin_layout::CoarseLimits;
 use meshtwin_simplify::coarse::{
-    BakedAttribute, BakedPrimitive, Level, Piece, PlacedPiece, Sketch, sketch,
+    BakedAttribute, BakedPrimitive, HeldPoints, Level, Piece, PlacedPiece, Sketch, sketch,
 };
+use rayon::prelude::*;
 
 pub(super) use self::images::ImageReducer;
+pub(super) use self::overlays::OverlayPoints;
 use self::shapes::Drawing;
 pub(super) use self::shapes::SharedShapes;
 use super::content::{ContentMaker, TileContent};
@@ -40,16 +43,21 @@ pub(super) fn make(
     limits: &CoarseLimits,
 ) -> Result<Option<TileContent>, Error> {
     let scene = maker.finder.scene;
-    let drawings = maker.shapes.drawings(items, maker.settings);
+    let drawings = maker.shapes.drawings(items);
     let drawn: Vec<(&Drawing, &Piece)> = drawings
         .iter()
         .flat_map(|drawing| drawing.pieces.iter().map(move |piece| (drawing, piece)))
         .collect();
-    let placed = drawn.iter().map(|&(drawing, piece)| {
-        let part = &scene.parts[drawing.part];
-        let key = scene.materials.of_primitive(part.mesh, PrimitiveId::new(piece.main_primitive()));
-        let world = scene.hierarchy.world(part.node) * drawing.copy.to_mesh;
-        PlacedPiece { piece, world, appearance: scene.materials.appearance(key).raw() }
+    let world = |drawing: &Drawing| {
+        scene.hierarchy.world(scene.parts[drawing.part].node) * drawing.copy.to_mesh
+    };
+    let held = drawn.par_iter().map(|&(drawing, piece)| maker.overlays.of(piece, &world(drawing)));
+    let held: Vec<HeldPoints> = held.collect();
+    let placed = drawn.iter().zip(&held).map(|(&(drawing, piece), held)| {
+        let (mesh, main) =
+            (scene.parts[drawing.part].mesh, PrimitiveId::new(piece.main_primitive()));
+        let appearance = scene.materials.appearance(scene.materials.of_primitive(mesh, main)).raw();
+        PlacedPiece { piece, world: world(drawing), appearance, held }
     });
     let placed: Vec<PlacedPiece> = placed.collect();
 
@@ -125,7 +133,7 @@ fn bake(
             (primitives.iter().flat_map(|primitive| &primitive.positions), world(part));
         Bounds::of(points.map(|point| world.transform_point3(point.as_dvec3())))
     });
-    let bounds = bounds.fold(Bounds::EMPTY, Bounds::union);
+    let bounds: Bounds = bounds.collect();
     let of_matching = drawn
         .iter()
         .map(|(drawing, _)| drawing.copy.deviation * largest_stretch(world(drawing.part).matrix3));

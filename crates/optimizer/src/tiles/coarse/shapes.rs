@@ -12,9 +12,8 @@ use rustc_hash::FxHashMap;
 
 use crate::catalog::MeshClass;
 use crate::index::{IndexVec, MeshId, PartId, UniqueMeshId, filled};
-use crate::scene::Scene;
+use crate::scene::{Part, Scene};
 use crate::tiles::items::{Portion, TileItem, open_cuts};
-use crate::tiles::site::TileSettings;
 
 pub(in crate::tiles) struct SharedShapes<'s> {
     scene: &'s Scene<'s>,
@@ -83,13 +82,19 @@ impl<'s> SharedShapes<'s> {
         Self { scene, prototypes, pieces: Mutex::default() }
     }
 
+    /// The furthest that a point of a piece lies from that of its part, in the world.
+    pub fn noise(&self) -> f64 {
+        let of_part = |part: &Part| {
+            let deviation =
+                part.unique_mesh.map_or(0.0, |mesh| self.prototypes[mesh].copy.deviation);
+            part.budget.rule_noise().max(deviation * part.budget.mesh_to_world.distance)
+        };
+        self.scene.parts.iter().map(of_part).fold(0.0, f64::max)
+    }
+
     /// The items must be ordinary ones. The patches of one part are joined, so that only the cuts towards
-    /// other tiles stay as they are. So do its close layers, which would otherwise cut through each other.
-    pub(super) fn drawings(
-        &self,
-        items: &[&TileItem],
-        settings: &TileSettings,
-    ) -> Vec<Drawing<'s>> {
+    /// other tiles stay as they are.
+    pub(super) fn drawings(&self, items: &[&TileItem]) -> Vec<Drawing<'s>> {
         let patches = grouped(items.iter().filter_map(|item| match &item.payload.portion {
             Portion::Faces { runs, cut } if !cut.is_empty() => Some((item.payload.part, &runs[..])),
             _ => None,
@@ -106,12 +111,7 @@ impl<'s> SharedShapes<'s> {
         for (part, runs) in patches {
             let source = self.source(part, self.scene.parts[part].mesh);
             let faces = self.chosen_faces(source, runs.into_iter().flatten());
-            let world = self.scene.hierarchy.world(self.scene.parts[part].node);
-            let corners = faces.iter().flat_map(Primitive::corner_positions);
-            let layered =
-                corners.filter(|&corner| settings.is_in_a_layer(world.transform_point3(corner)));
-            let mut pinned = cuts.swap_remove(&part).unwrap_or_default();
-            pinned.extend(layered.map(|corner| corner.as_vec3()));
+            let pinned = cuts.swap_remove(&part).unwrap_or_default();
             let pieces = pieces(faces, self.scene.parts[part].budget.resolution, &pinned).into();
             drawings.push(Drawing { part, source, copy: MeshCopy::default(), pieces });
         }

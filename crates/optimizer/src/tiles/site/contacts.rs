@@ -3,12 +3,15 @@
 //! Only parts whose boxes meet one of another input can have those. Such parts are copied into one
 //! model, a region at a time, and that is surveyed as any other. So only one input is ever open.
 
+use std::iter::successors;
+
 use glam::{DAffine3, DMat4, DVec3};
 use meshtwin_core::geometry::Bounds;
 use meshtwin_document::{CombinedScene, Source};
 use meshtwin_layout::halves;
 use meshtwin_rounding::PrecisePoints;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::{Site, bounds_at_rest, crowded_parts, rounded_down};
 use crate::error::Error;
@@ -89,24 +92,34 @@ pub(super) fn survey(
         columns: Some(columns),
     };
     let (mut crowded, mut points) = (Vec::new(), PrecisePoints::default());
+    let mut overlays = vec![Vec::new(); inputs.len()];
     for (index, region) in regions.iter().enumerate() {
         progress.reach(0.5 + index as f32 / regions.len() as f32 / 2.0)?;
-        let source = combine(with_neighbours(region, &touching), inputs, options)?;
+        let joined = with_neighbours(region, &touching);
+        let source = combine(&joined, inputs, options)?;
         let document = read(&source, options).map_err(inputs[region[0].input].blame())?;
         let scene = Scene::new(&document, &settings, &surroundings);
-        let survey = Survey::new(&scene, &scene.weld(), &settings.can, &surroundings);
+        let survey = Survey::for_tiles(&scene, &scene.weld(), &settings.can, &surroundings);
         crowded.extend(crowded_parts(&scene, &survey));
 
-        // The joined model has one top node for each input.
-        let input_of = |&part: &u32| {
-            std::iter::successors(Some(scene.parts[PartId::from_raw(part)].node), |&node| {
-                document.parent(node)
-            })
-            .last()
+        // The joined model has one top node for each input, in their order.
+        let tops = document.scenes()[0].nodes.iter().copied().map(NodeId::from_raw);
+        let joined_inputs = joined.chunk_by(|a, b| a.input == b.input).map(|own| own[0].input);
+        let inputs_by_top: FxHashMap<NodeId, usize> = tops.zip(joined_inputs).collect();
+        let input_of = |part: PartId| {
+            let upwards = successors(Some(scene.parts[part].node), |&node| document.parent(node));
+            inputs_by_top[&upwards.last().expect("it starts with the part's node")]
         };
+        for mut overlay in survey.overlays {
+            let input = input_of(overlay.part);
+            if input != input_of(overlay.other_part) {
+                overlay.corners.iter_mut().for_each(|corner| corner.position -= offsets[input]);
+                overlays[input].push(overlay);
+            }
+        }
         points = points.with_noise(survey.points.noise);
         for point in &survey.points.points {
-            let mut sides = point.seam_of.iter().map(input_of);
+            let mut sides = point.seam_of.iter().map(|&part| input_of(PartId::from_raw(part)));
             let is_between = sides.next().is_some_and(|first| sides.any(|other| other != first));
             let ours = (is_between || point.cap.is_finite()).then(|| points.entry(point.position));
             if let Some(ours) = ours {
@@ -115,7 +128,7 @@ pub(super) fn survey(
             }
         }
     }
-    Ok(Site { surroundings, points, crowded, offsets })
+    Ok(Site { surroundings, points, crowded, overlays, offsets })
 }
 
 impl PlacedPart {
@@ -180,7 +193,7 @@ fn with_neighbours<'p>(region: &[&'p PlacedPart], all: &[&'p PlacedPart]) -> Vec
 
 /// Copies `parts` into one scene to be surveyed. They must be in the order of their inputs.
 fn combine(
-    parts: Vec<&PlacedPart>,
+    parts: &[&PlacedPart],
     inputs: &[Input],
     options: &Options,
 ) -> Result<Source<'static>, Error> {

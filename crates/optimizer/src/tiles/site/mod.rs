@@ -19,7 +19,7 @@ use crate::options::{Options, Settings};
 use crate::pipeline::Input;
 use crate::progress::Progress;
 use crate::scene::{ColumnTypes, Part, Scene, Surroundings, Tints, is_visible};
-use crate::survey::Survey;
+use crate::survey::{Overlay, Survey};
 use crate::tiles::frames::Convention;
 use crate::tiles::items::{TileItem, open_cuts};
 
@@ -35,6 +35,8 @@ pub(super) struct Site {
     /// Where its inputs touch.
     points: PrecisePoints,
     crowded: Vec<CrowdedPart>,
+    /// For each input, in its coordinates, where its surfaces lie over or under those of another.
+    overlays: Vec<Vec<Overlay>>,
     /// Where each input's origin lies in the site's frame. Only `CESIUM_RTC` moves one.
     offsets: Vec<DVec3>,
 }
@@ -88,6 +90,11 @@ impl Site {
         Surroundings { points, ..self.surroundings.clone() }
     }
 
+    /// Hands over the overlays between one input and the others.
+    pub fn take_overlays(&mut self, input: usize) -> Vec<Overlay> {
+        self.overlays.get_mut(input).map(std::mem::take).unwrap_or_default()
+    }
+
     /// The crowded parts of all inputs, in the coordinates of one.
     fn crowded_parts(&self, input: usize) -> impl Iterator<Item = CrowdedPart> {
         let to_input = DAffine3::from_translation(-self.offset_of(input));
@@ -139,15 +146,6 @@ impl TileSettings {
             tints: scene.materials.tints.clone(),
             base: settings,
         }
-    }
-
-    /// Whether a point of the input is the corner of a face that has another layer close by.
-    pub fn is_in_a_layer(&self, position: DVec3) -> bool {
-        !self.points.points.is_empty()
-            && self
-                .points
-                .find(position)
-                .is_some_and(|index| self.points.points[index].cap.is_finite())
     }
 
     /// The settings and the surroundings of a tile of these items, which lie within `bounds`.
