@@ -95,3 +95,23 @@ export function town() {
   };
   return save('town.gltf');
 }
+
+/** The first of the badges that have no copy. */
+export const ODD_BADGE = { name: 'Odd badge 0', point: [4, 6, 0.6] };
+
+/** The path of the house with a row of equal badges and some odd ones. No other part is shaded as they are. */
+export function houseWithBadges(oddOnes) {
+  const { json, addAccessor, addPart, save } = editHouse();
+  const material = json.materials.push({ alphaMode: 'MASK', doubleSided: true, pbrMetallicRoughness: { metallicFactor: 0 } }) - 1;
+
+  function addBadge(name, [x, y, z], sides) {
+    const rim = (side) => [x + 0.2 * Math.cos((2 * Math.PI * side) / sides), y + 0.2 * Math.sin((2 * Math.PI * side) / sides), z - 0.05];
+    const corners = Array.from({ length: sides }, (_, side) => [[x, y, z], rim(side), rim((side + 1) % sides)]).flat();
+    addPart({ name }, { attributes: { POSITION: addAccessor('VEC3', corners) }, material });
+  }
+
+  const [x, y, z] = ODD_BADGE.point;
+  for (let badge = 0; badge < 12; badge++) addBadge(`Badge ${badge}`, [x + badge / 2, y - 1, z], 100);
+  for (let badge = 0; badge < oddOnes; badge++) addBadge(`Odd badge ${badge}`, [x + badge / 2, y, z], 5 + badge);
+  return save(`badges-${oddOnes}.gltf`);
+}

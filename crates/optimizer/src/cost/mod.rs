@@ -32,6 +32,10 @@ const INSTANCING_JSON: f64 = 100.0;
 /// What it adds to merged neighbours that a point of their seam cannot be rounded, in bytes.
 const PINNED_POINT: f64 = 6.0;
 
+/// What a shader program is worth, in draw calls. Compiling one delays the first frame far more than
+/// that, but a draw call is paid for in every frame.
+const DRAWS_PER_PROGRAM: f64 = 3.0;
+
 /// How much data some geometry holds.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct GeometrySize {
@@ -170,17 +174,25 @@ impl Prices {
             cost: mesh + copies * (transform + self.draws(draws)),
         };
 
-        // An instance saves its node, but keeps its name.
-        let instance = self.rates.instance - self.json(NODE_JSON).min(self.rates.instance / 2.0);
-        let batched = (copy_group.can_batch && copies > 1.0).then(|| PricedMethod {
-            method: DrawMethod::Batch,
-            cost: mesh + self.json(BATCH_JSON) + self.draws(draws) + copies * instance,
-        });
+        let batched = (copy_group.can_batch && copies > 1.0)
+            .then(|| PricedMethod { method: DrawMethod::Batch, cost: self.batch(copies, draws) });
         let mut exact = batched.filter(|option| option.cost < shared.cost).unwrap_or(shared);
         let Some(each) = copy_group.merged else { return exact };
         exact.cost += copies * copy_group.seam_points * PINNED_POINT;
         let merged = PricedMethod { method: DrawMethod::Merge, cost: copies * each };
         if merged.cost < exact.cost { merged } else { exact }
+    }
+
+    /// A batch of so many copies, without its stored shape.
+    pub fn batch(&self, copies: f64, draws: f64) -> f64 {
+        // An instance saves its node, but keeps its name.
+        let instance = self.rates.instance - self.json(NODE_JSON).min(self.rates.instance / 2.0);
+        self.json(draws * PRIMITIVE_JSON + BATCH_JSON) + self.draws(draws) + copies * instance
+    }
+
+    /// Whether to spend `extra_cost` on being rid of a merged mesh and of its shader programs.
+    pub fn saving_programs_pays(&self, programs: f64, extra_cost: f64) -> bool {
+        extra_cost < self.draws(1.0 + programs * DRAWS_PER_PROGRAM)
     }
 
     /// Whether a batch of their own pays for storing a shape again, for so many copies that could

@@ -109,7 +109,7 @@ pub(super) fn cheapest_drawing<'c>(
 }
 
 /// The copies of a draw group, in as many batches as they need.
-fn batches_of(
+pub(super) fn batches_of(
     planner: &Planner,
     root: RootId,
     bounds: &Bounds,

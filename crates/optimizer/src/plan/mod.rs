@@ -1,14 +1,16 @@
 //! Decides what becomes of each part. The result is plain data, which the rewrite carries out and
 //! the report describes.
 //!
-//! Every choice minimizes `bytes + draw-call cost × draw calls`:
+//! Every choice minimizes `bytes + draw-call cost × draw calls`, in which a shader program counts as
+//! a few draw calls:
 //!
 //! 1. [`cuts`] chooses how to cut each mesh, which gives the [`candidates`] for storing.
 //! 2. [`variants`] sets apart the copies that some viewer could not draw from the same stored shape.
 //! 3. [`choice`] decides for each candidate whether and how to store it, and [`groups`] how to draw
 //!    its copies.
 //! 4. [`outermost`] takes the copies out of their batches that a viewer needs to frame the scene.
-//! 5. [`merges`] gathers the copies that are to be merged.
+//! 5. [`programs`] batches a few more copies where that saves a viewer a shader program.
+//! 6. [`merges`] gathers the copies that are to be merged.
 
 mod batch_bounds;
 mod candidates;
@@ -24,6 +26,7 @@ mod normal_tilt;
 mod origins;
 mod outermost;
 mod planner;
+mod programs;
 mod variants;
 
 pub(crate) use batch_bounds::covering_scale;
@@ -52,6 +55,10 @@ pub(crate) fn plan<'c>(
     let (mut shapes, left) = choice::choose(&planner, candidates);
     progress.reach(0.9)?;
     outermost::unbatch(&planner, &mut shapes);
+    if programs::batch_the_rest(&planner, &mut shapes, &left) {
+        // The new batches may hold copies that framed the scene.
+        outermost::unbatch(&planner, &mut shapes);
+    }
     let merges = merges::gather(&planner, &shapes);
     Ok(Plan { shapes, merges, left })
 }

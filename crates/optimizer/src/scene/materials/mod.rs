@@ -177,6 +177,11 @@ impl MaterialKeys {
             .map_or([1.0; 3], |material| self.palette.materials[material].base_colour)
     }
 
+    /// The same for keys whose materials need the same shader code.
+    pub fn shaded_like(&self, key: MaterialKeyId) -> Option<MaterialId> {
+        self.get(key).material.map(|material| self.palette.materials[material].shaded_like)
+    }
+
     /// The same for keys that look the same.
     pub fn appearance(&self, key: MaterialKeyId) -> AppearanceId {
         let MaterialKey { material, variants, .. } = self.get(key);

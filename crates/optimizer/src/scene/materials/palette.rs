@@ -28,6 +28,8 @@ pub(super) struct MaterialFacts {
     pub first_alike: MaterialId,
     /// The first that differs from it in name and base colour alone.
     pub colour_family: MaterialId,
+    /// The first with the same [`shader_features`].
+    pub shaded_like: MaterialId,
 }
 
 impl Palette {
@@ -37,8 +39,8 @@ impl Palette {
         let roughness = Roughness::new(document, can.quantize);
         let traits: Vec<Traits> =
             all.map(|index| Traits::of(document, index, &roughness)).collect();
-        let [mut by_text, mut by_look, mut by_family] =
-            <[FxHashMap<String, MaterialId>; 3]>::default();
+        let [mut by_text, mut by_look, mut by_family, mut by_features] =
+            <[FxHashMap<String, MaterialId>; 4]>::default();
         let facts = |(index, mut traits): (usize, Traits)| {
             let (id, text) = (MaterialId::new(index), document.text(Kind::Material, index));
             let mut material = Object::parse(text);
@@ -63,7 +65,8 @@ impl Palette {
                 true => *by_family.entry(whitened(text)).or_insert(id),
                 false => id,
             };
-            MaterialFacts { traits, base_colour, joined, first_alike, colour_family }
+            let shaded_like = *by_features.entry(shader_features(&material)).or_insert(id);
+            MaterialFacts { traits, base_colour, joined, first_alike, colour_family, shaded_like }
         };
         Self {
             materials: traits.into_iter().enumerate().map(facts).collect(),
@@ -90,6 +93,19 @@ impl Palette {
 
 fn base_colour(material: &Object) -> [f64; 4] {
     material.object(PBR).get(BASE_COLOUR).unwrap_or([1.0; 4])
+}
+
+/// What a viewer compiles into a material's shader: its alpha mode, its sides, and which textures
+/// and extensions it has. Its numbers are uniforms.
+fn shader_features(material: &Object) -> String {
+    let (pbr, extensions) = (material.object(PBR), material.object("extensions"));
+    let textures = material.keys().chain(pbr.keys()).filter(|key| key.ends_with("Texture"));
+    let alpha_mode = material.get::<String>("alphaMode");
+    let mut features: Vec<&str> = textures.chain(extensions.keys()).collect();
+    features.push(alpha_mode.as_deref().unwrap_or("OPAQUE"));
+    features.extend((material.get("doubleSided") == Some(true)).then_some("doubleSided"));
+    features.sort_unstable();
+    features.join(" ")
 }
 
 /// The text of a material without its name and its base colour. Its alpha stays.

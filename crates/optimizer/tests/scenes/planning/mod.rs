@@ -3,6 +3,7 @@
 mod batches;
 mod blending;
 mod matches;
+mod programs;
 mod reasons;
 mod sharing;
 mod viewers;
