@@ -40,7 +40,10 @@ fn needs(report: &Report) -> Option<String> {
     } else if of_input.is_empty() {
         format!("{viewer}. For any viewer, use {mildest}.")
     } else {
-        format!("{viewer}. Even {mildest} may need the input's {}.", list(of_input))
+        format!(
+            "{viewer}. The input already needs {}, and {mildest} would add nothing to that.",
+            list(of_input)
+        )
     })
 }
 

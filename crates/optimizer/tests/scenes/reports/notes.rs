@@ -23,6 +23,11 @@ fn share_is_offered_for_any_viewer_only_if_the_input_needs_nothing() {
         let text = note(&gltf, preset, Topic::Needs).unwrap();
         assert!(text.contains("with KHR_texture_basisu") && !text.contains("any viewer"), "{text}");
     }
+    let text = note(&gltf, Preset::Instance, Topic::Needs).unwrap();
+    assert!(
+        text.contains("The input already needs KHR_texture_basisu, and --preset share"),
+        "{text}"
+    );
 }
 
 #[test]
