@@ -45,11 +45,14 @@ function describe(part, comparison) {
   if (pieces.length === 0) return ['It draws nothing.'];
   const placements = Object.entries(PLACEMENTS).filter(([key]) => pieces.some(({ placement }) => placement === key)).map(([, text]) => text);
   const repeated = new Set(pieces.filter(({ placement, shape }) => placement !== 'merged' && shape.copies > 1).map(({ shape }) => shape));
-  const reasons = new Set(comparison.fatesOf(part).map((fate) => comparison.report.reasons.find(({ reason }) => reason === fate.reason)?.description));
+  const [fates, { reasons, mergeReasons }] = [comparison.fatesOf(part), comparison.report];
+  const whyNotMore = reasons.filter(({ reason }) => fates.some((fate) => fate.reason === reason));
+  const whyMerged = mergeReasons.filter(({ reason }) => fates.some((fate) => fate.mergeReason === reason));
   return [
     placements.length === 1 ? `It is ${placements[0]}.` : `Its pieces are ${new Intl.ListFormat('en', { type: 'disjunction' }).format(placements)}.`,
     ...(repeated.size > 0 ? [describeShapes([...repeated])] : []),
-    ...[...reasons].filter(Boolean).map((reason) => `Why not more: ${reason}.`),
+    ...new Set(whyNotMore.map(({ description }) => `Why not more: ${description}.`)),
+    ...whyMerged.map(({ description }) => `Why merged: ${description}.`),
   ];
 }
 

@@ -183,6 +183,7 @@
  * @property {Deviation} largestError
  * @property {Shape[]} shapes
  * @property {ReasonCount[]} reasons
+ * @property {ReasonCount[]} mergeReasons Why parts were merged, and not batched.
  * @property {{key: string, id: string}[]} columns The ID in the identity table of each of the `columns`.
  * @property {Part[]} parts
  * @property {string[]} warnings

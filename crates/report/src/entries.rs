@@ -69,7 +69,7 @@ pub struct ReasonCount {
     /// The flag that could change it, if any. [`Report::advice_for`](super::Report::advice_for)
     /// says whether one does.
     pub flag: Option<&'static str>,
-    /// [`Outcome::Left`], or [`Outcome::Shared`] for parts that were not batched.
+    /// [`Outcome::Left`], or what became of parts that were not batched.
     pub outcome: Outcome,
     /// How many parts.
     pub parts: u64,

@@ -40,7 +40,7 @@ impl<'de> Deserialize<'de> for ReasonCount {
             examples: Vec<String>,
         }
         let Stored { reason, outcome, parts, examples } = Stored::deserialize(deserializer)?;
-        let (description, flag) = (reason.description(), reason.flag());
+        let (description, flag) = (reason.description_for(outcome), reason.flag());
         Ok(Self { reason, description, flag, outcome, parts, examples })
     }
 }

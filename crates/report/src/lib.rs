@@ -94,6 +94,9 @@ pub struct Report {
     pub shapes: Vec<Shape>,
     /// Why parts were left alone or not batched, the most common reason first.
     pub reasons: Vec<ReasonCount>,
+    /// Likewise why parts were merged, and not batched.
+    #[serde(default)]
+    pub merge_reasons: Vec<ReasonCount>,
     /// Each drawing of a mesh in the input. Empty below `Detail::Parts`.
     pub parts: Vec<Part>,
     /// The ID in the identity table of each of `Options::columns`.

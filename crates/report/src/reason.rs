@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Outcome;
+
 /// Why a part was left alone, or was shared but not batched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -100,6 +102,20 @@ impl Reason {
             Self::OutermostMirrored => {
                 "mirrored and at the edge of the scene, which CesiumJS would frame without it"
             }
+        }
+    }
+
+    /// The description for a part with this outcome. For a merged part, the two reasons of cost
+    /// compare a batch with merging.
+    pub fn description_for(self, outcome: Outcome) -> &'static str {
+        match (outcome, self) {
+            (Outcome::Merged, Self::FewCopies) => {
+                "its copies are too few or too small to pay for a batch"
+            }
+            (Outcome::Merged, Self::NoGain) => {
+                "storing its shape once would cost more than it saves"
+            }
+            _ => self.description(),
         }
     }
 

@@ -166,7 +166,7 @@ describe('on a desktop', () => {
   test('a part is found by its GUID, shown on both sides, and described', async () => {
     await find('0House0000000000000023');
     assert.deepEqual(await rows(), ['Wall 3\nStorey 0']);
-    assert.match(await text('#card'), /House › Storey 0\s+Wall 3[^]*merged with other parts[^]*class\s+IfcWall/);
+    assert.match(await text('#card'), /House › Storey 0\s+Wall 3[^]*merged with other parts[^]*Why merged: \w[^]*class\s+IfcWall/);
     assertBothShow(await seen(PINK), 100);
     savePicture('page on a desktop', (await page.screenshot()).toString('base64'));
   });

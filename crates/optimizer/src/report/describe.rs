@@ -96,6 +96,9 @@ pub(crate) fn describe(run: &FinishedRun) -> Report {
             .collect(),
         warnings,
         reasons,
+        merge_reasons: count_reasons(scene, &names, &fates, |fate| {
+            Some((Outcome::Merged, fate.merge_reason?))
+        }),
         stages: Vec::new(),
         pictures: (options.detail >= Detail::Pictures).then(|| pictures(scene, plan, &ranking)),
     };
@@ -219,14 +222,26 @@ pub(super) fn reasons_of(run: &FinishedRun) -> Vec<ReasonCount> {
 }
 
 fn reasons(scene: &Scene, names: &PartNames, fates: &IndexVec<PartId, Fate>) -> Vec<ReasonCount> {
+    count_reasons(scene, names, fates, |fate| fate.reason)
+}
+
+fn count_reasons(
+    scene: &Scene,
+    names: &PartNames,
+    fates: &IndexVec<PartId, Fate>,
+    reason_of: fn(&Fate) -> Option<(Outcome, Reason)>,
+) -> Vec<ReasonCount> {
     let by_reason = grouped(
-        fates.iter().zip(&scene.parts).filter_map(|(fate, part)| Some((fate.reason?, part.node))),
+        fates
+            .iter()
+            .zip(&scene.parts)
+            .filter_map(|(fate, part)| Some((reason_of(fate)?, part.node))),
     );
     let counts = by_reason.into_iter().map(|((outcome, reason), nodes)| {
         let examples = nodes.iter().take(EXAMPLES).map(|&node| names.label(node)).collect();
         ReasonCount {
             reason,
-            description: reason.description(),
+            description: reason.description_for(outcome),
             flag: reason.flag(),
             outcome,
             parts: nodes.len() as u64,

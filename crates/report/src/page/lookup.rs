@@ -6,7 +6,6 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::Serialize;
 
-use super::remedies::why_merged;
 use crate::reason::Reason;
 use crate::words::{capitalized, counted, list};
 use crate::{Outcome, Report};
@@ -94,7 +93,7 @@ fn sentence(&Fate { outcomes, reason, merge_reason }: &Fate) -> String {
         (Some(why), Some(Outcome::Shared)) => format!("{what}. Not batched: {why}."),
         (Some(why), _) => format!("{what}: {why}."),
     };
-    match (merge_reason.map(why_merged), outcomes) {
+    match (merge_reason.map(|reason| reason.description_for(Outcome::Merged)), outcomes) {
         (None, _) => first,
         (Some(why), [Outcome::Merged]) => format!("Merged: {why}."),
         (Some(why), _) => format!("{first} Why merged: {why}."),

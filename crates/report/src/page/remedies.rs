@@ -2,14 +2,9 @@
 
 use std::fmt::{Result, Write};
 
-use meshtwin_core::grouping::grouped;
-
 use super::{escaped, name, prose};
 use crate::words::{capitalized, change, count, counted, list, size};
-use crate::{Advice, Outcome, Part, Reason, Report};
-
-/// How many parts are named under a reason for merging.
-const EXAMPLES: usize = 3;
+use crate::{Advice, Outcome, Report};
 
 pub(super) fn write_advice(out: &mut String, report: &Report) -> Result {
     let Some(advice) = &report.advice else { return Ok(()) };
@@ -76,35 +71,18 @@ pub(super) fn write_reasons(out: &mut String, report: &Report) -> Result {
 }
 
 pub(super) fn write_merged(out: &mut String, report: &Report) -> Result {
-    let merged = report.parts.iter().filter_map(|part| Some((part.merge_reason?, part)));
-    let mut by_reason: Vec<(Reason, Vec<&Part>)> = grouped(merged).into_iter().collect();
-    if by_reason.is_empty() {
+    if report.merge_reasons.is_empty() {
         return Ok(());
     }
-    by_reason.sort_by_key(|(reason, parts)| (std::cmp::Reverse(parts.len()), *reason));
     write!(
         out,
         r#"<section><h2>Merged</h2><p>These parts, or some pieces of them, were joined with others
 to save draw calls. Each says why it was not batched instead.</p><ul class="reasons">"#
     )?;
-    for (reason, parts) in by_reason {
-        let label = |part: &&Part| match part.name.as_str() {
-            "" => format!("nodes[{}]", part.node),
-            name => name.to_owned(),
-        };
-        let examples: Vec<String> = parts.iter().take(EXAMPLES).map(label).collect();
-        write_reason(out, parts.len() as u64, why_merged(reason), None, &examples)?;
+    for row in &report.merge_reasons {
+        write_reason(out, row.parts, row.description, None, &row.examples)?;
     }
     writeln!(out, "</ul></section>")
-}
-
-/// Why a part was merged and not batched. The two reasons of cost compare it with merging.
-pub(super) fn why_merged(reason: Reason) -> &'static str {
-    match reason {
-        Reason::FewCopies => "its copies are too few or too small to pay for a batch",
-        Reason::NoGain => "storing its shape once would cost more than it saves",
-        _ => reason.description(),
-    }
 }
 
 fn write_reason(

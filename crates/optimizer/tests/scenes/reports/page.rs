@@ -109,6 +109,8 @@ fn a_merged_part_has_a_reason_in_a_field_of_its_own() {
         assert_eq!((part.reason, part.merge_reason), (None, Some(Reason::Unique)));
     }
     assert!(report.reasons.is_empty());
+    let [counted] = &report.merge_reasons[..] else { panic!("{:?}", report.merge_reasons) };
+    assert_eq!((counted.reason, counted.parts), (Reason::Unique, 5));
     let page = report.to_html("model.glb");
     let section = page.split_once("<h2>Merged</h2>").unwrap().1;
     assert!(section.contains("<b>5</b><div><p>No other part has its shape."));
