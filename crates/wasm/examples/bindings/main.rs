@@ -2,7 +2,11 @@
 //!
 //! This is wasm-bindgen's command, built from the lock file so that its version always matches.
 
+mod order;
+
 use std::error::Error;
+use std::fs;
+use std::path::Path;
 
 use wasm_bindgen_cli_support::Bindgen;
 
@@ -16,7 +20,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .out_name("meshtwin")
         .web(true)?
         .omit_default_module_path(true)
-        .remove_name_section(true)
-        .generate(folder)?;
+        .generate(&folder)?;
+    let module = Path::new(&folder).join("meshtwin_bg.wasm");
+    fs::write(&module, order::sorted_by_name(&fs::read(&module)?)?)?;
     Ok(())
 }
