@@ -33,6 +33,9 @@ const GENERATED: [Series; 10] = [
     ("lattice", site::lattice, &[8_000, 80_000]),
 ];
 
+/// The bytes from which a model counts as large.
+const LARGE_MODEL: u64 = 30_000_000;
+
 #[derive(Parser)]
 struct Args {
     /// Also measure the .glb files in this folder, given as an absolute path
@@ -74,8 +77,13 @@ fn main() -> Result<()> {
 
     let all = || series.iter().flatten();
     table(
-        "Scene | Input | gltfpack | meshtwin | Ratio | `web` ratio | 2 threads ÷ 1 | Peak memory | Allowed | gltfpack's",
+        "Scene | Input | gltfpack | meshtwin | Ratio | `web` ratio | `verify` ÷ `web` | 2 threads ÷ 1 | Peak memory | Under `web` | Allowed | gltfpack's",
         all().map(speed),
+    );
+    let (large, small) = all().partition(|model| model.input > LARGE_MODEL);
+    table(
+        "Geometric means | Models | Ratio | `web` ratio",
+        [("Under 30 MB", small), ("Over 30 MB", large)].into_iter().filter_map(means),
     );
     table("Scene | Read | Parts | Match | Plan | Rewrite | Write", all().map(stages));
     table(
@@ -150,11 +158,27 @@ fn speed(model: &Measurement) -> Vec<String> {
         format!("{:.3} s", model.default.seconds),
         of_peer(&|peer| ratio(&model.default, peer)),
         of_peer(&|peer| ratio(&model.web, peer)),
+        format!("{:.1}", model.verify_seconds / model.web.seconds),
         ratio(&model.default, &model.one_thread),
         size(model.default.peak),
+        size(model.web.peak),
         size(allowed_memory(model.input)),
         of_peer(&|peer| size(peer.peak)),
     ]
+}
+
+/// Models that gltfpack fails on are left out.
+fn means((label, models): (&str, Vec<&Measurement>)) -> Option<Vec<String>> {
+    let logarithms = |model: &Measurement| {
+        let peer = model.peer.as_ref()?;
+        Some([&model.default, &model.web].map(|run| (run.seconds / peer.seconds).ln()))
+    };
+    let all: Vec<[f64; 2]> = models.into_iter().filter_map(logarithms).collect();
+    let mean = |preset: usize| {
+        let sum: f64 = all.iter().map(|pair| pair[preset]).sum();
+        format!("{:.2}", (sum / all.len() as f64).exp())
+    };
+    (!all.is_empty()).then(|| vec![label.to_owned(), all.len().to_string(), mean(0), mean(1)])
 }
 
 fn stages(model: &Measurement) -> Vec<String> {

@@ -15,6 +15,7 @@ const GLTFPACK: &[&str] =
 /// is up, but no further than [`MOST_ROUNDS`].
 const PATIENCE: Duration = Duration::from_secs(25);
 const MOST_ROUNDS: usize = 15;
+const VERIFY_ROUNDS: usize = 2;
 
 /// The least time and the most memory of several runs.
 pub struct Run {
@@ -35,6 +36,8 @@ pub struct Measurement {
     pub web: Run,
     /// The run of gltfpack, or `None` if it fails or needs over 90 seconds or 16 GiB.
     pub peer: Option<Run>,
+    /// The least time that `verify --names` took on the `web` output.
+    pub verify_seconds: f64,
     /// Seconds for each stage, in order.
     pub stages: Vec<f64>,
 }
@@ -73,9 +76,11 @@ impl Measurement {
         }
         let [web, one_thread, default] = best;
 
-        let verified =
-            Command::new(MESHTWIN).args(["verify", "--names"]).arg(model).arg(&output).output()?;
-        ensure!(verified.status.success(), "{name}: {}", String::from_utf8_lossy(&verified.stdout));
+        verified(model, &output, "instance")?;
+        ours(&["--threads=2", "--preset=web"])?;
+        let verify_seconds = (0..VERIFY_ROUNDS).try_fold(f64::MAX, |least, _| {
+            anyhow::Ok(verified(model, &output, "web")?.seconds.min(least))
+        })?;
         ours(&["--threads=2", "--report", &path.to_string_lossy()])?;
         let report: Value = serde_json::from_slice(&std::fs::read(path)?)?;
         // The timed runs describe no parts, so that stage is left out.
@@ -87,7 +92,7 @@ impl Measurement {
         let stages = stages.filter_map(|stage| stage["seconds"].as_f64()).collect();
         let [input, draw_calls] =
             ["bytes", "drawCalls"].map(|key| report["before"][key].as_u64().unwrap_or(0));
-        Ok(Self { name, input, draw_calls, default, one_thread, web, peer, stages })
+        Ok(Self { name, input, draw_calls, default, one_thread, web, peer, verify_seconds, stages })
     }
 }
 
@@ -113,6 +118,12 @@ impl Run {
     fn improve(&mut self, other: Self) {
         (self.seconds, self.peak) = (self.seconds.min(other.seconds), self.peak.max(other.peak));
     }
+}
+
+/// Runs `verify --names` with the bound of a preset. It is an error if that finds a difference.
+pub fn verified(model: &Path, output: &Path, preset: &str) -> Result<Usage> {
+    let flags = ["verify", "--names", "--threads=2", "--preset", preset];
+    timed(Command::new(MESHTWIN).args(flags).arg(model).arg(output))
 }
 
 pub struct Usage {

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use meshtwin_document::{Container, Document, Edit, Kind, Object, Source};
 use serde_json::Value;
 
-use crate::measure::{MESHTWIN, Run, timed};
+use crate::measure::{MESHTWIN, Run, timed, verified};
 use crate::{allowed_memory, size};
 
 const ROUNDS: usize = 2;
@@ -38,10 +38,7 @@ pub fn row(model: &Path, folder: &Path) -> Result<Vec<String>> {
         (seconds, peak) = (seconds.min(usage.seconds), peak.max(usage.peak));
         web_seconds = web_seconds.min(web()?.seconds);
     }
-    let mut verify = Command::new(MESHTWIN);
-    let verified =
-        verify.args(["verify", "--names"]).arg(model).arg(site.join("tileset.json")).output()?;
-    ensure!(verified.status.success(), "{name}: {}", String::from_utf8_lossy(&verified.stdout));
+    verified(model, &site.join("tileset.json"), "web")?;
 
     let revised = folder.join("revised.glb");
     move_one_part(model, &revised)?;
