@@ -88,7 +88,7 @@ fn groups<P>(items: &[TileItem<P>]) -> Vec<Group> {
     };
     let group = |members: Vec<usize>| {
         let own = members.iter().map(|&member| &items[member]);
-        let bounds = own.clone().fold(Bounds::EMPTY, |all, item| all.union(item.bounds));
+        let bounds = own.clone().map(|item| item.bounds).collect();
         Group { bounds, bytes: Estimate::of(own).of_items, members }
     };
     grouped(items.iter().enumerate().map(key)).into_values().map(group).collect()

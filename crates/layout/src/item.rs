@@ -45,7 +45,7 @@ pub enum Role {
 impl<P> TileItem<P> {
     /// Several items as one, which is exact. There must be at least one.
     pub fn joined(items: &[Self], payload: P) -> Self {
-        let bounds = items.iter().fold(Bounds::EMPTY, |all, item| all.union(item.bounds));
+        let bounds = items.iter().map(|item| item.bounds).collect();
         Self {
             payload,
             role: Role::Exact,

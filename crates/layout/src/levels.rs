@@ -40,6 +40,7 @@ impl<'l, P: Send + Sync, M: TileMaker<Payload = P>> Levels<'l, M> {
     pub fn new(maker: &'l M, tile_size: f64, items: &[TileItem<P>]) -> Self {
         Self { maker, tile_size, overview: diagonal(items.iter()) / OVERVIEW_STEPS }
     }
+
     /// Returns the topmost tiles for a node. `above` is the error of the coarse tile that they replace,
     /// or infinity if there is none.
     pub fn tiles(

@@ -137,9 +137,7 @@ impl Surface {
     fn fit(&mut self, node: usize, start: usize, end: usize) -> Bounds {
         let middle = start.midpoint(end);
         self.boxes[node] = match end - start <= LEAF_SIZE {
-            true => {
-                self.faces[start..end].iter().map(Face::bounds).fold(Bounds::EMPTY, Bounds::union)
-            }
+            true => self.faces[start..end].iter().map(Face::bounds).collect(),
             false => {
                 self.fit(2 * node + 1, start, middle).union(self.fit(2 * node + 2, middle, end))
             }

@@ -195,8 +195,8 @@ impl ComponentMaker<'_> {
         primitives: Vec<Primitive<'a>>,
         step: f64,
     ) -> Submesh<'a> {
-        let bounds = primitives.iter().filter_map(Primitive::bounds);
-        let radius = bounds.fold(Bounds::EMPTY, Bounds::union).half().length();
+        let bounds: Bounds = primitives.iter().filter_map(Primitive::bounds).collect();
+        let radius = bounds.half().length();
         let MatchLimits { tolerance, noise, .. } = self.class.limits;
         let budget = ComponentBudget::new(radius, tolerance.distance, noise, step, self.settings);
         let shape = Shape::new(primitives, budget.resolution).expect("they are part of a shape");

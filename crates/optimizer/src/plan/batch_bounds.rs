@@ -71,7 +71,7 @@ pub(crate) fn covering_scale(boxes: &[Bounds], instances: &[DAffine3], least: f6
             instances.iter().all(|instance| reach(mesh, scale, instance) <= radius)
         })
     };
-    let whole = boxes.iter().fold(Bounds::EMPTY, |all, bounds| all.union(*bounds));
+    let whole: Bounds = boxes.iter().copied().collect();
     let largest =
         instances.iter().map(|instance| largest_stretch(instance.matrix3)).fold(least, f64::max);
     let widest = MOST_EXCESS * (translations.half().length() + whole.half().length() * largest);

@@ -184,7 +184,7 @@ pub(crate) fn scene_size(boxes: Vec<&EstimatedBox>) -> SceneSize {
 }
 
 fn diagonal<'f>(boxes: impl Iterator<Item = &'f EstimatedBox>) -> f64 {
-    boxes.fold(Bounds::EMPTY, |all, estimate| all.union(estimate.bounds)).diagonal()
+    boxes.map(|estimate| estimate.bounds).collect::<Bounds>().diagonal()
 }
 
 /// The diagonal of the central parts, or less. The true boxes of askew parts are not known, so only

@@ -23,8 +23,7 @@ impl UnsoundBounds {
         let measure = |(mesh, _): (MeshId, _)| {
             let primitives = document.mesh(mesh).primitives.iter();
             let visible = primitives.filter_map(|primitive| visible_faces(document, primitive));
-            let boxes = visible.map(|faces| Bounds::of(faces.corner_positions()));
-            (mesh, boxes.fold(Bounds::EMPTY, Bounds::union))
+            (mesh, visible.map(|faces| Bounds::of(faces.corner_positions())).collect())
         };
         Self(unsound.map(measure).collect())
     }

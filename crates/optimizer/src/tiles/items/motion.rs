@@ -74,9 +74,8 @@ impl<'m> Motions<'m> {
                 .union(self.unskinned(id, primitives, of_mesh));
         }
         let morphed = of_mesh.widened(margin);
-        let placed = instances(self.document, node).map(|all| {
-            all.map(|instance| morphed.transformed(&instance)).fold(Bounds::EMPTY, Bounds::union)
-        });
+        let placed = instances(self.document, node)
+            .map(|all| all.map(|instance| morphed.transformed(&instance)).collect());
         self.swept(id, placed.unwrap_or(morphed))
     }
 
@@ -141,7 +140,7 @@ impl<'m> Motions<'m> {
             )
         };
         let used = carried.iter().enumerate().filter(|(_, bounds)| bounds.low.is_finite());
-        used.map(moved).fold(Bounds::EMPTY, Bounds::union)
+        used.map(moved).collect()
     }
 
     /// Everywhere in the world that a box in a node's frame can be.

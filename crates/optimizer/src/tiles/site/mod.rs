@@ -209,7 +209,7 @@ fn bounds_at_rest(scene: &Scene, part: &Part) -> Bounds {
         return Bounds::EMPTY;
     }
     let worlds = scene.placements(part).into_iter().filter(is_visible);
-    worlds.map(|world| local.transformed(&world)).fold(Bounds::EMPTY, Bounds::union)
+    worlds.map(|world| local.transformed(&world)).collect()
 }
 
 fn rounded_down(value: f64) -> f64 {
