@@ -37,3 +37,22 @@ test('CesiumJS picks and styles the part', async () => {
   assert.equal(name, ODD_BADGE.name);
   assert.ok(red > 2 * blue, `the red badge has ${red} of red and ${blue} of blue`);
 });
+
+test('the part can be hidden, and moved out of its batch of one', async () => {
+  const move = async ({ Parts, gltf, hitsAt }, { name, point: [x, y] }) => {
+    const parts = await Parts.of(gltf);
+    const part = parts.get(name);
+    const places = () => [0, 30].map((shift) => parts.pick(hitsAt(x + shift, y)) === part);
+    part.visible = false;
+    const hidden = places();
+    part.visible = true;
+    part.detach().position.x += 30;
+    const moved = places();
+    part.attach();
+    return { hidden, moved, back: places() };
+  };
+  const { page, call } = await stage('parts.js');
+  const picked = await call('run', String(move), BATCHED, ODD_BADGE);
+  await page.close();
+  assert.deepEqual(picked, { hidden: [false, false], moved: [false, true], back: [true, false] });
+});
