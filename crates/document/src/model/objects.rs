@@ -1,13 +1,13 @@
 //! The JSON of a file, as text.
 
 use super::kind::{Kind, PerKind};
-use crate::json::{Object, Raw};
+use crate::json::Object;
 
 #[derive(Default)]
 pub(crate) struct Objects<'a> {
     /// The top-level members, less the arrays of objects.
     pub root: Object<'a>,
-    pub lists: PerKind<Vec<Raw<'a>>>,
+    pub lists: PerKind<Vec<&'a str>>,
 }
 
 impl<'a> Objects<'a> {
@@ -17,6 +17,6 @@ impl<'a> Objects<'a> {
 
     /// An object as the file spells it, or `{}` if there is no such object.
     pub fn text(&self, kind: Kind, index: usize) -> &'a str {
-        self.lists[kind].get(index).map_or("{}", |raw| raw.get())
+        self.lists[kind].get(index).copied().unwrap_or("{}")
     }
 }

@@ -7,6 +7,7 @@ mod extensions;
 mod geometry;
 mod hierarchy;
 mod objects;
+mod outline;
 mod roles;
 mod storage;
 
@@ -21,9 +22,11 @@ const BLANK_ACCESSOR: &str = r#"{"componentType":5121,"count":0,"type":"SCALAR"}
 
 pub(crate) fn model<'a>(source: &'a Source<'a>, labels: &[String]) -> Result<Model<'a>, Error> {
     let chunks = container::split(&source.bytes)?;
-    let objects = objects::parse(chunks.json)?;
+    let objects = objects::split(chunks.json)?;
     let labels = extensions::labels(labels);
-    let (roles, met) = roles::find(&objects, &labels)?;
+    // This parses every object. If that fails, a line and a column say more than a path does.
+    let (roles, met) = roles::find(&objects, &labels)
+        .map_err(|error| objects::syntax_error(chunks.json).unwrap_or(error))?;
     let views = typed(&objects, Kind::BufferView)?;
     let extensions = extensions::classify(source, met, labels, &objects, &views);
 

@@ -1,24 +1,30 @@
 //! Splits the JSON into its objects, and checks that it is glTF 2.
 
-use std::fmt;
-
 use serde::Deserialize;
-use serde::de::{self, Deserializer, MapAccess};
+use serde::de::IgnoredAny;
 
 use super::container::VERSION_1;
+use super::outline::Outline;
 use crate::error::{Error, build_each};
-use crate::json::{self, Key, Object, Raw};
+use crate::json::{self, Object};
 use crate::limits;
 use crate::model::kind::Kind;
 use crate::model::objects::Objects;
 
-pub(super) fn parse(text: &str) -> Result<Objects<'_>, Error> {
-    let (parsed, depth) =
-        rayon::join(|| serde_json::from_str::<TopLevel>(text), || json::depth(text));
-    limits::check(depth, limits::NESTING, "the nesting depth", || "the JSON".to_owned())?;
-    let TopLevel(objects) = parsed.map_err(|error| explain(text, &error))?;
-    check_version(&objects.root)?;
+/// The objects of the lists may still be broken JSON.
+pub(super) fn split(text: &str) -> Result<Objects<'_>, Error> {
+    let outline = Outline::of(text);
+    limits::check(outline.depth, limits::NESTING, "the nesting depth", || "the JSON".to_owned())?;
+    let objects =
+        outline.objects().ok_or_else(|| syntax_error(text).unwrap_or_else(|| misfit(text)))?;
+    check_version(&objects.root).map_err(|error| syntax_error(text).unwrap_or(error))?;
     Ok(objects)
+}
+
+/// The line and column at which a text is not valid JSON, if there is one.
+pub(super) fn syntax_error(text: &str) -> Option<Error> {
+    let error = serde_json::from_str::<IgnoredAny>(text).err()?;
+    Some(Error::Syntax { problem: error.to_string() })
 }
 
 /// Lays a typed view over each object of a kind.
@@ -74,42 +80,14 @@ fn check_version(root: &Object) -> Result<(), Error> {
     }
 }
 
-/// Says why parsing failed. It also fails on valid JSON whose lists are objects, as in glTF 1.0.
-fn explain(text: &str, error: &serde_json::Error) -> Error {
+/// Says why valid JSON does not have the outline of glTF 2. In glTF 1.0, the lists are objects.
+fn misfit(text: &str) -> Error {
     let root = Object::parse(text);
     let is_array = |kind: &Kind| root.text(kind.key()).is_none_or(|list| list.starts_with('['));
     match (Kind::all().find(|kind| !is_array(kind)), check_version(&root)) {
         (Some(kind), Ok(())) => Error::invalid(kind.key(), "expected an array"),
         (Some(_), Err(_)) if root.text("techniques").is_some() => VERSION_1,
         (Some(_), Err(version)) => version,
-        (None, _) => Error::Syntax { problem: error.to_string() },
-    }
-}
-
-struct TopLevel<'a>(Objects<'a>);
-
-impl<'de> Deserialize<'de> for TopLevel<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self(Objects::default()))
-    }
-}
-
-impl<'de> de::Visitor<'de> for TopLevel<'de> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a glTF object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(Key(key)) = map.next_key()? {
-            match Kind::from_key(&key) {
-                Some(kind) => {
-                    self.0.lists[kind] = map.next_value::<Option<_>>()?.unwrap_or_default()
-                }
-                None => self.0.root.0.push((key, map.next_value::<Raw>()?.get().into())),
-            }
-        }
-        Ok(self)
+        (None, _) => Error::Syntax { problem: "expected a glTF object".to_owned() },
     }
 }

@@ -86,7 +86,9 @@ impl<T: Copy> Trie<T> {
     ) -> Result<(), WalkError> {
         let reader = || serde_json::Deserializer::from_str(text);
         let walk = JsonWalk { trie: self, place: Place::Ordinary, visit };
-        let Err(error) = walk.deserialize(&mut reader()) else { return Ok(()) };
+        let mut first_reader = reader();
+        let walked = walk.deserialize(&mut first_reader).and_then(|()| first_reader.end());
+        let Err(error) = walked else { return Ok(()) };
 
         // Tracking the path is slow, so it is done only once something has failed.
         let mut track = serde_path_to_error::Track::new();

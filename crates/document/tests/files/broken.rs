@@ -209,3 +209,19 @@ fn overlapping_views_cannot_multiply_a_file_without_limit() {
     (0..600).for_each(|_| _ = gltf.add("bufferViews", copy.clone()));
     assert_refused(as_glb(&gltf.glb()), &["bufferViews", "limit"]);
 }
+
+#[test]
+fn a_typo_anywhere_in_the_json_is_refused_with_its_line_and_column() {
+    let whole = cube().embedded();
+    assert!(whole.is_ascii());
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..3000 {
+        let (mut text, at) = (whole.clone(), rng.usize(1..whole.len()));
+        let typed =
+            rng.choice(["", ",", ":", "{", "}", "[", "]", "\"", "\\", "{}", "\x0C"]).unwrap();
+        text.replace_range(at..at + rng.usize(..2), typed);
+        if serde_json::from_str::<Value>(&text).is_err() {
+            assert_refused(as_glb(text.as_bytes()), &["line 1 column"]);
+        }
+    }
+}

@@ -1,5 +1,7 @@
 //! JSON held as text, so that what is not changed is written back digit for digit.
 
+mod unquoted;
+
 use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
@@ -10,6 +12,11 @@ use serde_json::value::RawValue;
 use serde_path_to_error::Path;
 
 use crate::error::Error;
+
+pub(crate) use self::unquoted::for_each_unquoted;
+
+/// What JSON allows between its tokens.
+pub(crate) const WHITE_SPACE: [u8; 4] = *b" \t\n\r";
 
 /// A JSON value as the file spells it.
 pub type Raw<'a> = &'a RawValue;
@@ -177,24 +184,6 @@ pub(crate) fn explain(path: Option<&Path>, error: &serde_json::Error) -> (String
     (path.map_or(String::new(), |path| format!(".{path}")), problem)
 }
 
-/// Calls `visit` with each byte of valid JSON that is outside a string, and its position.
-#[inline]
-fn for_each_unquoted(text: &str, mut visit: impl FnMut(usize, u8)) {
-    let mut bytes = text.bytes().enumerate();
-    while let Some((position, byte)) = bytes.next() {
-        if byte != b'"' {
-            visit(position, byte);
-            continue;
-        }
-        while let Some((_, byte)) = bytes.find(|(_, byte)| matches!(byte, b'"' | b'\\')) {
-            if byte == b'"' {
-                break;
-            }
-            bytes.next();
-        }
-    }
-}
-
 /// Removes the white space between the tokens of a JSON text.
 pub fn minified(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
@@ -204,23 +193,11 @@ pub fn minified(text: &str) -> String {
 
 pub(crate) fn push_minified(out: &mut String, text: &str) {
     let mut kept_from = 0;
-    for_each_unquoted(text, |position, byte| {
-        if byte.is_ascii_whitespace() {
-            out.push_str(&text[kept_from..position]);
-            kept_from = position + 1;
-        }
+    for_each_unquoted(text, WHITE_SPACE, |position| {
+        out.push_str(&text[kept_from..position]);
+        kept_from = position + 1;
     });
     out.push_str(&text[kept_from..]);
-}
-
-/// The deepest nesting of arrays and objects.
-pub(crate) fn depth(text: &str) -> u64 {
-    let (mut depth, mut deepest) = (0_i64, 0);
-    for_each_unquoted(text, |_, byte| {
-        depth += i64::from(matches!(byte, b'{' | b'[')) - i64::from(matches!(byte, b'}' | b']'));
-        deepest = deepest.max(depth);
-    });
-    deepest as u64
 }
 
 #[cfg(test)]
@@ -228,10 +205,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn strings_are_neither_minified_nor_counted() {
+    fn strings_are_not_minified() {
         let text = r#"{ "a \" [ \\" : [ 1, { "é b": 2.50 } ] }"#;
         assert_eq!(minified(text), r#"{"a \" [ \\":[1,{"é b":2.50}]}"#);
-        assert_eq!(depth(text), 3);
     }
 
     #[test]
