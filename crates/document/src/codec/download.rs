@@ -30,23 +30,20 @@ pub(crate) enum DownloadForm {
 
 /// `bytes` are elements of `stride` bytes as `filter` left them. Returns `None` if meshopt cannot take
 /// them.
-pub(crate) fn smaller_form(
-    mut bytes: Vec<u8>,
-    stride: usize,
-    filter: Filter,
-) -> Option<DownloadForm> {
+pub(crate) fn smaller_form(bytes: &[u8], stride: usize, filter: Filter) -> Option<DownloadForm> {
     if !is_attribute_stride(stride) || bytes.is_empty() || !bytes.len().is_multiple_of(stride) {
         return None;
     }
     let encode = |data: &[u8]| byte_planes::encode(data, stride);
-    let mut sample = middle(&bytes, stride).to_vec();
+    let mut sample = middle(bytes, stride).to_vec();
     let stream = encode(&sample);
     filter::undo(filter, &mut sample, stride);
     if !costs_more([&stream, &sample], DISK_SHARE) {
-        return Some(DownloadForm::Stream(encode(&bytes)));
+        return Some(DownloadForm::Stream(encode(bytes)));
     }
-    filter::undo(filter, &mut bytes, stride);
-    Some(DownloadForm::Plain(bytes))
+    let mut plain = bytes.to_vec();
+    filter::undo(filter, &mut plain, stride);
+    Some(DownloadForm::Plain(plain))
 }
 
 fn middle(bytes: &[u8], stride: usize) -> &[u8] {
@@ -78,8 +75,8 @@ mod tests {
     use super::*;
 
     fn form(words: impl Iterator<Item = u32>) -> DownloadForm {
-        let bytes = words.flat_map(u32::to_le_bytes).collect();
-        smaller_form(bytes, 4, Filter::Exponential).unwrap()
+        let bytes: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
+        smaller_form(&bytes, 4, Filter::Exponential).unwrap()
     }
 
     #[test]

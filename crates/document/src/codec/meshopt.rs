@@ -1,5 +1,7 @@
 //! `EXT_` and `KHR_meshopt_compression`, through the Rust port of meshoptimizer.
 
+use std::borrow::Cow;
+
 use meshoptimizer_rs::codec::{self, IndexEncoding, VertexEncoding};
 
 use super::{filter, workspace};
@@ -58,10 +60,13 @@ pub(crate) fn encode(
     encoding: Encoding,
     name: &str,
 ) -> Option<Vec<u8>> {
-    let indices = || -> Vec<u32> {
+    let indices = || -> Cow<[u32]> {
         let index =
             |bytes: &[u8]| bytes.iter().rfold(0, |index, &byte| index << 8 | u32::from(byte));
-        bytes.chunks_exact(stride).map(index).collect()
+        match bytemuck::try_cast_slice(bytes) {
+            Ok(words) if stride == size_of::<u32>() => words.into(),
+            _ => bytes.chunks_exact(stride).map(index).collect(),
+        }
     };
     let workspace = &mut workspace();
     match encoding {

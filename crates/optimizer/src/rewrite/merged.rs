@@ -120,6 +120,8 @@ impl<'a> MeshMerger<'_, 'a> {
         unit: f64,
     ) -> MergedMesh<'a> {
         let scene = self.scene;
+        // This frees the exact points before the surface needs as much memory.
+        let (node, positions) = points.store(unit);
         // Growing by steps would hold much of a large mesh twice.
         let vertices = surfaces.iter().map(|merged| merged.surface.points.len()).sum();
         let indices = surfaces.iter().map(|merged| merged.surface.indices.len()).sum();
@@ -133,7 +135,6 @@ impl<'a> MeshMerger<'_, 'a> {
         if material_choice.is_white {
             self.tint(&mut surface, surfaces);
         }
-        let (node, positions) = points.store(unit);
 
         let remaining = |merged: &MergedSurface| {
             let mut remaining = merged.rounded.copy.remaining_in_root(scene, self.can);

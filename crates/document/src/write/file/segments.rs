@@ -101,6 +101,14 @@ impl<'a> Segments<'a> {
         self.len
     }
 
+    /// All bytes in a row. Those of a single segment, which may be a huge mesh's, are not copied.
+    pub fn joined(&self) -> Cow<'_, [u8]> {
+        match self.segments.as_slice() {
+            [only] => only.bytes(),
+            _ => self.to_vec().into(),
+        }
+    }
+
     pub fn align(&mut self, alignment: usize) {
         let padding = self.len.next_multiple_of(alignment) - self.len;
         if padding > 0 {

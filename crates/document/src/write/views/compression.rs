@@ -69,9 +69,9 @@ impl Compressor {
         let (decoded_length, ViewLayout { stride, filter, .. }) = (data.len(), layout);
         let form = layout.encoding.and_then(|encoding| match encoding {
             Encoding::Attributes if self.compresses_all => {
-                download::smaller_form(data.to_vec(), stride, filter)
+                download::smaller_form(&data.joined(), stride, filter)
             }
-            _ => meshopt::encode(&data.to_vec(), stride, encoding, self.extension)
+            _ => meshopt::encode(&data.joined(), stride, encoding, self.extension)
                 .map(DownloadForm::Stream),
         });
         let plain = ViewLayout { encoding: None, filter: Filter::None, ..layout };
