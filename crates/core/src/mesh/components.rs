@@ -2,10 +2,15 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::primitive::Primitive;
 use super::shape::Shape;
 use super::weld::VertexMap;
 use crate::math::union_find::UnionFind;
+
+/// Only a large mesh is worth dividing among threads.
+const LEAST_FACES_PER_TASK: usize = 1 << 14;
 
 impl<'a> Shape<'a> {
     /// For each primitive, its connected pieces in the order of their first faces. Faces that share
@@ -37,42 +42,27 @@ impl Splitter {
             self.local[point.index()] = map.slot(vertex) as u32;
         }
         let local = |vertex: u32| self.local[map.point(vertex).index()];
-        let mut sets = UnionFind::new(map.len());
-        // Neighbouring faces mostly join one set, so a run of them needs only one look-up later.
-        let mut runs: Vec<ConnectedRun> = Vec::new();
-        for index in 0..primitive.face_count() as u32 {
-            let [a, b, c] = primitive.face(index as usize);
-            let root = sets.join(local(a), local(b));
-            let root = sets.join(root, local(c));
-            match runs.last_mut().filter(|run| sets.root(run.slot) == root) {
-                Some(run) => run.faces.end += 1,
-                None => runs.push(ConnectedRun { slot: root, faces: index..index + 1 }),
-            }
-        }
+        let faces = (0..primitive.face_count()).into_par_iter().with_min_len(LEAST_FACES_PER_TASK);
+        let faces: Vec<[u32; 3]> = faces.map(|face| primitive.face(face).map(local)).collect();
+        let mut sets = UnionFind::of_triples(map.len(), &faces);
 
+        // Each component is a list of runs of faces.
         let mut component_of_root: Vec<Option<u32>> = vec![None; map.len()];
         let mut components: Vec<Vec<Range<u32>>> = Vec::new();
-        for ConnectedRun { slot, faces } in runs {
+        for (&[slot, ..], face) in faces.iter().zip(0..) {
             let component = *component_of_root[sets.root(slot) as usize].get_or_insert_with(|| {
                 components.push(Vec::with_capacity(1));
                 components.len() as u32 - 1
             });
-            let ranges = &mut components[component as usize];
-            match ranges.last_mut().filter(|range| range.end == faces.start) {
-                Some(range) => range.end = faces.end,
-                None => ranges.push(faces),
+            let runs = &mut components[component as usize];
+            match runs.last_mut().filter(|run| run.end == face) {
+                Some(run) => run.end += 1,
+                None => runs.push(face..face + 1),
             }
         }
         if components.len() == 1 {
             return Vec::new();
         }
-        components.into_iter().map(|ranges| primitive.with_faces(&ranges)).collect()
+        components.into_iter().map(|runs| primitive.with_faces(&runs)).collect()
     }
-}
-
-/// Consecutive faces that are connected.
-struct ConnectedRun {
-    /// The slot of any vertex in the component that these faces belong to.
-    slot: u32,
-    faces: Range<u32>,
 }

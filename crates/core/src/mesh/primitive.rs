@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use glam::{Vec3, Vec3A, Vec4};
+use rayon::prelude::*;
 
 use crate::geometry::Bounds;
 
@@ -149,12 +150,25 @@ impl<'a> Primitive<'a> {
 
     /// The box around the positions that faces use, if they are all in range and finite.
     pub fn bounds(&self) -> Option<Bounds> {
+        /// Only a huge mesh is worth dividing among threads.
+        const CORNERS_PER_TASK: usize = 1 << 18;
+        let count = self.corner_count();
+        if count <= CORNERS_PER_TASK {
+            return self.bounds_of(0..count);
+        }
+        let starts = (0..count).into_par_iter().step_by(CORNERS_PER_TASK);
+        let boxes = starts.map(|start| self.bounds_of(start..count.min(start + CORNERS_PER_TASK)));
+        boxes.try_reduce_with(|a, b| Some(a.union(b)))?
+    }
+
+    fn bounds_of(&self, corners: Range<usize>) -> Option<Bounds> {
         let start = (Vec3A::INFINITY, Vec3A::NEG_INFINITY, Vec3A::ZERO);
         // `min` and `max` pass over NaN. A sum of zero times each point does not.
-        let (low, high, zero) = self.corners().fold(start, |(low, high, zero), vertex| {
-            let point = self.positions.get(vertex).map_or(Vec3A::NAN, Vec3A::from_slice);
-            (low.min(point), high.max(point), zero + point * 0.0)
-        });
+        let (low, high, zero) =
+            self.vertices_at(corners).fold(start, |(low, high, zero), vertex| {
+                let point = self.positions.get(vertex).map_or(Vec3A::NAN, Vec3A::from_slice);
+                (low.min(point), high.max(point), zero + point * 0.0)
+            });
         zero.is_finite().then(|| Bounds { low: low.as_dvec3(), high: high.as_dvec3() })
     }
 
@@ -162,6 +176,7 @@ impl<'a> Primitive<'a> {
     fn position_or_nan(&self, vertex: u32) -> glam::DVec3 {
         self.positions.get(vertex).map_or(Vec3::NAN, Vec3::from_slice).as_dvec3()
     }
+
     /// A primitive with positions only.
     pub fn new(topology: Topology, positions: Values<'a>, indices: Indices<'a>) -> Self {
         Self { topology, positions, indices, attributes: Vec::new() }
@@ -208,12 +223,15 @@ impl<'a> Primitive<'a> {
 
     /// The vertex at each corner of each whole face.
     pub fn corners(&self) -> impl Iterator<Item = u32> + Clone {
+        self.vertices_at(0..self.corner_count())
+    }
+
+    fn vertices_at(&self, corners: Range<usize>) -> impl Iterator<Item = u32> + Clone {
         // Two of the three are empty. Unlike a match for each corner, a chain folds in tight loops.
-        let count = self.corner_count();
         let (narrow, wide, sequential): (&[u16], &[u32], _) = match &self.indices {
-            Indices::U16(indices) => (&indices[..count], &[], 0..0),
-            Indices::U32(indices) => (&[], &indices[..count], 0..0),
-            Indices::Sequential => (&[], &[], 0..count as u32),
+            Indices::U16(indices) => (&indices[corners], &[], 0..0),
+            Indices::U32(indices) => (&[], &indices[corners], 0..0),
+            Indices::Sequential => (&[], &[], corners.start as u32..corners.end as u32),
         };
         narrow.iter().map(|&index| index.into()).chain(wide.iter().copied()).chain(sequential)
     }

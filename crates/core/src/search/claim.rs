@@ -14,6 +14,8 @@ use crate::subject::{Search, Subject};
 
 /// A task with fewer points than this costs more to hand to another thread than to do.
 const LEAST_POINTS_PER_TASK: usize = 256;
+/// Judging any candidate takes as long as this many more points would.
+const POINTS_PER_CANDIDATE: usize = 48;
 /// How many groups a prototype looks up at first. Listing them all would take quadratic time where
 /// thousands of shapes are near each other and none match.
 const FIRST_GROUPS: usize = 64;
@@ -97,7 +99,8 @@ impl CopySearch<'_, '_> {
     fn try_candidates(&mut self, axes: Option<DQuat>) {
         let (subjects, prototype, axes) =
             (self.subjects, self.prototype, axes.map(DMat3::from_quat));
-        let least_per_task = (LEAST_POINTS_PER_TASK / prototype.subject.shape.points.len()).max(1);
+        let points_of_each = prototype.subject.shape.points.len() + POINTS_PER_CANDIDATE;
+        let least_per_task = (LEAST_POINTS_PER_TASK / points_of_each).max(1);
         loop {
             let start = self.candidates.len();
             self.borrow_round();

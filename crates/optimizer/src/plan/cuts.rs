@@ -38,14 +38,16 @@ struct Remainder {
 pub(super) fn candidates<'c>(planner: &Planner<'_, 'c>) -> Vec<Candidate<'c>> {
     let catalog = planner.catalog;
     let classes = || catalog.mesh_classes.raw.par_iter();
-    let part_groups = PartGroups::new(planner);
     let mut cuts: Vec<Cut> = classes().map(every_submesh).collect();
-    for _ in 0..ROUNDS {
-        let chosen = cuts.iter().flat_map(|cut| cut.submeshes.iter().copied());
-        let shares = FairShares::new(planner, &part_groups, chosen);
-        let cheapest = classes().map(|class| cheapest_cut(planner, &shares, class)).collect();
-        if std::mem::replace(&mut cuts, cheapest) == cuts {
-            break;
+    if classes().any(can_be_cut) {
+        let part_groups = PartGroups::new(planner);
+        for _ in 0..ROUNDS {
+            let chosen = cuts.iter().flat_map(|cut| cut.submeshes.iter().copied());
+            let shares = FairShares::new(planner, &part_groups, chosen);
+            let cheapest = classes().map(|class| cheapest_cut(planner, &shares, class)).collect();
+            if std::mem::replace(&mut cuts, cheapest) == cuts {
+                break;
+            }
         }
     }
 
@@ -62,6 +64,10 @@ pub(super) fn candidates<'c>(planner: &Planner<'_, 'c>) -> Vec<Candidate<'c>> {
     candidates
 }
 
+fn can_be_cut(class: &MeshClass) -> bool {
+    !matches!(class.sections.as_slice(), [only] if only.components.is_empty())
+}
+
 /// The first round hopes for the best: that everything which could be shared will be.
 fn every_submesh(class: &MeshClass) -> Cut {
     let smaller = class
@@ -74,7 +80,7 @@ fn every_submesh(class: &MeshClass) -> Cut {
 
 fn cheapest_cut(planner: &Planner, shares: &FairShares, class: &MeshClass) -> Cut {
     let whole = Cut { submeshes: vec![class.whole], remainders: Vec::new() };
-    if matches!(class.sections.as_slice(), [only] if only.components.is_empty()) {
+    if !can_be_cut(class) {
         return whole;
     }
     let (mut cut, mut cost) = (Cut::default(), 0.0);

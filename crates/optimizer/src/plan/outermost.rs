@@ -7,6 +7,7 @@
 use glam::{BVec3, DVec3};
 use meshtwin_core::geometry::Bounds;
 use meshtwin_report::Reason;
+use rayon::prelude::*;
 
 use super::data::{DrawGroup, Placement, ShapeCopy, StoredShape};
 use super::eligibility::may_merge;
@@ -35,8 +36,8 @@ struct GroupIndex {
     group: usize,
 }
 
-/// A copy that the viewer overlooks.
-struct Overlooked {
+/// A copy, and its box in the world.
+struct PlacedCopy {
     group: GroupIndex,
     copy: usize,
     bounds: Bounds,
@@ -45,7 +46,8 @@ struct Overlooked {
 /// The default scene as one viewer measures it, in the world.
 struct Framing {
     seen: Bounds,
-    overlooked: Vec<Overlooked>,
+    /// The copies that the viewer overlooks.
+    overlooked: Vec<PlacedCopy>,
     whole: Bounds,
 }
 
@@ -74,7 +76,7 @@ impl Framing {
     fn of(
         planner: &Planner,
         shapes: &PlannedShapes,
-        overlooks: impl Fn(Placement) -> bool,
+        overlooks: fn(Placement) -> bool,
     ) -> Option<Self> {
         if !shapes.iter().flat_map(|shape| &shape.groups).any(|group| overlooks(group.placement)) {
             return None;
@@ -83,27 +85,26 @@ impl Framing {
         let default_scene = scene.document.default_scene();
         let is_shown =
             |part: &Part| hierarchy.is_in_scene(hierarchy.nodes[part.node].root, default_scene);
-        let (mut seen, mut overlooked) = (Bounds::EMPTY, Vec::new());
-        let mut is_stored = vec![false; scene.parts.len()];
+        let (mut copies, mut is_stored) = (Vec::new(), vec![false; scene.parts.len()]);
         for (shape, stored) in shapes.iter_enumerated() {
             for (group, drawn) in stored.groups.iter().enumerate() {
-                for (copy, placed) in drawn.copies.iter().enumerate() {
-                    let part = &scene.parts[placed.part];
-                    is_stored[placed.part.index()] = true;
-                    let bounds =
-                        stored.bounds.transformed(&(hierarchy.world(part.node) * placed.transform));
-                    match overlooks(drawn.placement) {
-                        _ if !is_shown(part) => {}
-                        true => overlooked.push(Overlooked {
-                            group: GroupIndex { shape, group },
-                            copy,
-                            bounds,
-                        }),
-                        false => seen = seen.union(bounds),
-                    }
+                for (index, copy) in drawn.copies.iter().enumerate() {
+                    is_stored[copy.part.index()] = true;
+                    copies.push((GroupIndex { shape, group }, index, copy));
                 }
             }
         }
+        let place = |(group, index, copy): (GroupIndex, usize, &ShapeCopy)| {
+            let part = Some(&scene.parts[copy.part]).filter(|part| is_shown(part))?;
+            let to_world = hierarchy.world(part.node) * copy.transform;
+            let bounds = shapes[group.shape].bounds.transformed(&to_world);
+            Some(PlacedCopy { group, copy: index, bounds })
+        };
+        let mut overlooked: Vec<PlacedCopy> = copies.into_par_iter().filter_map(place).collect();
+        let is_seen = |PlacedCopy { group, .. }: &mut PlacedCopy| {
+            !overlooks(shapes[group.shape].groups[group.group].placement)
+        };
+        let mut seen: Bounds = overlooked.extract_if(.., is_seen).map(|copy| copy.bounds).collect();
         for (part, _) in scene.parts.iter().zip(is_stored).filter(|(_, is_stored)| !is_stored) {
             let is_batch = scene.document.node(part.node).instances().is_some();
             if is_shown(part) && part.has_budget() && !is_batch {
@@ -117,7 +118,7 @@ impl Framing {
 
     fn is_framed(&self) -> bool {
         let (centre, radius) = (self.seen.centre(), self.seen.half().length());
-        let reach = |copy: &Overlooked| {
+        let reach = |copy: &PlacedCopy| {
             copy.bounds.centre().distance(centre) + copy.bounds.half().max_element()
         };
         self.overlooked.is_empty()
@@ -135,7 +136,7 @@ impl Framing {
     }
 
     /// The copy that adds most to what is `seen`, and what would still be missing.
-    fn best_copy(&self, seen: Bounds) -> Option<(f64, &Overlooked)> {
+    fn best_copy(&self, seen: Bounds) -> Option<(f64, &PlacedCopy)> {
         let gains =
             self.overlooked.iter().map(|copy| (self.missing(seen.union(copy.bounds)), copy));
         gains.min_by(|a, b| a.0.total_cmp(&b.0))
@@ -144,16 +145,18 @@ impl Framing {
     /// The first origin goes to the corner that best suits the copy which may have to leave after
     /// all, and the second to the opposite one.
     fn move_origins(&mut self, planner: &Planner, shapes: &mut PlannedShapes) {
-        let corners =
-            (0..8).map(|corner| BVec3::new(corner & 1 != 0, corner & 2 != 0, corner & 4 != 0));
+        let corners = (0..8)
+            .into_par_iter()
+            .map(|corner| BVec3::new(corner & 1 != 0, corner & 2 != 0, corner & 4 != 0));
         let with_corner = |corner: BVec3| {
             self.seen.union(Bounds::of([DVec3::select(corner, self.whole.high, self.whole.low)]))
         };
-        let merit = |&corner: &BVec3| {
+        let with_shortfall = |corner: BVec3| {
             let seen = with_corner(corner);
-            self.missing(seen) + self.best_copy(seen).map_or(0.0, |best| best.0)
+            (corner, self.missing(seen) + self.best_copy(seen).map_or(0.0, |best| best.0))
         };
-        let Some(best) = corners.min_by(|a, b| merit(a).total_cmp(&merit(b))) else { return };
+        let least = corners.map(with_shortfall).min_by(|a, b| a.1.total_cmp(&b.1));
+        let Some((best, _)) = least else { return };
         let mut corners = vec![!best, best];
         let batches = self.overlooked.chunk_by(|a, b| a.group == b.group).take(MOST_ORIGINS);
         for copies in batches {

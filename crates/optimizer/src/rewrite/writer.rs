@@ -224,7 +224,8 @@ impl<'w, 'a> Writer<'w, 'a> {
     /// The name of a group's meshes, if they all have the same.
     fn common_mesh_name(&self, group: &DrawGroup) -> &'a str {
         let name = self.mesh_name(&group.copies[0]);
-        if group.copies.iter().all(|copy| self.mesh_name(copy) == name) { name } else { "" }
+        let is_common = || group.copies.iter().all(|copy| self.mesh_name(copy) == name);
+        if name.is_empty() || is_common() { name } else { "" }
     }
 
     /// Copies that differ in their [`MeshEntry`] get a mesh each, over the same accessors.

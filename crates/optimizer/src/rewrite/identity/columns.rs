@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use meshtwin_core::grouping::OrderedMap;
 use meshtwin_document::{Edit, Object};
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use crate::index::{Lookup, MeshId, NodeId};
@@ -42,7 +43,7 @@ impl<'c> Columns<'c> {
             properties: schema::required_properties(),
             values: Object::default(),
         };
-        this.add_texts(edit, "name", nodes.iter().map(|&node| scene.name(node)));
+        this.add_texts(edit, "name", nodes.par_iter().map(|&node| scene.name(node)));
         // A row of another's table has no parent, and so holds its own number.
         let earlier = (0..).zip(cells(input, "parent")).map(|(row, parent)| {
             parent.and_then(Value::as_f64).map_or(row, |parent| parent as u32)
@@ -55,18 +56,18 @@ impl<'c> Columns<'c> {
         this.add_texts(
             edit,
             "extras",
-            nodes.iter().map(|node| labels(node).extras.unwrap_or_default()),
+            nodes.par_iter().map(|node| labels(node).extras.unwrap_or_default()),
         );
         this.add_texts(
             edit,
             "extensions",
-            nodes.iter().map(|node| labels(node).extensions.unwrap_or_default()),
+            nodes.par_iter().map(|node| labels(node).extensions.unwrap_or_default()),
         );
         let mesh_name = |&node: &NodeId| {
             let mesh = document.mesh_of(node).filter(|_| document.node(node).name.is_empty());
             mesh.map_or("", |mesh| &document.mesh(mesh).name)
         };
-        this.add_texts(edit, "mesh", nodes.iter().map(mesh_name));
+        this.add_texts(edit, "mesh", nodes.par_iter().map(mesh_name));
         // The rows visit the meshes in no order, which is slow, and in most files none has labels.
         let mut meshes = (0..document.meshes().len()).map(MeshId::new);
         let has_labels = meshes.any(|mesh| scene.loose_labels(mesh).any());
@@ -74,7 +75,7 @@ impl<'c> Columns<'c> {
             let mesh = has_labels.then(|| document.mesh_of(node)).flatten();
             mesh.map(|mesh| mesh_labels(scene, mesh)).unwrap_or_default()
         };
-        this.add_texts(edit, "meshExtras", nodes.iter().map(mesh_labels));
+        this.add_texts(edit, "meshExtras", nodes.par_iter().map(mesh_labels));
 
         // A column that an earlier run was asked for goes on, under the key that its name gives.
         let mut keys_by_id: OrderedMap<String, Option<&str>> = OrderedMap::default();
@@ -129,13 +130,14 @@ impl<'c> Columns<'c> {
         &mut self,
         edit: &mut Edit,
         id: &str,
-        own: impl Iterator<Item = impl Into<Cow<'t, str>>>,
+        own: impl ParallelIterator<Item = impl Into<Cow<'t, str>>>,
     ) where
         'c: 't,
     {
         let earlier =
             cells(self.input, id).map(|cell| cell.and_then(Value::as_str).unwrap_or_default());
-        self.add_strings(edit, id, earlier.map(Cow::from).chain(own.map(Into::into)));
+        let own: Vec<Cow<str>> = own.map(Into::into).collect();
+        self.add_strings(edit, id, earlier.map(Cow::from).chain(own));
     }
 
     /// As numbers or booleans if all in the site are, and otherwise as strings.
@@ -182,7 +184,10 @@ impl<'c> Columns<'c> {
         }
         let (mut values, mut ends) = (Vec::new(), vec![0]);
         for string in strings {
-            values.extend(string.as_ref().as_bytes());
+            // Copying nothing is slow on some processors, and most columns are empty.
+            if !string.as_ref().is_empty() {
+                values.extend(string.as_ref().as_bytes());
+            }
             ends.push(values.len() as u64);
         }
         let (size, offset_type) = match values.len() as u64 {
