@@ -57,20 +57,22 @@ impl Strings {
     }
 }
 
-/// The bytes of a block that are among `wanted`.
+/// The bytes of a block that are among `wanted`. Eight are compared at once within one integer, which is
+/// also fast in the WebAssembly, where the compiler does not vectorize.
 #[inline(always)]
 fn mask_of<const N: usize>(block: &[u8; BLOCK], wanted: [u8; N]) -> u64 {
-    /// Multiplying by this gathers the lowest bits of eight bytes in the highest byte.
-    const GATHER: u64 = 0x0102_0408_1020_4080;
-    let mut flags = [0; BLOCK];
-    for byte in wanted {
-        for (flag, &own) in flags.iter_mut().zip(block) {
-            *flag |= u8::from(own == byte);
-        }
-    }
+    const LOW_BITS: u64 = u64::from_le_bytes([0x7F; 8]);
+    /// Multiplying by this gathers the highest bits of eight bytes in the highest byte.
+    const GATHER: u64 = 0x0002_0408_1020_4081;
     let mut mask = 0;
-    for (index, &eight) in flags.as_chunks().0.iter().enumerate() {
-        mask |= u64::from_le_bytes(eight).wrapping_mul(GATHER) >> 56 << (8 * index);
+    for (index, &eight) in block.as_chunks().0.iter().enumerate() {
+        // The highest bit of a byte stays set while it differs from each wanted one.
+        let mut differs = u64::MAX;
+        for &byte in &wanted {
+            let difference = u64::from_le_bytes(eight) ^ u64::from_le_bytes([byte; 8]);
+            differs &= ((difference & LOW_BITS) + LOW_BITS) | difference;
+        }
+        mask |= (!(differs | LOW_BITS)).wrapping_mul(GATHER) >> 56 << (8 * index);
     }
     mask
 }

@@ -7,6 +7,7 @@
 use crate::json::{Key, Raw, WHITE_SPACE, for_each_unquoted};
 use crate::model::kind::Kind;
 use crate::model::objects::Objects;
+use crate::references::offset_in;
 
 /// The nesting depth of the commas between the top-level members, and between the objects of a list.
 const DEPTH_OF_MEMBERS: i64 = 1;
@@ -68,7 +69,7 @@ impl<'a> Outline<'a> {
         if trimmed(slice).is_empty() {
             return Vec::new();
         }
-        let mut start = slice.as_ptr().addr() - self.text.as_ptr().addr();
+        let mut start = offset_in(self.text, slice);
         let end = start + slice.len();
         let [first, last] =
             [start, end].map(|limit| commas.partition_point(|&comma| comma < limit));
