@@ -14,7 +14,7 @@ use crate::subject::{Search, Subject};
 
 /// A task with fewer points than this costs more to hand to another thread than to do.
 const LEAST_POINTS_PER_TASK: usize = 256;
-/// Judging any candidate takes as long as this many more points would.
+/// The fixed cost of judging one candidate, counted in points that take as long to compare.
 const POINTS_PER_CANDIDATE: usize = 48;
 /// How many groups a prototype looks up at first. Listing them all would take quadratic time where
 /// thousands of shapes are near each other and none match.

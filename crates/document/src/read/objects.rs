@@ -11,7 +11,7 @@ use crate::limits;
 use crate::model::kind::Kind;
 use crate::model::objects::Objects;
 
-/// The objects of the lists may still be broken JSON.
+/// Splits the JSON into its lists of objects. Those objects are not parsed here, so they may be invalid.
 pub(super) fn split(text: &str) -> Result<Objects<'_>, Error> {
     let outline = Outline::of(text);
     limits::check(outline.depth, limits::NESTING, "the nesting depth", || "the JSON".to_owned())?;

@@ -35,7 +35,7 @@ const LEAST_SAMPLES: f64 = 16.0;
 #[derive(Clone)]
 pub(crate) struct Overlay {
     pub part: PartId,
-    /// That of the other surface.
+    /// The part that the other surface belongs to.
     pub other_part: PartId,
     /// A level whose error is larger than this ignores the overlay, which is then too small to see.
     pub coarsest: f64,
