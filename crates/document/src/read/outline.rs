@@ -81,3 +81,14 @@ impl<'a> Outline<'a> {
 fn trimmed(text: &str) -> &str {
     text.trim_matches(WHITE_SPACE.map(char::from))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn brackets_in_strings_do_not_count_towards_the_depth() {
+        let text = r#"{ "a \" [ \\" : [ 1, { "é b": 2.50 } ] }"#;
+        assert_eq!(Outline::of(text).depth, 3);
+    }
+}
